@@ -1,0 +1,153 @@
+// Every hardware access that a kernel makes. The emulator replaces this one file with a portable twin.
+#pragma once
+
+#define WB_INLINE __device__ __forceinline__
+#define WB_UNROLL _Pragma("unroll")
+#define WB_KERNEL(threads, blocks_per_sm, Argument) \
+  extern "C" __global__ void __launch_bounds__(threads, blocks_per_sm) wingbeat_kernel(const Argument arguments)
+
+#include "codelets/basics.hpp"
+
+namespace wb {
+
+WB_INLINE int thread_index() { return threadIdx.x; }
+WB_INLINE unsigned block_index() { return blockIdx.x; }
+WB_INLINE void barrier() { __syncthreads(); }
+
+// A promise to the optimiser. The emulator checks it.
+WB_INLINE void assume(bool fact) { __builtin_assume(fact); }
+
+WB_INLINE float fma(float a, float b, float c) { return __fmaf_rn(a, b, c); }
+WB_INLINE double fma(double a, double b, double c) { return __fma_rn(a, b, c); }
+
+namespace hardware {
+
+template <int kBytes>
+struct Word;
+template <>
+struct Word<2> {
+  using Type = unsigned short;
+};
+template <>
+struct Word<4> {
+  using Type = unsigned;
+};
+template <>
+struct Word<8> {
+  using Type = uint2;
+};
+template <>
+struct Word<16> {
+  using Type = uint4;
+};
+
+template <class To, class From>
+WB_INLINE To bit_cast(const From& from) {
+  To to;
+  memcpy(&to, &from, sizeof(To));
+  return to;
+}
+
+extern __shared__ __align__(16) unsigned char shared_memory[];
+
+}  // namespace hardware
+
+// T is 2, 4, 8 or 16 bytes, and the address is aligned to that.
+template <Caching kCaching, class T>
+WB_INLINE T load_global(const T* address) {
+  const auto* word = reinterpret_cast<const typename hardware::Word<sizeof(T)>::Type*>(address);
+  if constexpr (kCaching == Caching::streamed) return hardware::bit_cast<T>(__ldcs(word));
+  if constexpr (kCaching == Caching::l2) return hardware::bit_cast<T>(__ldcg(word));
+  if constexpr (kCaching == Caching::constant) return hardware::bit_cast<T>(__ldg(word));
+  return hardware::bit_cast<T>(*word);
+}
+
+template <Caching kCaching, class T>
+WB_INLINE void store_global(T* address, const T& value) {
+  using Word = typename hardware::Word<sizeof(T)>::Type;
+  if constexpr (kCaching == Caching::streamed) {
+    __stcs(reinterpret_cast<Word*>(address), hardware::bit_cast<Word>(value));
+  } else {
+    *reinterpret_cast<Word*>(address) = hardware::bit_cast<Word>(value);
+  }
+}
+
+// Asks for the line that holds `address` to be brought into L2.
+WB_INLINE void prefetch(const void* address) { asm volatile("prefetch.global.L2 [%0];" ::"l"(address)); }
+
+template <class T>
+WB_INLINE T load_shared(int byte) {
+  return *reinterpret_cast<const T*>(hardware::shared_memory + byte);
+}
+
+template <class T>
+WB_INLINE void store_shared(int byte, const T& value) {
+  *reinterpret_cast<T*>(hardware::shared_memory + byte) = value;
+}
+
+// Adds one and returns the old count. It orders nothing.
+WB_INLINE unsigned draw_ticket(unsigned* counter) { return atomicAdd(counter, 1U); }
+
+// Adds one, after every access that happened before it in this block.
+WB_INLINE void signal(unsigned* counter) {
+  asm volatile("red.release.gpu.global.add.u32 [%0], 1;" ::"l"(counter) : "memory");
+}
+
+// Returns once `count` signals have arrived, and sees all that came before them.
+WB_INLINE void await(const unsigned* counter, unsigned count) {
+  unsigned seen = 0;
+  do {
+    asm volatile("ld.acquire.gpu.global.u32 %0, [%1];" : "=r"(seen) : "l"(counter) : "memory");
+  } while (seen < count);
+}
+
+// Conversions and arithmetic on 16-bit floats all round to nearest even.
+WB_INLINE float to_float(Half value) {
+  float wide = 0;
+  asm("cvt.f32.f16 %0, %1;" : "=f"(wide) : "h"(value.bits));
+  return wide;
+}
+
+WB_INLINE Half to_half(float value) {
+  Half narrow{};
+  asm("cvt.rn.f16.f32 %0, %1;" : "=h"(narrow.bits) : "f"(value));
+  return narrow;
+}
+
+WB_INLINE float to_float(BFloat value) { return __uint_as_float(static_cast<unsigned>(value.bits) << 16); }
+
+WB_INLINE BFloat to_bfloat(float value) {
+#if __CUDA_ARCH__ >= 800
+  BFloat narrow{};
+  asm("cvt.rn.bf16.f32 %0, %1;" : "=h"(narrow.bits) : "f"(value));
+  return narrow;
+#else
+  return round_to_bfloat(__float_as_uint(value));
+#endif
+}
+
+WB_INLINE HalfPair add(HalfPair a, HalfPair b) {
+  HalfPair sum{};
+  asm("add.rn.f16x2 %0, %1, %2;" : "=r"(sum.bits) : "r"(a.bits), "r"(b.bits));
+  return sum;
+}
+
+WB_INLINE HalfPair subtract(HalfPair a, HalfPair b) {
+  HalfPair difference{};
+  asm("sub.rn.f16x2 %0, %1, %2;" : "=r"(difference.bits) : "r"(a.bits), "r"(b.bits));
+  return difference;
+}
+
+WB_INLINE HalfPair multiply(HalfPair a, HalfPair b) {
+  HalfPair product{};
+  asm("mul.rn.f16x2 %0, %1, %2;" : "=r"(product.bits) : "r"(a.bits), "r"(b.bits));
+  return product;
+}
+
+WB_INLINE HalfPair fma(HalfPair a, HalfPair b, HalfPair c) {
+  HalfPair result{};
+  asm("fma.rn.f16x2 %0, %1, %2, %3;" : "=r"(result.bits) : "r"(a.bits), "r"(b.bits), "r"(c.bits));
+  return result;
+}
+
+}  // namespace wb

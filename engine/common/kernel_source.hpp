@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+
+namespace wingbeat::engine {
+
+// Every kernel is `extern "C" wingbeat_kernel` and takes one struct by value.
+inline constexpr const char* kKernelName = "wingbeat_kernel";
+
+struct KernelSource {
+  std::string label;  // Operator, shape and precision, as in "fft-1024x1024-f32". It names the cache file.
+  std::string text;   // Includes nothing but "codelets/...".
+};
+
+}  // namespace wingbeat::engine

@@ -1,0 +1,77 @@
+// What to compute, as a value that prints as one line of text.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace wingbeat::engine {
+
+enum class Operator { fft, rfft, dct1, dct2, dct3, dct4, dst1, dst2, dst3, dst4 };
+enum class Scalar { f16, bf16, f32, f64 };
+enum class Norm { backward, ortho, forward, none };
+enum class Side { input, output };
+
+// Strides count elements of their own side: reals where that side is real, pairs where it is complex.
+struct Axis {
+  int64_t length = 1;  // As in SHAPE: unpadded, and the real length for rfft.
+  int64_t input_stride = 0;
+  int64_t output_stride = 0;
+
+  int64_t stride(Side side) const { return side == Side::input ? input_stride : output_stride; }
+  bool operator==(const Axis&) const = default;
+};
+
+struct Problem {
+  Operator op = Operator::fft;
+  Scalar type = Scalar::f32;
+  Scalar compute = Scalar::f32;
+  std::vector<Axis> axes;   // As SHAPE lists them. Strides are always filled in.
+  std::vector<Axis> batch;  // Never empty. Only the first one's length is a launch argument.
+  bool inverse = false;
+  bool in_place = false;
+  bool pad = false;
+  bool centered = false;
+  Norm norm = Norm::backward;
+  double scale = 1;
+
+  bool operator==(const Problem&) const = default;
+};
+
+// Parses and validates. The axes are kept as they were written, so callers can ask for shapes.
+Problem parse_problem(std::string_view text);
+
+// Canonical text: it omits defaults, and parses back to the same value.
+std::string to_text(const Problem& problem);
+
+// The same transform in the form that the planner takes. Batch axes are sorted by falling output distance and merged
+// where both sides allow it. Unit batch axes go, and unit axes go where they are the identity; one of each stays.
+Problem normalised(Problem problem);
+
+std::string_view name_of(Operator op);
+std::string_view name_of(Scalar scalar);
+int bytes_of(Scalar scalar);
+
+bool is_complex(const Problem& problem, Side side);
+int64_t transform_count(const Problem& problem);
+
+// The length after `pad`.
+int64_t transform_length(const Problem& problem, size_t axis);
+
+// Elements stored along an axis, after `pad` and rfft's halving of the last axis.
+int64_t stored_extent(const Problem& problem, size_t axis, Side side);
+
+// The bytes that one side touches, relative to the caller's pointer, which addresses index zero.
+struct ByteSpan {
+  int64_t first = 0;  // Below zero only with negative strides.
+  int64_t size = 0;
+};
+ByteSpan byte_span(const Problem& problem, Side side);
+
+// What multiplies the unnormalised transform (FFTW's definitions): the norm's factor times `scale`. The extra
+// weights that SciPy's orthogonal cosine and sine transforms give their end points are not part of it.
+double total_scale(const Problem& problem);
+
+}  // namespace wingbeat::engine
