@@ -1,0 +1,60 @@
+#include "engine/common/log.hpp"
+
+#include <array>
+#include <cstdio>
+#include <cstdlib>
+#include <memory>
+#include <mutex>
+
+namespace wingbeat::engine {
+namespace {
+
+struct Listener {
+  std::mutex mutex;
+  std::shared_ptr<const LogCallback> callback;
+};
+
+// Never destroyed, because plans in static storage may log while the process ends.
+Listener& listener() {
+  static auto* const instance = new Listener;
+  return *instance;
+}
+
+std::shared_ptr<const LogCallback> current_callback() {
+  const std::lock_guard lock(listener().mutex);
+  return listener().callback;
+}
+
+void append_line(const char* destination, const std::string& line) {
+  const bool to_stderr = std::string_view(destination) == "stderr";
+  std::FILE* const file = to_stderr ? stderr : std::fopen(destination, "ae");
+  if (file == nullptr) return;
+  static_cast<void>(std::fwrite(line.data(), 1, line.size(), file));
+  if (!to_stderr) static_cast<void>(std::fclose(file));
+}
+
+}  // namespace
+
+std::string_view name_of(LogLevel level) {
+  constexpr std::array<std::string_view, 4> kNames{"debug", "info", "warning", "error"};
+  return kNames.at(static_cast<size_t>(level));
+}
+
+void set_log_callback(LogCallback callback) {
+  auto replacement = callback ? std::make_shared<const LogCallback>(std::move(callback)) : nullptr;
+  const std::lock_guard lock(listener().mutex);
+  listener().callback.swap(replacement);
+}
+
+void log_text(LogLevel level, const std::string& message) noexcept {
+  try {
+    if (const auto callback = current_callback()) return (*callback)(level, message);
+    const char* const destination = std::getenv("WINGBEAT_LOG");
+    if (destination == nullptr || *destination == '\0') return;
+    append_line(destination, fmt::format("wingbeat: {}: {}\n", name_of(level), message));
+  } catch (...) {
+    // There is nowhere left to report to.
+  }
+}
+
+}  // namespace wingbeat::engine
