@@ -1,0 +1,20 @@
+// Spellings in problem text, in the order of their enums.
+#pragma once
+
+#include <array>
+#include <string_view>
+
+#include "engine/problem/problem.hpp"
+
+namespace wingbeat::engine {
+
+inline constexpr std::array<std::string_view, 10> kOperatorNames{"fft",  "rfft", "dct1", "dct2", "dct3",
+                                                                 "dct4", "dst1", "dst2", "dst3", "dst4"};
+inline constexpr std::array<std::string_view, 4> kScalarNames{"f16", "bf16", "f32", "f64"};
+inline constexpr std::array<std::string_view, 4> kNormNames{"backward", "ortho", "forward", "none"};
+
+inline std::string_view name_of(Norm norm) { return kNormNames.at(static_cast<size_t>(norm)); }
+inline std::string_view stride_option(Side side) { return side == Side::input ? "istride" : "ostride"; }
+inline std::string_view distance_option(Side side) { return side == Side::input ? "idist" : "odist"; }
+
+}  // namespace wingbeat::engine

@@ -1,0 +1,58 @@
+#include <algorithm>
+#include <cstdlib>
+
+#include "engine/problem/geometry.hpp"
+#include "engine/problem/problem.hpp"
+
+namespace wingbeat::engine {
+namespace {
+
+bool is_unit(const Axis& axis) { return axis.length == 1; }
+
+// A cosine or sine transform of one point scales it, and rfft's last axis is the one that turns reals into pairs.
+void drop_identity_axes(Problem& problem) {
+  std::vector<Axis>& axes = problem.axes;
+  if (problem.op == Operator::rfft) {
+    axes.erase(std::remove_if(axes.begin(), axes.end() - 1, is_unit), axes.end() - 1);
+  } else if (problem.op == Operator::fft) {
+    std::erase_if(axes, is_unit);
+    if (axes.empty()) axes.push_back({1, 1, 1});
+  }
+}
+
+bool continues(const Axis& outer, const Axis& inner) {
+  return outer.input_stride == inner.length * inner.input_stride &&
+         outer.output_stride == inner.length * inner.output_stride;
+}
+
+std::vector<Axis> merged(std::vector<Axis> batch) {
+  std::erase_if(batch, is_unit);
+  std::stable_sort(batch.begin(), batch.end(),
+                   [](const Axis& a, const Axis& b) { return std::abs(a.output_stride) > std::abs(b.output_stride); });
+  std::vector<Axis> result;
+  for (const Axis& axis : batch) {
+    if (!result.empty() && continues(result.back(), axis)) {
+      result.back() = {result.back().length * axis.length, axis.input_stride, axis.output_stride};
+    } else {
+      result.push_back(axis);
+    }
+  }
+  return result;
+}
+
+}  // namespace
+
+Problem normalised(Problem problem) {
+  drop_identity_axes(problem);
+  const int64_t count = transform_count(problem);
+  if (count > 1) {
+    problem.batch = merged(std::move(problem.batch));
+  } else {
+    // No distance is ever stepped, so every spelling gets the default one.
+    problem.batch = {Axis{count}};
+    problem.batch = with_packed_strides(problem).batch;
+  }
+  return problem;
+}
+
+}  // namespace wingbeat::engine

@@ -1,0 +1,183 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <map>
+#include <optional>
+#include <span>
+
+#include "engine/common/error.hpp"
+#include "engine/problem/geometry.hpp"
+#include "engine/problem/names.hpp"
+#include "engine/problem/problem.hpp"
+#include "engine/problem/validate.hpp"
+#include "engine/problem/words.hpp"
+
+namespace wingbeat::engine {
+namespace {
+
+using Names = std::span<const std::string_view>;
+
+constexpr std::string_view kFlags[] = {"inverse", "inplace", "pad", "centered"};
+constexpr std::string_view kSettings[] = {"batch", "norm", "scale", "istride", "ostride", "idist", "odist", "compute"};
+
+// Spellings that are reserved, so that their errors can say more than "unknown".
+constexpr std::string_view kUnbuiltOperators[] = {"hadamard",   "subset-zeta", "superset-zeta",
+                                                  "structured", "ntt",         "convolve"};
+constexpr std::string_view kUnbuiltScalars[] = {"f32x2", "f64x2", "u32", "u64", "u256"};
+constexpr std::string_view kUnbuiltOptions[] = {"window", "load", "store", "round"};
+constexpr std::string_view kOtherOperatorsOptions[] = {
+    "base",    "transposed", "block", "matrices",   "via",   "filter", "filters", "mode",  "correlate",
+    "modulus", "root",       "field", "negacyclic", "coset", "extend", "iorder",  "oorder"};
+
+bool contains(Names names, std::string_view name) { return std::find(names.begin(), names.end(), name) != names.end(); }
+
+template <class Enum>
+Enum parse_name(std::string_view word, std::string_view kind, Names names, Names unbuilt = {}) {
+  const auto found = std::find(names.begin(), names.end(), word);
+  if (found != names.end()) return static_cast<Enum>(found - names.begin());
+  if (contains(unbuilt, word)) {
+    reject("{} {} is not implemented in this version: use one of {}", kind, shown(word), fmt::join(names, ", "));
+  }
+  reject("unknown {} {}: use one of {}", kind, shown(word), fmt::join(names, ", "));
+}
+
+// The whole of `text`, with an optional sign.
+template <class Number>
+std::optional<Number> parse_number(std::string_view text) {
+  if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
+  Number value{};
+  const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (error != std::errc{} || stop != text.data() + text.size()) return std::nullopt;
+  return value;
+}
+
+// "1024", "2^10" or "-2^10".
+std::optional<int64_t> parse_integer(std::string_view text) {
+  const size_t caret = text.find('^');
+  const auto base = parse_number<int64_t>(text.substr(0, caret));
+  if (!base || caret == std::string_view::npos) return base;
+  const auto exponent = parse_number<uint8_t>(text.substr(caret + 1));
+  if (!exponent) return std::nullopt;
+  int64_t power = 1;
+  for (int step = 0; step < *exponent; ++step) {
+    if (__builtin_mul_overflow(power, *base, &power)) return std::nullopt;
+  }
+  return *base < 0 && power > 0 ? -power : power;
+}
+
+std::vector<int64_t> parse_integers(std::string_view text, char separator, std::string_view what) {
+  std::vector<int64_t> values;
+  for (size_t first = 0; first <= text.size();) {
+    const size_t end = std::min(text.find(separator, first), text.size());
+    const auto value = parse_integer(text.substr(first, end - first));
+    if (!value) {
+      reject("{} cannot be {}: write 64-bit integers, like 1024, 2^20 or 64{}8", what, shown(text), separator);
+    }
+    values.push_back(*value);
+    first = end + 1;
+  }
+  return values;
+}
+
+std::vector<Axis> parse_axes(std::string_view text, std::string_view what) {
+  const std::vector<int64_t> lengths = parse_integers(text, 'x', what);
+  std::vector<Axis> axes(lengths.size());
+  for (size_t axis = 0; axis < axes.size(); ++axis) axes[axis].length = lengths[axis];
+  return axes;
+}
+
+double parse_scale(std::string_view text) {
+  const auto scale = parse_number<double>(text);
+  if (!scale || !std::isfinite(*scale)) reject("scale= cannot be {}: write a finite number, like 0.5", shown(text));
+  return *scale;
+}
+
+Scalar parse_compute(std::string_view text) {
+  const bool emulated = text.starts_with('e') && text.find('m') != std::string_view::npos;
+  if (emulated) reject("compute= {}, an emulated float, is not implemented in this version", shown(text));
+  return parse_name<Scalar>(text, "compute= type", kScalarNames, kUnbuiltScalars);
+}
+
+void check_option(std::string_view word, Operator op) {
+  const std::string_view name = option_name(word);
+  if (contains(kFlags, name)) {
+    if (word != name) reject("option '{}' takes no value: write it alone, or leave it out", name);
+  } else if (contains(kSettings, name)) {
+    if (word.size() <= name.size() + 1) reject("option '{0}' needs a value: write {0}=VALUE", name);
+  } else if (contains(kUnbuiltOptions, name)) {
+    reject("option '{}' is not implemented in this version: leave it out", name);
+  } else if (contains(kOtherOperatorsOptions, name)) {
+    reject("option '{}' does not apply to {}: its operator is not implemented in this version", name, name_of(op));
+  } else {
+    reject("unknown option {}: the options are {}, {}=", shown(name.empty() ? word : name), fmt::join(kFlags, ", "),
+           fmt::join(kSettings, "=, "));
+  }
+}
+
+// Values by option name. A flag's value is empty.
+using Options = std::map<std::string_view, std::string_view>;
+
+Options collect_options(std::span<const std::string> words, Operator op) {
+  Options options;
+  for (const std::string_view word : words) {
+    check_option(word, op);
+    const std::string_view name = option_name(word);
+    if (!options.emplace(name, word.substr(std::min(name.size() + 1, word.size()))).second) {
+      reject("option '{}' is repeated: give it once", name);
+    }
+  }
+  return options;
+}
+
+void read_definition(const Options& options, Problem& problem) {
+  problem.inverse = options.contains("inverse");
+  problem.in_place = options.contains("inplace");
+  problem.pad = options.contains("pad");
+  problem.centered = options.contains("centered");
+  problem.batch = options.contains("batch") ? parse_axes(options.at("batch"), "batch=") : std::vector<Axis>(1);
+  problem.compute = options.contains("compute") ? parse_compute(options.at("compute")) : default_compute(problem.type);
+  if (options.contains("norm")) problem.norm = parse_name<Norm>(options.at("norm"), "norm", kNormNames);
+  if (options.contains("scale")) problem.scale = parse_scale(options.at("scale"));
+}
+
+void read_strides(const Options& options, std::string_view name, Side side, std::vector<Axis>& axes) {
+  if (!options.contains(name)) return;
+  const std::vector<int64_t> strides = parse_integers(options.at(name), ',', fmt::format("{}=", name));
+  if (strides.size() != axes.size()) {
+    reject("{}= has {} value(s) and needs {}, one for each axis of {}", name, strides.size(), axes.size(),
+           name == stride_option(side) ? "the shape" : "batch=");
+  }
+  for (size_t axis = 0; axis < axes.size(); ++axis) set_stride(axes[axis], side, strides[axis]);
+}
+
+void read_layout(const Options& options, Side side, Problem& problem) {
+  read_strides(options, stride_option(side), side, problem.axes);
+  read_strides(options, distance_option(side), side, problem.batch);
+  if (is_batched(problem) && options.contains(stride_option(side)) && !options.contains(distance_option(side))) {
+    reject("{}= with a batch needs {}=, the distance between transforms", stride_option(side), distance_option(side));
+  }
+}
+
+}  // namespace
+
+Problem parse_problem(std::string_view text) {
+  const std::vector<std::string> words = words_of(text);
+  Problem problem;
+  if (!words.empty()) problem.op = parse_name<Operator>(words[0], "operator", kOperatorNames, kUnbuiltOperators);
+  if (words.size() < 3) {
+    reject("{} is not a whole problem: write OP SHAPE TYPE [OPTION ...], like 'fft 1024 f32 batch=8'", shown(text));
+  }
+  problem.axes = parse_axes(words[1], "the shape");
+  problem.type = parse_name<Scalar>(words[2], "type", kScalarNames, kUnbuiltScalars);
+  const Options options = collect_options(std::span(words).subspan(3), problem.op);
+  read_definition(options, problem);
+  validate_definition(problem);
+  problem = with_packed_strides(std::move(problem));
+  for (const Side side : kSides) read_layout(options, side, problem);
+  validate_layout(problem);
+  return problem;
+}
+
+}  // namespace wingbeat::engine

@@ -1,0 +1,80 @@
+#include "engine/problem/words.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "engine/common/error.hpp"
+#include "engine/problem/validate.hpp"
+
+namespace wingbeat::engine {
+namespace {
+
+constexpr size_t kLeadingWords = 3;
+constexpr size_t kLongestShownWord = 60;
+constexpr std::string_view kSpaces = " \t\r\n\v\f";
+
+bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
+bool is_joint(char letter) { return letter == '=' || letter == ',' || letter == '^'; }
+char lower_case(char letter) { return letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter; }
+
+bool continues(std::string_view word, std::string_view piece) {
+  if (is_joint(word.back()) || is_joint(piece.front())) return true;
+  if (word.back() == 'x') return is_digit(piece.front());
+  return is_digit(word.back()) && piece.front() == 'x' && (piece.size() == 1 || is_digit(piece[1]));
+}
+
+}  // namespace
+
+std::vector<std::string> words_of(std::string_view text) {
+  if (text.size() > kMaxTextBytes) {
+    reject("the problem text has {} bytes, and the limit is {}", text.size(), kMaxTextBytes);
+  }
+  std::vector<std::string> words;
+  for (size_t first = text.find_first_not_of(kSpaces); first != std::string_view::npos;) {
+    const size_t end = text.find_first_of(kSpaces, first);
+    std::string piece(text.substr(first, end - first));
+    std::transform(piece.begin(), piece.end(), piece.begin(), lower_case);
+    if (!words.empty() && continues(words.back(), piece)) {
+      words.back() += piece;
+    } else {
+      words.push_back(std::move(piece));
+    }
+    first = text.find_first_not_of(kSpaces, end);
+  }
+  return words;
+}
+
+std::string_view option_name(std::string_view word) { return word.substr(0, word.find('=')); }
+
+bool names_option(std::string_view text, std::string_view name) {
+  const std::vector<std::string> words = words_of(text);
+  for (size_t index = kLeadingWords; index < words.size(); ++index) {
+    if (option_name(words[index]) == name) return true;
+  }
+  return false;
+}
+
+std::string with_options(std::string_view text, std::string_view options) {
+  const std::vector<std::string> added = words_of(options);
+  std::vector<std::string> words;
+  for (std::string& word : words_of(text)) {
+    const auto replaces = [&](const std::string& option) { return option_name(option) == option_name(word); };
+    if (words.size() < kLeadingWords || std::none_of(added.begin(), added.end(), replaces)) {
+      words.push_back(std::move(word));
+    }
+  }
+  words.insert(words.end(), added.begin(), added.end());
+  return fmt::format("{}", fmt::join(words, " "));
+}
+
+std::string shown(std::string_view word) {
+  std::string text = "'";
+  for (const char letter : word.substr(0, kLongestShownWord)) {
+    const bool printable = letter >= ' ' && letter <= '~';
+    text += printable ? std::string(1, letter) : fmt::format("\\x{:02x}", static_cast<unsigned char>(letter));
+  }
+  return text + (word.size() > kLongestShownWord ? "...'" : "'");
+}
+
+}  // namespace wingbeat::engine
