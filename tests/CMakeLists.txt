@@ -1,8 +1,9 @@
 find_package(doctest REQUIRED)
+add_subdirectory(support)
 
 file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS *_test.cpp)
 add_executable(wingbeat-tests main.cpp ${test_sources})
-target_link_libraries(wingbeat-tests PRIVATE wingbeat_engine doctest::doctest)
+target_link_libraries(wingbeat-tests PRIVATE wingbeat_support doctest::doctest)
 target_compile_options(wingbeat-tests PRIVATE -O1)
 target_compile_definitions(wingbeat-tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
 

@@ -1,0 +1,194 @@
+#include "tests/support/checker.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <optional>
+
+#include "engine/common/error.hpp"
+#include "tests/support/accuracy.hpp"
+#include "tests/support/layout.hpp"
+#include "tests/support/noise.hpp"
+#include "tests/support/reference.hpp"
+#include "tests/support/scalars.hpp"
+
+namespace wingbeat::testing {
+namespace {
+
+using engine::Side;
+
+constexpr int64_t kGuardBytes = 256;
+
+// Device bytes [first, end) about an origin, with guards on both sides and a copy on the host. All starts as poison.
+class GuardedBuffer {
+ public:
+  GuardedBuffer(engine::Device& device, int64_t first, int64_t end, int64_t misalignment)
+      : device_(device),
+        origin_((2 * kGuardBytes - 1 - first) / kGuardBytes * kGuardBytes + misalignment),
+        host_(origin_ + end + kGuardBytes, kPoison),
+        memory_(device.allocate(host_.size())) {}
+
+  std::byte* on_device() const { return memory_.get() + origin_; }
+  std::byte* on_host() { return host_.data() + origin_; }
+  void upload() { device_.upload(memory_.get(), host_); }
+  void download() { device_.download(host_, memory_.get()); }
+
+  void expect_poison(std::string_view name) const {
+    parallel_chunks(host_.size(), [&](size_t first, size_t end) {
+      for (size_t i = first; i < end; ++i) {
+        if (host_[i] == kPoison) continue;
+        engine::fail(engine::Fault::device, "stray write to byte {} of the {}", static_cast<int64_t>(i) - origin_,
+                     name);
+      }
+    });
+  }
+
+ private:
+  engine::Device& device_;
+  int64_t origin_;
+  std::vector<std::byte> host_;
+  engine::DeviceMemory memory_;
+};
+
+// One side of a problem inside a buffer.
+struct Placed {
+  const Layout& layout;
+  engine::Scalar type;
+  GuardedBuffer& buffer;
+
+  template <class Visit>
+  void for_each(const Visit& visit) const {
+    const int bytes = engine::bytes_of(type);
+    std::byte* const origin = buffer.on_host();
+    layout.for_each([&](size_t packed, int64_t offset) { visit(packed, origin + offset * bytes); });
+  }
+
+  void write(const Values& values) const {
+    for_each([&](size_t packed, std::byte* at) { write_scalar(type, at, values.at(packed)); });
+  }
+
+  Values read() const {
+    Values values(layout.scalars());
+    for_each([&](size_t packed, const std::byte* at) { values[packed] = read_scalar(type, at); });
+    return values;
+  }
+
+  void expect_unchanged(const Values& values) const {
+    const size_t bytes = engine::bytes_of(type);
+    for_each([&](size_t packed, const std::byte* at) {
+      std::array<std::byte, sizeof(double)> original{};
+      write_scalar(type, original.data(), values[packed]);
+      if (std::equal(at, at + bytes, original.begin())) return;
+      engine::fail(engine::Fault::device, "scalar {} of the input was changed", packed);
+    });
+  }
+
+  void poison() const {
+    const int bytes = engine::bytes_of(type);
+    for_each([&](size_t /*packed*/, std::byte* at) { std::fill_n(at, bytes, kPoison); });
+  }
+};
+
+void execute_on_poisoned_workspace(const engine::Plan& plan, const void* input, void* output,
+                                   const RunOptions& options) {
+  const int64_t bytes = plan.blueprint().workspace_bytes;
+  GuardedBuffer workspace(plan.device(), 0, bytes, options.misaligned ? engine::kWorkspaceAlignment : 0);
+  workspace.upload();
+  if (options.execute) {
+    options.execute({input, output, workspace.on_device(), static_cast<size_t>(bytes)});
+  } else {
+    plan.execute(input, output, workspace.on_device(), bytes, nullptr);
+    plan.device().synchronise(nullptr);
+  }
+  workspace.download();
+  std::fill_n(workspace.on_host(), bytes, kPoison);
+  workspace.expect_poison("workspace");
+}
+
+}  // namespace
+
+Values seeded_input(const engine::Problem& problem, uint64_t seed) {
+  const Layout layout(problem, Side::input);
+  const uint64_t start = scramble(seed);
+  Values values(layout.scalars());
+  layout.for_each([&](size_t packed, int64_t offset) {
+    const double value = rounded(problem.type, noise(start + offset));
+    values[packed] = value < 1 ? value : -value;
+  });
+  return values;
+}
+
+engine::Plan make_plan(const std::shared_ptr<engine::Device>& device, std::string_view problem,
+                       std::string_view mapping) {
+  return {device, engine::make_blueprint(engine::parse_problem(problem), device->spec(), mapping)};
+}
+
+Values run(const engine::Plan& plan, const Values& input, const RunOptions& options) {
+  const engine::Problem& problem = plan.blueprint().problem;
+  const Layout from(problem, Side::input);
+  const Layout to(problem, Side::output);
+  const int64_t bytes = engine::bytes_of(problem.type);
+  const auto covering = [&](const Layout& a, const Layout& b) {
+    return GuardedBuffer(plan.device(), std::min(a.lowest, b.lowest) * bytes, std::max(a.end, b.end) * bytes,
+                         options.misaligned ? bytes : 0);
+  };
+  GuardedBuffer output_buffer = covering(to, problem.in_place ? from : to);
+  std::optional<GuardedBuffer> input_buffer;
+  if (!problem.in_place) input_buffer.emplace(covering(from, from));
+  const Placed source{from, problem.type, input_buffer ? *input_buffer : output_buffer};
+  const Placed target{to, problem.type, output_buffer};
+
+  source.write(input);
+  output_buffer.upload();
+  if (input_buffer) input_buffer->upload();
+  execute_on_poisoned_workspace(plan, source.buffer.on_device(), output_buffer.on_device(), options);
+
+  output_buffer.download();
+  Values output = target.read();
+  if (input_buffer) {
+    input_buffer->download();
+    source.expect_unchanged(input);
+  }
+  source.poison();
+  target.poison();
+  output_buffer.expect_poison("output");
+  if (input_buffer) input_buffer->expect_poison("input");
+  return output;
+}
+
+std::string Outcome::text() const {
+  const std::string result = fault.empty() ? fmt::format("error {:.3g}, bound {:.3g}", error, bound) : fault;
+  return fmt::format("{} | {}: {}", problem, mapping, result);
+}
+
+Outcome judge(const engine::Plan& plan, const Values& input, const Values& output) {
+  const engine::Problem& problem = plan.blueprint().problem;
+  const std::string& mapping = plan.blueprint().mapping;
+  return with_wider_type(problem.type, [&]<class Real>(Real) {
+    const auto exact = reference(problem, std::vector<Real>(input.begin(), input.end()));
+    return Outcome{engine::to_text(problem), mapping, relative_error(output, exact),
+                   error_bound(problem, mapping, rounding_error(problem.type, exact))};
+  });
+}
+
+Outcome check(const std::shared_ptr<engine::Device>& device, const Case& request) {
+  Outcome outcome{request.problem, request.mapping};
+  try {
+    const engine::Plan plan = make_plan(device, request.problem, request.mapping);
+    outcome.mapping = plan.blueprint().mapping;
+    const Values input = seeded_input(plan.blueprint().problem, request.seed);
+    outcome = judge(plan, input, run(plan, input, {.misaligned = request.misaligned}));
+  } catch (const std::exception& error) {
+    outcome.fault = error.what();
+  }
+  return outcome;
+}
+
+std::vector<Outcome> check_all(const std::shared_ptr<engine::Device>& device, const std::vector<Case>& cases) {
+  std::vector<Outcome> outcomes(cases.size());
+  parallel_for(cases.size(), [&](size_t i) { outcomes[i] = check(device, cases[i]); });
+  return outcomes;
+}
+
+}  // namespace wingbeat::testing

@@ -1,0 +1,65 @@
+// Runs plans between guard bytes, on poisoned output and workspace, and holds them to the reference.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "engine/runtime/plan.hpp"
+
+namespace wingbeat::testing {
+
+// One side's scalars, in Layout's packed order.
+using Values = std::vector<double>;
+
+// Uniform in [-1, 1), exact in the problem's type, and equal wherever inputs overlap.
+Values seeded_input(const engine::Problem& problem, uint64_t seed);
+
+engine::Plan make_plan(const std::shared_ptr<engine::Device>& device, std::string_view problem,
+                       std::string_view mapping = {});
+
+struct Pointers {
+  const void* input = nullptr;
+  void* output = nullptr;
+  void* workspace = nullptr;
+  size_t workspace_bytes = 0;
+};
+
+struct RunOptions {
+  bool misaligned = false;                         // Input and output sit one scalar past an aligned address.
+  std::function<void(const Pointers&)> execute{};  // Replaces executing on the default stream and waiting for it.
+};
+
+// Throws if a byte outside the output changed.
+Values run(const engine::Plan& plan, const Values& input, const RunOptions& options = {});
+
+struct Case {
+  std::string problem;
+  std::string mapping{};  // Empty for the default.
+  bool misaligned = false;
+  uint64_t seed = 1;
+};
+
+struct Outcome {
+  std::string problem;
+  std::string mapping;  // The one that ran.
+  double error = 0;
+  double bound = 0;
+  std::string fault;  // What was thrown, if anything.
+
+  bool passed() const { return fault.empty() && error <= bound; }
+  std::string text() const;
+};
+
+// Compares `output` with the reference for `input`.
+Outcome judge(const engine::Plan& plan, const Values& input, const Values& output);
+
+// Plans, runs and judges. It does not throw.
+Outcome check(const std::shared_ptr<engine::Device>& device, const Case& request);
+
+// The same on all cores.
+std::vector<Outcome> check_all(const std::shared_ptr<engine::Device>& device, const std::vector<Case>& cases);
+
+}  // namespace wingbeat::testing
