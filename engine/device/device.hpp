@@ -71,6 +71,9 @@ class Device {
   virtual void synchronise(void* stream) = 0;
 };
 
+// Rejects a block that has more threads or shared memory than `spec` allows.
+void check_block_fits(const DeviceSpec& spec, int threads, int shared_bytes);
+
 // "cuda" (the current context, else the first GPU's primary one), "cuda:N" or "emulator".
 std::shared_ptr<Device> open_device(std::string_view name);
 

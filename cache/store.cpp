@@ -1,0 +1,141 @@
+#include "cache/store.hpp"
+
+#include <cerrno>
+#include <stdexcept>
+#include <system_error>
+#include <utility>
+
+namespace wingbeat::cache {
+namespace {
+
+constexpr size_t kLongestName = 160;  // With the hash and a temporary suffix, still under NAME_MAX.
+constexpr off_t kLargestFile = off_t{256} << 20;
+
+template <class Result>
+Result checked(Result result, const char* call) {
+  if (result < 0) throw std::system_error(errno, std::generic_category(), call);
+  return result;
+}
+
+class OpenFile {
+ public:
+  OpenFile(int descriptor, const FileSystem& files) : descriptor_(checked(descriptor, "open")), files_(files) {}
+  OpenFile(const OpenFile&) = delete;
+  OpenFile& operator=(const OpenFile&) = delete;
+  ~OpenFile() {
+    if (descriptor_ >= 0) files_.close(descriptor_);
+  }
+
+  struct stat status() const {
+    struct stat result {};
+    checked(files_.fstat(descriptor_, &result), "fstat");
+    return result;
+  }
+
+  // Calls `read` or `write` until all of `size` has moved.
+  template <class Call, class Byte>
+  void transfer(Call call, const char* name, Byte* bytes, size_t size) const {
+    for (size_t done = 0; done < size;) {
+      const ssize_t moved = call(descriptor_, bytes + done, size - done);
+      if (moved < 0 && errno == EINTR) continue;
+      if (checked(moved, name) == 0) throw std::runtime_error("it ends early");
+      done += static_cast<size_t>(moved);
+    }
+  }
+
+  // Network file systems may report a failed write only here.
+  void close() { checked(files_.close(std::exchange(descriptor_, -1)), "close"); }
+
+ private:
+  int descriptor_;
+  const FileSystem& files_;
+};
+
+bool is_portable(char letter) {
+  const bool alphabetic = (letter >= 'a' && letter <= 'z') || (letter >= 'A' && letter <= 'Z');
+  return alphabetic || (letter >= '0' && letter <= '9') || letter == '-' || letter == '_';
+}
+
+}  // namespace
+
+Store::Store(Settings settings, FaultHandler on_fault, FileSystem files)
+    : settings_(std::move(settings)), on_fault_(std::move(on_fault)), files_(files) {}
+
+std::filesystem::path Store::path_of(const Key& key) const {
+  std::string name = key.name.substr(0, kLongestName);
+  for (char& letter : name) letter = is_portable(letter) ? letter : '_';
+  return settings_.directory / (name + "-" + to_hex(key.hash));
+}
+
+std::optional<Entry> Store::find(const Key& key) const {
+  if (settings_.mode == Mode::off || settings_.directory.empty()) return std::nullopt;
+  const std::filesystem::path path = path_of(key);
+  try {
+    const std::optional<std::string> file = read_file(path);
+    if (!file) return std::nullopt;
+    if (std::optional<Entry> entry = decode(*file, key.hash)) return entry;
+    on_fault_(path.string() + " is damaged or in another format, and is ignored");
+  } catch (const std::runtime_error& error) {
+    on_fault_("cannot use " + path.string() + ": " + error.what());
+  }
+  return std::nullopt;
+}
+
+bool Store::publish(const Key& key, const Entry& entry) const {
+  if (settings_.mode != Mode::readwrite || settings_.directory.empty()) return false;
+  const std::filesystem::path path = path_of(key);
+  try {
+    make_private_directory(settings_.directory);
+    write_file(path, encode(entry, key.hash));
+    return true;
+  } catch (const std::runtime_error& error) {
+    on_fault_("cannot write " + path.string() + ": " + error.what());
+    return false;
+  }
+}
+
+std::optional<std::string> Store::read_file(const std::filesystem::path& path) const {
+  // Without O_NONBLOCK, opening a pipe would wait for ever.
+  const int descriptor = files_.open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  if (descriptor < 0 && errno == ENOENT) return std::nullopt;
+  const OpenFile file(descriptor, files_);
+  const struct stat status = file.status();
+  if (!S_ISREG(status.st_mode) || status.st_size > kLargestFile) throw std::runtime_error("it is not a cache entry");
+  if (could_be_planted(status)) throw std::runtime_error("another user put it in a directory that anyone can write");
+  std::string bytes(static_cast<size_t>(status.st_size), '\0');
+  file.transfer(files_.read, "read", bytes.data(), bytes.size());
+  return bytes;
+}
+
+// Entries are code that will be run.
+bool Store::could_be_planted(const struct stat& file) const {
+  if (file.st_uid == geteuid() || file.st_uid == 0) return false;
+  struct stat directory {};
+  checked(files_.stat(settings_.directory.c_str(), &directory), "stat");
+  return (directory.st_mode & S_IWOTH) != 0;
+}
+
+// There is no fsync: a file that a crash cuts short fails its checksum.
+void Store::write_file(const std::filesystem::path& path, std::string_view bytes) const {
+  std::string temporary = path.parent_path() / ("." + path.filename().string() + ".XXXXXX");
+  OpenFile file(files_.mkostemp(temporary.data(), O_CLOEXEC), files_);
+  try {
+    file.transfer(files_.write, "write", bytes.data(), bytes.size());
+    file.close();
+    checked(files_.rename(temporary.c_str(), path.c_str()), "rename");
+  } catch (...) {
+    files_.unlink(temporary.c_str());
+    throw;
+  }
+}
+
+void Store::make_private_directory(const std::filesystem::path& directory) const {
+  int result = files_.mkdir(directory.c_str(), S_IRWXU);
+  if (result < 0 && errno == ENOENT && directory.has_relative_path()) {
+    make_private_directory(directory.parent_path());
+    result = files_.mkdir(directory.c_str(), S_IRWXU);
+  }
+  if (result < 0 && errno != EEXIST) checked(result, "mkdir");
+}
+
+}  // namespace wingbeat::cache

@@ -1,0 +1,65 @@
+// Checked bytes by key, one file each. Entries are published by rename, so no reader or writer needs a lock.
+#pragma once
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cstdio>
+#include <cstdlib>
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "cache/entry.hpp"
+#include "cache/settings.hpp"
+
+namespace wingbeat::cache {
+
+struct Key {
+  std::string name;  // For people who list the directory. Any text will do.
+  Hash hash;         // Of everything that affects the bytes.
+};
+
+// Every call that the store makes to the file system, so that tests can make each of them fail.
+struct FileSystem {
+  int (*open)(const char*, int, ...) = ::open;
+  int (*mkostemp)(char*, int) = ::mkostemp;
+  int (*fstat)(int, struct stat*) = ::fstat;
+  int (*stat)(const char*, struct stat*) = ::stat;
+  ssize_t (*read)(int, void*, size_t) = ::read;
+  ssize_t (*write)(int, const void*, size_t) = ::write;
+  int (*close)(int) = ::close;
+  int (*mkdir)(const char*, mode_t) = ::mkdir;
+  int (*rename)(const char*, const char*) = ::rename;
+  int (*unlink)(const char*) = ::unlink;
+};
+
+// A fault goes to the handler. To the caller it is only a miss, or an entry that was not kept.
+class Store {
+ public:
+  using FaultHandler = std::function<void(const std::string&)>;
+
+  Store(Settings settings, FaultHandler on_fault, FileSystem files = {});
+
+  // Never writes, locks or lists the directory.
+  std::optional<Entry> find(const Key& key) const;
+
+  // Replaces any entry for `key`. Returns whether it was kept.
+  bool publish(const Key& key, const Entry& entry) const;
+
+  std::filesystem::path path_of(const Key& key) const;
+
+ private:
+  std::optional<std::string> read_file(const std::filesystem::path& path) const;
+  void write_file(const std::filesystem::path& path, std::string_view bytes) const;
+  void make_private_directory(const std::filesystem::path& directory) const;
+  bool could_be_planted(const struct stat& file) const;
+
+  Settings settings_;
+  FaultHandler on_fault_;
+  FileSystem files_;
+};
+
+}  // namespace wingbeat::cache

@@ -1,0 +1,182 @@
+#include "engine/device/cuda/cuda_device.hpp"
+
+#include <algorithm>
+#include <array>
+#include <type_traits>
+#include <utility>
+
+#include "engine/common/error.hpp"
+#include "engine/common/log.hpp"
+#include "engine/device/cuda/context.hpp"
+#include "engine/device/cuda/nvrtc.hpp"
+
+namespace wingbeat::engine {
+namespace {
+
+constexpr int kSharedBytesWithoutOptIn = 48 * 1024;
+
+CUdeviceptr address_of(const std::byte* pointer) { return reinterpret_cast<CUdeviceptr>(pointer); }
+
+Gpu describe(const Driver& driver, CUdevice gpu) {
+  const auto attribute = [&](CUdevice_attribute which) {
+    int value = 0;
+    driver.check(driver.cuDeviceGetAttribute(&value, which, gpu), "query the GPU");
+    return value;
+  };
+  std::array<char, 256> name{};
+  driver.check(driver.cuDeviceGetName(name.data(), static_cast<int>(name.size()) - 1, gpu), "read the GPU's name");
+  const int architecture = 10 * attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
+                           attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
+  Gpu found{name.data()};
+  try {
+    // The limits come from the table, so that a cache warmed without this card is hit on it.
+    found.spec = typical_card(architecture).spec;
+  } catch (const Error& error) {
+    fail(Fault::unavailable, "cannot use the {}: {}", found.name, error.what());
+  }
+  found.spec.sm_count = attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
+  found.spec.l2_bytes = attribute(CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE);
+  return found;
+}
+
+// For destructors, which may run after the driver has shut down.
+template <class Release>
+void release_quietly(const Context& context, Release release) noexcept {
+  try {
+    const SetupScope scope(context);
+    context.driver->check(release(*context.driver), "release GPU memory or code");
+  } catch (const std::exception& error) {
+    log_text(LogLevel::debug, error.what());
+  }
+}
+
+class CudaKernel final : public Kernel {
+ public:
+  CudaKernel(const Context& context, const std::string& cubin, int threads, int shared_bytes)
+      : threads_(static_cast<unsigned>(threads)), shared_bytes_(static_cast<unsigned>(shared_bytes)) {
+    const Driver& driver = *context.driver;
+    const SetupScope scope(context);
+    CUmodule module = nullptr;
+    driver.check(driver.cuModuleLoadData(&module, cubin.data()), "load a kernel");
+    module_.reset(module, [context](CUmodule loaded) {
+      release_quietly(context, [loaded](const Driver& api) { return api.cuModuleUnload(loaded); });
+    });
+    // This also completes lazy loading, so the first launch has none to do.
+    driver.check(driver.cuModuleGetFunction(&function_, module, kKernelName), "load a kernel");
+    if (shared_bytes > kSharedBytesWithoutOptIn) {
+      driver.check(driver.cuFuncSetAttribute(function_, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, shared_bytes),
+                   "give a kernel its shared memory");
+    }
+    driver.check(driver.cuFuncGetAttribute(&resources_.registers, CU_FUNC_ATTRIBUTE_NUM_REGS, function_),
+                 "query a kernel");
+    driver.check(driver.cuFuncGetAttribute(&resources_.spilled_bytes, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, function_),
+                 "query a kernel");
+  }
+
+  KernelResources resources() const override { return resources_; }
+
+  void launch(const Driver& driver, const Launch& what, CUstream stream) const {
+    void* argument = const_cast<void*>(what.argument);  // The driver only copies it.
+    driver.check(
+        driver.cuLaunchKernel(function_, what.blocks, 1, 1, threads_, 1, 1, shared_bytes_, stream, &argument, nullptr),
+        "launch a kernel");
+  }
+
+ private:
+  unsigned threads_;
+  unsigned shared_bytes_;
+  std::shared_ptr<std::remove_pointer_t<CUmodule>> module_;
+  CUfunction function_ = nullptr;
+  KernelResources resources_;
+};
+
+class CudaDevice final : public Device {
+ public:
+  explicit CudaDevice(const Context& context)
+      : context_(context), driver_(*context.driver), gpu_(describe(driver_, context.gpu)) {}
+
+  std::string name() const override { return gpu_.name; }
+  const DeviceSpec& spec() const override { return gpu_.spec; }
+
+  std::unique_ptr<Kernel> load(const KernelSource& source, int threads, int shared_bytes) override {
+    check_block_fits(gpu_.spec, threads, shared_bytes);
+    std::unique_ptr<Kernel> kernel;
+    load_through_cache(cubin_recipe(source, gpu_.spec.architecture), [&](const std::string& cubin) {
+      kernel = std::make_unique<CudaKernel>(context_, cubin, threads, shared_bytes);
+    });
+    return kernel;
+  }
+
+  void submit(const Submission& submission) override {
+    const ContextScope scope(context_);
+    auto* const stream = static_cast<CUstream>(submission.stream);
+    if (!submission.zeroed.empty()) {
+      driver_.check(driver_.cuMemsetD8Async(address_of(submission.zeroed.data()), 0, submission.zeroed.size(), stream),
+                    "clear the counters in the workspace");
+    }
+    for (const Launch& launch : submission.launches) {
+      if (launch.blocks != 0) static_cast<const CudaKernel*>(launch.kernel)->launch(driver_, launch, stream);
+    }
+  }
+
+  DeviceMemory allocate(size_t bytes) override {
+    const SetupScope scope(context_);
+    CUdeviceptr address = 0;
+    driver_.check(driver_.cuMemAlloc(&address, std::max<size_t>(bytes, 1)),
+                  fmt::format("allocate {} bytes on the {}", bytes, gpu_.name).c_str());
+    const auto release = [context = context_, address](std::byte*) {
+      release_quietly(context, [address](const Driver& api) { return api.cuMemFree(address); });
+    };
+    return {reinterpret_cast<std::byte*>(address), release};  // NOLINT(performance-no-int-to-ptr)
+  }
+
+  // A plain cuMemcpyHtoD may return while its last part is still on the way, and a non-blocking stream could overtake.
+  void upload(std::byte* to, std::span<const std::byte> from) override {
+    if (from.empty()) return;
+    copy_on_own_stream(CU_STREAM_NON_BLOCKING, "copy to the GPU", [&](CUstream stream) {
+      return driver_.cuMemcpyHtoDAsync(address_of(to), from.data(), from.size(), stream);
+    });
+  }
+
+  // A blocking stream, so that it follows work on the default stream as cuMemcpyDtoH would.
+  void download(std::span<std::byte> to, const std::byte* from) override {
+    if (to.empty()) return;
+    copy_on_own_stream(CU_STREAM_DEFAULT, "copy from the GPU", [&](CUstream stream) {
+      return driver_.cuMemcpyDtoHAsync(to.data(), address_of(from), to.size(), stream);
+    });
+  }
+
+  void synchronise(void* stream) override {
+    const ContextScope scope(context_);
+    driver_.check(driver_.cuStreamSynchronize(static_cast<CUstream>(stream)), "finish the work on a stream");
+  }
+
+ private:
+  template <class Enqueue>
+  void copy_on_own_stream(CUstream_flags flags, const char* action, Enqueue enqueue) const {
+    const SetupScope scope(context_);
+    CUstream stream = nullptr;
+    driver_.check(driver_.cuStreamCreate(&stream, flags), action);
+    CUresult result = enqueue(stream);
+    if (result == CUDA_SUCCESS) result = driver_.cuStreamSynchronize(stream);
+    driver_.cuStreamDestroy(stream);
+    driver_.check(result, action);
+  }
+
+  Context context_;
+  const Driver& driver_;
+  Gpu gpu_;
+};
+
+}  // namespace
+
+std::shared_ptr<Device> open_cuda(std::optional<int> ordinal) {
+  return std::make_shared<CudaDevice>(choose_context(ordinal));
+}
+
+Gpu describe_gpu(int ordinal) {
+  const Driver& driver = Driver::started();
+  return describe(driver, driver.gpu_at(ordinal));
+}
+
+}  // namespace wingbeat::engine

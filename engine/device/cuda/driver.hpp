@@ -1,0 +1,75 @@
+// The CUDA driver, opened on first need.
+#pragma once
+
+#include <cuda.h>
+
+#include <string>
+
+#include "engine/device/shared_library.hpp"
+
+namespace wingbeat::engine {
+
+class Driver {
+ public:
+  // Loads libcuda, without starting it. Throws Fault::unavailable if it is missing or too old.
+  static const Driver& loaded();
+  // Also starts it, which fails where there is no GPU.
+  static const Driver& started();
+
+  // The newest CUDA that the driver supports, like "CUDA 13.0".
+  std::string version() const;
+
+  int gpu_count() const;
+  CUdevice gpu_at(int ordinal) const;
+
+  // `action` completes "cannot ...".
+  void check(CUresult result, const char* action) const {
+    if (result != CUDA_SUCCESS) raise(result, action);
+  }
+
+ private:
+  Driver() = default;
+  static SharedLibrary open_library();
+  void* require(const char* name) const;
+  [[noreturn]] void raise(CUresult result, const char* action) const;
+
+  SharedLibrary library_ = open_library();
+
+ public:
+// cuda.h renames some functions to a versioned symbol, and the second level of macro lets that happen first.
+#define WINGBEAT_IMPORT_SYMBOL(name) decltype(&::name) name = reinterpret_cast<decltype(&::name)>(require(#name))
+#define WINGBEAT_IMPORT(name) WINGBEAT_IMPORT_SYMBOL(name)
+  WINGBEAT_IMPORT(cuInit);
+  WINGBEAT_IMPORT(cuDriverGetVersion);
+  WINGBEAT_IMPORT(cuGetErrorName);
+  WINGBEAT_IMPORT(cuGetErrorString);
+  WINGBEAT_IMPORT(cuDeviceGet);
+  WINGBEAT_IMPORT(cuDeviceGetCount);
+  WINGBEAT_IMPORT(cuDeviceGetName);
+  WINGBEAT_IMPORT(cuDeviceGetAttribute);
+  WINGBEAT_IMPORT(cuDevicePrimaryCtxRetain);
+  WINGBEAT_IMPORT(cuDevicePrimaryCtxGetState);
+  WINGBEAT_IMPORT(cuCtxGetCurrent);
+  WINGBEAT_IMPORT(cuCtxGetDevice);
+  WINGBEAT_IMPORT(cuCtxPushCurrent);
+  WINGBEAT_IMPORT(cuCtxPopCurrent);
+  WINGBEAT_IMPORT(cuThreadExchangeStreamCaptureMode);
+  WINGBEAT_IMPORT(cuModuleLoadData);
+  WINGBEAT_IMPORT(cuModuleUnload);
+  WINGBEAT_IMPORT(cuModuleGetFunction);
+  WINGBEAT_IMPORT(cuFuncGetAttribute);
+  WINGBEAT_IMPORT(cuFuncSetAttribute);
+  WINGBEAT_IMPORT(cuLaunchKernel);
+  WINGBEAT_IMPORT(cuMemAlloc);
+  WINGBEAT_IMPORT(cuMemFree);
+  WINGBEAT_IMPORT(cuMemsetD8Async);
+  WINGBEAT_IMPORT(cuMemcpyHtoDAsync);
+  WINGBEAT_IMPORT(cuMemcpyDtoHAsync);
+  WINGBEAT_IMPORT(cuStreamCreate);
+  WINGBEAT_IMPORT(cuStreamDestroy);
+  WINGBEAT_IMPORT(cuStreamSynchronize);
+#undef WINGBEAT_IMPORT
+#undef WINGBEAT_IMPORT_SYMBOL
+};
+
+}  // namespace wingbeat::engine

@@ -1,0 +1,176 @@
+#include "engine/device/cuda/nvrtc.hpp"
+
+#include <nvrtc.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <filesystem>
+#include <memory>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include "engine/common/error.hpp"
+#include "engine/device/shared_library.hpp"
+
+namespace wingbeat::engine {
+namespace {
+
+constexpr const char* kHowToInstall =
+    "install the CUDA 12 or 13 toolkit or NVIDIA's nvidia-cuda-nvrtc wheel, or set WINGBEAT_NVRTC to the path of "
+    "libnvrtc.so";
+
+std::vector<std::string> places_to_look() {
+  if (const char* chosen = std::getenv("WINGBEAT_NVRTC"); chosen != nullptr && *chosen != '\0') return {chosen};
+  std::vector<std::filesystem::path> folders{""};  // A bare name is for the loader's own search.
+  const std::vector<const char*> roots{std::getenv("CUDA_HOME"), std::getenv("CUDA_PATH"), "/usr/local/cuda"};
+  for (const char* root : roots) {
+    if (root == nullptr || *root == '\0') continue;
+    for (const char* folder : {"lib64", "lib"}) folders.push_back(std::filesystem::path(root) / folder);
+  }
+  folders.emplace_back(WINGBEAT_NVRTC_DIRECTORY);
+  std::vector<std::string> places;
+  for (const std::filesystem::path& folder : folders) {
+    for (const char* name : {"libnvrtc.so.13", "libnvrtc.so.12"}) places.push_back(folder / name);
+  }
+  return places;
+}
+
+SharedLibrary open_library() {
+  std::string first_failure;
+  for (const std::string& place : places_to_look()) {
+    SharedLibrary library(place);
+    if (library) return library;
+    if (first_failure.empty()) first_failure = library.failure();
+  }
+  fail(Fault::unavailable, "NVRTC was not found ({}): {}", first_failure, kHowToInstall);
+}
+
+struct Nvrtc {
+  template <class Function>
+  Function* require(const char* name) const {
+    if (auto* const function = library.find<Function*>(name)) return function;
+    fail(Fault::unavailable, "{} is not NVRTC 12 or 13, as it has no {}: {}", library.path().string(), name,
+         kHowToInstall);
+  }
+
+  std::pair<int, int> read_version() const {
+    std::pair<int, int> found;
+    require<decltype(nvrtcVersion)>("nvrtcVersion")(&found.first, &found.second);
+    if (found.first < 12) fail(Fault::unavailable, "NVRTC {} is too old: {}", found.first, kHowToInstall);
+    return found;
+  }
+
+  SharedLibrary library = open_library();
+  std::pair<int, int> version = read_version();
+  // NVRTC asks the loader for this by name, which fails in a folder off the loader's path unless it is already open.
+  SharedLibrary builtins{library.path().parent_path() /
+                         fmt::format("libnvrtc-builtins.so.{}.{}", version.first, version.second)};
+
+#define WINGBEAT_IMPORT(name) decltype(::name)* name = require<decltype(::name)>(#name)
+  WINGBEAT_IMPORT(nvrtcGetErrorString);
+  WINGBEAT_IMPORT(nvrtcGetNumSupportedArchs);
+  WINGBEAT_IMPORT(nvrtcGetSupportedArchs);
+  WINGBEAT_IMPORT(nvrtcCreateProgram);
+  WINGBEAT_IMPORT(nvrtcDestroyProgram);
+  WINGBEAT_IMPORT(nvrtcCompileProgram);
+  WINGBEAT_IMPORT(nvrtcGetProgramLogSize);
+  WINGBEAT_IMPORT(nvrtcGetProgramLog);
+  WINGBEAT_IMPORT(nvrtcGetCUBINSize);
+  WINGBEAT_IMPORT(nvrtcGetCUBIN);
+#undef WINGBEAT_IMPORT
+};
+
+// Never closed. After a failure, the next call looks again.
+const Nvrtc& nvrtc() {
+  static const auto* const instance = new Nvrtc;
+  return *instance;
+}
+
+void check(nvrtcResult result) {
+  if (result == NVRTC_SUCCESS) return;
+  const Fault fault = result == NVRTC_ERROR_OUT_OF_MEMORY ? Fault::out_of_memory : Fault::compilation;
+  fail(fault, "{} failed: {}", nvrtc_version(), nvrtc().nvrtcGetErrorString(result));
+}
+
+void require_support(int architecture) {
+  int count = 0;
+  check(nvrtc().nvrtcGetNumSupportedArchs(&count));
+  std::vector<int> known(static_cast<size_t>(count));
+  check(nvrtc().nvrtcGetSupportedArchs(known.data()));
+  if (std::find(known.begin(), known.end(), architecture) != known.end()) return;
+  std::string list;
+  for (const int each : known) list += fmt::format(" sm_{}", each);
+  fail(Fault::unavailable, "{} does not know sm_{}, only{}: set WINGBEAT_NVRTC to the path of a libnvrtc.so that does",
+       nvrtc_version(), architecture, list);
+}
+
+struct DestroyProgram {
+  void operator()(nvrtcProgram program) const { nvrtc().nvrtcDestroyProgram(&program); }
+};
+using Program = std::unique_ptr<std::remove_pointer_t<nvrtcProgram>, DestroyProgram>;
+
+Program create_program(const KernelSource& source) {
+  std::vector<const char*> paths;
+  std::vector<const char*> texts;
+  for (const EmbeddedFile& file : codelet_files()) {
+    paths.push_back(file.path);
+    texts.push_back(file.text);
+  }
+  nvrtcProgram program = nullptr;
+  check(nvrtc().nvrtcCreateProgram(&program, source.text.c_str(), "kernel.cu", static_cast<int>(paths.size()),
+                                   texts.data(), paths.data()));
+  return Program(program);
+}
+
+template <class GetSize, class GetBytes>
+std::string output_of(const Program& program, GetSize get_size, GetBytes get_bytes) {
+  size_t size = 0;
+  check(get_size(program.get(), &size));
+  std::string bytes(size, '\0');
+  check(get_bytes(program.get(), bytes.data()));
+  return bytes;
+}
+
+std::string compile(const KernelSource& source, int architecture, const std::vector<std::string>& options) {
+  require_support(architecture);
+  std::vector<const char*> words;
+  words.reserve(options.size() + 1);
+  for (const std::string& option : options) words.push_back(option.c_str());
+  // NVRTC's own cache would start the driver, which a process that forks afterwards cannot use.
+  if (nvrtc().version >= std::pair(12, 9)) words.push_back("--no-cache");
+
+  const Program program = create_program(source);
+  const nvrtcResult result = nvrtc().nvrtcCompileProgram(program.get(), static_cast<int>(words.size()), words.data());
+  if (result == NVRTC_SUCCESS) return output_of(program, nvrtc().nvrtcGetCUBINSize, nvrtc().nvrtcGetCUBIN);
+  if (result == NVRTC_ERROR_OUT_OF_MEMORY) check(result);
+  const std::string messages = output_of(program, nvrtc().nvrtcGetProgramLogSize, nvrtc().nvrtcGetProgramLog);
+  if (result == NVRTC_ERROR_BUILTIN_OPERATION_FAILURE) {
+    fail(Fault::unavailable, "{} lacks its libnvrtc-builtins.so: put that beside it\n{}", nvrtc_path(),
+         messages.c_str());
+  }
+  fail(Fault::compilation, "{} rejected {} for sm_{}:\n{}", nvrtc_version(), source.label, architecture,
+       messages.c_str());
+}
+
+}  // namespace
+
+std::string nvrtc_version() { return fmt::format("NVRTC {}.{}", nvrtc().version.first, nvrtc().version.second); }
+
+std::string nvrtc_path() { return nvrtc().library.path(); }
+
+Recipe cubin_recipe(const KernelSource& source, int architecture) {
+  static const cache::Hash kHeaders = hash_of_files(codelet_files());
+  const std::string target = fmt::format("sm_{}", architecture);
+  const std::vector<std::string> options{"-arch=" + target, "-std=c++17", "--fmad=false", "-default-device"};
+  return {kernel_key(source, kHeaders, options, target), nvrtc_version,
+          [&source, architecture, options] { return compile(source, architecture, options); }};
+}
+
+std::string compile_cubin(const KernelSource& source, int architecture) {
+  std::string cubin;
+  load_through_cache(cubin_recipe(source, architecture), [&](const std::string& binary) { cubin = binary; });
+  return cubin;
+}
+
+}  // namespace wingbeat::engine

@@ -1,0 +1,21 @@
+// NVRTC, opened on first need. Nothing here needs a GPU or a driver.
+#pragma once
+
+#include <string>
+
+#include "engine/common/kernel_source.hpp"
+#include "engine/device/kernel_cache.hpp"
+
+namespace wingbeat::engine {
+
+// These two throw Fault::unavailable if there is no NVRTC. The version reads like "NVRTC 13.0".
+std::string nvrtc_version();
+std::string nvrtc_path();
+
+// It refers to `source`.
+Recipe cubin_recipe(const KernelSource& source, int architecture);
+
+// Through the cache.
+std::string compile_cubin(const KernelSource& source, int architecture);
+
+}  // namespace wingbeat::engine

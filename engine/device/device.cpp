@@ -1,0 +1,38 @@
+#include "engine/device/device.hpp"
+
+#include <charconv>
+
+#include "engine/common/error.hpp"
+#include "engine/device/cuda/cuda_device.hpp"
+
+namespace wingbeat::engine {
+namespace {
+
+constexpr int kMostThreadsPerBlock = 1024;
+constexpr int kEmulatedArchitecture = 90;
+
+}  // namespace
+
+void check_block_fits(const DeviceSpec& spec, int threads, int shared_bytes) {
+  if (threads < 1 || threads > kMostThreadsPerBlock) {
+    reject("a block cannot have {} threads: use 1 to {}", threads, kMostThreadsPerBlock);
+  }
+  if (shared_bytes < 0 || shared_bytes > spec.shared_bytes_per_block) {
+    reject("a block cannot have {} bytes of shared memory: this device allows {}", shared_bytes,
+           spec.shared_bytes_per_block);
+  }
+}
+
+std::shared_ptr<Device> open_device(std::string_view name) {
+  if (name == "emulator") return open_emulator(typical_card(kEmulatedArchitecture).spec, 0);
+  if (name == "cuda") return open_cuda(std::nullopt);
+  if (constexpr std::string_view kPrefix = "cuda:"; name.starts_with(kPrefix)) {
+    const char* const end = name.data() + name.size();
+    int ordinal = 0;
+    const auto [stop, error] = std::from_chars(name.data() + kPrefix.size(), end, ordinal);
+    if (error == std::errc{} && stop == end && ordinal >= 0) return open_cuda(ordinal);
+  }
+  reject("'{}' is not a device: use cuda, cuda:N or emulator", name);
+}
+
+}  // namespace wingbeat::engine

@@ -1,0 +1,215 @@
+#include "engine/device/emulator/block.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "engine/common/error.hpp"
+
+namespace wingbeat::engine {
+namespace {
+
+// Stacks a power of two apart would all fall in the same sets of the host's caches.
+constexpr size_t kStackStride = Fibre::kStackBytes + 4096 + 320;
+
+thread_local Block* running_block = nullptr;
+
+bool is_same_line(Site a, Site b) { return a.line == b.line && (a.file == b.file || std::strcmp(a.file, b.file) == 0); }
+
+}  // namespace
+
+size_t Block::stack_bytes(int threads) { return static_cast<size_t>(threads) * kStackStride; }
+
+Block::Block(Grid& grid, std::byte* stacks)
+    : grid_(grid), stacks_(stacks), threads_(static_cast<size_t>(grid.threads)), banks_(grid.threads) {}
+
+void Block::start(uint32_t index) {
+  index_ = index;
+  tick_ = 0;
+  finished_ = 0;
+  shared_ = SharedMemory(grid_.shared_bytes);
+  uint32_t number = 0;
+  for (Thread& thread : threads_) {
+    thread.fibre.prepare(stacks_ + number * kStackStride, run_thread);
+    thread.observer = {{grid_.first_block + index, number++, 0}, 0, grid_.first_block, {}};
+    thread.awaited = nullptr;
+    ready_.push_back(&thread);
+  }
+}
+
+bool Block::advance() {
+  std::erase_if(awaiting_, [&](Thread* thread) {
+    if (*thread->awaited < thread->awaited_count) return false;
+    ready_.push_back(thread);
+    return true;
+  });
+  if (ready_.empty()) return false;
+  std::shuffle(ready_.begin(), ready_.end(), *grid_.random);
+  running_block = this;
+  for (Thread* thread : ready_) resume(*thread);
+  ready_.clear();
+  if (!awaiting_.empty()) return true;
+  banks_.settle(grid_.traffic);
+  if (!is_finished()) release_barrier();
+  return true;
+}
+
+// Exceptions cannot leave a fibre, so a hook parks its own and it is thrown again here.
+void Block::resume(Thread& thread) {
+  running_ = &thread;
+  scheduler_.switch_to(thread.fibre);
+  if (!fault_) return;
+  try {
+    std::rethrow_exception(fault_);
+  } catch (const Error& error) {
+    fail(error.fault(), "{}, in {}", error.what(), describe(thread));
+  }
+}
+
+void Block::run_thread() {
+  Block& block = *running_block;
+  block.grid_.body(block.grid_.argument);
+  ++block.finished_;
+  block.pause();
+}
+
+void Block::release_barrier() {
+  const Thread& first = *at_barrier_.front();
+  if (finished_ != 0) {
+    fail(Fault::device, "deadlock at a divergent barrier: {} threads ended without reaching it, in {}", finished_,
+         describe(first));
+  }
+  Knowledge pooled;
+  for (const Thread* thread : at_barrier_) {
+    if (!is_same_line(thread->site, first.site)) {
+      fail(Fault::device, "deadlock at a divergent barrier: {}, but {}", describe(first), describe(*thread));
+    }
+    // Only a thread that has awaited can know more than the rest.
+    if (thread == &first || thread->awaited != nullptr) pooled.learn(thread->observer.learnt);
+  }
+  tick();
+  for (Thread* thread : at_barrier_) {
+    thread->observer.barrier_tick = tick_;
+    thread->observer.learnt = pooled;
+    thread->awaited = nullptr;
+  }
+  ready_.swap(at_barrier_);
+}
+
+void Block::tick() {
+  if (tick_ == Stamp::kLastTick)
+    fail(Fault::device, "endless loop: block {} passed {} barriers and signals", index_, tick_);
+  ++tick_;
+}
+
+// The running thread, about to access memory.
+const Observer& Block::observer() {
+  running_->observer.now.tick = tick_;
+  return running_->observer;
+}
+
+std::string Block::describe(const Thread& thread) const {
+  return fmt::format("thread {} of block {} at {}:{}", &thread - threads_.data(), index_, thread.site.file,
+                     thread.site.line);
+}
+
+std::string Block::describe_wait() const {
+  const Thread& thread = *awaiting_.front();
+  return fmt::format("{} awaits {} signals at {}, which has had {}", describe(thread), thread.awaited_count,
+                     grid_.global->place_of(thread.awaited), *thread.awaited);
+}
+
+void Block::note_unwritten(const char* memory, const std::string& place) {
+  if (!grid_.unwritten_read.empty()) return;
+  grid_.unwritten_read = fmt::format("read of unwritten {} memory at {}, in {}", memory, place, describe(*running_));
+}
+
+void Block::barrier() {
+  at_barrier_.push_back(running_);
+  pause();
+}
+
+// NOLINTNEXTLINE(readability-convert-member-functions-to-static): every hook is a member.
+void Block::false_assumption() { fail(Fault::device, "false assumption"); }
+
+void Block::read_global(const void* address, int size, int caching) {
+  if (grid_.global->read(address, size, static_cast<LoadKind>(caching), observer()) == Found::unwritten) {
+    note_unwritten("global", grid_.global->place_of(address));
+  }
+}
+
+void Block::write_global(const void* address, int size) { grid_.global->write(address, size, observer()); }
+
+const void* Block::read_shared(int byte, int size) {
+  if (shared_.read(byte, size, observer()) == Found::unwritten) note_unwritten("shared", fmt::format("byte {}", byte));
+  banks_.record({running_->site.file, running_->site.line, size, false}, running_->observer.now.thread, byte);
+  return shared_.at(byte);
+}
+
+void* Block::write_shared(int byte, int size) {
+  shared_.write(byte, size, observer());
+  banks_.record({running_->site.file, running_->site.line, size, true}, running_->observer.now.thread, byte);
+  return shared_.at(byte);
+}
+
+void Block::prefetch(const void* address) { grid_.global->prefetch(address); }
+
+unsigned Block::draw_ticket(unsigned* counter) {
+  grid_.global->counter(counter, observer()).add({});
+  return (*counter)++;
+}
+
+// It releases what the block did before its last barrier, what this thread did since, and all that this thread knows.
+void Block::signal(unsigned* counter) {
+  const Observer& self = observer();
+  Signals& signals = grid_.global->counter(counter, self);
+  tick();
+  Knowledge released = Knowledge::of_block_before({self.now.block, 0, self.barrier_tick});
+  released.learn(Knowledge::of_thread_before({self.now.block, self.now.thread, tick_}));
+  released.learn(self.learnt);
+  signals.add(released);
+  ++*counter;
+}
+
+void Block::await(const unsigned* counter, unsigned count) {
+  Thread& self = *running_;
+  Signals& signals = grid_.global->counter(counter, observer());
+  self.awaited = counter;
+  self.awaited_count = count;
+  awaiting_.push_back(&self);
+  pause();
+  self.observer.learnt.learn(signals.first(count));
+}
+
+template <class Result, class... Arguments, Result (Block::*kMember)(Arguments...)>
+struct Block::Hook<kMember> {
+  static Result call(Arguments... arguments, Site site) {
+    Block& block = *running_block;
+    block.running_->site = site;
+    try {
+      if (block.running_->fibre.is_near_overflow()) fail(Fault::device, "stack overflow");
+      return (block.*kMember)(arguments...);
+    } catch (...) {
+      block.fault_ = std::current_exception();
+    }
+    for (;;) block.pause();
+  }
+};
+
+wb::emulated::Hooks Block::hooks() {
+  return {
+      .thread_index = []() -> int { return running_block->running_->observer.now.thread; },
+      .block_index = [] { return running_block->index_; },
+      .barrier = Hook<&Block::barrier>::call,
+      .false_assumption = Hook<&Block::false_assumption>::call,
+      .read_global = Hook<&Block::read_global>::call,
+      .write_global = Hook<&Block::write_global>::call,
+      .read_shared = Hook<&Block::read_shared>::call,
+      .write_shared = Hook<&Block::write_shared>::call,
+      .prefetch = Hook<&Block::prefetch>::call,
+      .draw_ticket = Hook<&Block::draw_ticket>::call,
+      .signal = Hook<&Block::signal>::call,
+      .await = Hook<&Block::await>::call,
+  };
+}
+
+}  // namespace wingbeat::engine

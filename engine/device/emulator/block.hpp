@@ -1,0 +1,104 @@
+// One resident thread block: its fibres, barrier and shared memory.
+#pragma once
+
+#include <exception>
+#include <random>
+#include <string>
+#include <vector>
+
+#include "engine/device/emulator/banks.hpp"
+#include "engine/device/emulator/fibre.hpp"
+#include "engine/device/emulator/memory.hpp"
+#include "engine/device/emulator/twin/hooks.hpp"
+
+namespace wingbeat::engine {
+
+using wb::emulated::Site;
+
+// What the blocks of one launch have in common.
+struct Grid {
+  void (*body)(const void* argument) = nullptr;
+  const void* argument = nullptr;
+  int threads = 0;
+  int shared_bytes = 0;
+  uint32_t first_block = 0;  // The number that block 0 has in a Stamp.
+  GlobalMemory* global = nullptr;
+  std::mt19937_64* random = nullptr;
+  BankTraffic traffic;
+  // The first read of unwritten memory. It is held back, so that a read that merely beat its write shows as a race.
+  std::string unwritten_read;
+};
+
+class Block {
+ public:
+  // The bytes that `stacks` must have.
+  static size_t stack_bytes(int threads);
+
+  Block(Grid& grid, std::byte* stacks);
+
+  // Begins the block with this index, in place of the one before.
+  void start(uint32_t index);
+
+  // Runs each thread that can run, in a seeded order, until it ends or waits. Returns whether any could.
+  bool advance();
+
+  bool is_finished() const { return finished_ == threads_.size(); }
+
+  // What it waits for, when it cannot advance.
+  std::string describe_wait() const;
+
+  // What kernels call. Each hook acts for the thread that is running on this host thread.
+  static wb::emulated::Hooks hooks();
+
+ private:
+  struct Thread {
+    Fibre fibre;
+    Observer observer;
+    Site site{};                        // Of its last call.
+    const unsigned* awaited = nullptr;  // Null unless it has awaited since the last barrier.
+    unsigned awaited_count = 0;
+  };
+
+  template <auto kMember>
+  struct Hook;
+  static void run_thread();
+
+  void pause() { running_->fibre.switch_to(scheduler_); }
+  void resume(Thread& thread);
+  void release_barrier();
+  void tick();
+  const Observer& observer();
+  void note_unwritten(const char* memory, const std::string& place);
+  std::string describe(const Thread& thread) const;
+
+  void barrier();
+  void false_assumption();
+  void read_global(const void* address, int size, int caching);
+  void write_global(const void* address, int size);
+  const void* read_shared(int byte, int size);
+  void* write_shared(int byte, int size);
+  void prefetch(const void* address);
+  unsigned draw_ticket(unsigned* counter);
+  void signal(unsigned* counter);
+  void await(const unsigned* counter, unsigned count);
+
+  Grid& grid_;
+  std::byte* stacks_;
+  std::vector<Thread> threads_;
+  BankCounter banks_;
+  SharedMemory shared_{0};
+  uint32_t index_ = 0;
+  uint32_t tick_ = 0;
+
+  // A thread that has not finished is running, or in one of these.
+  std::vector<Thread*> ready_;
+  std::vector<Thread*> awaiting_;
+  std::vector<Thread*> at_barrier_;
+  size_t finished_ = 0;
+
+  Fibre scheduler_;
+  Thread* running_ = nullptr;
+  std::exception_ptr fault_;
+};
+
+}  // namespace wingbeat::engine

@@ -1,0 +1,113 @@
+#include "engine/device/emulator/emulator.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <utility>
+
+#include "engine/common/error.hpp"
+#include "engine/device/emulator/grid.hpp"
+#include "engine/device/emulator/host_compiler.hpp"
+
+namespace wingbeat::engine {
+namespace {
+
+// More resident blocks would find nothing new, since races are found by ordering, and would overflow the host's caches.
+constexpr int kMostResidentBlocks = 8;
+constexpr int kMostResidentThreads = 4096;
+
+struct EmulatedKernel final : Kernel {
+  EmulatedKernel(std::string name, const std::string& binary, int block_threads, int block_shared_bytes)
+      : label(std::move(name)),
+        library(open_host_binary(binary)),
+        exports(library.find<const wb::emulated::Exports*>(kKernelName)),
+        threads(block_threads),
+        shared_bytes(block_shared_bytes) {
+    if (exports == nullptr) fail(Fault::device, "{} has no WB_KERNEL", label);
+    if (threads > exports->most_threads) {
+      reject("{} cannot have {} threads: its WB_KERNEL allows {}", label, threads, exports->most_threads);
+    }
+    *exports->hooks = Block::hooks();
+  }
+
+  KernelResources resources() const override { return {}; }
+
+  std::string label;
+  SharedLibrary library;
+  const wb::emulated::Exports* exports;
+  int threads;
+  int shared_bytes;
+};
+
+uint32_t resident_blocks(const DeviceSpec& spec, const EmulatedKernel& kernel) {
+  const int per_sm = std::min({spec.blocks_per_sm, spec.threads_per_sm / kernel.threads,
+                               spec.shared_bytes_per_sm / std::max(kernel.shared_bytes, 1)});
+  const int most = std::min(kMostResidentBlocks, kMostResidentThreads / kernel.threads);
+  return static_cast<uint32_t>(std::clamp(spec.sm_count * std::max(per_sm, 1), 1, most));
+}
+
+// A submission runs to its end on the caller's thread, and keeps all its state there.
+class Emulator final : public Device {
+ public:
+  Emulator(const DeviceSpec& spec, uint64_t seed) : spec_(spec), seed_(seed) {}
+
+  std::string name() const override { return "emulator"; }
+  const DeviceSpec& spec() const override { return spec_; }
+
+  std::unique_ptr<Kernel> load(const KernelSource& source, int threads, int shared_bytes) override {
+    check_block_fits(spec_, threads, shared_bytes);
+    std::unique_ptr<Kernel> kernel;
+    load_through_cache(host_recipe(source), [&](const std::string& binary) {
+      kernel = std::make_unique<EmulatedKernel>(source.label, binary, threads, shared_bytes);
+    });
+    return kernel;
+  }
+
+  void submit(const Submission& submission) override {
+    std::fill(submission.zeroed.begin(), submission.zeroed.end(), std::byte{0});
+    GlobalMemory global(submission);
+    std::mt19937_64 random(seed_);
+    uint32_t first_block = 1;
+    for (const Launch& launch : submission.launches) {
+      const auto& kernel = *static_cast<const EmulatedKernel*>(launch.kernel);
+      Grid grid{kernel.exports->run, launch.argument, kernel.threads, kernel.shared_bytes,
+                first_block,         &global,         &random};
+      global.start_launch();
+      try {
+        run_grid(grid, launch.blocks, resident_blocks(spec_, kernel));
+      } catch (const Error& error) {
+        fail(error.fault(), "emulator: {} (launch {}, {}, seed {})", error.what(), &launch - submission.launches.data(),
+             kernel.label, seed_);
+      }
+      wavefronts_ += grid.traffic.wavefronts;
+      conflicts_ += grid.traffic.conflicts;
+      first_block += launch.blocks;
+    }
+  }
+
+  DeviceMemory allocate(size_t bytes) override { return map_memory(bytes); }
+  void upload(std::byte* to, std::span<const std::byte> from) override { std::copy(from.begin(), from.end(), to); }
+  void download(std::span<std::byte> to, const std::byte* from) override { std::copy_n(from, to.size(), to.begin()); }
+  void synchronise(void* /*stream*/) override {}
+
+  BankTraffic traffic() const { return {wavefronts_, conflicts_}; }
+
+ private:
+  DeviceSpec spec_;
+  uint64_t seed_;
+  std::atomic<int64_t> wavefronts_ = 0;
+  std::atomic<int64_t> conflicts_ = 0;
+};
+
+}  // namespace
+
+std::shared_ptr<Device> open_emulator(const DeviceSpec& spec, uint64_t seed) {
+  return std::make_shared<Emulator>(spec, seed);
+}
+
+BankTraffic bank_traffic(const Device& emulator) {
+  const auto* const known = dynamic_cast<const Emulator*>(&emulator);
+  if (known == nullptr) reject("only the emulator counts bank conflicts, not the {}", emulator.name());
+  return known->traffic();
+}
+
+}  // namespace wingbeat::engine

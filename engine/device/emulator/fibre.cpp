@@ -1,0 +1,76 @@
+#include "engine/device/emulator/fibre.hpp"
+
+#include <sys/mman.h>
+
+#include <algorithm>
+
+#include "engine/common/error.hpp"
+
+namespace wingbeat::engine {
+namespace {
+
+// Room for a hook to run, and to throw.
+constexpr size_t kReservedStackBytes = size_t{64} << 10;
+
+}  // namespace
+
+std::shared_ptr<std::byte> map_memory(size_t bytes) {
+  const size_t size = std::max<size_t>(bytes, 1);
+  void* const first = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (first == MAP_FAILED) {  // NOLINT(performance-no-int-to-ptr)
+    fail(Fault::out_of_memory, "the emulator cannot allocate {} bytes: use a smaller problem", bytes);
+  }
+  madvise(first, size, MADV_NOHUGEPAGE);  // Stacks and strided arrays touch little of their span.
+  return {static_cast<std::byte*>(first), [size](std::byte* mapped) { munmap(mapped, size); }};
+}
+
+#if WINGBEAT_SHORT_SWITCH
+
+// Pushes the registers that a call must preserve, swaps stacks, and pops the other fibre's.
+extern "C" void wingbeat_switch_stacks(void** save, void* resume);
+asm(R"(
+  .pushsection .text
+  .globl wingbeat_switch_stacks
+  .hidden wingbeat_switch_stacks
+  .type wingbeat_switch_stacks, @function
+wingbeat_switch_stacks:
+  .irp register, rbp, rbx, r12, r13, r14, r15
+  pushq %\register
+  .endr
+  movq %rsp, (%rdi)
+  movq %rsi, %rsp
+  .irp register, r15, r14, r13, r12, rbx, rbp
+  popq %\register
+  .endr
+  ret
+  .size wingbeat_switch_stacks, . - wingbeat_switch_stacks
+  .popsection
+)");
+
+// The stack is made to look paused: six registers, `entry` to return into, and a null address for it to return to.
+void Fibre::prepare(std::byte* stack, void (*entry)()) {
+  constexpr int kRegisters = 6;
+  void** const frame = reinterpret_cast<void**>(stack + kStackBytes) - (kRegisters + 2);
+  std::fill_n(frame, kRegisters + 2, nullptr);
+  frame[kRegisters] = reinterpret_cast<void*>(entry);
+  stack_pointer_ = frame;
+  stack_limit_ = stack + kReservedStackBytes;
+}
+
+void Fibre::switch_to(Fibre& next) { wingbeat_switch_stacks(&stack_pointer_, next.stack_pointer_); }
+
+#else
+
+void Fibre::prepare(std::byte* stack, void (*entry)()) {
+  getcontext(&context_);
+  context_.uc_stack.ss_sp = stack;
+  context_.uc_stack.ss_size = kStackBytes;
+  makecontext(&context_, entry, 0);
+  stack_limit_ = stack + kReservedStackBytes;
+}
+
+void Fibre::switch_to(Fibre& next) { swapcontext(&context_, &next.context_); }
+
+#endif
+
+}  // namespace wingbeat::engine

@@ -1,0 +1,106 @@
+#include "engine/device/emulator/host_compiler.hpp"
+
+#include <sys/utsname.h>
+
+#include <cstdlib>
+#include <map>
+#include <mutex>
+#include <string_view>
+#include <vector>
+
+#include "engine/common/error.hpp"
+#include "engine/device/emulator/process.hpp"
+
+namespace wingbeat::engine {
+namespace {
+
+constexpr std::string_view kHardwareHeader = "codelets/hardware.hpp";
+constexpr std::string_view kTwinInclude = "#include \"engine/device/emulator/twin/hardware.hpp\"\n";
+
+std::string compiler_name() {
+  const char* const chosen = std::getenv("WINGBEAT_HOST_CXX");
+  return chosen != nullptr && *chosen != '\0' ? chosen : "c++";
+}
+
+Outcome run_compiler(const std::vector<std::string>& command) {
+  try {
+    return run_program(command);
+  } catch (const Error& error) {
+    fail(Fault::unavailable, "the emulator needs a C++ compiler, but {}: install g++, or set WINGBEAT_HOST_CXX",
+         error.what());
+  }
+}
+
+std::string version_of(const std::string& compiler) {
+  static std::mutex mutex;
+  static auto& known = *new std::map<std::string, std::string>;
+  const std::lock_guard lock(mutex);
+  if (const auto found = known.find(compiler); found != known.end()) return found->second;
+  const Outcome outcome = run_compiler({compiler, "--version"});
+  if (!outcome.succeeded) {
+    fail(Fault::unavailable, "'{} --version' failed: set WINGBEAT_HOST_CXX to g++ or clang++", compiler);
+  }
+  return known[compiler] = outcome.output.substr(0, outcome.output.find('\n'));
+}
+
+std::string compile(const KernelSource& source, const std::string& compiler, const std::vector<std::string>& options) {
+  const ScratchFolder folder;
+  for (const EmbeddedFile& file : codelet_files()) {
+    folder.write(file.path, file.path == kHardwareHeader ? kTwinInclude : file.text);
+  }
+  for (const EmbeddedFile& file : twin_files()) folder.write(file.path, file.text);
+  const std::string root = folder.path();
+  // Mapping the prefix away keeps the scratch folder's name out of the emulator's reports.
+  std::vector<std::string> command{compiler, "-I" + root,
+                                   "-fmacro-prefix-map=" + root + "/=", "-o" + root + "/kernel.so",
+                                   folder.write("kernel.cpp", source.text)};
+  command.insert(command.end(), options.begin(), options.end());
+  const Outcome outcome = run_compiler(command);
+  if (!outcome.succeeded) fail(Fault::compilation, "{} rejected {}:\n{}", compiler, source.label, outcome.output);
+  return folder.read("kernel.so");
+}
+
+}  // namespace
+
+Recipe host_recipe(const KernelSource& source) {
+  static const cache::Hash kHeaders = hash_of_files(twin_files(), hash_of_files(codelet_files()));
+  // Leaving out the C++ library and unwinding tables saves much of a small kernel's compile time.
+  const std::vector<std::string> options{"-std=c++17",
+                                         "-O0",
+                                         "-ffp-contract=off",
+                                         "-fno-strict-aliasing",
+                                         "-w",
+                                         "-pipe",
+                                         "-nostdinc",
+                                         "-fno-exceptions",
+                                         "-fno-rtti",
+                                         "-fno-asynchronous-unwind-tables",
+                                         "-fvisibility=hidden",
+                                         "-fPIC",
+                                         "-shared",
+                                         "-s",
+                                         "-nostdlib",
+                                         "-lm",
+                                         "-lc",
+                                         "-lgcc"};
+  utsname system{};
+  uname(&system);
+  const std::string compiler = compiler_name();
+  return {kernel_key(source, kHeaders, options, std::string("emulator_") + system.machine),
+          [compiler] { return version_of(compiler); },
+          [&source, compiler, options] { return compile(source, compiler, options); }};
+}
+
+// The loader is given a private copy of bytes that were checked, never the cache's own file. It tells libraries apart
+// by path, so the name follows the content.
+SharedLibrary open_host_binary(const std::string& binary) {
+  const ScratchFolder folder;
+  SharedLibrary library(folder.write(cache::to_hex(cache::hash_of(binary)) + ".so", binary));
+  if (!library) {
+    fail(Fault::device, "cannot load an emulated kernel ({}): TMPDIR must be a folder where programs may run",
+         library.failure());
+  }
+  return library;
+}
+
+}  // namespace wingbeat::engine

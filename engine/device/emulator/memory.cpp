@@ -1,0 +1,138 @@
+#include "engine/device/emulator/memory.hpp"
+
+#include <algorithm>
+
+#include "engine/common/error.hpp"
+
+namespace wingbeat::engine {
+namespace {
+
+uint64_t number_of(const void* address) { return reinterpret_cast<uintptr_t>(address); }
+
+int64_t offset_in(const Region& region, const void* address) {
+  return static_cast<int64_t>(number_of(address) - number_of(region.first));
+}
+
+bool holds(const Region& region, const void* address, int size) {
+  const int64_t offset = offset_in(region, address);
+  return offset >= 0 && static_cast<uint64_t>(offset) + static_cast<uint64_t>(size) <= region.size;
+}
+
+// Below zero inside the region.
+int64_t distance_from(const Region& region, const void* address) {
+  const int64_t offset = offset_in(region, address);
+  return offset < 0 ? -(offset + 1) : offset - static_cast<int64_t>(region.size);
+}
+
+[[noreturn]] void report_race(const Race& race, const Observer& observer, const char* access, const char* memory,
+                              const std::string& place) {
+  fail(Fault::device, "{}-{} race in {} memory at {}: nothing orders this {} after thread {} of block {}",
+       race.other_wrote ? "write" : "read", access, memory, place, access, uint32_t{race.other.thread},
+       race.other.block - observer.first_block);
+}
+
+}  // namespace
+
+GlobalMemory::GlobalMemory(const Submission& submission)
+    : regions_(submission.regions.begin(), submission.regions.end()) {
+  regions_.push_back({submission.zeroed.data(), submission.zeroed.size(), true, true});
+}
+
+std::string GlobalMemory::place_of(const void* address) const {
+  const auto nearest = std::min_element(regions_.begin(), regions_.end(), [&](const Region& a, const Region& b) {
+    return distance_from(a, address) < distance_from(b, address);
+  });
+  const std::string name =
+      nearest + 1 == regions_.end() ? "the zeroed region" : fmt::format("region {}", nearest - regions_.begin());
+  return fmt::format("byte {} of {} ({} bytes)", offset_in(*nearest, address), name, nearest->size);
+}
+
+GlobalMemory::Rights GlobalMemory::rights_at(const void* address, int size, const char* access) const {
+  bool inside = false;
+  Rights rights;
+  for (const Region& region : regions_) {
+    if (!holds(region, address, size)) continue;
+    inside = true;
+    rights.holds_data |= region.holds_data;
+    rights.writable |= region.writable;
+  }
+  if (!inside || (number_of(address) & static_cast<uint64_t>(size - 1)) != 0) {
+    fail(Fault::device, "{} {} of {} bytes in global memory at {}", inside ? "misaligned" : "out-of-bounds", access,
+         size, place_of(address));
+  }
+  return rights;
+}
+
+void GlobalMemory::forbid_counters(const void* address, int size, const char* access) const {
+  if (!holds(regions_.back(), address, size)) return;
+  const auto next = counters_.upper_bound(number_of(address) - sizeof(unsigned));
+  if (next != counters_.end() && next->first < number_of(address) + static_cast<uint64_t>(size)) {
+    fail(Fault::device, "race in global memory at {}: a plain {} of a counter", place_of(address), access);
+  }
+}
+
+Found GlobalMemory::read(const void* address, int size, LoadKind kind, const Observer& reader) {
+  const Rights rights = rights_at(address, size, "read");
+  if (!rights.writable) return rights.holds_data ? Found::value : Found::unwritten;
+  if (kind == LoadKind::constant) {
+    fail(Fault::device, "Caching::constant read of writable global memory at {}", place_of(address));
+  }
+  forbid_counters(address, size, "read");
+  const Shadow::Reading reading = shadow_.read(number_of(address), size, reader);
+  if (reading.race) report_race(*reading.race, reader, "read", "global", place_of(address));
+  if (reading.from_other_block && kind != LoadKind::l2) {
+    fail(Fault::device,
+         "stale read of global memory at {}: another block of this launch wrote it, so it needs Caching::l2",
+         place_of(address));
+  }
+  return reading.unwritten && !rights.holds_data ? Found::unwritten : Found::value;
+}
+
+void GlobalMemory::write(const void* address, int size, const Observer& writer) {
+  if (!rights_at(address, size, "write").writable) {
+    fail(Fault::device, "write to read-only global memory at {}", place_of(address));
+  }
+  forbid_counters(address, size, "write");
+  if (const auto race = shadow_.write(number_of(address), size, writer)) {
+    report_race(*race, writer, "write", "global", place_of(address));
+  }
+}
+
+void GlobalMemory::prefetch(const void* address) const { rights_at(address, 1, "prefetch"); }
+
+Signals& GlobalMemory::counter(const unsigned* address, const Observer& user) {
+  if (const auto known = counters_.find(number_of(address)); known != counters_.end()) return known->second;
+  rights_at(address, sizeof(unsigned), "use of a counter");
+  if (!holds(regions_.back(), address, sizeof(unsigned))) {
+    fail(Fault::device, "counter outside the zeroed region, at {}", place_of(address));
+  }
+  // Its first use must follow every plain access, and none may come after.
+  write(address, sizeof(unsigned), user);
+  Signals& signals = counters_[number_of(address)];
+  signals.start_at(*address);
+  return signals;
+}
+
+void SharedMemory::check_bounds(int byte, int size, const char* access) const {
+  const bool inside = byte >= 0 && static_cast<size_t>(byte) + static_cast<size_t>(size) <= bytes_.size();
+  if (!inside || (byte & (size - 1)) != 0) {
+    fail(Fault::device, "{} {} of {} bytes in shared memory at byte {} of {}", inside ? "misaligned" : "out-of-bounds",
+         access, size, byte, bytes_.size());
+  }
+}
+
+Found SharedMemory::read(int byte, int size, const Observer& reader) {
+  check_bounds(byte, size, "read");
+  const Shadow::Reading reading = shadow_.read(static_cast<uint64_t>(byte), size, reader);
+  if (reading.race) report_race(*reading.race, reader, "read", "shared", fmt::format("byte {}", byte));
+  return reading.unwritten ? Found::unwritten : Found::value;
+}
+
+void SharedMemory::write(int byte, int size, const Observer& writer) {
+  check_bounds(byte, size, "write");
+  if (const auto race = shadow_.write(static_cast<uint64_t>(byte), size, writer)) {
+    report_race(*race, writer, "write", "shared", fmt::format("byte {}", byte));
+  }
+}
+
+}  // namespace wingbeat::engine

@@ -1,0 +1,68 @@
+// Checks every access that one submission makes. A fault is thrown as an Error that says what happened; who made the
+// access, and from which line, is for the caller to add.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <string>
+
+#include <vector>
+
+#include "engine/device/device.hpp"
+#include "engine/device/emulator/shadow.hpp"
+
+namespace wingbeat::engine {
+
+// The order is that of wb::Caching.
+enum class LoadKind { normal, streamed, l2, constant };
+
+// Whether a read found a value. One that did not may yet prove to be a race with a write that is still to come.
+enum class Found { value, unwritten };
+
+class GlobalMemory {
+ public:
+  explicit GlobalMemory(const Submission& submission);
+
+  // Forgets the counters' signals, since launch order says more. Their values stay.
+  void start_launch() { counters_.clear(); }
+
+  Found read(const void* address, int size, LoadKind kind, const Observer& reader);
+  void write(const void* address, int size, const Observer& writer);
+  void prefetch(const void* address) const;
+  // Checks an atomic access, and returns the counter's signals.
+  Signals& counter(const unsigned* address, const Observer& user);
+
+  // Like "byte 96 of region 1".
+  std::string place_of(const void* address) const;
+
+ private:
+  struct Rights {
+    bool holds_data = false;
+    bool writable = false;
+  };
+
+  Rights rights_at(const void* address, int size, const char* access) const;
+  void forbid_counters(const void* address, int size, const char* access) const;
+
+  std::vector<Region> regions_;  // The last is Submission::zeroed.
+  Shadow shadow_;
+  std::map<uint64_t, Signals> counters_;  // By address.
+};
+
+class SharedMemory {
+ public:
+  explicit SharedMemory(int size) : bytes_(static_cast<size_t>(size)) {}
+
+  Found read(int byte, int size, const Observer& reader);
+  void write(int byte, int size, const Observer& writer);
+  std::byte* at(int byte) { return bytes_.data() + byte; }
+
+ private:
+  void check_bounds(int byte, int size, const char* access) const;
+
+  std::vector<std::byte> bytes_;
+  Shadow shadow_;
+};
+
+}  // namespace wingbeat::engine

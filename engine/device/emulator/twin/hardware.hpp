@@ -1,0 +1,124 @@
+// The portable twin of codelets/hardware.hpp, which says what each function means. It is compiled with every emulated
+// kernel, so it includes no standard header. Each call also passes on the line that made it, for the emulator's
+// reports.
+#pragma once
+
+#define WB_INLINE inline
+#define WB_UNROLL
+#define WB_KERNEL(threads, blocks_per_sm, Argument)                                                                  \
+  static void wingbeat_body(Argument arguments);                                                                     \
+  extern "C" __attribute__((visibility("default"))) const wb::emulated::Exports wingbeat_kernel{                     \
+      &wb::emulated::hooks, [](const void* bytes) { wingbeat_body(wb::emulated::read<Argument>(bytes)); }, threads}; \
+  static void wingbeat_body(const Argument arguments)
+#define WB_CALLER const char *file = __builtin_FILE(), int line = __builtin_LINE()
+
+#include "codelets/basics.hpp"
+#include "engine/device/emulator/twin/halves.hpp"
+#include "engine/device/emulator/twin/hooks.hpp"
+
+namespace wb {
+namespace emulated {
+
+inline Hooks hooks;
+
+template <class T>
+T read(const void* address) {
+  T value;
+  __builtin_memcpy(&value, address, sizeof(T));
+  return value;
+}
+
+}  // namespace emulated
+
+WB_INLINE int thread_index() { return emulated::hooks.thread_index(); }
+WB_INLINE unsigned block_index() { return emulated::hooks.block_index(); }
+WB_INLINE void barrier(WB_CALLER) { emulated::hooks.barrier({file, line}); }
+
+WB_INLINE void assume(bool fact, WB_CALLER) {
+  if (!fact) emulated::hooks.false_assumption({file, line});
+}
+
+WB_INLINE float fma(float a, float b, float c) { return __builtin_fmaf(a, b, c); }
+WB_INLINE double fma(double a, double b, double c) { return __builtin_fma(a, b, c); }
+
+template <Caching kCaching, class T>
+WB_INLINE T load_global(const T* address, WB_CALLER) {
+  static_assert(sizeof(T) == 2 || sizeof(T) == 4 || sizeof(T) == 8 || sizeof(T) == 16);
+  emulated::hooks.read_global(address, sizeof(T), static_cast<int>(kCaching), {file, line});
+  return emulated::read<T>(address);
+}
+
+template <Caching kCaching, class T>
+WB_INLINE void store_global(T* address, const T& value, WB_CALLER) {
+  static_assert(sizeof(T) == 2 || sizeof(T) == 4 || sizeof(T) == 8 || sizeof(T) == 16);
+  emulated::hooks.write_global(address, sizeof(T), {file, line});
+  __builtin_memcpy(address, &value, sizeof(T));
+}
+
+WB_INLINE void prefetch(const void* address, WB_CALLER) { emulated::hooks.prefetch(address, {file, line}); }
+
+// The GPU moves a T in pieces as large as its alignment, and 16 bytes at most.
+template <class T>
+constexpr int kSharedPiece = alignof(T) < 16 ? alignof(T) : 16;
+
+template <class T>
+WB_INLINE T load_shared(int byte, WB_CALLER) {
+  const void* const address = emulated::hooks.read_shared(byte, kSharedPiece<T>, {file, line});
+  for (int more = kSharedPiece<T>; more < static_cast<int>(sizeof(T)); more += kSharedPiece<T>) {
+    emulated::hooks.read_shared(byte + more, kSharedPiece<T>, {file, line});
+  }
+  return emulated::read<T>(address);
+}
+
+template <class T>
+WB_INLINE void store_shared(int byte, const T& value, WB_CALLER) {
+  void* const address = emulated::hooks.write_shared(byte, kSharedPiece<T>, {file, line});
+  for (int more = kSharedPiece<T>; more < static_cast<int>(sizeof(T)); more += kSharedPiece<T>) {
+    emulated::hooks.write_shared(byte + more, kSharedPiece<T>, {file, line});
+  }
+  __builtin_memcpy(address, &value, sizeof(T));
+}
+
+WB_INLINE unsigned draw_ticket(unsigned* counter, WB_CALLER) {
+  return emulated::hooks.draw_ticket(counter, {file, line});
+}
+
+WB_INLINE void signal(unsigned* counter, WB_CALLER) { emulated::hooks.signal(counter, {file, line}); }
+
+WB_INLINE void await(const unsigned* counter, unsigned count, WB_CALLER) {
+  emulated::hooks.await(counter, count, {file, line});
+}
+
+WB_INLINE float to_float(Half value) { return static_cast<float>(emulated::widen(value.bits)); }
+WB_INLINE Half to_half(float value) { return emulated::round_to_half(value); }
+
+WB_INLINE float to_float(BFloat value) {
+  const unsigned bits = static_cast<unsigned>(value.bits) << 16;
+  return emulated::read<float>(&bits);
+}
+
+WB_INLINE BFloat to_bfloat(float value) { return round_to_bfloat(emulated::read<unsigned>(&value)); }
+
+WB_INLINE HalfPair add(HalfPair a, HalfPair b) {
+  using namespace emulated;
+  return round_to_pair(first(a) + first(b), second(a) + second(b));
+}
+
+WB_INLINE HalfPair subtract(HalfPair a, HalfPair b) {
+  using namespace emulated;
+  return round_to_pair(first(a) - first(b), second(a) - second(b));
+}
+
+WB_INLINE HalfPair multiply(HalfPair a, HalfPair b) {
+  using namespace emulated;
+  return round_to_pair(first(a) * first(b), second(a) * second(b));
+}
+
+WB_INLINE HalfPair fma(HalfPair a, HalfPair b, HalfPair c) {
+  using namespace emulated;
+  return round_to_pair(first(a) * first(b) + first(c), second(a) * second(b) + second(c));
+}
+
+}  // namespace wb
+
+#undef WB_CALLER

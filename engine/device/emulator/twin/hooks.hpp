@@ -1,0 +1,36 @@
+// How a kernel that was compiled for the host calls the emulator. Both sides include this.
+#pragma once
+
+namespace wb::emulated {
+
+// The line of kernel source that made a call.
+struct Site {
+  const char* file;
+  int line;
+};
+
+// A hook that finds a fault does not return.
+struct Hooks {
+  int (*thread_index)();
+  unsigned (*block_index)();
+  void (*barrier)(Site site);
+  void (*false_assumption)(Site site);
+  // These check an access, which the kernel then makes itself. `caching` is a wb::Caching.
+  void (*read_global)(const void* address, int size, int caching, Site site);
+  void (*write_global)(const void* address, int size, Site site);
+  const void* (*read_shared)(int byte, int size, Site site);
+  void* (*write_shared)(int byte, int size, Site site);
+  void (*prefetch)(const void* address, Site site);
+  unsigned (*draw_ticket)(unsigned* counter, Site site);
+  void (*signal)(unsigned* counter, Site site);
+  void (*await)(const unsigned* counter, unsigned count, Site site);
+};
+
+// What the compiled kernel exports, under the kernel's name.
+struct Exports {
+  Hooks* hooks;  // For the emulator to fill in.
+  void (*run)(const void* argument);
+  int most_threads;
+};
+
+}  // namespace wb::emulated

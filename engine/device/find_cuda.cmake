@@ -1,0 +1,42 @@
+# Finds cuda.h and nvrtc.h, and where NVRTC lies. Nothing is linked, and nvcc is not needed.
+set(WINGBEAT_CUDA_ROOT "" CACHE PATH "A CUDA 12 or 13 toolkit, or the nvidia/ folder of NVIDIA's unpacked wheels")
+
+find_program(WINGBEAT_NVCC nvcc)
+mark_as_advanced(WINGBEAT_NVCC)
+set(nvcc_root "")
+if(WINGBEAT_NVCC)
+  file(REAL_PATH ${WINGBEAT_NVCC} nvcc)
+  get_filename_component(nvcc_root ${nvcc}/../.. ABSOLUTE)
+endif()
+
+set(cuda_places "")
+foreach(root ${WINGBEAT_CUDA_ROOT} ${PROJECT_SOURCE_DIR}/.deps/nvidia ${CUDAToolkit_ROOT} $ENV{CUDA_HOME}
+             $ENV{CUDA_PATH} /usr/local/cuda /opt/cuda ${nvcc_root})
+  list(APPEND cuda_places ${root} ${root}/cu13 ${root}/cuda_nvrtc ${root}/cuda_runtime
+       ${root}/targets/${CMAKE_SYSTEM_PROCESSOR}-linux)
+endforeach()
+
+# Not cached, so that a new WINGBEAT_CUDA_ROOT takes effect.
+find_path(cuda_include cuda.h HINTS ${cuda_places} PATH_SUFFIXES include NO_CACHE)
+find_path(nvrtc_include nvrtc.h HINTS ${cuda_places} PATH_SUFFIXES include NO_CACHE)
+find_library(nvrtc_library NAMES libnvrtc.so.13 libnvrtc.so.12 NAMES_PER_DIR
+             HINTS ${cuda_places} PATH_SUFFIXES lib64 lib NO_CACHE)
+if(NOT cuda_include OR NOT nvrtc_include)
+  message(FATAL_ERROR "cuda.h and nvrtc.h were not found. Run tools/quickstart, which fetches them, "
+                      "or set WINGBEAT_CUDA_ROOT to a CUDA 12 or 13 toolkit.")
+endif()
+
+file(STRINGS ${cuda_include}/cuda.h cuda_version REGEX "^#define CUDA_VERSION ")
+string(REGEX MATCH "[0-9]+" cuda_version "${cuda_version}")
+if(NOT cuda_version GREATER_EQUAL 12000)
+  message(FATAL_ERROR "${cuda_include}/cuda.h is older than CUDA 12. Set WINGBEAT_CUDA_ROOT to a newer toolkit.")
+endif()
+message(STATUS "CUDA headers: ${cuda_include} (${cuda_version})")
+
+set(nvrtc_directory "")
+if(nvrtc_library)
+  get_filename_component(nvrtc_directory ${nvrtc_library} DIRECTORY)
+endif()
+
+add_library(wingbeat_cuda_headers INTERFACE IMPORTED GLOBAL)
+target_include_directories(wingbeat_cuda_headers INTERFACE ${cuda_include} ${nvrtc_include})

@@ -1,0 +1,34 @@
+// When to compile a kernel, and when to take it from the cache. Both kinds of device share this.
+#pragma once
+
+#include <functional>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "cache/store.hpp"
+#include "engine/common/kernel_source.hpp"
+#include "engine/device/embedded.hpp"
+
+namespace wingbeat::engine {
+
+cache::Hash hash_of_files(std::span<const EmbeddedFile> files, cache::Hash before = {});
+
+// `headers` is the hash of all that the source can include, and `target` is like "sm_90".
+cache::Key kernel_key(const KernelSource& source, cache::Hash headers, std::span<const std::string> options,
+                      std::string_view target);
+
+struct Recipe {
+  cache::Key key;
+  std::function<std::string()> compiler_version;  // Throws Fault::unavailable if there is no compiler.
+  std::function<std::string()> compile;
+};
+
+// Throws Fault::device to reject the binary.
+using BinaryLoader = std::function<void(const std::string& binary)>;
+
+// Hands `load` the cached binary, or a new one if that is missing, stale, damaged or rejected. Faults of the cache are
+// only logged, but a miss in a frozen cache is an error.
+void load_through_cache(const Recipe& recipe, const BinaryLoader& load);
+
+}  // namespace wingbeat::engine

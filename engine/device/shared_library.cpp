@@ -1,0 +1,23 @@
+#include "engine/device/shared_library.hpp"
+
+#include <dlfcn.h>
+#include <link.h>
+
+namespace wingbeat::engine {
+
+SharedLibrary::SharedLibrary(const std::string& name) {
+  if (void* const handle = dlopen(name.c_str(), RTLD_NOW | RTLD_LOCAL)) {
+    handle_.reset(handle, dlclose);
+  } else {
+    failure_ = dlerror();
+  }
+}
+
+std::filesystem::path SharedLibrary::path() const {
+  const link_map* map = nullptr;
+  return dlinfo(handle_.get(), RTLD_DI_LINKMAP, &map) == 0 ? map->l_name : "";
+}
+
+void* SharedLibrary::address_of(const char* symbol) const { return dlsym(handle_.get(), symbol); }
+
+}  // namespace wingbeat::engine
