@@ -117,7 +117,7 @@ bool Store::could_be_planted(const struct stat& file) const {
 
 // There is no fsync: a file that a crash cuts short fails its checksum.
 void Store::write_file(const std::filesystem::path& path, std::string_view bytes) const {
-  std::string temporary = path.parent_path() / ("." + path.filename().string() + ".XXXXXX");
+  std::string temporary = path.string() + ".XXXXXX";
   OpenFile file(files_.mkostemp(temporary.data(), O_CLOEXEC), files_);
   try {
     file.transfer(files_.write, "write", bytes.data(), bytes.size());
