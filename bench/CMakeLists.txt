@@ -1,0 +1,39 @@
+if(NOT TARGET wingbeat_support)
+  add_subdirectory(${PROJECT_SOURCE_DIR}/tests/support support)
+endif()
+
+# The checksum kernel is compiled at run time, from its own file and the noise that it shares with the tests.
+set(kernel_files ${PROJECT_SOURCE_DIR}/tests/support/noise.hpp ${CMAKE_CURRENT_SOURCE_DIR}/checksum_arguments.hpp
+                 ${CMAKE_CURRENT_SOURCE_DIR}/checksum_kernel.cuh)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${kernel_files})
+set(kernel_text "")
+foreach(kernel_file IN LISTS kernel_files)
+  file(READ ${kernel_file} text)
+  string(REPLACE "#pragma once" "" text "${text}")
+  string(APPEND kernel_text "${text}")
+endforeach()
+file(CONFIGURE OUTPUT checksum_kernel.inc CONTENT "R\"kernel(@kernel_text@)kernel\"" @ONLY)
+
+# The parts that need no GPU, and so can be tested anywhere.
+add_library(wingbeat_bench_core STATIC checksum.cpp host_times.cpp report.cpp suite.cpp)
+target_include_directories(wingbeat_bench_core PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(wingbeat_bench_core PUBLIC wingbeat_support)
+target_compile_options(wingbeat_bench_core PUBLIC -O1)
+if(TARGET wingbeat-tests)
+  target_link_libraries(wingbeat-tests PRIVATE wingbeat_bench_core)
+endif()
+
+file(GLOB runtime_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/engine/runtime/*.cpp)
+if(NOT runtime_sources)
+  return()
+endif()
+
+find_package(CUDAToolkit 12 QUIET)
+if(NOT TARGET CUDA::cufft OR NOT TARGET CUDA::cudart_static)
+  message(STATUS "wingbeat-bench is skipped: it needs a CUDA toolkit with cuFFT")
+  return()
+endif()
+
+find_package(CLI11 REQUIRED)
+add_executable(wingbeat-bench main.cpp cufft_plan.cpp rig.cpp runner.cpp stopwatch.cpp)
+target_link_libraries(wingbeat-bench PRIVATE wingbeat_bench_core CLI11::CLI11 CUDA::cufft CUDA::cudart_static)

@@ -1,0 +1,39 @@
+// What the host passes to checksum_kernel.cuh. Offsets and counts are in scalars.
+#pragma once
+
+namespace wingbeat::bench {
+
+inline constexpr int kChecksumThreads = 256;
+
+enum class Task { fill, sum_input, compare_output };
+enum class Stored { f16, bf16, f32, f64 };
+
+// Row-major dimensions, enough for rank 8 with real and imaginary parts.
+struct Strides {
+  int count;
+  long long extent[9];
+  long long stride[9];
+};
+
+struct ChecksumArguments {
+  Task task;
+  Stored type;
+  long long items;  // Shared out among the threads of all blocks.
+  long long blocks;
+  void* data;
+  long long first;  // Where filling starts.
+
+  Strides batch;
+  Strides transform;
+  long long transforms;
+  long long groups;
+  long long scalars_per_transform;
+
+  // One sum for each item, as high + low: written by sum_input, read by compare_output, for which `low` may be null.
+  double* high;
+  double* low;
+  double scale;     // Multiplies what compare_output reads.
+  double* squares;  // For each block, the squared difference and the squared size.
+};
+
+}  // namespace wingbeat::bench

@@ -1,0 +1,104 @@
+// The benchmark's one kernel. It is compiled after codelets/hardware.hpp, noise.hpp and checksum_arguments.hpp.
+
+namespace wingbeat::bench {
+
+constexpr wb::Caching kNormal = wb::Caching::normal;
+
+WB_INLINE double load(Stored type, const void* data, long long offset) {
+  if (type == Stored::f64) return wb::load_global<kNormal>(static_cast<const double*>(data) + offset);
+  if (type == Stored::f32) return wb::load_global<kNormal>(static_cast<const float*>(data) + offset);
+  if (type == Stored::f16) return wb::to_float(wb::load_global<kNormal>(static_cast<const wb::Half*>(data) + offset));
+  return wb::to_float(wb::load_global<kNormal>(static_cast<const wb::BFloat*>(data) + offset));
+}
+
+WB_INLINE void store(Stored type, void* data, long long offset, double value) {
+  const auto single = static_cast<float>(value);
+  if (type == Stored::f64) wb::store_global<kNormal>(static_cast<double*>(data) + offset, value);
+  if (type == Stored::f32) wb::store_global<kNormal>(static_cast<float*>(data) + offset, single);
+  if (type == Stored::f16) wb::store_global<kNormal>(static_cast<wb::Half*>(data) + offset, wb::to_half(single));
+  if (type == Stored::bf16) wb::store_global<kNormal>(static_cast<wb::BFloat*>(data) + offset, wb::to_bfloat(single));
+}
+
+WB_INLINE double input_at(Stored type, long long offset) {
+  const double value = testing::noise(offset);
+  const auto single = static_cast<float>(value);
+  if (type == Stored::f64) return value;
+  if (type == Stored::f32) return single;
+  return type == Stored::f16 ? wb::to_float(wb::to_half(single)) : wb::to_float(wb::to_bfloat(single));
+}
+
+WB_INLINE long long offset_of(const Strides& strides, long long index) {
+  long long offset = 0;
+  for (int d = strides.count - 1; d > 0; --d) {
+    offset += index % strides.extent[d] * strides.stride[d];
+    index /= strides.extent[d];
+  }
+  return offset + index * strides.stride[0];
+}
+
+struct WideSum {
+  double high = 0;
+  double low = 0;
+
+  // Knuth's two-sum.
+  WB_INLINE void add(double term) {
+    const double sum = high + term;
+    const double taken = sum - high;
+    low += (high - (sum - taken)) + (term - taken);
+    high = sum;
+  }
+};
+
+WB_INLINE WideSum signed_sum(const ChecksumArguments& arguments, long long item) {
+  const long long within = offset_of(arguments.transform, item % arguments.scalars_per_transform);
+  WideSum sum;
+  for (long long row = item / arguments.scalars_per_transform; row < arguments.transforms; row += arguments.groups) {
+    const long long offset = offset_of(arguments.batch, row) + within;
+    const double value = arguments.task == Task::sum_input ? input_at(arguments.type, offset)
+                                                           : load(arguments.type, arguments.data, offset);
+    sum.add((testing::scramble(~row) & 1) != 0 ? -value : value);
+  }
+  return sum;
+}
+
+WB_INLINE void store_block_total(double* total, int slot, double value) {
+  const int first_byte = slot * kChecksumThreads * 8;
+  wb::store_shared(first_byte + wb::thread_index() * 8, value);
+  wb::barrier();
+  if (wb::thread_index() != 0) return;
+  double sum = 0;
+  for (int thread = 0; thread < kChecksumThreads; ++thread) sum += wb::load_shared<double>(first_byte + thread * 8);
+  wb::store_global<kNormal>(total + slot, sum);
+}
+
+WB_INLINE void run(const ChecksumArguments& arguments) {
+  const long long block = wb::block_index();
+  double squared_difference = 0;
+  double squared_size = 0;
+  for (long long item = block * kChecksumThreads + wb::thread_index(); item < arguments.items;
+       item += arguments.blocks * kChecksumThreads) {
+    if (arguments.task == Task::fill) {
+      store(arguments.type, arguments.data, arguments.first + item, input_at(arguments.type, arguments.first + item));
+      continue;
+    }
+    const WideSum sum = signed_sum(arguments, item);
+    if (arguments.task == Task::sum_input) {
+      const double high = sum.high + sum.low;
+      wb::store_global<kNormal>(arguments.high + item, high);
+      wb::store_global<kNormal>(arguments.low + item, sum.low - (high - sum.high));
+      continue;
+    }
+    const double high = wb::load_global<kNormal>(arguments.high + item) * arguments.scale;
+    const double low = arguments.low == nullptr ? 0 : wb::load_global<kNormal>(arguments.low + item) * arguments.scale;
+    const double difference = (sum.high - high) + (sum.low - low);
+    squared_difference += difference * difference;
+    squared_size += high * high;
+  }
+  if (arguments.task != Task::compare_output) return;
+  store_block_total(arguments.squares + 2 * block, 0, squared_difference);
+  store_block_total(arguments.squares + 2 * block, 1, squared_size);
+}
+
+}  // namespace wingbeat::bench
+
+WB_KERNEL(wingbeat::bench::kChecksumThreads, 4, wingbeat::bench::ChecksumArguments) { wingbeat::bench::run(arguments); }

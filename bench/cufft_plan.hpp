@@ -1,0 +1,41 @@
+// cuFFT, as the peer, and as the reference for transforms too long to check quickly on the host.
+#pragma once
+
+#include <cuda_runtime_api.h>
+#include <cufft.h>
+
+#include <memory>
+
+#include "bench/checksum.hpp"
+#include "engine/problem/problem.hpp"
+
+namespace wingbeat::bench {
+
+class CufftPlan {
+ public:
+  // Null where cuFFT cannot do the problem in one call. It never scales, so norms are ignored.
+  static std::unique_ptr<CufftPlan> make(const engine::Problem& problem);
+
+  explicit CufftPlan(bool inverse);
+  ~CufftPlan();
+  CufftPlan(const CufftPlan&) = delete;
+  CufftPlan& operator=(const CufftPlan&) = delete;
+
+  size_t workspace_bytes() const { return workspace_bytes_; }
+  void bind(void* workspace, cudaStream_t stream) const;
+  // An inverse rfft overwrites its input.
+  void execute(void* input, void* output) const;
+
+ private:
+  cufftHandle handle_ = 0;
+  int direction_;
+  size_t workspace_bytes_ = 0;
+};
+
+// Whether `expected_by_cufft` applies, and is worth it.
+bool prefers_cufft_reference(const engine::Problem& problem);
+
+// Transforms the input's sums in f64.
+Sums expected_by_cufft(const engine::Problem& problem, const Sums& input, engine::Device& device);
+
+}  // namespace wingbeat::bench

@@ -1,0 +1,59 @@
+#include "bench/host_times.hpp"
+
+#include <chrono>
+#include <utility>
+
+namespace wingbeat::bench {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+double seconds_since(Clock::time_point start) { return std::chrono::duration<double>(Clock::now() - start).count(); }
+
+class DeviceWithoutLaunches final : public engine::Device {
+ public:
+  explicit DeviceWithoutLaunches(std::shared_ptr<engine::Device> device) : device_(std::move(device)) {}
+
+  // The device still does its own work around the launches, such as making its context current.
+  void submit(const engine::Submission& submission) override {
+    device_->submit({.regions = submission.regions, .stream = submission.stream});
+  }
+
+  std::string name() const override { return device_->name(); }
+  const engine::DeviceSpec& spec() const override { return device_->spec(); }
+  std::unique_ptr<engine::Kernel> load(const engine::KernelSource& source, int threads, int shared_bytes) override {
+    return device_->load(source, threads, shared_bytes);
+  }
+  engine::DeviceMemory allocate(size_t bytes) override { return device_->allocate(bytes); }
+  void upload(std::byte* to, std::span<const std::byte> from) override { device_->upload(to, from); }
+  void download(std::span<std::byte> to, const std::byte* from) override { device_->download(to, from); }
+  void synchronise(void* stream) override { device_->synchronise(stream); }
+
+ private:
+  std::shared_ptr<engine::Device> device_;
+};
+
+}  // namespace
+
+TimedPlan make_timed_plan(const std::shared_ptr<engine::Device>& device, const std::string& problem,
+                          const std::string& mapping) {
+  const Clock::time_point start = Clock::now();
+  auto plan = std::make_unique<engine::Plan>(testing::make_plan(device, problem, mapping));
+  const double seconds = seconds_since(start) - plan->table_seconds();
+  return {std::move(plan), seconds};
+}
+
+std::shared_ptr<engine::Device> without_launches(std::shared_ptr<engine::Device> device) {
+  return std::make_shared<DeviceWithoutLaunches>(std::move(device));
+}
+
+double seconds_per_execute(const engine::Plan& plan, const testing::Pointers& pointers, void* stream) {
+  constexpr int kCalls = 2000;
+  const Clock::time_point start = Clock::now();
+  for (int call = 0; call < kCalls; ++call) {
+    plan.execute(pointers.input, pointers.output, pointers.workspace, pointers.workspace_bytes, stream);
+  }
+  return seconds_since(start) / kCalls;
+}
+
+}  // namespace wingbeat::bench

@@ -1,0 +1,26 @@
+// What a plan costs the host.
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "engine/runtime/plan.hpp"
+#include "tests/support/checker.hpp"
+
+namespace wingbeat::bench {
+
+struct TimedPlan {
+  std::unique_ptr<engine::Plan> plan;
+  double seconds = 0;  // From the problem's text to a plan that can execute, less the tables.
+};
+
+TimedPlan make_timed_plan(const std::shared_ptr<engine::Device>& device, const std::string& problem,
+                          const std::string& mapping);
+
+// Passes everything on to `device`, except that submissions lose their launches and their clearing of counters.
+std::shared_ptr<engine::Device> without_launches(std::shared_ptr<engine::Device> device);
+
+// The mean time of one call. On a device without launches, that is all the host does beyond them.
+double seconds_per_execute(const engine::Plan& plan, const testing::Pointers& pointers, void* stream);
+
+}  // namespace wingbeat::bench

@@ -1,0 +1,61 @@
+// The buffers that all rows share, and the timing of a copy or a transform on them.
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "bench/checksum.hpp"
+#include "bench/cufft_plan.hpp"
+#include "bench/stopwatch.hpp"
+#include "engine/runtime/plan.hpp"
+#include "tests/support/checker.hpp"
+
+namespace wingbeat::bench {
+
+class Rig {
+ public:
+  Rig(std::shared_ptr<engine::Device> device, int runs);
+
+  const Checksum& checksum() const { return checksum_; }
+  void* stream() const { return stopwatch_.stream(); }
+
+  // Brings an idle GPU's clocks up.
+  void wake();
+
+  double time_copy(const engine::Problem& problem, bool in_graph);
+  double time_cufft(const engine::Problem& problem, const CufftPlan& plan, bool in_graph);
+  double time_plan(const engine::Plan& plan, bool in_graph);
+
+  // These two are about the plan that was timed last.
+  double error(const engine::Problem& problem, const Sums& expected);
+  testing::Pointers pointers(const engine::Plan& plan);
+
+ private:
+  struct Buffer {
+    engine::DeviceMemory memory;
+    int64_t size = 0;
+  };
+
+  // Where a problem's data lies. Offsets are in scalars from `input` or `output`.
+  struct Placement {
+    std::byte* input;
+    std::byte* output;
+    int64_t first_input;
+    int64_t input_pitch;  // From one execution's input to the next one's.
+    int64_t output_bytes;
+  };
+
+  std::byte* reserve(Buffer& buffer, int64_t bytes);
+  Placement place(const engine::Problem& problem);
+  Work transform(const engine::Problem& problem, bool overwrites_input,
+                 const std::function<void(std::byte* input, std::byte* output)>& execute);
+
+  std::shared_ptr<engine::Device> device_;
+  Checksum checksum_;
+  Stopwatch stopwatch_;
+  Buffer input_;
+  Buffer output_;
+  Buffer workspace_;
+};
+
+}  // namespace wingbeat::bench

@@ -1,0 +1,137 @@
+#include "bench/suite.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <random>
+#include <utility>
+
+#include "engine/common/error.hpp"
+#include "tests/support/layout.hpp"
+
+namespace wingbeat::bench {
+namespace {
+
+using engine::reject;
+using Fields = std::vector<std::string>;
+
+constexpr double kSlowestOverCufft = 1.15;
+constexpr int64_t kLongest = 1000000;
+constexpr int64_t kShortLimit = int64_t{1} << 15;
+
+std::string lowered(std::string text) {
+  for (char& letter : text) {
+    if (letter >= 'A' && letter <= 'Z') letter += 'a' - 'A';
+  }
+  return text;
+}
+
+std::string trimmed(const std::string& text) {
+  const size_t first = text.find_first_not_of(" \t");
+  return first == std::string::npos ? "" : text.substr(first, text.find_last_not_of(" \t") + 1 - first);
+}
+
+// RFC 4180, less blank lines and the spaces around fields.
+std::vector<Fields> split_csv(std::string_view csv) {
+  if (csv.starts_with("\xef\xbb\xbf")) csv.remove_prefix(3);
+  std::vector<Fields> records;
+  Fields fields;
+  std::string field;
+  bool quoted = false;
+  for (size_t i = 0; i <= csv.size(); ++i) {
+    const char letter = i < csv.size() ? csv[i] : '\n';
+    if (letter == '"' && quoted && csv.substr(i).starts_with("\"\"")) {
+      field += csv[i++];
+    } else if (letter == '"') {
+      quoted = !quoted;
+    } else if (quoted || (letter != ',' && letter != '\n' && letter != '\r')) {
+      field += letter;
+    } else {
+      fields.push_back(trimmed(std::exchange(field, {})));
+      if (letter == ',') continue;
+      if (fields != Fields(fields.size())) records.push_back(fields);
+      fields.clear();
+    }
+  }
+  if (quoted) reject("row {} opens a quote that is never closed", records.size() + 1);
+  return records;
+}
+
+double parse_target(const std::string& text, size_t row) {
+  double target = NAN;
+  if (text.empty()) return target;
+  const char* const end = text.data() + text.size();
+  if (std::from_chars(text.data(), end, target).ptr != end || !(target > 0)) {
+    reject("row {} has the target '{}': write a positive number such as 1.05, or nothing", row, text);
+  }
+  return target;
+}
+
+std::vector<int64_t> smooth_lengths() {
+  std::vector<int64_t> lengths;
+  for (int64_t length = kShortLimit; length <= kLongest; ++length) {
+    int64_t rest = length;
+    for (const int prime : {2, 3, 5, 7}) {
+      while (rest % prime == 0) rest /= prime;
+    }
+    if (rest == 1) lengths.push_back(length);
+  }
+  return lengths;
+}
+
+// `unit` is uniform in [0, 1).
+int64_t draw_length(std::string_view family, double unit) {
+  if (family == "any") return 2 + static_cast<int64_t>(unit * (kLongest - 1));
+  if (family == "short") return static_cast<int64_t>(2 * std::pow(kShortLimit / 2, unit));
+  if (family != "smooth") reject("there is no family '{}': the families are any, smooth and short", family);
+  static const std::vector<int64_t> lengths = smooth_lengths();
+  return lengths[static_cast<size_t>(unit * static_cast<double>(lengths.size()))];
+}
+
+}  // namespace
+
+std::vector<Row> parse_suite(std::string_view csv) {
+  const std::vector<Fields> records = split_csv(csv);
+  Fields header = records.empty() ? Fields{} : records.front();
+  std::transform(header.begin(), header.end(), header.begin(), lowered);
+  if (std::count(header.begin(), header.end(), "problem") != 1) {
+    reject("the first row must be a header with one column named 'problem'");
+  }
+  std::vector<Row> rows;
+  for (size_t i = 1; i < records.size(); ++i) {
+    const Fields& fields = records[i];
+    if (fields.size() > header.size()) {
+      reject("row {} has more fields than the header: put quotes around a field that holds a comma", i + 1);
+    }
+    const auto field = [&](std::string_view name) {
+      const size_t column = std::find(header.begin(), header.end(), name) - header.begin();
+      return column < fields.size() ? fields[column] : std::string();
+    };
+    rows.push_back({field("problem"), field("mapping"), parse_target(field("target"), i + 1),
+                    parse_target(field("target_over_cufft"), i + 1)});
+  }
+  return rows;
+}
+
+std::vector<Row> random_suite(std::string_view family, int count, uint64_t seed) {
+  std::mt19937_64 bits(seed);
+  std::vector<Row> rows;
+  for (int i = 0; i < count; ++i) {
+    const int64_t length = draw_length(family, std::ldexp(bits() >> 11, -53));
+    rows.push_back({.problem = fmt::format("fft {} f32", length), .target_over_cufft = kSlowestOverCufft});
+  }
+  return rows;
+}
+
+int64_t payload_bytes(const engine::Problem& problem, engine::Side side) {
+  return static_cast<int64_t>(testing::Layout(problem, side).scalars()) * engine::bytes_of(problem.type);
+}
+
+engine::Problem sized_problem(const std::string& text) {
+  engine::Problem problem = engine::parse_problem(text);
+  if (engine::transform_count(problem) == 0) reject("an empty batch has nothing to time");
+  if (lowered(text).find("batch=") != std::string::npos) return problem;
+  const int64_t batch = std::max<int64_t>(1, kInputBytes / payload_bytes(problem, engine::Side::input));
+  return engine::parse_problem(fmt::format("{} batch={}", text, batch));
+}
+
+}  // namespace wingbeat::bench
