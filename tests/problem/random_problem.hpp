@@ -1,0 +1,84 @@
+// Problem texts with small extents and strides, many of them illegal, and the addresses that they name.
+#pragma once
+
+#include <fmt/format.h>
+
+#include <random>
+#include <string>
+#include <vector>
+
+#include "engine/common/error.hpp"
+#include "engine/problem/problem.hpp"
+
+namespace wingbeat::testing {
+
+class ProblemDraws {
+ public:
+  explicit ProblemDraws(uint64_t seed) : random_(seed) {}
+
+  int64_t between(int64_t low, int64_t high) { return low + static_cast<int64_t>(random_() % (high - low + 1)); }
+
+  std::vector<int64_t> list(int64_t count, int64_t low, int64_t high) {
+    std::vector<int64_t> values(count);
+    for (int64_t& value : values) value = between(low, high);
+    return values;
+  }
+
+  std::string text() {
+    const int64_t rank = between(1, 3);
+    const int64_t batch_axes = between(1, 3);
+    std::string text = one_of({"fft ", "fft ", "rfft ", "rfft ", "dct1 ", "dct2 ", "dst3 ", "dst4 "});
+    text += fmt::format("{}", fmt::join(list(rank, 1, 4), "x"));
+    text += one_of({" f16", " bf16", " f32", " f64"});
+    text += fmt::format(" batch={}", fmt::join(list(batch_axes, between(0, 9) == 0 ? 0 : 1, 3), "x"));
+    for (const char* option : {" inverse", " inplace", " pad", " centered", " norm=ortho", " compute=f64"}) {
+      if (between(0, 3) == 0) text += option;
+    }
+    text += one_of({"", "", " scale=0.1", " scale=-3e-7"});
+    for (const char side : {'i', 'o'}) {
+      if (between(0, 2) == 0) text += fmt::format(" {}stride={}", side, fmt::join(list(rank, -9, 9), ","));
+      if (between(0, 1) == 0) text += fmt::format(" {}dist={}", side, fmt::join(list(batch_axes, -99, 99), ","));
+    }
+    return text;
+  }
+
+  engine::Problem legal_problem();
+
+ private:
+  std::string one_of(const std::vector<const char*>& choices) { return choices[random_() % choices.size()]; }
+
+  std::mt19937_64 random_;
+};
+
+// Empty if the text is accepted.
+inline std::string refusal_of(std::string_view text) {
+  try {
+    engine::parse_problem(text);
+    return "";
+  } catch (const engine::Error& error) {
+    if (error.fault() != engine::Fault::bad_request) throw;
+    return error.what();
+  }
+}
+
+inline engine::Problem ProblemDraws::legal_problem() {
+  for (;;) {
+    const std::string drawn = text();
+    if (refusal_of(drawn).empty()) return engine::parse_problem(drawn);
+  }
+}
+
+// Every offset of a strided array, in row-major order.
+inline std::vector<int64_t> offsets_of(const std::vector<int64_t>& extents, const std::vector<int64_t>& strides) {
+  std::vector<int64_t> offsets{0};
+  for (size_t axis = 0; axis < extents.size(); ++axis) {
+    std::vector<int64_t> longer;
+    for (const int64_t offset : offsets) {
+      for (int64_t index = 0; index < extents[axis]; ++index) longer.push_back(offset + index * strides[axis]);
+    }
+    offsets = longer;
+  }
+  return offsets;
+}
+
+}  // namespace wingbeat::testing

@@ -1,0 +1,141 @@
+#include <doctest/doctest.h>
+
+#include <cmath>
+#include <utility>
+
+#include "engine/problem/words.hpp"
+#include "tests/problem/random_problem.hpp"
+
+namespace wingbeat::testing {
+namespace {
+
+using namespace engine;
+using Pairs = std::vector<std::pair<std::string, std::string>>;
+
+const Pairs kSpellings{
+    {"  FFT\t2^10   F32\r\n", "fft 1024 f32"},
+    {"fft 4 x 8 f32 Batch = 2 x3 istride=1 , 4 idist= 96,32", "fft 4x8 f32 batch=2x3 istride=1,4 idist=96,32"},
+    {"fft 8 f16 batch=1 norm=backward scale=+1 compute=f32 istride=1 odist=8", "fft 8 f16"},
+    {"fft 8 f16 centered compute=f16 pad scale=.5 norm=none inplace inverse",
+     "fft 8 f16 inverse inplace norm=none scale=0.5 pad centered compute=f16"},
+    {"rfft 4x1018 f32 inplace istride=1020,1", "rfft 4x1018 f32 inplace"},
+    {"dst1 3 bf16 batch=0 istride=-2^2", "dst1 3 bf16 batch=0 istride=-4"},
+    {"fft 8 f32 batch=2 idist=2147483656", "fft 8 f32 batch=2 idist=2147483656"},
+    {"fft 2^30 f64 batch=2^28", "fft 1073741824 f64 batch=268435456"},
+};
+
+const Pairs kRefusals{
+    {"", "OP SHAPE TYPE"},
+    {"fft 8", "OP SHAPE TYPE"},
+    {"ftt 8 f32", "unknown operator 'ftt'"},
+    {"ntt 8 u64", "'ntt' is not implemented"},
+    {"fft 8 float", "unknown type 'float'"},
+    {"fft 8 f64x2", "'f64x2' is not implemented"},
+    {"fft 0 f32", "at least 1"},
+    {"fft -4 f32", "at least 1"},
+    {"fft 4x f32", "the shape cannot be '4x'"},
+    {"fft 1e3 f32", "the shape cannot be"},
+    {"fft 2^64 f32", "the shape cannot be"},
+    {"fft 99999999999999999999 f32", "the shape cannot be"},
+    {"fft 1073741825 f32", "limit is 2^30"},
+    {"fft 2x2x2x2x2x2x2x2x2 f32", "9 axes"},
+    {"fft 2 f32 batch=1x1x1x1x1x1x1x1x1", "9 axes"},
+    {"fft 2^30x2^30x2^30 f32", "2^58"},
+    {"fft 8 f32 batch=0x2^62x2^62", "2^58"},
+    {"fft 8 f32 batch=-1", "negative"},
+    {"fft 8 f32 istride=2^56", "2^58"},
+    {"fft 1 f32 ostride=-9223372036854775808", "2^58"},
+    {"dct1 4x1 f32", "at least 2"},
+    {"fft 8 f32 backwards", "unknown option 'backwards'"},
+    {"fft 8 f32 \x1b[2J", "'\\x1b[2j'"},
+    {"fft 8 f32 inverse INVERSE", "'inverse' is repeated"},
+    {"fft 8 f32 inverse=0", "takes no value"},
+    {"fft 8 f32 batch", "needs a value"},
+    {"fft 8 f32 modulus=17", "'modulus' does not apply to fft"},
+    {"fft 8 f32 window=\"a b.npy\"", "'window' is not implemented"},
+    {"rfft 8 f32 centered", "'centered' applies only to fft"},
+    {"fft 8 f32 norm=unit", "unknown norm 'unit'"},
+    {"fft 8 f32 scale=nan", "finite"},
+    {"fft 8 f32 scale=0,5", "finite"},
+    {"fft 8 f32 scale=1e300", "compute=f64"},
+    {"fft 8 bf16 compute=f16", "compute=f16 does not apply"},
+    {"fft 8 bf16 compute=bf16", "compute=bf16 does not apply"},
+    {"fft 8 f64 compute=f32", "compute=f32 does not apply"},
+    {"fft 8 f32 compute=e5m2", "not implemented"},
+    {"fft 8x8 f32 istride=1", "needs 2"},
+    {"fft 8 f32 batch=2x2 odist=8", "needs 2"},
+    {"fft 8 f32 batch=2 istride=2", "needs idist="},
+    {"fft 8 f32 ostride=0", "overlaps itself"},
+    {"fft 8 f32 inplace istride=2", "one layout"},
+    {"fft 6 f32 inplace pad", "pad takes 6 to 8"},
+    {"rfft 8 f32 batch=2 inplace idist=8", "start at the same bytes"},
+    {"rfft 8 f32 batch=2 inplace istride=2 idist=10", "another row's spectrum"},
+    {"fft 8 f32" + std::string(65536, ' '), "limit is 65536"},
+};
+
+}  // namespace
+
+TEST_SUITE_BEGIN("problem");
+
+TEST_CASE("spellings have one canonical text") {
+  for (const auto& [written, canonical] : kSpellings) CHECK(to_text(parse_problem(written)) == canonical);
+}
+
+TEST_CASE("a refusal names its cause") {
+  for (const auto& [text, cause] : kRefusals) {
+    const std::string refusal = refusal_of(text);
+    const std::string context = fmt::format("{} gave '{}'", shown(text), refusal);
+    CHECK_MESSAGE(refusal.find(cause) != std::string::npos, context);
+  }
+}
+
+TEST_CASE("canonical text parses back to the same value") {
+  ProblemDraws draws(1);
+  for (int trial = 0; trial < 2000; ++trial) {
+    const Problem problem = draws.legal_problem();
+    CAPTURE(to_text(problem));
+    CHECK(parse_problem(to_text(problem)) == problem);
+    CHECK(parse_problem(to_text(normalised(problem))) == normalised(problem));
+  }
+}
+
+TEST_CASE("damaged text is refused, or means what it prints") {
+  constexpr std::string_view kLetters = "0123456789x^,=-+.e \xff";
+  ProblemDraws draws(2);
+  int accepted = 0;
+  for (int trial = 0; trial < 5000; ++trial) {
+    std::string text = to_text(draws.legal_problem());
+    const int64_t position = draws.between(0, std::ssize(text) - 1);
+    const int64_t removed = draws.between(0, 1);
+    const int64_t repeats = draws.between(1, 2) == 1 ? 1 : 17;
+    text.replace(position, removed, repeats, kLetters[draws.between(0, std::ssize(kLetters) - 1)]);
+    if (!refusal_of(text).empty()) continue;
+    ++accepted;
+    CHECK(parse_problem(to_text(parse_problem(text))) == parse_problem(text));
+  }
+  CHECK(accepted > 100);
+}
+
+TEST_CASE("options can be asked about and replaced") {
+  CHECK(names_option("fft 8 f32 Batch = 1", "batch"));
+  CHECK(!names_option("fft 8 f32 inverse", "batch"));
+  CHECK(!names_option("fft 8 f32", "fft"));
+  CHECK(with_options("fft 8 f32 batch=2 inverse", "pad batch=3") == "fft 8 f32 inverse pad batch=3");
+}
+
+TEST_CASE("the total scale follows NumPy and SciPy") {
+  const auto scale = [](const char* text) { return total_scale(parse_problem(text)); };
+  CHECK(scale("fft 8 f32") == 1);
+  CHECK(scale("fft 8 f32 inverse norm=forward") == 1);
+  CHECK(scale("fft 8 f32 inverse norm=none scale=3") == 3);
+  CHECK(scale("rfft 4x4 f32 norm=ortho scale=2") == 0.5);
+  CHECK(scale("fft 5 f32 pad norm=forward") == 1.0 / 8);
+  CHECK(scale("dct1 5 f32 inverse") == 1.0 / 8);
+  CHECK(scale("dst1 7 f32 inverse") == 1.0 / 16);
+  CHECK(scale("dct2 4x1 f32 inverse") == 1.0 / 16);
+  CHECK(std::abs(scale("fft 900x900x900 f32 batch=3 inverse") * 729e6 - 1) < 3e-16);
+}
+
+TEST_SUITE_END();
+
+}  // namespace wingbeat::testing
