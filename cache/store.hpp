@@ -24,7 +24,7 @@ struct Key {
 
 // Every call that the store makes to the file system, so that tests can make each of them fail.
 struct FileSystem {
-  int (*open)(const char*, int, ...) = ::open;
+  int (*open)(const char*, int) = [](const char* path, int flags) { return ::open(path, flags); };
   int (*mkostemp)(char*, int) = ::mkostemp;
   int (*fstat)(int, struct stat*) = ::fstat;
   int (*stat)(const char*, struct stat*) = ::stat;

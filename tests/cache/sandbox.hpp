@@ -1,0 +1,78 @@
+// A cache, an environment and a log of a test's own.
+#pragma once
+
+#include <doctest/doctest.h>
+
+#include <cstdlib>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "engine/common/error.hpp"
+#include "engine/common/log.hpp"
+#include "engine/device/emulator/process.hpp"
+
+namespace wingbeat::testing {
+
+// A null value unsets the variable.
+class ScopedVariable {
+ public:
+  ScopedVariable(const char* name, const char* value) : name_(name) {
+    if (const char* const before = std::getenv(name)) before_ = before;
+    set(value);
+  }
+  ScopedVariable(const ScopedVariable&) = delete;
+  ScopedVariable& operator=(const ScopedVariable&) = delete;
+  ~ScopedVariable() { set(before_ ? before_->c_str() : nullptr); }
+
+  void set(const char* value) const { value != nullptr ? setenv(name_, value, 1) : unsetenv(name_); }
+
+ private:
+  const char* name_;
+  std::optional<std::string> before_;
+};
+
+struct CacheSandbox {
+  CacheSandbox() {
+    engine::set_log_callback([this](engine::LogLevel level, const std::string& text) {
+      if (level == engine::LogLevel::warning) warnings += text + "\n";
+      compiles += text.starts_with("compiling ") ? 1 : 0;
+    });
+  }
+  CacheSandbox(const CacheSandbox&) = delete;
+  CacheSandbox& operator=(const CacheSandbox&) = delete;
+  ~CacheSandbox() { engine::set_log_callback({}); }
+
+  std::vector<std::filesystem::path> files() const {
+    if (!std::filesystem::exists(directory)) return {};
+    return {std::filesystem::directory_iterator(directory), {}};
+  }
+
+  engine::ScratchFolder scratch;
+  std::filesystem::path directory = scratch.path() / "caches" / "wingbeat";
+  ScopedVariable directory_variable{"WINGBEAT_CACHE_DIR", directory.c_str()};
+  ScopedVariable mode_variable{"WINGBEAT_CACHE", nullptr};
+  std::string warnings;
+  int compiles = 0;
+};
+
+inline void check_mentions(const std::string& text, const std::string& part) {
+  CHECK_MESSAGE(text.find(part) != std::string::npos, "'", part, "' is not in: ", text);
+}
+
+// Returns the message.
+template <class Action>
+std::string check_fails(engine::Fault fault, const std::string& part, const Action& action) {
+  try {
+    action();
+  } catch (const engine::Error& error) {
+    CHECK_MESSAGE(error.fault() == fault, std::string(error.what()));
+    check_mentions(error.what(), part);
+    return error.what();
+  }
+  FAIL_CHECK("nothing was thrown, instead of: ", part);
+  return "";
+}
+
+}  // namespace wingbeat::testing

@@ -1,0 +1,13 @@
+# It is named libcuda.so.1, so it stays out of lib/, where the other programs would find it.
+add_library(wingbeat_fake_driver SHARED fake_driver.cpp)
+target_include_directories(wingbeat_fake_driver PUBLIC ${PROJECT_SOURCE_DIR})
+target_link_libraries(wingbeat_fake_driver PUBLIC wingbeat_cuda_headers)
+set_target_properties(wingbeat_fake_driver PROPERTIES OUTPUT_NAME cuda SOVERSION 1
+                                                      LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/fake)
+
+add_executable(wingbeat-driver-tests ../main.cpp driver_cases.cpp)
+target_link_libraries(wingbeat-driver-tests PRIVATE wingbeat_engine wingbeat_fake_driver doctest::doctest)
+target_compile_options(wingbeat-driver-tests PRIVATE -O0)
+# RPATH rather than RUNPATH, so that a real driver on LD_LIBRARY_PATH does not come first.
+target_link_options(wingbeat-driver-tests PRIVATE LINKER:--disable-new-dtags)
+add_test(NAME driver COMMAND wingbeat-driver-tests)

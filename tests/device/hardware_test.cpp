@@ -1,0 +1,187 @@
+// codelets/hardware.hpp and its portable twin.
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <random>
+#include <set>
+#include <sstream>
+
+#include "engine/device/cuda/nvrtc.hpp"
+#include "engine/device/embedded.hpp"
+#include "tests/cache/sandbox.hpp"
+#include "tests/device/kernels.hpp"
+#include "tests/support/devices.hpp"
+
+namespace wingbeat::testing {
+namespace {
+
+using namespace engine;
+
+constexpr size_t kCases = 1 << 16;
+
+enum Helper {
+  half_to_float,
+  float_to_half,
+  bfloat_to_float,
+  float_to_bfloat,
+  add,
+  subtract,
+  multiply,
+  fma_halves,
+  fma_floats,
+  fma_doubles,
+  unfused,
+  moves,
+  helper_count
+};
+
+// Each case has four words of operands, and its result is the first of four words.
+const KernelSource kHelpers = kernel_with(R"(
+  const unsigned at = 4 * (block_index() * 256 + t);
+  const float x = get<float>(in + at), y = get<float>(in + at + 1), z = get<float>(in + at + 2);
+  const HalfPair a{get(in + at)}, b{get(in + at + 1)}, c{get(in + at + 2)};
+  const auto put_float = [&](float value) { value == value ? put(out + at, value) : put(out + at, ~0U); };
+  put(out + at, Pack<unsigned, 4>{});
+  if (variant == 0) put_float(to_float(get<Half>(in + at)));
+  if (variant == 1) put(out + at, to_half(x));
+  if (variant == 2) put_float(to_float(get<BFloat>(in + at)));
+  if (variant == 3) put(out + at, to_bfloat(x));
+  if (variant == 4) put(out + at, add(a, b));
+  if (variant == 5) put(out + at, subtract(a, b));
+  if (variant == 6) put(out + at, multiply(a, b));
+  if (variant == 7) put(out + at, wb::fma(a, b, c));
+  if (variant == 8) put_float(wb::fma(x, y, z));
+  if (variant == 9) put_float(float(wb::fma(x / 3.0, 3.0, -double(x))));
+  if (variant == 10) put_float(x * y + z);
+  if (variant == 11) {
+    using Four = Pack<unsigned, 4>;
+    prefetch(in + at);
+    store_shared(16 * t, load_global<Caching::constant>((const Four*)(in + at)));
+    barrier();
+    Four mirrored = load_shared<Four>(16 * (255 - t));
+    mirrored.part[0] ^= load_global<Caching::streamed>(in + at) ^ load_global<Caching::l2>(in + at + 3);
+    store_global<Caching::streamed>((Four*)(out + at), mirrored);
+  }
+)");
+
+// The first operand takes every 16-bit pattern in its low half, or in its high half above a tie or a near tie.
+std::vector<unsigned> operands_for(int helper) {
+  std::mt19937 random(helper);
+  std::vector<unsigned> words(4 * kCases);
+  for (unsigned& word : words) word = random();
+  const unsigned tie = helper == float_to_half ? 0x1000 : 0x8000;
+  for (unsigned i = 0; i < kCases; ++i) {
+    unsigned& word = words[4 * i];
+    const unsigned near_tie = (word & 0xffff & ~(2 * tie - 1)) + tie + (word >> 16) % 3 - 1;
+    word = helper == float_to_half || helper == float_to_bfloat ? i << 16 | near_tie : (word & 0xffff0000) | i;
+  }
+  return words;
+}
+
+std::vector<unsigned> results_of(Device& device, int helper) {
+  return run_kernel(device, *device.load(kHelpers, 256, 4096), kCases / 256, {helper}, operands_for(helper));
+}
+
+// A 16-bit float by its definition. Infinity counts as the next power of two, which is how rounding treats it.
+struct Format {
+  int fraction_bits;
+  int bias;
+
+  unsigned infinity() const { return 0x7fffU >> fraction_bits << fraction_bits; }
+  bool is_finite(unsigned bits) const { return (bits & 0x7fff) < infinity(); }
+
+  long double value(unsigned bits) const {
+    const int field = static_cast<int>((bits & 0x7fff) >> fraction_bits);
+    const unsigned significand = (bits & ((1U << fraction_bits) - 1)) + (field != 0 ? 1U << fraction_bits : 0);
+    return std::ldexp((bits & 0x8000) != 0 ? -1.0L : 1.0L, std::max(field, 1) - bias - fraction_bits) * significand;
+  }
+
+  // By bisection, which shares nothing with the code under test.
+  unsigned nearest(long double exact) const {
+    if (std::isnan(exact)) return 0x7fff;
+    unsigned below = 0;
+    for (unsigned step = 0x4000; step != 0; step /= 2) {
+      if (below + step < infinity() && value(below + step) <= std::abs(exact)) below += step;
+    }
+    const long double middle = (value(below) + value(below + 1)) / 2;
+    const bool up = std::abs(exact) > middle || (std::abs(exact) == middle && below % 2 == 1);
+    return (std::signbit(exact) ? 0x8000 : 0) + below + (up ? 1 : 0);
+  }
+};
+constexpr Format kHalf{10, 15};
+constexpr Format kBFloat{7, 127};
+
+bool is_right_pair(int helper, const unsigned* operands, unsigned result, int shift) {
+  if (!std::all_of(operands, operands + 3, [&](unsigned word) { return kHalf.is_finite(word >> shift); })) return true;
+  const long double a = kHalf.value(operands[0] >> shift);
+  const long double b = kHalf.value(operands[1] >> shift);
+  const long double c = kHalf.value(operands[2] >> shift);
+  const long double exact = helper == add ? a + b : helper == subtract ? a - b : helper == multiply ? a * b : a * b + c;
+  return (result >> shift & 0xffff) == kHalf.nearest(exact);
+}
+
+bool is_right(int helper, const unsigned* operands, unsigned result) {
+  if (helper >= add) return is_right_pair(helper, operands, result, 0) && is_right_pair(helper, operands, result, 16);
+  const Format format = helper <= float_to_half ? kHalf : kBFloat;
+  if (helper == float_to_half || helper == float_to_bfloat)
+    return result == format.nearest(std::bit_cast<float>(*operands));
+  const auto wide = std::bit_cast<float>(result);
+  if (format.is_finite(*operands))
+    return result == std::bit_cast<unsigned>(static_cast<float>(format.value(*operands)));
+  return (*operands & 0x7fff) == format.infinity() ? std::isinf(wide) : std::isnan(wide);
+}
+
+// The names of the functions that are declared directly in namespace wb.
+std::multiset<std::string> functions_in(std::span<const EmbeddedFile> files) {
+  const auto file = std::find_if(files.begin(), files.end(), [](EmbeddedFile each) {
+    return std::string_view(each.path).ends_with("/hardware.hpp");
+  });
+  std::multiset<std::string> names;
+  std::istringstream lines(file->text);
+  int depth = 0;
+  for (std::string line; std::getline(lines, line);) {
+    depth += (line.starts_with("namespace ") ? 1 : 0) - (line.starts_with("}  // namespace") ? 1 : 0);
+    if (depth != 1 || !line.starts_with("WB_INLINE ")) continue;
+    const std::string head = line.substr(0, line.find('('));
+    names.insert(head.substr(head.rfind(' ') + 1));
+  }
+  return names;
+}
+
+TEST_SUITE_BEGIN("device");
+
+TEST_CASE("the twin has exactly the functions of hardware.hpp") {
+  CHECK(functions_in(codelet_files()).contains("barrier"));
+  CHECK(functions_in(codelet_files()) == functions_in(twin_files()));
+}
+
+TEST_CASE("the twin's 16-bit floats round to nearest even") {
+  const auto emulator = open_device("emulator");
+  for (int helper = 0; helper <= fma_halves; ++helper) {
+    const std::vector<unsigned> operands = operands_for(helper);
+    const std::vector<unsigned> results = results_of(*emulator, helper);
+    size_t at = 0;
+    while (at < results.size() && is_right(helper, &operands[at], results[at])) at += 4;
+    CHECK_MESSAGE(at == results.size(), "helper ", helper);
+  }
+}
+
+TEST_CASE("every helper compiles with NVRTC") {
+  for (const int architecture : {75, 90}) CHECK(compile_cubin(kHelpers, architecture).starts_with("\177ELF"));
+}
+
+TEST_CASE("every helper gives the same bits on the GPU as its twin" * doctest::skip(!on_gpu())) {
+  for (int helper = 0; helper < helper_count; ++helper) {
+    const std::vector<unsigned> real = results_of(*test_device(), helper);
+    const std::vector<unsigned> twin = results_of(*open_device("emulator"), helper);
+    const auto [on_real, on_twin] = std::mismatch(real.begin(), real.end(), twin.begin());
+    if (on_real == real.end()) continue;
+    FAIL_CHECK(fmt::format("helper {}, word {}: {:x} on the GPU, {:x} in the twin", helper, on_real - real.begin(),
+                           *on_real, *on_twin));
+  }
+}
+
+TEST_SUITE_END();
+
+}  // namespace
+}  // namespace wingbeat::testing
