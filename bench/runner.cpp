@@ -111,8 +111,7 @@ class Runner {
       : settings_(settings),
         ledger_(ledger),
         device_(engine::open_device("cuda:0")),
-        // A second device, so that a warm plan has only the disk cache to draw on.
-        idle_device_(without_launches(engine::open_device("cuda:0"))),
+        idle_device_(without_launches(device_)),
         rig_(device_, settings.runs) {}
 
   void run(const std::vector<Row>& rows) {

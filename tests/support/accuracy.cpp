@@ -1,6 +1,12 @@
 #include "tests/support/accuracy.hpp"
 
+#include <cstring>
+
 namespace wingbeat::testing {
+
+bool same_bits(const std::vector<double>& a, const std::vector<double>& b) {
+  return a.size() == b.size() && std::memcmp(a.data(), b.data(), a.size() * sizeof(double)) == 0;
+}
 
 double error_bound(const engine::Problem& problem, std::string_view mapping, double rounding_error) {
   using engine::Scalar;

@@ -40,6 +40,8 @@ double relative_error(const std::vector<double>& actual, const std::vector<Real>
   return relative_error_of([&](size_t i) { return actual[i]; }, expected);
 }
 
+bool same_bits(const std::vector<double>& a, const std::vector<double>& b);
+
 // The error of rounding `exact * scale` once to a 16-bit type. Zero for the wider types, whose bounds are fixed.
 template <class Real>
 double rounding_error(engine::Scalar type, const std::vector<Real>& exact, double scale = 1) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <functional>
 #include <mutex>
 #include <numbers>
 #include <utility>
@@ -25,6 +26,7 @@ struct Fftw;
 template <>
 struct Fftw<double> {
   using Complex = fftw_complex;
+  using Plan = fftw_plan;
   static constexpr auto init_threads = fftw_init_threads;
   static constexpr auto use_threads = fftw_plan_with_nthreads;
   static constexpr auto plan_complex = fftw_plan_guru64_dft;
@@ -36,6 +38,7 @@ struct Fftw<double> {
 template <>
 struct Fftw<long double> {
   using Complex = fftwl_complex;
+  using Plan = fftwl_plan;
   static constexpr auto init_threads = fftwl_init_threads;
   static constexpr auto use_threads = fftwl_plan_with_nthreads;
   static constexpr auto plan_complex = fftwl_plan_guru64_dft;
@@ -45,8 +48,8 @@ struct Fftw<long double> {
 };
 
 // Only FFTW's execution is thread-safe. Each precision has a planner of its own.
-template <class Real, class MakePlan>
-void plan_and_execute(size_t scalars, const MakePlan& make_plan) {
+template <class Real>
+void plan_and_execute(size_t scalars, const std::function<typename Fftw<Real>::Plan()>& make_plan) {
   static std::mutex planner;
   std::unique_lock lock(planner);
   Fftw<Real>::init_threads();

@@ -1,0 +1,69 @@
+#include "bench/checksum.hpp"
+
+#include <doctest/doctest.h>
+
+#include <algorithm>
+
+#include "tests/support/accuracy.hpp"
+#include "tests/support/devices.hpp"
+#include "tests/support/layout.hpp"
+#include "tests/support/reference.hpp"
+
+namespace wingbeat::bench {
+namespace {
+
+using engine::Side;
+using testing::Layout;
+
+// The checksum's verdict on the reference's own rounded output, after `damage` has had its way with that.
+template <class Damage>
+double error_after(const std::string& text, const Damage& damage) {
+  static const Checksum checksum(testing::test_device());
+  engine::Device& device = *testing::test_device();
+  const engine::Problem problem = engine::parse_problem(text);
+  const int64_t bytes = engine::bytes_of(problem.type);
+  const Layout from(problem, Side::input);
+  const Layout to(problem, Side::output);
+  const int64_t first = std::min(from.lowest, to.lowest);
+  std::vector<std::byte> host((std::max(from.end, to.end) - first) * bytes);
+  const engine::DeviceMemory memory = device.allocate(host.size());
+  std::byte* const origin = memory.get() - first * bytes;
+  const auto at = [&](int64_t offset) { return &host[(offset - first) * bytes]; };
+
+  checksum.fill(problem.type, origin, from.lowest, from.end - from.lowest, nullptr);
+  device.synchronise(nullptr);
+  device.download(host, memory.get());
+  std::vector<long double> values(from.scalars());
+  from.for_each([&](size_t i, int64_t offset) { values[i] = testing::read_scalar(problem.type, at(offset)); });
+  values = testing::reference(problem, values);
+  damage(values);
+  to.for_each([&](size_t i, int64_t offset) {
+    testing::write_scalar(problem.type, at(offset), static_cast<double>(values[i]));
+  });
+  device.upload(memory.get(), host);
+  return checksum.error(problem, checksum.expected_output(problem), origin, nullptr);
+}
+
+}  // namespace
+
+TEST_SUITE("bench") {
+  TEST_CASE("the checksum of a result that was rounded once shows that one rounding") {
+    const std::vector<std::pair<std::string, double>> roundings{
+        {"fft 2^16 f64 batch=5", 4.7e-17},
+        {"rfft 6x10 f32 batch=4x5 istride=-1,7 idist=400,-80 ostride=1,6 odist=-40,200", 2.5e-8},
+        {"dct2 100 f16 batch=9", 2.1e-4},
+        {"fft 100 bf16 batch=9 inverse", 1.7e-3}};
+    for (const auto& [problem, rounding] : roundings) {
+      const double error = error_after(problem, [](auto&) {});
+      CHECK_MESSAGE(error / rounding == doctest::Approx(1).epsilon(0.1), problem);
+    }
+  }
+
+  TEST_CASE("one wrong or missing value in the middle of a batch shows") {
+    const std::string problem = "fft 2^16 f32 batch=5";
+    CHECK(error_after(problem, [](auto& values) { values[values.size() / 2] += 100; }) > 1e-4);
+    CHECK(std::isnan(error_after(problem, [](auto& values) { values[values.size() / 2] = NAN; })));
+  }
+}
+
+}  // namespace wingbeat::bench

@@ -1,0 +1,13 @@
+if(NOT runtime_sources)
+  return()
+endif()
+
+add_library(wingbeat_cases STATIC random_case.cpp sparse_check.cpp)
+target_link_libraries(wingbeat_cases PUBLIC wingbeat_support)
+target_link_libraries(wingbeat-tests PRIVATE wingbeat_cases wingbeat_cuda_headers)
+
+find_package(CLI11 REQUIRED)
+add_executable(wingbeat-sweep sweep.cpp)
+target_link_libraries(wingbeat-sweep PRIVATE wingbeat_cases CLI11::CLI11)
+target_compile_options(wingbeat-sweep PRIVATE -O1)
+set_source_files_properties(sweep.cpp PROPERTIES COMPILE_OPTIONS -O0)

@@ -1,0 +1,138 @@
+#include "tests/transforms/random_case.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <initializer_list>
+#include <random>
+#include <utility>
+
+#include "engine/problem/geometry.hpp"
+
+namespace wingbeat::testing {
+namespace {
+
+using engine::Axis;
+using engine::Norm;
+using engine::Operator;
+using engine::Problem;
+using engine::Scalar;
+using engine::Side;
+
+// The standard's distributions differ between libraries; its generators do not.
+class Dice {
+ public:
+  explicit Dice(uint64_t seed) : bits_(seed) {}
+
+  int64_t between(int64_t low, int64_t high) { return low + static_cast<int64_t>(bits_() % (high - low + 1)); }
+  bool one_in(int64_t odds) { return between(1, odds) == 1; }
+
+  template <class T>
+  T pick(std::initializer_list<T> choices) {
+    return choices.begin()[bits_() % choices.size()];
+  }
+
+ private:
+  std::mt19937_64 bits_;
+};
+
+int64_t draw_length(Dice& dice, int64_t longest) {
+  if (dice.one_in(12)) return 1;
+  const int64_t length = dice.between(std::max<int64_t>(longest / 4, 2), longest);
+  if (dice.one_in(2)) return length;
+  if (dice.one_in(2)) return static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(length)));
+  int64_t smooth = 1;
+  while (smooth * 2 <= length) smooth *= dice.pick({2, 2, 3, 3, 5, 7, smooth * 13 <= length ? 13 : 2});
+  return std::min(smooth, longest);
+}
+
+void draw_shape(Dice& dice, int64_t most_points, Problem& problem) {
+  const int64_t rank = dice.one_in(4) ? dice.between(4, 8) : dice.pick({1, 1, 1, 2, 2, 3});
+  const auto bits = static_cast<int64_t>(std::bit_width(static_cast<uint64_t>(most_points)));
+  int64_t room = most_points >> dice.between(0, bits / 2);
+  int64_t points = 1;
+  for (int64_t left = rank; left > 0; --left) {
+    const double share = std::min(1.0, dice.pick({0.6, 1.0, 1.5}) / static_cast<double>(left));
+    const auto longest = static_cast<int64_t>(std::pow(room, left == 1 ? 1 : share) + 0.25);
+    int64_t length = draw_length(dice, std::max<int64_t>(longest, 3));
+    if (problem.op == Operator::dct1) length = std::max<int64_t>(length, 2);
+    problem.axes.push_back({length});
+    room = std::max<int64_t>(room / length, 1);
+    points *= length;
+  }
+  // The error of a handful of values says little, so short transforms always come in a batch.
+  problem.batch = {
+      {points < 32 ? dice.between(17, 70) : dice.between(1, std::clamp<int64_t>(most_points / points, 1, 9))}};
+  while (problem.batch.size() < 3 && 4 * points < most_points && dice.one_in(4)) {
+    problem.batch.push_back({dice.between(1, 3)});
+  }
+}
+
+// Nests the axes in a random order, with gaps and reversals. `rows_stay` keeps the last axis innermost and dense.
+void draw_layout(Dice& dice, Side side, bool rows_stay, Problem& problem) {
+  std::vector<std::pair<Axis*, int64_t>> nesting;
+  for (size_t i = problem.axes.size(); i-- > 0;) {
+    nesting.emplace_back(&problem.axes[i], engine::stored_extent(problem, i, side));
+  }
+  for (Axis& axis : problem.batch) nesting.emplace_back(&axis, axis.length);
+  const auto count = static_cast<int64_t>(nesting.size());
+  for (int64_t i = rows_stay ? 1 : 0; i < count; ++i) {
+    if (dice.one_in(2)) std::swap(nesting[i], nesting[dice.between(i, count - 1)]);
+  }
+  int64_t stride = 1;
+  for (const auto& [axis, extent] : nesting) {
+    const bool free = !rows_stay || axis != &problem.axes.back();
+    if (free && dice.one_in(3)) stride += dice.between(1, 2);
+    engine::set_stride(*axis, side, free && dice.one_in(5) ? -stride : stride);
+    stride *= extent;
+  }
+}
+
+void draw_layout_in_place(Dice& dice, Problem& problem) {
+  const bool real = problem.op == Operator::rfft;
+  const Side spectrum = problem.inverse ? Side::input : Side::output;
+  const Side signal = problem.inverse ? Side::output : Side::input;
+  draw_layout(dice, spectrum, real, problem);
+  for (std::vector<Axis>* axes : {&problem.axes, &problem.batch}) {
+    for (Axis& axis : *axes) engine::set_stride(axis, signal, axis.stride(spectrum) * (real ? 2 : 1));
+  }
+  if (real) engine::set_stride(problem.axes.back(), signal, 1);
+}
+
+Problem draw_definition(Dice& dice) {
+  Problem problem;
+  problem.op = dice.one_in(3) ? dice.pick({Operator::dct1, Operator::dct2, Operator::dct3, Operator::dct4,
+                                           Operator::dst1, Operator::dst2, Operator::dst3, Operator::dst4})
+                              : dice.pick({Operator::fft, Operator::rfft});
+  problem.type = dice.one_in(4) ? dice.pick({Scalar::f16, Scalar::bf16}) : dice.pick({Scalar::f32, Scalar::f64});
+  problem.compute = dice.one_in(20) ? Scalar::f64 : engine::default_compute(problem.type);
+  problem.inverse = dice.one_in(2);
+  problem.in_place = dice.one_in(3);
+  problem.pad = !problem.in_place && dice.one_in(6);
+  problem.centered = problem.op == Operator::fft && dice.one_in(4);
+  problem.norm = dice.pick({Norm::backward, Norm::ortho, Norm::forward, Norm::none});
+  if (dice.one_in(6)) problem.scale = dice.pick({-1.0, 0.3, 1.75});
+  return problem;
+}
+
+}  // namespace
+
+Case random_case(uint64_t seed, int64_t most_points) {
+  Dice dice(seed);
+  Problem problem = draw_definition(dice);
+  draw_shape(dice, problem.pad ? most_points / 4 : most_points, problem);
+  // Unscaled, many axes would take the result out of f16's range.
+  if (problem.type == Scalar::f16 && problem.axes.size() > 3) problem.norm = Norm::ortho;
+  problem = engine::with_packed_strides(problem);
+  if (problem.in_place) {
+    if (dice.one_in(2)) draw_layout_in_place(dice, problem);
+  } else {
+    if (dice.one_in(2)) draw_layout(dice, Side::input, false, problem);
+    if (dice.one_in(2)) draw_layout(dice, Side::output, false, problem);
+    // Frames that slide along one signal.
+    if (dice.one_in(10)) problem.batch.front().input_stride = dice.between(0, 5);
+  }
+  return {.problem = engine::to_text(problem), .misaligned = dice.one_in(4), .seed = seed};
+}
+
+}  // namespace wingbeat::testing

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <cstdint>
+
+#include "tests/support/checker.hpp"
+
+namespace wingbeat::testing {
+
+// A valid problem of any operator, rank, type and layout, with about `most_points` elements at most. A seed gives
+// the same case on every machine.
+Case random_case(uint64_t seed, int64_t most_points);
+
+}  // namespace wingbeat::testing

@@ -1,0 +1,115 @@
+// One plan on several threads and streams, and in a CUDA graph.
+#include <cuda.h>
+#include <dlfcn.h>
+
+#include "tests/support/accuracy.hpp"
+#include "tests/support/expect.hpp"
+
+namespace wingbeat::testing {
+namespace {
+
+// The tests must start where there is no driver, so they cannot link it.
+template <class Function, class... Arguments>
+void call_driver(const char* name, Arguments... arguments) {
+  static void* const library = dlopen("libcuda.so.1", RTLD_NOW);
+  auto* const function = reinterpret_cast<Function*>(dlsym(library, name));
+  if (function == nullptr || function(arguments...) != CUDA_SUCCESS)
+    throw std::runtime_error(std::string(name) + " failed");
+}
+
+// cuda.h renames some functions by macro, so the name is expanded before it is quoted.
+#define QUOTED(name) #name
+#define DRIVER(function, ...) call_driver<decltype(function)>(QUOTED(function), __VA_ARGS__)
+
+// A new stream on the tests' GPU, whose context stays current on this thread meanwhile. Null on the emulator.
+class Stream {
+ public:
+  Stream() {
+    if (!on_gpu()) return;
+    const engine::DeviceMemory memory = test_device()->allocate(1);
+    CUcontext context = nullptr;
+    DRIVER(cuPointerGetAttribute, &context, CU_POINTER_ATTRIBUTE_CONTEXT, reinterpret_cast<CUdeviceptr>(memory.get()));
+    DRIVER(cuCtxPushCurrent, context);
+    DRIVER(cuStreamCreate, &stream_, CU_STREAM_NON_BLOCKING);
+  }
+  ~Stream() {
+    if (stream_ == nullptr) return;
+    CUcontext context = nullptr;
+    CHECK_NOTHROW(DRIVER(cuStreamDestroy, stream_));
+    CHECK_NOTHROW(DRIVER(cuCtxPopCurrent, &context));
+  }
+  Stream(const Stream&) = delete;
+  Stream& operator=(const Stream&) = delete;
+
+  CUstream get() const { return stream_; }
+
+ private:
+  CUstream stream_ = nullptr;
+};
+
+void enqueue(const engine::Plan& plan, const Pointers& at, const Stream& stream) {
+  plan.execute(at.input, at.output, at.workspace, at.workspace_bytes, stream.get());
+}
+
+Values run_in_graph(const engine::Plan& plan, const Values& input, int replays) {
+  const Stream stream;
+  const auto capture_and_replay = [&](const Pointers& at) {
+    CUgraph graph = nullptr;
+    CUgraphExec executable = nullptr;
+    // The global mode refuses any call that is unsafe during a capture.
+    DRIVER(cuStreamBeginCapture, stream.get(), CU_STREAM_CAPTURE_MODE_GLOBAL);
+    enqueue(plan, at, stream);
+    DRIVER(cuStreamEndCapture, stream.get(), &graph);
+    DRIVER(cuGraphInstantiateWithFlags, &executable, graph, 0);
+    const auto output_bytes = engine::byte_span(plan.blueprint().problem, engine::Side::output).size;
+    for (int replay = 0; replay < replays; ++replay) {
+      DRIVER(cuMemsetD8Async, reinterpret_cast<CUdeviceptr>(at.output), 0xff, output_bytes, stream.get());
+      DRIVER(cuGraphLaunch, executable, stream.get());
+    }
+    plan.device().synchronise(stream.get());
+    DRIVER(cuGraphExecDestroy, executable);
+    DRIVER(cuGraphDestroy, graph);
+  };
+  return run(plan, input, {.execute = capture_and_replay});
+}
+
+}  // namespace
+
+TEST_SUITE("transforms") {
+  TEST_CASE("two threads share a plan, each with a stream and a workspace that starts as NaN") {
+    const engine::Plan plan =
+        on_gpu() ? make_plan(test_device(), "fft 40009 f32 batch=3") : make_plan(tiny_emulator(), "fft 523 f32");
+    REQUIRE(plan.blueprint().workspace_bytes > 0);
+    const auto repeat = [&](size_t thread) {
+      const Stream stream;
+      const Values input = seeded_input(plan.blueprint().problem, thread);
+      const Values first = run(plan, input);
+      expect_passed(judge(plan, input, first));
+      // The second execution finds in the workspace what the first left there.
+      const auto twice = [&](const Pointers& at) {
+        enqueue(plan, at, stream);
+        enqueue(plan, at, stream);
+        plan.device().synchronise(stream.get());
+      };
+      for (int round = 0; round < 100; ++round) CHECK(same_bits(run(plan, input, {.execute = twice}), first));
+    };
+    parallel_for(2, repeat, 2);
+  }
+
+  TEST_CASE("a prime length replays from a graph" * doctest::skip(!on_gpu())) {
+    const engine::Plan plan = make_plan(test_device(), "fft 131 f32");
+    Values ones(262);
+    for (size_t i = 0; i < ones.size(); i += 2) ones[i] = 1;
+    Values peak(ones.size());
+    peak[0] = 131;
+    for (const int replays : {1, 2, 3}) CHECK(relative_error(run_in_graph(plan, ones, replays), peak) <= 7e-7);
+  }
+
+  TEST_CASE("a graph clears the counters of a plan with several passes" * doctest::skip(!on_gpu())) {
+    const engine::Plan plan = make_plan(test_device(), "fft 2^16 f32 batch=64");
+    const Values input = seeded_input(plan.blueprint().problem, 1);
+    expect_passed(judge(plan, input, run_in_graph(plan, input, 3)));
+  }
+}
+
+}  // namespace wingbeat::testing

@@ -1,0 +1,95 @@
+// Includes run one way between the folders of the source tree.
+#include <doctest/doctest.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <fstream>
+#include <map>
+#include <string>
+#include <vector>
+
+namespace {
+
+namespace fs = std::filesystem;
+
+// What each folder may include besides itself. A folder also gets all that the folders named here get.
+const std::map<std::string, std::vector<std::string>> kMayInclude{
+    {"include/", {}},
+    {"codelets/", {}},
+    {"cache/", {}},
+    {"engine/common/", {}},
+    {"engine/math/", {"engine/common/", "codelets/rings/"}},
+    {"engine/problem/", {"engine/math/"}},
+    {"engine/plan/", {"engine/problem/"}},
+    {"engine/emit/", {"engine/plan/"}},
+    {"engine/device/", {"engine/common/", "cache/"}},
+    // The emulator's twin of the hardware header is itself a codelet.
+    {"engine/device/emulator/twin/", {"codelets/"}},
+    {"engine/runtime/", {"engine/emit/", "engine/device/", "codelets/arguments.hpp"}},
+    {"engine/api/", {"engine/runtime/", "include/"}},
+    {"tools/", {"include/"}},
+};
+
+bool reaches(const std::string& folder, const std::string& header) {
+  if (header.starts_with(folder)) return true;
+  const auto rule = kMayInclude.find(folder);
+  return rule != kMayInclude.end() && std::any_of(rule->second.begin(), rule->second.end(),
+                                                  [&](const std::string& next) { return reaches(next, header); });
+}
+
+// The innermost folder with a rule decides. A file under no rule may include nothing.
+bool may_include(const std::string& file, const std::string& header) {
+  const auto rule = std::find_if(kMayInclude.rbegin(), kMayInclude.rend(),
+                                 [&](const auto& candidate) { return file.starts_with(candidate.first); });
+  return rule != kMayInclude.rend() && reaches(rule->first, header);
+}
+
+// The project's own headers that `file` includes, as paths from the root.
+std::vector<std::string> includes_of(const fs::path& root, const fs::path& file) {
+  std::vector<std::string> headers;
+  std::ifstream text(file);
+  for (std::string line; std::getline(text, line);) {
+    if (!line.starts_with("#include")) continue;
+    const size_t first = line.find_first_of("\"<") + 1;
+    const std::string name = line.substr(first, line.find_first_of("\">", first) - first);
+    for (const fs::path& place : {file.parent_path(), root, root / "include"}) {
+      if (!fs::is_regular_file(place / name)) continue;
+      headers.push_back((place / name).lexically_normal().lexically_relative(root).generic_string());
+      break;
+    }
+  }
+  return headers;
+}
+
+// A program that was copied to another machine finds the tree only if it is run from there.
+fs::path source_root() { return fs::exists(WINGBEAT_TREE "/codelets") ? fs::path(WINGBEAT_TREE) : fs::current_path(); }
+
+}  // namespace
+
+TEST_SUITE("tree") {
+  TEST_CASE("the rules allow includes downwards only") {
+    CHECK(may_include("engine/emit/kernel.cpp", "engine/problem/problem.hpp"));
+    CHECK(!may_include("engine/problem/parse.cpp", "engine/plan/mapping.hpp"));
+    CHECK(!may_include("engine/device/device.cpp", "engine/problem/problem.hpp"));
+    CHECK(!may_include("cache/store.cpp", "engine/common/error.hpp"));
+    CHECK(!may_include("tools/cli/main.cpp", "engine/runtime/plan.hpp"));
+    CHECK(!may_include("engine/new/file.cpp", "engine/common/error.hpp"));
+  }
+
+  TEST_CASE("the source keeps to them" * doctest::skip(!fs::exists(source_root() / "codelets"))) {
+    const fs::path root = source_root();
+    size_t includes = 0;
+    for (const char* top : {"include", "codelets", "cache", "engine", "tools"}) {
+      if (!fs::exists(root / top)) continue;
+      for (const fs::directory_entry& entry : fs::recursive_directory_iterator(root / top)) {
+        if (!entry.is_regular_file()) continue;
+        const std::string file = entry.path().lexically_relative(root).generic_string();
+        for (const std::string& header : includes_of(root, entry.path())) {
+          CHECK_MESSAGE(may_include(file, header), file, " includes ", header);
+          ++includes;
+        }
+      }
+    }
+    CHECK(includes > 50);
+  }
+}
