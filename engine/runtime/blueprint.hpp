@@ -2,18 +2,16 @@
 #pragma once
 
 #include <cstdint>
-#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "engine/common/device_spec.hpp"
 #include "engine/common/kernel_source.hpp"
+#include "engine/plan/geometry.hpp"
 #include "engine/problem/problem.hpp"
 
 namespace wingbeat::engine {
-
-struct Schedule;
 
 enum class MappingOrigin { model, explicit_text };
 
@@ -24,7 +22,8 @@ struct Blueprint {
   std::string reason;
   double predicted_seconds = 0;
   int64_t workspace_bytes = 0;
-  std::shared_ptr<const Schedule> schedule;
+  Schedule schedule;
+  Geometry geometry;
   std::vector<KernelSource> kernels;  // One for each launch.
 };
 

@@ -29,10 +29,13 @@ class Plan {
   double table_seconds() const { return table_seconds_; }
 
  private:
+  void check_buffers(const void* input, const void* output, const void* workspace, size_t workspace_bytes) const;
+
   std::shared_ptr<Device> device_;
   Blueprint blueprint_;
   ByteSpan input_span_;
   ByteSpan output_span_;
+  bool is_dense_;  // Neither side has gaps.
   std::vector<std::unique_ptr<Kernel>> kernels_;
   DeviceMemory tables_;
   double table_seconds_ = 0;

@@ -1,0 +1,22 @@
+// What a launch passes to its kernel. The host fills in this same struct.
+#pragma once
+
+namespace wb {
+
+inline constexpr int kMaxFactors = 20;
+
+struct Arguments {
+  const void* source;
+  void* target;
+  void* ring;
+  const void* tables;
+  unsigned* counters;
+  long long batch;
+  unsigned groups;
+  unsigned lag;    // How many groups each joined pass trails the one before it.
+  unsigned slots;  // How many groups the ring holds.
+  unsigned ahead;  // How many groups in front of itself a block prefetches.
+  double factors[kMaxFactors];
+};
+
+}  // namespace wb

@@ -1,0 +1,171 @@
+// Who holds which element. A stage has `kItems` work items, dealt to the threads in rounds, and each item holds
+// `kVector * kRadix` values in registers. Every address, table index and bound is a weighted sum of mixed-radix
+// digits of the item, the register, the tile and the group.
+//
+// Example: 16 columns of a 256 x 256 matrix, the slow half of the row index in registers.
+//   Index<int, Item<1, 16, 1>, Item<16, 0, 256>, Register<1, 0, 4096>, Group<1, 16, 16>>
+//   = item % 16 + item / 16 * 256 + register * 4096 + group % 16 * 16
+#pragma once
+
+#include "codelets/arguments.hpp"
+#include "codelets/hardware.hpp"
+
+namespace wb {
+
+// One thread block at work on one tile. A group is the tiles that depend on one another through L2.
+template <class RingType>
+struct Block {
+  using Ring = RingType;
+  const Arguments& arguments;
+  Ring ring;
+  unsigned group;
+  unsigned tile;
+  unsigned slot;
+};
+
+template <int kThreadCount, int kItemCount, int kVectorLength, int kUnitRadix>
+struct Layout {
+  static constexpr int kThreads = kThreadCount;
+  static constexpr int kItems = kItemCount;
+  static constexpr int kVector = kVectorLength;
+  static constexpr int kRadix = kUnitRadix;
+  static constexpr int kRegisters = kVector * kRadix;
+  static constexpr int kRounds = (kItems + kThreads - 1) / kThreads;
+
+  static WB_INLINE unsigned thread() {
+    const auto index = static_cast<unsigned>(thread_index());
+    assume(index < kThreads);
+    return index;
+  }
+
+  static WB_INLINE bool is_active(int round) {
+    return (round + 1) * kThreads <= kItems || thread() + round * kThreads < kItems;
+  }
+};
+
+template <class Value, class Layout>
+struct Registers {
+  Value at[Layout::kRounds][Layout::kRegisters];
+};
+
+// One register of one thread. `round` and `reg` are constants once loops are unrolled.
+template <class BlockType, class LayoutType, bool kIsAligned = true>
+struct Cursor {
+  using Ring = typename BlockType::Ring;
+  using Layout = LayoutType;
+  static constexpr bool kAligned = kIsAligned;
+  const BlockType& block;
+  int round;
+  int reg;
+};
+
+enum class Source { item, reg, tile, group, slot };
+
+// source / kDivisor % kExtent * kWeight, where an extent of 0 means no remainder is needed. The value comes in three
+// parts so that the compiler sees one base for the block, one offset for the thread and an immediate for the register.
+template <Source kSource, unsigned kDivisor, unsigned kExtent, long long kWeight>
+struct Digit {
+  static WB_INLINE unsigned of(unsigned source) {
+    if constexpr (kExtent == 0) {
+      return source / kDivisor;
+    } else {
+      return source / kDivisor % kExtent;
+    }
+  }
+
+  // Whether of(thread + round * threads) = of(thread) + of(round * threads).
+  template <unsigned kThreads>
+  static constexpr bool kAdditive = (kThreads % kDivisor == 0 || kDivisor % kThreads == 0) &&
+                                    (kDivisor * kExtent % kThreads == 0 ||
+                                     kThreads % (kDivisor * (kExtent == 0 ? 1 : kExtent)) == 0);
+
+  template <class Int, class Cursor>
+  static WB_INLINE Int per_block(const Cursor& cursor) {
+    if constexpr (kSource == Source::item || kSource == Source::reg) {
+      return 0;
+    } else {
+      const auto& block = cursor.block;
+      const unsigned source = kSource == Source::tile    ? block.tile
+                              : kSource == Source::group ? block.group
+                                                         : block.slot;
+      return static_cast<Int>(of(source)) * static_cast<Int>(kWeight);
+    }
+  }
+
+  template <class Int, class Cursor>
+  static WB_INLINE Int per_thread(const Cursor& cursor) {
+    using Layout = typename Cursor::Layout;
+    if constexpr (kSource == Source::item) {
+      const unsigned skipped = kAdditive<Layout::kThreads> ? 0 : cursor.round * Layout::kThreads;
+      return static_cast<Int>(of(Layout::thread() + skipped)) * static_cast<Int>(kWeight);
+    } else {
+      return 0;
+    }
+  }
+
+  template <class Cursor>
+  static WB_INLINE long long per_register(const Cursor& cursor) {
+    constexpr unsigned kThreads = Cursor::Layout::kThreads;
+    if constexpr (kSource == Source::reg) {
+      return of(cursor.reg) * kWeight;
+    } else if constexpr (kSource == Source::item && kAdditive<kThreads>) {
+      return of(cursor.round * kThreads) * kWeight;
+    } else {
+      return 0;
+    }
+  }
+};
+
+template <unsigned kDivisor, unsigned kExtent, long long kWeight>
+using Item = Digit<Source::item, kDivisor, kExtent, kWeight>;
+template <unsigned kDivisor, unsigned kExtent, long long kWeight>
+using Register = Digit<Source::reg, kDivisor, kExtent, kWeight>;
+template <unsigned kDivisor, unsigned kExtent, long long kWeight>
+using Tile = Digit<Source::tile, kDivisor, kExtent, kWeight>;
+template <unsigned kDivisor, unsigned kExtent, long long kWeight>
+using Group = Digit<Source::group, kDivisor, kExtent, kWeight>;
+template <unsigned kDivisor, unsigned kExtent, long long kWeight>
+using Slot = Digit<Source::slot, kDivisor, kExtent, kWeight>;
+
+// `Int` must hold the whole sum for `at`, but only the thread's part for `advance`.
+template <class Int, class... Digits>
+struct Index {
+  template <class Cursor>
+  static WB_INLINE Int at([[maybe_unused]] const Cursor& cursor) {
+    return (0 + ... + Digits::template per_block<Int>(cursor)) + (0 + ... + Digits::template per_thread<Int>(cursor)) +
+           static_cast<Int>((0 + ... + Digits::per_register(cursor)));
+  }
+
+  template <class T, class Cursor>
+  static WB_INLINE T* advance(T* base, [[maybe_unused]] const Cursor& cursor) {
+    return base + (0 + ... + Digits::template per_block<long long>(cursor)) +
+           (0 + ... + Digits::template per_thread<Int>(cursor)) + (0 + ... + Digits::per_register(cursor));
+  }
+};
+
+// Calls `work(cursor, values)` for each line of kRadix values that this thread holds, the cursor on its first.
+template <class Block, class Value, class Layout, class Work>
+WB_INLINE void for_each_line(const Block& block, Registers<Value, Layout>& registers, Work work) {
+  WB_UNROLL
+  for (int round = 0; round < Layout::kRounds; ++round) {
+    if (!Layout::is_active(round)) continue;
+    WB_UNROLL
+    for (int lane = 0; lane < Layout::kVector; ++lane) {
+      Value line[Layout::kRadix];
+      WB_UNROLL
+      for (int i = 0; i < Layout::kRadix; ++i) line[i] = registers.at[round][lane + i * Layout::kVector];
+      work(Cursor<Block, Layout>{block, round, lane}, line);
+      WB_UNROLL
+      for (int i = 0; i < Layout::kRadix; ++i) registers.at[round][lane + i * Layout::kVector] = line[i];
+    }
+  }
+}
+
+// An entry of the table that starts `kByte` bytes into the plan's tables.
+template <class Entry, long long kByte, class Cursor, class Int>
+WB_INLINE Entry look_up(const Cursor& cursor, Int index) {
+  const auto* table = reinterpret_cast<const Entry*>(static_cast<const char*>(cursor.block.arguments.tables) + kByte);
+  return load_global<Caching::constant>(table + index);
+}
+
+}  // namespace wb

@@ -1,0 +1,177 @@
+// Arrays in global and shared memory, and the elements in them. Offsets count scalars.
+#pragma once
+
+#include "codelets/index.hpp"
+#include "codelets/rings/scalars.hpp"
+
+namespace wb {
+
+enum class Buffer { source, target, ring };
+
+// A caller's buffer is only sure to be aligned to one scalar; `kAlignment` is the bytes that its wide accesses need.
+template <class ScalarType, Buffer kBuffer, Caching kCaching, int kAlignment, long long kStart = 0>
+struct Global {
+  using Scalar = ScalarType;
+
+  template <class Block>
+  static WB_INLINE Scalar* base(const Block& block) {
+    const Arguments& arguments = block.arguments;
+    void* const buffer = kBuffer == Buffer::source   ? const_cast<void*>(arguments.source)
+                         : kBuffer == Buffer::target ? arguments.target
+                                                     : arguments.ring;
+    return static_cast<Scalar*>(buffer) + kStart;
+  }
+
+  static constexpr bool kAlwaysAligned = kAlignment <= sizeof(Scalar);
+
+  template <class Block>
+  static WB_INLINE bool is_aligned(const Block& block) {
+    return reinterpret_cast<unsigned long long>(base(block)) % kAlignment == 0;
+  }
+
+  template <int kCount, class Offset, class Cursor>
+  static WB_INLINE Pack<Scalar, kCount> read(const Cursor& cursor, long long shift) {
+    const Scalar* const address = Offset::advance(base(cursor.block), cursor) + shift;
+    if constexpr (Cursor::kAligned) {
+      return load_global<kCaching>(reinterpret_cast<const Pack<Scalar, kCount>*>(address));
+    } else {
+      Pack<Scalar, kCount> pack;
+      WB_UNROLL
+      for (int i = 0; i < kCount; ++i) pack.part[i] = load_global<kCaching>(address + i);
+      return pack;
+    }
+  }
+
+  template <class Offset, class Cursor, int kCount>
+  static WB_INLINE void write(const Cursor& cursor, long long shift, const Pack<Scalar, kCount>& pack) {
+    Scalar* const address = Offset::advance(base(cursor.block), cursor) + shift;
+    if constexpr (Cursor::kAligned) {
+      store_global<kCaching>(reinterpret_cast<Pack<Scalar, kCount>*>(address), pack);
+    } else {
+      WB_UNROLL
+      for (int i = 0; i < kCount; ++i) store_global<kCaching>(address + i, pack.part[i]);
+    }
+  }
+};
+
+// Reading this only brings the source into L2.
+template <class ScalarType>
+struct Prefetched : Global<ScalarType, Buffer::source, Caching::normal, 1> {
+  template <int kCount, class Offset, class Cursor>
+  static WB_INLINE Pack<ScalarType, kCount> read(const Cursor& cursor, long long shift) {
+    prefetch(Offset::advance(Prefetched::base(cursor.block), cursor) + shift);
+    return {};
+  }
+};
+
+template <class ScalarType, int kStart>
+struct Shared {
+  using Scalar = ScalarType;
+  static constexpr bool kAlwaysAligned = true;
+
+  template <int kCount, class Offset, class Cursor>
+  static WB_INLINE Pack<Scalar, kCount> read(const Cursor& cursor, long long shift) {
+    return load_shared<Pack<Scalar, kCount>>(byte<Offset>(cursor, shift));
+  }
+
+  template <class Offset, class Cursor, int kCount>
+  static WB_INLINE void write(const Cursor& cursor, long long shift, const Pack<Scalar, kCount>& pack) {
+    store_shared(byte<Offset>(cursor, shift), pack);
+  }
+
+ private:
+  template <class Offset, class Cursor>
+  static WB_INLINE int byte(const Cursor& cursor, long long shift) {
+    return (kStart + Offset::at(cursor) + static_cast<int>(shift)) * static_cast<int>(sizeof(Scalar));
+  }
+};
+
+inline constexpr int kUnscaled = -1;
+
+// Real (kParts = 1) or complex (2) elements at `Offset`, kWidth of them to an access, converted to and from the ring
+// and multiplied by launch factor kFactor. With a gap, the two parts lie that far apart and move one by one.
+template <class SpaceType, class Offset, int kParts, int kWidthInElements, long long kGap = 0, int kFactor = kUnscaled>
+struct Elements {
+  using Space = SpaceType;
+  using Scalar = typename Space::Scalar;
+  static constexpr int kWidth = kWidthInElements;
+
+  template <class Cursor, class Value>
+  static WB_INLINE void read(const Cursor& cursor, long long shift, Value* values) {
+    const auto pack = read_pack(cursor, shift);
+    WB_UNROLL
+    for (int i = 0; i < kWidth; ++i) {
+      if constexpr (kParts == 2) {
+        values[i] = scaled(cursor, cursor.block.ring.make(pack.part[2 * i], pack.part[2 * i + 1]));
+      } else {
+        values[i] = scaled(cursor, Convert<Value>::from(pack.part[i]));
+      }
+    }
+  }
+
+  template <class Cursor>
+  static WB_INLINE auto read(const Cursor& cursor, long long shift) {
+    if constexpr (kParts == 2) {
+      typename Cursor::Ring::Value value;
+      read(cursor, shift, &value);
+      return value;
+    } else {
+      typename Cursor::Ring::Real value;
+      read(cursor, shift, &value);
+      return value;
+    }
+  }
+
+  template <class Cursor, class Value>
+  static WB_INLINE void write(const Cursor& cursor, long long shift, Value* values) {
+    Pack<Scalar, kParts * kWidth> pack;
+    WB_UNROLL
+    for (int i = 0; i < kWidth; ++i) {
+      const auto value = scaled(cursor, values[i]);
+      if constexpr (kParts == 2) {
+        pack.part[2 * i] = Convert<Scalar>::from(cursor.block.ring.real(value));
+        pack.part[2 * i + 1] = Convert<Scalar>::from(cursor.block.ring.imaginary(value));
+      } else {
+        pack.part[i] = Convert<Scalar>::from(value);
+      }
+    }
+    if constexpr (kGap == 0) {
+      Space::template write<Offset>(cursor, shift, pack);
+    } else {
+      Space::template write<Offset>(cursor, shift, Pack<Scalar, 1>{{pack.part[0]}});
+      Space::template write<Offset>(cursor, shift + kGap, Pack<Scalar, 1>{{pack.part[1]}});
+    }
+  }
+
+  template <class Cursor, class Value>
+  static WB_INLINE void write(const Cursor& cursor, long long shift, Value value) {
+    write(cursor, shift, &value);
+  }
+
+ private:
+  template <class Cursor>
+  static WB_INLINE Pack<Scalar, kParts * kWidth> read_pack(const Cursor& cursor, long long shift) {
+    if constexpr (kGap == 0) {
+      return Space::template read<kParts * kWidth, Offset>(cursor, shift);
+    } else {
+      return {{Space::template read<1, Offset>(cursor, shift).part[0],
+               Space::template read<1, Offset>(cursor, shift + kGap).part[0]}};
+    }
+  }
+
+  template <class Cursor, class Value>
+  static WB_INLINE Value scaled([[maybe_unused]] const Cursor& cursor, Value value) {
+    if constexpr (kFactor == kUnscaled) {
+      return value;
+    } else {
+      const auto factor = static_cast<typename Cursor::Ring::Real>(cursor.block.arguments.factors[kFactor]);
+      if constexpr (kParts == 2) {
+        return cursor.block.ring.scale(value, factor);
+      } else {
+        return value * factor;
+      }
+    }
+  }
+};
+
+}  // namespace wb

@@ -1,0 +1,85 @@
+// The steps that fill and empty registers. An exchange is a store to shared memory, a barrier and a load.
+#pragma once
+
+#include "codelets/memory.hpp"
+
+namespace wb {
+
+// Bounds for the last tile along a dimension that its columns do not divide.
+template <class Column, long long kLimit>
+struct Below {
+  template <class Cursor>
+  static WB_INLINE bool holds(const Cursor& cursor) {
+    return Column::at(cursor) < kLimit;
+  }
+};
+
+template <class Column>
+struct InBatch {
+  template <class Cursor>
+  static WB_INLINE bool holds(const Cursor& cursor) {
+    return Column::at(cursor) < cursor.block.arguments.batch;
+  }
+};
+
+namespace transfer {
+
+enum class Direction { load, store };
+
+template <Direction kDirection, class Access, class Cursor, class Value>
+WB_INLINE void one(const Cursor& cursor, Value* values) {
+  if constexpr (kDirection == Direction::load && Access::kWidth == 1) {
+    *values = Access::read(cursor, 0);
+  } else if constexpr (kDirection == Direction::load) {
+    Access::read(cursor, 0, values);
+  } else if constexpr (Access::kWidth == 1) {
+    Access::write(cursor, 0, *values);
+  } else {
+    Access::write(cursor, 0, values);
+  }
+}
+
+template <Direction kDirection, bool kAligned, class Access, class... Bounds, class Block, class Value, class Layout>
+WB_INLINE void rounds(const Block& block, Registers<Value, Layout>& registers) {
+  WB_UNROLL
+  for (int round = 0; round < Layout::kRounds; ++round) {
+    Cursor<Block, Layout, kAligned> cursor{block, round, 0};
+    if (!(Layout::is_active(round) && ... && Bounds::holds(cursor))) continue;
+    WB_UNROLL
+    for (int reg = 0; reg < Layout::kRegisters; reg += Access::kWidth) {
+      cursor.reg = reg;
+      one<kDirection, Access>(cursor, &registers.at[round][reg]);
+    }
+  }
+}
+
+template <Direction kDirection, class Access, class... Bounds, class Block, class Value, class Layout>
+WB_INLINE void all(const Block& block, Registers<Value, Layout>& registers) {
+  if constexpr (!Access::Space::kAlwaysAligned) {
+    if (!Access::Space::is_aligned(block)) return rounds<kDirection, false, Access, Bounds...>(block, registers);
+  }
+  rounds<kDirection, true, Access, Bounds...>(block, registers);
+}
+
+}  // namespace transfer
+
+// Registers outside the bounds keep what they held.
+template <class Access, class... Bounds, class Block, class Value, class Layout>
+WB_INLINE void load(const Block& block, Registers<Value, Layout>& registers) {
+  transfer::all<transfer::Direction::load, Access, Bounds...>(block, registers);
+}
+
+template <class Access, class... Bounds, class Block, class Value, class Layout>
+WB_INLINE void store(const Block& block, Registers<Value, Layout>& registers) {
+  transfer::all<transfer::Direction::store, Access, Bounds...>(block, registers);
+}
+
+// Runs the load of a later group's tile, on an access that only prefetches.
+template <class Access, class... Bounds, class Block, class Value, class Layout>
+WB_INLINE void prefetch_ahead(const Block& block, const Registers<Value, Layout>&) {
+  const Block later{block.arguments, block.ring, block.group + block.arguments.ahead, block.tile, 0};
+  Registers<Value, Layout> unused;
+  if (later.group < block.arguments.groups) load<Access, Bounds...>(later, unused);
+}
+
+}  // namespace wb

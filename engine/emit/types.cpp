@@ -1,0 +1,99 @@
+#include "engine/emit/types.hpp"
+
+#include <fmt/format.h>
+
+#include <array>
+
+#include "engine/math/roots.hpp"
+
+namespace wingbeat::engine {
+namespace {
+
+template <class Enum, size_t kCount>
+std::string_view named(Enum value, const std::array<std::string_view, kCount>& names) {
+  return names.at(static_cast<size_t>(value));
+}
+
+constexpr std::array<std::string_view, 4> kScalars{"Half", "BFloat", "float", "double"};
+constexpr std::array<std::string_view, 5> kSources{"Item", "Register", "Tile", "Group", "Slot"};
+constexpr std::array<std::string_view, 3> kBuffers{"source", "target", "ring"};
+constexpr std::array<std::string_view, 3> kCachings{"normal", "streamed", "l2"};
+constexpr std::array<std::string_view, 17> kViews{
+    "ZeroExtended", "Centered",    "Permuted",     "Weighted",      "RealPart",      "Pairs",
+    "Mirrored",     "Hermitian",   "Reversed",     "EvensThenOdds", "EvenExtension", "OddExtension",
+    "SinePart",     "Alternating", "WeightedEnds", "FoldedBins",    "OppositePairs"};
+
+std::string space_type(const Access& access) {
+  const std::string_view scalar = named(access.scalar, kScalars);
+  if (access.buffer == Buffer::shared) return fmt::format("Shared<{}, {}>", scalar, access.start);
+  return fmt::format("Global<{}, Buffer::{}, Caching::{}, {}, {}>", scalar, named(access.buffer, kBuffers),
+                     named(access.caching, kCachings), access.alignment, access.start);
+}
+
+std::string access_in(std::string_view space, const Access& access) {
+  std::string type = fmt::format("Elements<{},\n      {}, {}, {}, {}, {}>", space, index_type(access.offset),
+                                 access.parts, access.width, access.gap,
+                                 access.factor == kUnscaled ? "kUnscaled" : fmt::format("{}", access.factor));
+  for (const ViewLink& link : access.links) {
+    const std::string arguments = link.arguments.empty() ? "" : fmt::format("<{}>", fmt::join(link.arguments, ", "));
+    type = fmt::format("Via<{}{}, {}, {},\n      {}>", named(link.kind, kViews), arguments, index_type(link.position),
+                       link.stride, type);
+  }
+  return type;
+}
+
+std::string with_bounds(std::string arguments, const Access& access) {
+  for (const Bound& bound : access.bounds) {
+    arguments += bound.limit == 0 ? fmt::format(",\n      InBatch<{}>", index_type(bound.column))
+                                  : fmt::format(",\n      Below<{}, {}>", index_type(bound.column), bound.limit);
+  }
+  return arguments;
+}
+
+}  // namespace
+
+std::string_view ring_type(Scalar compute) {
+  if (compute == Scalar::f16) return "HalfComplexRing";
+  return compute == Scalar::f64 ? "ComplexRing<double>" : "ComplexRing<float>";
+}
+
+std::string index_type(const Index& index) {
+  std::string type = index.is_wide ? "Index<long long" : "Index<int";
+  for (const IndexDigit& digit : index.digits) {
+    type += fmt::format(", {}<{}, {}, {}>", named(digit.source, kSources), digit.divisor, digit.extent, digit.weight);
+  }
+  return type + ">";
+}
+
+std::string layout_type(const Layout& layout, int threads) {
+  return fmt::format("Layout<{}, {}, {}, {}>", threads, layout.items, layout.vector, layout.radix);
+}
+
+std::string access_type(const Access& access) { return access_in(space_type(access), access); }
+
+std::string transfer_arguments(const Access& access) { return with_bounds(access_type(access), access); }
+
+std::string prefetch_arguments(const Access& access) {
+  return with_bounds(access_in(fmt::format("Prefetched<{}>", named(access.scalar, kScalars)), access), access);
+}
+
+std::string roots_definition(int radix) {
+  std::string roots;
+  for (int k = 0; k < radix; ++k) {
+    const std::complex<long double> root = root_of_unity<long double>(-k, radix);
+    const bool is_flat = std::abs(root.imag()) <= std::abs(root.real());
+    const long double slope = is_flat ? root.imag() / root.real() : root.real() / root.imag();
+    roots += fmt::format("        {{{}, {}, {}}},\n", double(root.real()), double(root.imag()), double(slope));
+  }
+  return fmt::format(
+      "struct Roots{0} {{\n"
+      "  static constexpr int kOrder = {0};\n"
+      "  static WB_INLINE Root at(int k) {{\n"
+      "    static constexpr Root kRoots[] = {{\n{1}    }};\n"
+      "    return kRoots[k];\n"
+      "  }}\n"
+      "}};\n\n",
+      radix, roots);
+}
+
+}  // namespace wingbeat::engine

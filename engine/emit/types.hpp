@@ -1,0 +1,23 @@
+// The codelets' names for the schedule's values.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "engine/plan/schedule.hpp"
+
+namespace wingbeat::engine {
+
+std::string_view ring_type(Scalar compute);
+std::string index_type(const Index& index);
+std::string layout_type(const Layout& layout, int threads);
+std::string access_type(const Access& access);
+
+// The access and its bounds, as the template arguments of a load or store.
+std::string transfer_arguments(const Access& access);
+std::string prefetch_arguments(const Access& access);
+
+// The struct that gives a radix's unit its constants.
+std::string roots_definition(int radix);
+
+}  // namespace wingbeat::engine

@@ -1,0 +1,62 @@
+// Roots of unity, and the host DFT that turns a convolution's kernel into its filter.
+//
+// The angle is folded into the first octant in integers, so symmetric roots are exactly symmetric and no large
+// argument reaches sin or cos. Example: 7/12 of a turn is 30 degrees past a half turn, so it is -(cos 30, sin 30).
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <complex>
+#include <cstdint>
+#include <numbers>
+#include <vector>
+
+#include "engine/math/integers.hpp"
+
+namespace wingbeat::engine {
+
+// exp(2 pi i k / order), for k of either sign.
+template <class Real>
+std::complex<Real> root_of_unity(int64_t k, int64_t order) {
+  const int64_t quarters = 4 * ((k % order + order) % order);
+  const int64_t rest = quarters % order;
+  const bool past_diagonal = 2 * rest > order;
+  const Real angle = std::numbers::pi_v<Real> * Real(past_diagonal ? order - rest : rest) / Real(2 * order);
+  const Real cosine = std::cos(angle);
+  const Real sine = 2 * rest == order ? cosine : std::sin(angle);
+  std::complex<Real> root = past_diagonal ? std::complex<Real>{sine, cosine} : std::complex<Real>{cosine, sine};
+  for (int64_t turn = 0; turn < quarters / order; ++turn) root = {Real(0) - root.imag(), root.real()};
+  return root;
+}
+
+// X[k] = sum of x[j] exp(-2 pi i j k / n), by Stockham's steps. The work is n times the sum of n's prime factors.
+template <class Real>
+std::vector<std::complex<Real>> host_dft(std::vector<std::complex<Real>> x) {
+  using Complex = std::complex<Real>;
+  const auto n = static_cast<int64_t>(x.size());
+  std::vector<Complex> roots(n);
+  for (int64_t k = 0; k < n; ++k) roots[k] = 2 * k > n ? std::conj(roots[n - k]) : root_of_unity<Real>(-k, n);
+  std::vector<Complex> next(n);
+  int64_t done = 1;
+  for (const int64_t radix : prime_factors(n)) {
+    // x is [done][radix][rest], with `done` frequencies; next is [radix * done][rest].
+    const int64_t rest = n / done / radix;
+    for (int64_t k = 0; k < done * radix; ++k) {
+      const Complex* const from = &x[k % done * radix * rest];
+      Complex* const to = &next[k * rest];
+      std::copy_n(from, rest, to);
+      for (int64_t j = 1; j < radix; ++j) {
+        const Complex w = roots[j * k * rest % n];
+        for (int64_t i = 0; i < rest; ++i) {
+          const Complex v = from[j * rest + i];
+          to[i] += Complex{v.real() * w.real() - v.imag() * w.imag(), v.real() * w.imag() + v.imag() * w.real()};
+        }
+      }
+    }
+    x.swap(next);
+    done *= radix;
+  }
+  return x;
+}
+
+}  // namespace wingbeat::engine

@@ -1,0 +1,67 @@
+#include "engine/plan/chain.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "engine/plan/flow_builder.hpp"
+
+namespace wingbeat::engine {
+namespace {
+
+double typical_step(View::Kind kind) {
+  switch (kind) {
+    case View::Kind::pairs:
+    case View::Kind::evens_then_odds:
+    case View::Kind::opposite_pairs:
+      return 2;
+    case View::Kind::mirrored:
+      return 0.5;
+    default:
+      return 1;
+  }
+}
+
+}  // namespace
+
+Reach Chain::reach(Dim dim) const {
+  for (const Reach& known : reaches) {
+    if (known.dim == dim) return known;
+  }
+  return {};
+}
+
+std::vector<Dim> Chain::by_distance(std::vector<Dim> dims) const {
+  const auto key = [&](Dim dim) { return dim == kBatchDim ? HUGE_VAL : reach(dim).distance; };
+  std::stable_sort(dims.begin(), dims.end(), [&](Dim a, Dim b) { return key(a) < key(b); });
+  return dims;
+}
+
+Chain resolve(const Sum& strides, std::span<const Definition> definitions) {
+  Chain chain{strides};
+  chain.reaches.reserve(strides.size() + 3 * definitions.size());
+  for (const Term& term : strides)
+    chain.reaches.push_back({term.dim, std::fabs(double(term.weight)), term.weight, term.dim});
+  for (const Definition& definition : definitions) {
+    const Reach whole = chain.reach(definition.whole);
+    double distance = whole.distance;
+    int64_t stride = 0;
+    if (!definition.view) {
+      stride = substitute(chain.offset, definition.whole, definition.parts);
+      for (Link& link : chain.links) substitute(link.position, definition.whole, definition.parts);
+    } else if (definition.view->kind == View::Kind::pairs && chain.links.empty()) {
+      chain.pair_gap = substitute(chain.offset, definition.whole, {{definition.parts[0].dim, 2}});
+    } else {
+      // Views stand on one line only, so the whole is in the innermost sum so far.
+      Sum& innermost = chain.links.empty() ? chain.offset : chain.links.back().position;
+      const int64_t line_stride = substitute(innermost, definition.whole, {});
+      chain.links.push_back({&*definition.view, line_stride, definition.parts});
+    }
+    if (definition.view) distance *= typical_step(definition.view->kind);
+    for (const Term& part : definition.parts) {
+      chain.reaches.push_back({part.dim, distance * double(part.weight), stride * part.weight, whole.root});
+    }
+  }
+  return chain;
+}
+
+}  // namespace wingbeat::engine

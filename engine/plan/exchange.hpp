@@ -1,0 +1,33 @@
+// The layout of an exchange in shared memory: an order for the array's dimensions and padding between them, found by
+// counting bank conflicts. Padding, unlike a swizzle, keeps every register's address an immediate and suits any radix.
+//
+// Example: 16 x 16 pairs of floats, written with lanes along a and read with lanes along b, get strides (1, 17).
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "engine/plan/stage_layout.hpp"
+
+namespace wingbeat::engine {
+
+struct ExchangeSide {
+  const StageLayout& layout;
+  std::span<const Definition> definitions;
+};
+
+struct ExchangeLayout {
+  Sum strides;  // In scalars.
+  int64_t scalars = 0;
+};
+
+// Pads by about an eighth at most, and never past `byte_limit`.
+ExchangeLayout lay_out_exchange(const Array& array, Scalar scalar, const ExchangeSide& writer,
+                                const ExchangeSide& reader, int64_t byte_limit);
+
+// The array's dimensions that the tile has more than one of, those that the side's lanes run along first.
+std::vector<Dim> lane_order(const Array& array, const ExchangeSide& side);
+
+Sum packed_strides(const std::vector<Dim>& order, const StageLayout& layout, int parts);
+
+}  // namespace wingbeat::engine

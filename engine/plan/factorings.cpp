@@ -1,0 +1,233 @@
+#include "engine/plan/factorings.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "engine/math/integers.hpp"
+#include "engine/plan/workload.hpp"
+
+namespace wingbeat::engine {
+namespace {
+
+using Kind = Node::Kind;
+using Lengths = std::vector<int64_t>;
+
+constexpr int64_t kLargestUnitPrime = 61;
+constexpr int64_t kLargestCheapPrime = 19;  // Above it, a convolution may beat the unit.
+constexpr int64_t kUsualCap = 32;
+constexpr int kMaxRuns = 8;
+
+bool factor_evenly(int64_t n, int count, int64_t cap, Lengths& radices) {
+  if (count == 1) {
+    if (n <= cap) radices.push_back(n);
+    return n <= cap;
+  }
+  const auto least = static_cast<int64_t>(std::ceil(std::pow(double(n), 1.0 / count) - 1e-9));
+  for (int64_t radix = std::max<int64_t>(least, 2); radix <= std::min(cap, n / 2); ++radix) {
+    if (n % radix != 0) continue;
+    radices.push_back(radix);
+    if (factor_evenly(n / radix, count - 1, radix, radices)) return true;
+    radices.pop_back();
+  }
+  return false;
+}
+
+Lengths radices_of(int64_t n, int64_t cap) {
+  Lengths radices;
+  for (const int64_t prime : prime_factors(n)) {
+    if (prime <= cap) continue;
+    radices.insert(radices.begin(), prime);
+    n /= prime;
+  }
+  if (n == 1 && !radices.empty()) return radices;
+  for (int count = 1; !factor_evenly(n, count, cap, radices);) ++count;
+  return radices;
+}
+
+// Instructions for each element, roughly. It only shortlists; the cost model decides.
+double effort(int64_t n) {
+  constexpr double kStage = 11;
+  double total = 0;
+  for (const int64_t radix : radices_of(n, kUsualCap)) total += kStage + dft_instructions(radix) / double(radix);
+  return total;
+}
+
+template <class T, class Score>
+void keep_best(std::vector<T>& all, size_t count, Score score) {
+  std::vector<std::pair<double, size_t>> ranked;
+  for (size_t i = 0; i < all.size(); ++i) ranked.emplace_back(score(all[i]), i);
+  std::sort(ranked.begin(), ranked.end());
+  std::vector<T> best;
+  for (size_t i = 0; i < std::min(count, ranked.size()); ++i) best.push_back(std::move(all[ranked[i].second]));
+  all = std::move(best);
+}
+
+// What must open the first run: `length` points of the line, which take `room` in the tile.
+struct Head {
+  int64_t length = 1;
+  int64_t room = 1;
+};
+
+class Factorer {
+ public:
+  explicit Factorer(const FactoringLimits& limits) : limits_(limits) {}
+
+  std::vector<Recipe> complex_shapes(int64_t n, bool in_one_pass) const {
+    std::vector<Recipe> shapes;
+    const int64_t prime = largest_prime_factor(n);
+    if (prime <= kLargestUnitPrime) add_after(std::nullopt, {}, n, in_one_pass, shapes);
+    if (prime <= kLargestCheapPrime && !shapes.empty()) return shapes;
+    if (prime <= kLargestCheapPrime && in_one_pass) return {};
+
+    int64_t rough = 1;
+    for (const int64_t p : prime_factors(n)) rough *= p > kLargestUnitPrime ? p : 1;
+    if (rough == 1) rough = prime;
+    if (rough == prime && prime > 3 && largest_prime_factor(prime - 1) <= kUsualCap) {
+      add_after(Node{Kind::rader, prime, {{Kind::radix, prime - 1}}}, {prime, prime}, n / prime, in_one_pass, shapes);
+    }
+    if (rough < n && 2 * rough <= limits_.tile_elements) {
+      for (const int64_t padded : padded_lengths(rough, limits_.breadth - 1)) {
+        add_after(Node{Kind::bluestein, rough, {{Kind::radix, padded}}}, {rough, padded}, n / rough, in_one_pass,
+                  shapes);
+      }
+    }
+    for (const int64_t padded : padded_lengths(n, limits_.breadth + 1)) {
+      std::vector<Recipe> inner;
+      add_after(std::nullopt, {}, padded, in_one_pass, inner);
+      inner.resize(std::min(inner.size(), limits_.breadth));
+      for (Recipe& recipe : inner) shapes.push_back({{Kind::bluestein, n, std::move(recipe)}});
+    }
+    return shapes;
+  }
+
+  std::vector<Recipe> real_shapes(int64_t n) const {
+    if (n % 2 != 0) return complex_shapes(n, false);
+    std::vector<Recipe> shapes;
+    for (Recipe& half : complex_shapes(n / 2, true)) shapes.push_back({{Kind::real, 0, std::move(half)}});
+    if (!shapes.empty() && n <= limits_.tile_elements) return shapes;
+
+    // The real transform is the first pass's alone, and the others work on its half spectrum.
+    int64_t rough = 1;
+    for (const int64_t p : prime_factors(n)) rough *= p > kLargestUnitPrime ? p : 1;
+    for (const Lengths& runs : splits(n / 2 / rough, {rough, rough == 1 ? 1 : 2 * rough}, 2, kMaxRuns)) {
+      std::vector<Recipe> halves = complex_shapes(runs[0] * rough, true);
+      halves.resize(std::min<size_t>(halves.size(), 2));
+      for (Recipe& half : halves) {
+        shapes.push_back({{Kind::real, 0, std::move(half)}});
+        append_later_runs(runs, shapes.back());
+      }
+    }
+    if (rough == 1 && !shapes.empty()) return shapes;
+    for (Recipe& half : complex_shapes(n / 2, false)) {
+      if (!cuts_of(half).empty()) shapes.push_back({{Kind::real, 0, std::move(half)}});
+    }
+    return shapes;
+  }
+
+ private:
+  void add_after(const std::optional<Node>& first, const Head& head, int64_t rest, bool in_one_pass,
+                 std::vector<Recipe>& shapes) const {
+    for (const Lengths& runs : splits(rest, head, 1, in_one_pass ? 1 : kMaxRuns)) {
+      Recipe& shape = shapes.emplace_back();
+      if (first) shape.push_back(*first);
+      if (!first || runs[0] > 1) shape.push_back({Kind::radix, runs[0]});
+      append_later_runs(runs, shape);
+    }
+  }
+
+  static void append_later_runs(const Lengths& runs, Recipe& shape) {
+    for (size_t run = 1; run < runs.size(); ++run) shape.push_back({Kind::radix, runs[run], {}, Boundary::memory});
+  }
+
+  // The best splits into the fewest runs that fit a tile, and into more while the runs stay long.
+  std::vector<Lengths> splits(int64_t n, const Head& head, int least_runs, int most_runs) const {
+    std::vector<Lengths> all;
+    for (int count = least_runs; count <= most_runs; ++count) {
+      const double typical = std::pow(double(n) * double(head.room), 1.0 / count);
+      if (!all.empty() && typical < std::sqrt(double(limits_.tile_elements)) / (count == 2 ? 4 : 1.5)) break;
+      // A cut line is strided on one side at least, and needs room for a few columns.
+      const int64_t longest = count == 1 ? limits_.tile_elements : std::max<int64_t>(limits_.tile_elements / 4, 64);
+      if (typical > double(longest)) continue;
+      std::vector<Lengths> found;
+      Lengths runs;
+      extend(n, head.room, count, longest, runs, found);
+      keep_best(found, limits_.breadth + (count > 2 ? 1 : 0), [&](const Lengths& l) { return awkwardness(l, head); });
+      all.insert(all.end(), found.begin(), found.end());
+    }
+    return all;
+  }
+
+  void extend(int64_t n, int64_t room, int count, int64_t longest, Lengths& runs, std::vector<Lengths>& found) const {
+    Lengths options = count == 1 ? Lengths{n} : divisors(n);
+    std::erase_if(options, [&](int64_t run) {
+      return run * room > longest || (count > 1 && run == n) || (count > 1 && run * room == 1);
+    });
+    const double even = std::log(double(n) * double(room)) / count;
+    keep_best(options,
+              count > 3   ? 2
+              : count > 2 ? 4
+                          : 8,
+              [&](int64_t run) { return std::abs(std::log(double(run * room)) - even); });
+    for (const int64_t run : options) {
+      runs.push_back(run);
+      if (count == 1) found.push_back(runs);
+      if (count > 1) extend(n / run, 1, count - 1, longest, runs, found);
+      runs.pop_back();
+    }
+  }
+
+  // Long runs leave room for few columns, and a run that is not a multiple of 16 misaligns the other passes' columns.
+  static double awkwardness(const Lengths& runs, const Head& head) {
+    double total = 0;
+    for (size_t run = 0; run < runs.size(); ++run) {
+      const auto room = double(runs[run] * (run == 0 ? head.room : 1));
+      const int64_t length = runs[run] * (run == 0 ? head.length : 1);
+      total += effort(runs[run]) + std::sqrt(room) - 2 * std::log2(double(std::gcd<int64_t>(length, 16)));
+    }
+    return total;
+  }
+
+  static Lengths padded_lengths(int64_t n, size_t count) {
+    const int64_t least = std::max(2 * n - 2, n);
+    Lengths options = smooth_numbers(least, std::min(int64_t{1} << ceil_log2(least), least * 3 / 2), 7);
+    // Long lines are cut, and want their runs aligned.
+    const int64_t multiple = least > 1 << 16 ? 256 : least > 1 << 12 ? 16 : 1;
+    std::erase_if(options, [&](int64_t length) { return length % multiple != 0; });
+    keep_best(options, 12, [](int64_t length) { return double(length); });
+    if (std::count(options.begin(), options.end(), int64_t{1} << ceil_log2(least)) == 0) {
+      options.push_back(int64_t{1} << ceil_log2(least));
+    }
+    keep_best(options, count, [](int64_t length) {
+      return double(length) * (effort(length) - std::log2(double(std::gcd<int64_t>(length, 1024))) / 2);
+    });
+    return options;
+  }
+
+  FactoringLimits limits_;
+};
+
+}  // namespace
+
+std::vector<Recipe> axis_shapes(const Core& core, const FactoringLimits& limits) {
+  const Factorer factorer(limits);
+  return core.is_real ? factorer.real_shapes(core.length) : factorer.complex_shapes(core.length, false);
+}
+
+Recipe with_radices(const Recipe& shape, int64_t cap) {
+  Recipe recipe;
+  for (const Node& node : shape) {
+    if (node.kind != Kind::radix) {
+      // Rader's origin needs a barrier between its two moves, so a lone radix is split.
+      const int64_t inner_cap = node.kind == Kind::rader ? std::min(cap, (node.size - 1) / 2) : cap;
+      recipe.push_back({node.kind, node.size, with_radices(node.inner, inner_cap), node.before});
+      continue;
+    }
+    const size_t first = recipe.size();
+    for (const int64_t radix : radices_of(node.size, cap)) recipe.push_back({Kind::radix, radix});
+    recipe[first].before = node.before;
+  }
+  return recipe;
+}
+
+}  // namespace wingbeat::engine

@@ -1,0 +1,23 @@
+// The ways worth trying to factor one axis: the algorithm, the lengths of its passes, and their radices.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "engine/plan/flow.hpp"
+
+namespace wingbeat::engine {
+
+struct FactoringLimits {
+  int64_t tile_elements = 0;  // The most complex values that a block holds.
+  size_t breadth = 0;         // How many of each kind to keep.
+};
+
+// In the forward direction, with every cut a launch boundary. Each `radix` node stands for a whole run of radices,
+// and may be far longer than a unit.
+std::vector<Recipe> axis_shapes(const Core& core, const FactoringLimits& limits);
+
+// Replaces each run by the fewest radices up to `cap` (or its largest prime), as even as can be, the largest first.
+Recipe with_radices(const Recipe& shape, int64_t cap);
+
+}  // namespace wingbeat::engine

@@ -1,0 +1,119 @@
+// A transform as a chain of stages over named dimensions, before anything is given a thread or an address.
+//
+// Stage s reads array s and writes array s + 1. It iterates over its digits, and its definitions say how each array's
+// dimensions are made from them. For 256 = 16 * 16 with a batch b:
+//
+//   array (b, x)   stage 0: x = 16 p + q, DFT along p   array (b, p, q)   stage 1: twiddle, DFT along q, x = p + 16 q
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "engine/plan/mapping.hpp"
+#include "engine/plan/table.hpp"
+#include "engine/problem/problem.hpp"
+
+namespace wingbeat::engine {
+
+using Dim = int;
+inline constexpr Dim kNoDim = -1;
+inline constexpr Dim kBatchDim = 0;  // The one dimension whose extent is a launch argument.
+
+struct Term {
+  Dim dim = kNoDim;
+  int64_t weight = 0;
+  bool operator==(const Term&) const = default;
+};
+
+using Sum = std::vector<Term>;
+
+// Names a struct in codelets/views, which says what it does.
+struct View {
+  enum class Kind {
+    zero_extended,
+    centered,
+    permuted,
+    weighted,
+    real_part,
+    pairs,
+    mirrored,
+    hermitian,
+    reversed,
+    evens_then_odds,
+    even_extension,
+    odd_extension,
+    sine_part,
+    alternating,
+    weighted_ends,
+    folded_bins,
+    opposite_pairs,
+  };
+
+  Kind kind = Kind::zero_extended;
+  std::vector<int64_t> arguments;
+  std::optional<Table> table;
+};
+
+// whole = parts, or whole = view(parts).
+struct Definition {
+  Dim whole = kNoDim;
+  Sum parts;
+  std::optional<View> view;
+};
+
+struct Step {
+  enum class Kind { twiddle, dft, untangle, filter };
+
+  Kind kind = Kind::dft;
+  int sign = -1;
+  Sum index;            // The twiddle's exponent, or the bin.
+  Table table;          // A twiddle gives only the order of its root.
+  Dim origin = kNoDim;  // For Rader's filter, the line whose element 0 was set aside.
+};
+
+struct Array {
+  std::vector<Dim> dims;
+  bool is_complex = true;
+};
+
+struct Stage {
+  Boundary before = Boundary::shared;
+  std::vector<Dim> digits;
+  Dim unit = kNoDim;  // The digit that sits in registers.
+  bool is_complex = true;
+  // Both run from the array's dimensions down to the digits.
+  std::vector<Definition> read;
+  std::vector<Definition> write;
+  std::vector<Step> steps;
+};
+
+struct Dimension {
+  int64_t extent = 1;
+  Dim ancestor = kNoDim;  // Dimensions with one ancestor are the same line, before and after its transform.
+};
+
+struct Flow {
+  std::vector<Dimension> dims;
+  std::vector<Array> arrays;  // The first and last list the batch axes, then the problem's axes.
+  std::vector<Stage> stages;
+  Scalar compute = Scalar::f32;
+  double gain = 1;  // What the stages' result must be multiplied by to give the unnormalised transform.
+
+  int64_t extent(Dim dim) const { return dims[dim].extent; }
+};
+
+// The complex or real transform that one axis comes down to.
+struct Core {
+  int64_t length = 1;
+  bool is_real = false;
+};
+Core core_of(const Problem& problem, size_t axis);
+
+// Inverse real transforms and types III are their forward forms run backwards, and so are their recipes.
+bool runs_backwards(const Problem& problem);
+
+// Rejects a recipe that does not fit the problem.
+Flow make_flow(const Problem& problem, const Recipe& recipe);
+
+}  // namespace wingbeat::engine

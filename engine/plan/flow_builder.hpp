@@ -1,0 +1,56 @@
+// The moves that algorithms are written in. Splits and input views shape the next stage's load; merges and output
+// views shape the last stage's store.
+#pragma once
+
+#include <vector>
+
+#include "engine/plan/flow.hpp"
+
+namespace wingbeat::engine {
+
+enum class Element { same, real, complex };
+
+class FlowBuilder {
+ public:
+  FlowBuilder(const std::vector<int64_t>& extents, bool is_complex);
+
+  Flow& flow() { return flow_; }
+
+  // Slowest first.
+  std::vector<Dim> split(Dim whole, const std::vector<int64_t>& extents);
+  Dim view_in(Dim whole, View view, int64_t extent, Element element = Element::same);
+
+  void merge(Dim whole, const Sum& parts);
+  Dim view_out(Dim line, View view, int64_t extent, Element element = Element::same);
+  Dim new_dim(int64_t extent);
+
+  // The next stage starts after this boundary.
+  void cross(Boundary boundary) { next_.before = boundary; }
+  void add_stage(Dim unit, std::vector<Step> steps);
+
+  // A convolution is the stages since `mark`, a filter on the spectrum of `line`, and the same stages transposed,
+  // their signs multiplied by `sign`. Only definitions made since the mark are undone.
+  struct Mark {
+    size_t stage = 0;
+    size_t definitions = 0;
+    std::vector<Dim> live;
+  };
+  Mark mark() const { return {flow_.stages.size(), next_.read.size(), live_}; }
+  void convolve(const Mark& mark, Dim line, Step filter, int sign);
+
+  Flow finish(bool backwards);
+
+ private:
+  void seal_array();
+  void replace(const std::vector<Dim>& old_dims, const std::vector<Dim>& new_dims);
+
+  Flow flow_;
+  std::vector<Dim> live_;
+  bool is_complex_;
+  Stage next_;
+};
+
+// Replaces the definition's whole by its parts, and returns the weight that the whole had (0 if it is absent).
+int64_t substitute(Sum& sum, Dim whole, const Sum& parts);
+
+}  // namespace wingbeat::engine

@@ -1,0 +1,17 @@
+// The DFT of one line, by the factors that a recipe names: Cooley-Tukey across them, and within one a register unit,
+// Bluestein's or Rader's convolution, or a packed real transform.
+#pragma once
+
+#include "engine/plan/flow_builder.hpp"
+
+namespace wingbeat::engine {
+
+inline constexpr int64_t kMaxRadix = 64;
+
+// Leaves the spectrum in `line`.
+void add_complex_dft(FlowBuilder& builder, Dim line, const Recipe& factors, int sign);
+
+// Returns the dimension of the half spectrum. With sign +1 the stages are only right when run backwards.
+Dim add_real_dft(FlowBuilder& builder, Dim line, const Recipe& factors, int sign);
+
+}  // namespace wingbeat::engine

@@ -1,0 +1,35 @@
+// Limits that the validator enforces and the search respects.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+
+#include "engine/common/device_spec.hpp"
+#include "engine/problem/problem.hpp"
+
+namespace wingbeat::engine {
+
+inline constexpr int kWarpThreads = 32;
+inline constexpr int kMaxThreads = 1024;
+inline constexpr int kRegistersPerSm = 65536;
+inline constexpr int kMaxDataRegisters = 256;
+inline constexpr int kMaxTileElements = 1 << 17;
+inline constexpr size_t kMaxLaunches = 32;
+inline constexpr size_t kMaxFactors = 20;
+inline constexpr int64_t kTicketBytes = 16;
+inline constexpr int64_t kMaxRingBytes = int64_t{32} << 20;
+
+// A real half is held as a float.
+inline int words_per_element(Scalar compute, bool is_complex) {
+  return std::max(1, bytes_of(compute) * (is_complex ? 2 : 1) / 4);
+}
+
+// The blocks that one SM holds, registers aside. The driver keeps 1 KiB of shared memory for each.
+inline int resident_blocks(const DeviceSpec& spec, int threads, int64_t shared_bytes) {
+  const int warps = (threads + kWarpThreads - 1) / kWarpThreads;
+  const auto by_shared = static_cast<int>(spec.shared_bytes_per_sm / (shared_bytes + 1024));
+  return std::max(1, std::min({spec.blocks_per_sm, spec.threads_per_sm / kWarpThreads / warps, by_shared}));
+}
+
+}  // namespace wingbeat::engine

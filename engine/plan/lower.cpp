@@ -1,0 +1,158 @@
+// A mapping checked against the problem and the device, and turned into a schedule.
+#include <algorithm>
+#include <cstdlib>
+
+#include "engine/common/error.hpp"
+#include "engine/math/integers.hpp"
+#include "engine/plan/limits.hpp"
+#include "engine/plan/lower_pass.hpp"
+
+namespace wingbeat::engine {
+namespace {
+
+void check_range(std::string_view name, int value, int least, int most) {
+  if (value < least || value > most) reject("{}={} is outside {} to {}", name, value, least, most);
+}
+
+void check_options(const Mapping& mapping, const DeviceSpec& spec) {
+  if (mapping.launches.size() > kMaxLaunches) reject("a mapping has {} launches at most", kMaxLaunches);
+  for (const PassOptions& pass : mapping.passes) {
+    check_range("columns", pass.columns, 1, kMaxTileElements);
+    if (pass.vector != 1 && pass.vector != 2 && pass.vector != 4) reject("vector= takes 1, 2 or 4");
+  }
+  for (const LaunchOptions& launch : mapping.launches) {
+    check_range("threads", launch.threads, 1, std::min(kMaxThreads, spec.threads_per_sm));
+    const auto warps_threads = static_cast<int>(round_up(launch.threads, kWarpThreads));
+    check_range("blocks", launch.blocks, 1, std::min(spec.blocks_per_sm, spec.threads_per_sm / warps_threads));
+    check_range("prefetch", launch.prefetch, 0, 1000);
+    check_range("lag", launch.lag, 1, 1000);
+  }
+}
+
+void check_tile(const Flow& flow, const PassOutline& pass, const Tiling& tiling, int threads) {
+  for (size_t s = pass.first_stage; s < pass.end_stage; ++s) {
+    auto elements = double(tiling.columns());
+    for (const Dim digit : flow.stages[s].digits) elements *= pass.carries(digit) ? 1 : double(flow.extent(digit));
+    const double words = elements / threads * words_per_element(flow.compute, flow.stages[s].is_complex);
+    if (elements > kMaxTileElements || words > kMaxDataRegisters) {
+      reject("a tile of {} elements is too much for {} threads' registers: cut it with + or |, or use fewer columns",
+             elements, threads);
+    }
+  }
+}
+
+LaunchPlan lower_launch(const Flow& flow, const LaunchOutline& launch, std::span<const PassOptions> options,
+                        std::span<const Tiling> tilings, const std::vector<GroupDigit>& group, const DeviceSpec& spec,
+                        Schedule& schedule) {
+  LaunchPlan plan{.source = launch.passes.front().source.space, .target = launch.passes.back().target.space};
+  const int64_t ticket_bytes = launch.passes.size() > 1 ? kTicketBytes : 0;
+  int64_t shared_bytes = 0;
+  for (size_t p = 0; p < launch.passes.size(); ++p) {
+    const int64_t limit = spec.shared_bytes_per_block - ticket_bytes;
+    LoweredPass lowered = lower_pass({flow, launch, launch.passes[p], tilings[p], group, options[p], limit}, schedule);
+    shared_bytes = std::max(shared_bytes, round_up(lowered.shared_bytes, kTicketBytes));
+    plan.passes.push_back(std::move(lowered.plan));
+  }
+  if (shared_bytes + ticket_bytes > spec.shared_bytes_per_block) {
+    reject("a tile needs {} bytes of shared memory, and sm_{} has {}", shared_bytes + ticket_bytes, spec.architecture,
+           spec.shared_bytes_per_block);
+  }
+  plan.ticket_byte = static_cast<int>(shared_bytes);
+  plan.shared_bytes = static_cast<int>(shared_bytes + ticket_bytes);
+  for (const GroupDigit& digit : group) {
+    if (digit.dim == kBatchDim) plan.batch_step = digit.span;
+    if (digit.dim != kBatchDim) plan.groups_per_batch_step *= digit.count;
+  }
+  for (const PassPlan& pass : plan.passes) {
+    const StagePlan& stage = pass.stages.back();
+    const int64_t elements = pass.tiles * stage.layout.items * stage.layout.vector * stage.layout.radix;
+    plan.group_bytes = std::max(plan.group_bytes, elements * (stage.is_complex ? 2 : 1) * bytes_of(flow.compute));
+  }
+  plan.slot_bytes = launch.slot_scalars * bytes_of(flow.compute);
+  return plan;
+}
+
+int add_factor(LaunchPlan& launch, Factor factor) {
+  if (launch.factors.size() == kMaxFactors) reject("compute=f16 allows {} stages in a launch at most", kMaxFactors - 1);
+  launch.factors.push_back(factor);
+  return static_cast<int>(launch.factors.size()) - 1;
+}
+
+// A partial transform is an average of final results, so once the whole scale is applied it cannot exceed them; until
+// then it is bounded by the input times the radices so far. Shrinking by the lesser of the two never overflows.
+void add_scaling(const Problem& problem, Schedule& schedule) {
+  const bool shrinks_each_stage = schedule.compute == Scalar::f16;
+  int growth_bits = 0;
+  for (LaunchPlan& launch : schedule.launches) {
+    for (PassPlan& pass : launch.passes) {
+      for (StagePlan& stage : pass.stages) {
+        growth_bits += ceil_log2(stage.layout.radix);
+        if (!shrinks_each_stage || stage.layout.radix == 1) continue;
+        stage.operations.insert(stage.operations.begin(),
+                                {.kind = Operation::Kind::rescale, .factor = add_factor(launch, {growth_bits})});
+      }
+    }
+  }
+  schedule.headroom_bits = shrinks_each_stage ? 2 : 0;
+  // bf16 has float's range, but float has 16 more bits below it to make room for a convolution's spectrum.
+  if (problem.type == Scalar::bf16 && schedule.compute == Scalar::f32) {
+    schedule.headroom_bits = 12;
+    StagePlan& first = schedule.launches.front().passes.front().stages.front();
+    first.load.factor = add_factor(schedule.launches.front(), {growth_bits});
+    if (first.after_load) first.after_load->from.factor = first.load.factor;
+  }
+  StagePlan& last = schedule.launches.back().passes.back().stages.back();
+  last.store.factor = add_factor(schedule.launches.back(), {0, true});
+  if (last.after_store) last.after_store->to.factor = last.store.factor;
+}
+
+}  // namespace
+
+Problem planning_form(const Problem& problem) {
+  Problem form = normalised(problem);
+  const Axis outer = form.batch[0];
+  const auto encloses_batch = [&](const Axis& axis) {
+    return axis.length > 1 && (std::abs(axis.input_stride) > std::abs(outer.input_stride) ||
+                               std::abs(axis.output_stride) > std::abs(outer.output_stride));
+  };
+  if (outer.length > 1 && std::any_of(form.axes.begin(), form.axes.end(), encloses_batch)) {
+    form.batch.insert(form.batch.begin(), Axis{1, 0, 0});
+  }
+  return form;
+}
+
+Schedule lower(const Problem& problem, const Mapping& mapping, const DeviceSpec& spec) {
+  check_options(mapping, spec);
+  const Flow flow = make_flow(problem, mapping.recipe);
+
+  // Columns follow from the order of strides, and a ring's strides from the columns, so the outline is made twice.
+  std::vector<Tiling> tilings;
+  std::vector<std::vector<GroupDigit>> groups;
+  GroupExtents group_extents;
+  for (const LaunchOutline& launch : make_outline(problem, flow).launches) {
+    for (const PassOutline& pass : launch.passes) {
+      tilings.push_back(ColumnOrder(flow, pass).take(mapping.passes.at(tilings.size()).columns));
+      check_tile(flow, pass, tilings.back(), mapping.launches.at(groups.size()).threads);
+    }
+    groups.push_back(form_groups(flow, std::span(tilings).last(launch.passes.size())));
+    group_extents.emplace_back();
+    for (const GroupDigit& digit : groups.back()) group_extents.back()[digit.dim] = digit.span;
+  }
+  const Outline outline = make_outline(problem, flow, group_extents);
+
+  Schedule schedule{flow.compute, flow.gain};
+  size_t first_pass = 0;
+  for (size_t l = 0; l < outline.launches.size(); ++l) {
+    schedule.launches.push_back(lower_launch(flow, outline.launches[l], std::span(mapping.passes).subspan(first_pass),
+                                             std::span(tilings).subspan(first_pass), groups[l], spec, schedule));
+    schedule.launches.back().options = mapping.launches[l];
+    first_pass += outline.launches[l].passes.size();
+  }
+  for (size_t i = 0; i < schedule.scratch_bytes.size(); ++i) {
+    schedule.scratch_bytes.at(i) = outline.scratch_scalars.at(i) * bytes_of(flow.compute);
+  }
+  add_scaling(problem, schedule);
+  return schedule;
+}
+
+}  // namespace wingbeat::engine

@@ -1,0 +1,237 @@
+#include "engine/plan/lower_pass.hpp"
+
+#include <algorithm>
+
+#include "engine/math/integers.hpp"
+#include "engine/plan/exchange.hpp"
+
+namespace wingbeat::engine {
+namespace {
+
+constexpr int64_t kTableAlignment = 128;
+
+int64_t place_table(const Table& table, Schedule& schedule) {
+  for (const PlacedTable& placed : schedule.tables) {
+    if (placed.table == table) return placed.byte;
+  }
+  const int64_t entry_bytes = table.kind == Table::Kind::rader_order ? 4 : 2 * bytes_of(schedule.compute);
+  schedule.tables.push_back({table, schedule.table_bytes});
+  schedule.table_bytes += round_up(table.entries() * entry_bytes, kTableAlignment);
+  return schedule.tables.back().byte;
+}
+
+// The definition, if any, that puts a line in Rader's order.
+const Definition* rader_definition(const std::vector<Definition>& definitions) {
+  const auto found = std::find_if(definitions.begin(), definitions.end(), [](const Definition& definition) {
+    return definition.view && definition.view->kind == View::Kind::permuted;
+  });
+  return found == definitions.end() ? nullptr : &*found;
+}
+
+class PassLowering {
+ public:
+  PassLowering(const PassContext& context, Schedule& schedule)
+      : context_(context), flow_(context.flow), pass_(context.pass), schedule_(schedule) {}
+
+  LoweredPass run() {
+    choose_layouts();
+    PassPlan plan{{}, context_.tiling.columns(), context_.tiling.tiles()};
+    for (size_t s = pass_.first_stage; s < pass_.end_stage; ++s) plan.stages.push_back(lower_stage(s));
+    return {std::move(plan), shared_scalars_ * bytes_of(flow_.compute)};
+  }
+
+ private:
+  const StageLayout& layout(size_t stage) const { return layouts_[stage - pass_.first_stage]; }
+
+  StageLayout make_layout(std::vector<Dim> order, Dim unit, int vector) const {
+    return {flow_, context_.tiling, context_.group, std::move(order), unit, vector};
+  }
+
+  // The first and last stages follow global memory. One in between keeps the lanes that the stage before it had.
+  void choose_layouts() {
+    for (size_t s = pass_.first_stage; s < pass_.end_stage; ++s) {
+      const Stage& stage = flow_.stages[s];
+      Chain chain = s == pass_.first_stage ? pass_.read : pass_.write;
+      if (s != pass_.first_stage && s + 1 != pass_.end_stage) {
+        const std::vector<Dim> order = lane_order(flow_.arrays[s], {layout(s - 1), flow_.stages[s - 1].write});
+        chain = resolve(packed_strides(order, layout(s - 1), 2), stage.read);
+      }
+      layouts_.push_back(make_layout(chain.by_distance(stage.digits), stage.unit, context_.options.vector));
+    }
+    for (size_t s = pass_.first_stage + 1; s < pass_.end_stage; ++s) {
+      const ExchangeLayout exchange =
+          lay_out_exchange(flow_.arrays[s], flow_.compute, {layout(s - 1), flow_.stages[s - 1].write},
+                           {layout(s), flow_.stages[s].read}, context_.shared_limit);
+      exchanges_.push_back({Space::shared, flow_.compute, exchange.strides});
+      shared_scalars_ = std::max(shared_scalars_, exchange.scalars);
+    }
+  }
+
+  const Home& home(size_t array) const {
+    if (array == pass_.first_stage) return pass_.source;
+    return array == pass_.end_stage ? pass_.target : exchanges_[array - pass_.first_stage - 1];
+  }
+
+  StagePlan lower_stage(size_t s) {
+    const Stage& stage = flow_.stages[s];
+    StagePlan plan{layout(s).layout(), stage.is_complex, access(layout(s), s, stage.read)};
+    plan.after_load = move_origin(s, s, stage.read);
+    for (const Step& step : stage.steps) plan.operations.push_back(lower_step(layout(s), step));
+    plan.store = access(layout(s), s + 1, stage.write);
+    plan.after_store = move_origin(s, s + 1, stage.write);
+    return plan;
+  }
+
+  Access access(const StageLayout& layout, size_t array, std::span<const Definition> definitions) {
+    const Home& place = home(array);
+    const Scope scope = place.space == Space::shared ? Scope::tile
+                        : place.space == Space::ring ? Scope::group
+                                                     : Scope::grid;
+    const Chain chain = resolve(place.strides, definitions);
+    Access access = layout.access(chain, flow_.arrays[array].is_complex, place.scalar, scope);
+    for (size_t i = 0; i < chain.links.size(); ++i) {
+      const std::optional<Table>& table = chain.links[i].view->table;
+      if (table) access.links[i].arguments.push_back(place_table(*table, schedule_));
+    }
+    if (place.space != Space::shared) {
+      access.bounds = layout.bounds();
+      describe_global(place, array, access);
+    }
+    return access;
+  }
+
+  void describe_global(const Home& place, size_t array, Access& access) const {
+    const bool is_load = array == pass_.first_stage;
+    const bool enters_launch = array == context_.launch.passes.front().first_stage;
+    const bool leaves_launch = array == context_.launch.passes.back().end_stage;
+    access.buffer = enters_launch ? Buffer::source : place.space == Space::ring ? Buffer::ring : Buffer::target;
+    access.start = place.start;
+    if (place.space == Space::ring) access.offset.digits.push_back({Source::slot, 1, 0, context_.launch.slot_scalars});
+    const int access_bytes = (access.gap != 0 ? 1 : access.parts * access.width) * bytes_of(place.scalar);
+    if (place.space == Space::input || place.space == Space::output) access.alignment = access_bytes;
+
+    if (!enters_launch && !leaves_launch) {
+      access.caching = is_load ? Caching::l2 : Caching::normal;
+    } else if (context_.launch.passes.size() > 1) {
+      // Keeps the data that passes through from pushing the intermediate out of L2.
+      access.caching = Caching::streamed;
+    }
+  }
+
+  // Element 0 of each line that Rader's algorithm transforms, in a corner of shared memory of its own.
+  void reserve_origins(Dim line, const StageLayout& lines) {
+    if (origins_.contains(line)) return;
+    const int64_t start = round_up(shared_scalars_, 2);
+    origins_[line] = {Space::shared, flow_.compute, packed_strides(lines.item_order(), lines, 2), start};
+    shared_scalars_ = start + 2 * lines.layout().items;
+  }
+
+  Access origin_access(const StageLayout& layout, Dim line) const {
+    Access access{.scalar = flow_.compute, .start = origins_.at(line).start};
+    access.offset = layout.index(origins_.at(line).strides, Scope::tile);
+    return access;
+  }
+
+  std::optional<Move> move_origin(size_t s, size_t array, const std::vector<Definition>& definitions) {
+    const Definition* const rader = rader_definition(definitions);
+    if (rader == nullptr) return std::nullopt;
+    const size_t depth = rader - definitions.data();
+    const Chain cycle = resolve({{rader->whole, 1}}, std::span(definitions).subspan(depth));
+    std::vector<Dim> others = layout(s).item_order();
+    std::erase_if(others, [&](Dim dim) { return cycle.reach(dim).root != kNoDim; });
+    const StageLayout lines = make_layout(others, kNoDim, 1);
+    reserve_origins(rader->whole, lines);
+    // Without the permutation nothing indexes the line, which leaves its element 0.
+    Move move{lines.layout(), access(lines, array, std::span(definitions).first(depth)),
+              origin_access(lines, rader->whole)};
+    if (array != s) std::swap(move.from, move.to);
+    return move;
+  }
+
+  Operation lower_step(const StageLayout& layout, const Step& step) {
+    switch (step.kind) {
+      case Step::Kind::twiddle:
+        return lower_twiddle(layout, step);
+      case Step::Kind::filter:
+        return lower_filter(layout, step);
+      case Step::Kind::untangle: {
+        Table table = step.table;
+        table.count = entries_reached(layout, step.index);
+        return {Operation::Kind::untangle,
+                step.sign,
+                layout.index(step.index, Scope::grid),
+                {place_table(table, schedule_)}};
+      }
+      default:
+        return {Operation::Kind::dft, step.sign};
+    }
+  }
+
+  static int64_t entries_reached(const StageLayout& layout, const Sum& index) {
+    int64_t largest = 0;
+    for (const Term& term : index) largest += (layout.extent_in_grid(term.dim) - 1) * term.weight;
+    return largest + 1;
+  }
+
+  Operation lower_twiddle(const StageLayout& layout, const Step& step) {
+    const Twiddles source = context_.options.twiddles;
+    Operation operation{.kind = Operation::Kind::twiddle, .sign = step.sign, .twiddles = source};
+    operation.index = layout.index(step.index, Scope::grid);
+    Table table{.length = step.table.length, .count = entries_reached(layout, step.index), .powers = {}};
+    for (int row = 0; row < stored_powers(layout.layout().radix, source); ++row) {
+      table.powers.push_back(source == Twiddles::table ? row + 1 : 1 << row);
+    }
+    if (splits_twiddle_table(table.entries(), flow_.compute)) {
+      Table high = table;
+      table.count = high.step = int64_t{1} << ceil_div(ceil_log2(high.count), 2);
+      high.count = ceil_div(high.count, high.step);
+      operation.high_table = TableSlice{place_table(high, schedule_), high.count};
+    }
+    operation.table = {place_table(table, schedule_), table.count};
+    return operation;
+  }
+
+  Operation lower_filter(const StageLayout& layout, const Step& step) {
+    const std::vector<Dim>& lanes = layout.item_order();
+    const auto rank = [&](const Term& term) {
+      return std::pair{context_.tiling.find(term.dim) != nullptr, std::find(lanes.begin(), lanes.end(), term.dim)};
+    };
+    Sum bins = step.index;
+    std::stable_sort(bins.begin(), bins.end(), [&](const Term& a, const Term& b) { return rank(a) < rank(b); });
+    Table table = step.table;
+    Sum entry;
+    for (const Term& term : bins) {
+      entry.push_back({term.dim, entry.empty() ? 1 : table.entries()});
+      table.digits.push_back({layout.extent_in_grid(term.dim), term.weight});
+    }
+    Operation operation{
+        Operation::Kind::filter, step.sign, layout.index(entry, Scope::grid), {place_table(table, schedule_)}};
+    operation.index.is_wide = table.entries() > INT32_MAX;
+    if (step.origin != kNoDim) operation.origin = origin_access(layout, step.origin);
+    return operation;
+  }
+
+  const PassContext& context_;
+  const Flow& flow_;
+  const PassOutline& pass_;
+  Schedule& schedule_;
+  std::vector<StageLayout> layouts_;
+  std::vector<Home> exchanges_;
+  std::map<Dim, Home> origins_;
+  int64_t shared_scalars_ = 0;
+};
+
+}  // namespace
+
+int stored_powers(int64_t radix, Twiddles twiddles) {
+  return twiddles == Twiddles::table ? static_cast<int>(radix) - 1 : ceil_log2(radix);
+}
+
+bool splits_twiddle_table(int64_t entries, Scalar compute) {
+  constexpr int64_t kStaysInL1 = 16 << 10;
+  return entries * 2 * bytes_of(compute) > kStaysInL1;
+}
+
+LoweredPass lower_pass(const PassContext& context, Schedule& schedule) { return PassLowering(context, schedule).run(); }
+
+}  // namespace wingbeat::engine

@@ -1,0 +1,34 @@
+// One pass, from digits to addresses.
+#pragma once
+
+#include "engine/plan/schedule.hpp"
+#include "engine/plan/tiling.hpp"
+
+namespace wingbeat::engine {
+
+struct PassContext {
+  const Flow& flow;
+  const LaunchOutline& launch;
+  const PassOutline& pass;
+  const Tiling& tiling;
+  const std::vector<GroupDigit>& group;
+  PassOptions options;
+  int64_t shared_limit = 0;
+};
+
+struct LoweredPass {
+  PassPlan plan;
+  int64_t shared_bytes = 0;
+};
+
+// Adds the pass's tables to the schedule.
+LoweredPass lower_pass(const PassContext& context, Schedule& schedule);
+
+// Products of halves would round too often.
+inline Twiddles default_twiddles(Scalar compute) { return compute == Scalar::f16 ? Twiddles::table : Twiddles::powers; }
+
+// How many powers of each root a twiddle stores, and whether its table is split in two.
+int stored_powers(int64_t radix, Twiddles twiddles);
+bool splits_twiddle_table(int64_t entries, Scalar compute);
+
+}  // namespace wingbeat::engine

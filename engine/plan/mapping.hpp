@@ -1,0 +1,77 @@
+// The free choices in computing a problem, as a value that prints and parses. docs/mappings.md has the grammar.
+//
+//   [16*16+16*16] columns=16 threads=256
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace wingbeat::engine {
+
+// How one stage hands over to the next.
+enum class Boundary {
+  shared,  // `*`: the same pass.
+  l2,      // `+`: the next pass of the same launch.
+  memory,  // `|`: the next launch.
+};
+
+struct Node {
+  enum class Kind { radix, copy, axis, real, bluestein, rader };
+
+  Kind kind = Kind::radix;
+  int64_t size = 0;  // The radix, or the length that a convolution stands in for.
+  std::vector<Node> inner;
+  Boundary before = Boundary::shared;  // Meaningless on the first of its siblings.
+
+  bool is_convolution() const { return kind == Kind::bluestein || kind == Kind::rader; }
+  bool operator==(const Node&) const = default;
+};
+
+using Recipe = std::vector<Node>;
+
+enum class Twiddles { powers, table };
+
+struct PassOptions {
+  int columns = 1;  // Independent lines in a tile.
+  int vector = 1;   // Neighbouring lines in a thread.
+  Twiddles twiddles = Twiddles::powers;
+
+  bool operator==(const PassOptions&) const = default;
+};
+
+struct LaunchOptions {
+  int threads = 0;
+  int blocks = 1;    // Blocks that must fit an SM, which caps the registers.
+  int prefetch = 0;  // How far ahead to prefetch, in percent of the blocks that the GPU holds.
+  int lag = 100;     // The tickets between a group's passes, in the same unit.
+
+  bool operator==(const LaunchOptions&) const = default;
+};
+
+struct Mapping {
+  Recipe recipe;
+  std::vector<PassOptions> passes;
+  std::vector<LaunchOptions> launches;
+
+  bool operator==(const Mapping&) const = default;
+};
+
+Mapping parse_mapping(std::string_view text);
+std::string to_text(const Mapping& mapping);
+std::string to_text(const Recipe& recipe);
+
+// The length that a run of factors transforms.
+int64_t length_of(const Recipe& factors);
+int64_t length_of(const Node& factor);
+
+// The boundaries between the recipe's passes, in order. A convolution crosses each of its own twice.
+std::vector<Boundary> cuts_of(const Recipe& recipe);
+
+// The same stages in the opposite order.
+Recipe reversed(Recipe recipe);
+
+bool has_convolution(const Recipe& recipe);
+
+}  // namespace wingbeat::engine

@@ -1,0 +1,208 @@
+// Mappings to and from text.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <set>
+
+#include "engine/common/error.hpp"
+#include "engine/plan/mapping.hpp"
+
+namespace wingbeat::engine {
+namespace {
+
+constexpr size_t kMaxTextBytes = 4096;
+constexpr int kMaxDepth = 3;  // An axis, a real factor, a convolution.
+constexpr std::string_view kBoundarySigns = "*+|";
+constexpr std::array<std::string_view, 2> kTwiddleNames{"powers", "table"};
+
+template <class Options>
+struct NumberOption {
+  std::string_view name;
+  int Options::*field;
+};
+
+constexpr std::array<NumberOption<PassOptions>, 2> kPassNumbers{{
+    {"columns", &PassOptions::columns},
+    {"vector", &PassOptions::vector},
+}};
+constexpr std::array<NumberOption<LaunchOptions>, 4> kLaunchNumbers{{
+    {"threads", &LaunchOptions::threads},
+    {"blocks", &LaunchOptions::blocks},
+    {"prefetch", &LaunchOptions::prefetch},
+    {"lag", &LaunchOptions::lag},
+}};
+
+class Parser {
+ public:
+  explicit Parser(std::string_view text) : text_(text) {
+    for (char& c : text_) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+  }
+
+  Mapping mapping() {
+    Mapping mapping{recipe(0)};
+    const std::vector<Boundary> cuts = cuts_of(mapping.recipe);
+    mapping.passes.resize(cuts.size() + 1);
+    mapping.launches.resize(std::count(cuts.begin(), cuts.end(), Boundary::memory) + 1);
+    std::set<std::string> seen;
+    for (skip_spaces(); at_ < text_.size(); skip_spaces()) {
+      const std::string name = word("an option");
+      if (!seen.insert(name).second) reject("the mapping gives {}= twice", name);
+      expect('=');
+      option(name, mapping);
+    }
+    if (!seen.contains("threads")) reject("the mapping needs threads=");
+    return mapping;
+  }
+
+ private:
+  Recipe recipe(int depth) {
+    if (depth > kMaxDepth) reject("the mapping's brackets nest too deeply");
+    Recipe nodes{node(depth)};
+    for (skip_spaces(); at_ < text_.size() && kBoundarySigns.find(text_[at_]) != std::string::npos; skip_spaces()) {
+      const auto before = static_cast<Boundary>(kBoundarySigns.find(text_[at_++]));
+      nodes.push_back(node(depth));
+      nodes.back().before = before;
+    }
+    return nodes;
+  }
+
+  Node node(int depth) {
+    if (accept('[')) return {Node::Kind::axis, 0, closed_by(']', depth)};
+    if (at_ < text_.size() && text_[at_] >= '0' && text_[at_] <= '9') return {Node::Kind::radix, number<int64_t>()};
+    const std::string name = word("a radix, '[', copy, real, bluestein or rader");
+    if (name == "copy") return {Node::Kind::copy};
+    if (name != "real" && name != "bluestein" && name != "rader") reject("the mapping has an unknown step '{}'", name);
+    Node parsed{name == "real" ? Node::Kind::real : name == "rader" ? Node::Kind::rader : Node::Kind::bluestein};
+    if (parsed.is_convolution()) parsed.size = number<int64_t>();
+    expect('(');
+    parsed.inner = closed_by(')', depth);
+    return parsed;
+  }
+
+  Recipe closed_by(char bracket, int depth) {
+    Recipe inner = recipe(depth + 1);
+    expect(bracket);
+    return inner;
+  }
+
+  void option(const std::string& name, Mapping& mapping) {
+    const auto read_number = [this] { return number<int>(); };
+    for (const auto& known : kPassNumbers) {
+      if (known.name == name) return fill(name, "pass", mapping.passes, known.field, read_number);
+    }
+    for (const auto& known : kLaunchNumbers) {
+      if (known.name == name) return fill(name, "launch", mapping.launches, known.field, read_number);
+    }
+    if (name != "twiddles") reject("the mapping has an unknown option '{}'", name);
+    fill(name, "pass", mapping.passes, &PassOptions::twiddles, [this] {
+      const auto* const found = std::find(kTwiddleNames.begin(), kTwiddleNames.end(), word("powers or table"));
+      if (found == kTwiddleNames.end()) reject("twiddles= takes powers or table");
+      return static_cast<Twiddles>(found - kTwiddleNames.begin());
+    });
+  }
+
+  template <class Options, class Value, class Read>
+  void fill(std::string_view name, std::string_view unit, std::vector<Options>& all, Value Options::*field, Read read) {
+    std::vector<Value> values{read()};
+    while (accept(',')) values.push_back(read());
+    if (values.size() != 1 && values.size() != all.size()) {
+      reject("{}= has {} values; give one, or one for each {} ({})", name, values.size(), unit, all.size());
+    }
+    for (size_t i = 0; i < all.size(); ++i) all[i].*field = values[i % values.size()];
+  }
+
+  template <class Int>
+  Int number() {
+    skip_spaces();
+    Int value = 0;
+    const auto [stop, error] = std::from_chars(text_.data() + at_, text_.data() + text_.size(), value);
+    if (error != std::errc{} || value < 0) expected("a whole number in range");
+    at_ = stop - text_.data();
+    return value;
+  }
+
+  std::string word(std::string_view what) {
+    skip_spaces();
+    const size_t start = at_;
+    while (at_ < text_.size() && text_[at_] >= 'a' && text_[at_] <= 'z') ++at_;
+    if (at_ == start) expected(what);
+    return text_.substr(start, at_ - start);
+  }
+
+  bool accept(char sign) {
+    skip_spaces();
+    if (at_ == text_.size() || text_[at_] != sign) return false;
+    ++at_;
+    return true;
+  }
+
+  void expect(char sign) {
+    if (!accept(sign)) expected(fmt::format("'{}'", sign));
+  }
+
+  void skip_spaces() { at_ = std::min(text_.find_first_not_of(" \t\r\n", at_), text_.size()); }
+
+  [[noreturn]] void expected(std::string_view what) const {
+    reject("expected {} at character {} of the mapping", what, at_ + 1);
+  }
+
+  std::string text_;
+  size_t at_ = 0;
+};
+
+// Nothing if every value is the default, and one value if they are all alike.
+template <class Options, class Value, class Print>
+std::string option_text(std::string_view name, const std::vector<Options>& all, Value Options::*field, Print print) {
+  const bool alike = std::all_of(all.begin(), all.end(), [&](const Options& o) { return o.*field == all[0].*field; });
+  if (all.empty() || (alike && all[0].*field == Options{}.*field)) return {};
+  std::string text = fmt::format(" {}={}", name, print(all[0].*field));
+  for (size_t i = 1; !alike && i < all.size(); ++i) text += fmt::format(",{}", print(all[i].*field));
+  return text;
+}
+
+std::string node_text(const Node& node) {
+  switch (node.kind) {
+    case Node::Kind::copy:
+      return "copy";
+    case Node::Kind::axis:
+      return fmt::format("[{}]", to_text(node.inner));
+    case Node::Kind::real:
+      return fmt::format("real({})", to_text(node.inner));
+    case Node::Kind::bluestein:
+      return fmt::format("bluestein{}({})", node.size, to_text(node.inner));
+    case Node::Kind::rader:
+      return fmt::format("rader{}({})", node.size, to_text(node.inner));
+    default:
+      return fmt::format("{}", node.size);
+  }
+}
+
+}  // namespace
+
+Mapping parse_mapping(std::string_view text) {
+  if (text.size() > kMaxTextBytes) reject("the mapping is longer than {} bytes", kMaxTextBytes);
+  return Parser(text).mapping();
+}
+
+std::string to_text(const Recipe& recipe) {
+  std::string text;
+  for (const Node& node : recipe) {
+    if (!text.empty()) text += kBoundarySigns[static_cast<size_t>(node.before)];
+    text += node_text(node);
+  }
+  return text;
+}
+
+std::string to_text(const Mapping& mapping) {
+  const auto as_is = [](int value) { return value; };
+  std::string text = to_text(mapping.recipe);
+  for (const auto& option : kPassNumbers) text += option_text(option.name, mapping.passes, option.field, as_is);
+  text += option_text("twiddles", mapping.passes, &PassOptions::twiddles,
+                      [](Twiddles source) { return kTwiddleNames.at(static_cast<size_t>(source)); });
+  for (const auto& option : kLaunchNumbers) text += option_text(option.name, mapping.launches, option.field, as_is);
+  return text;
+}
+
+}  // namespace wingbeat::engine

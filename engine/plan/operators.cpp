@@ -1,0 +1,184 @@
+// Each operator as views around a complex or real DFT, one axis at a time from the last to the first.
+#include <algorithm>
+
+#include "engine/common/error.hpp"
+#include "engine/plan/fourier.hpp"
+
+namespace wingbeat::engine {
+namespace {
+
+using Kind = View::Kind;
+
+bool is_one_of(Operator op, std::initializer_list<Operator> set) {
+  return std::find(set.begin(), set.end(), op) != set.end();
+}
+
+// Builds one axis in the forward direction. For a problem that runs backwards, "in" is the problem's output.
+class AxisRewrite {
+ public:
+  AxisRewrite(FlowBuilder& builder, const Problem& problem, size_t axis, const Recipe& factors)
+      : builder_(builder),
+        problem_(problem),
+        factors_(factors),
+        axis_(axis),
+        n_(transform_length(problem, axis)),
+        line_(static_cast<Dim>(problem.batch.size() + axis)) {}
+
+  void add() {
+    const Dim axis_dim = line_;
+    const int64_t unpadded = problem_.axes[axis_].length;
+    const bool pads_input = problem_.inverse == runs_backwards(problem_);
+    if (unpadded < n_ && pads_input) in({Kind::zero_extended, {unpadded}}, n_);
+    add_operator();
+    if (unpadded < n_ && !pads_input) out({Kind::zero_extended, {unpadded}}, unpadded);
+    builder_.flow().dims[line_].ancestor = axis_dim;
+  }
+
+ private:
+  void add_operator() {
+    const Operator op = problem_.op;
+    if (is_one_of(op, {Operator::fft, Operator::rfft})) return fourier();
+    if (op == Operator::dct1) return cosine1();
+    if (op == Operator::dst1) return sine1();
+    // A sine transform is the cosine one of the alternating signal, read backwards.
+    const bool is_sine = is_one_of(op, {Operator::dst2, Operator::dst3, Operator::dst4});
+    if (is_sine) in({Kind::alternating}, n_);
+    if (is_one_of(op, {Operator::dct4, Operator::dst4})) {
+      cosine4();
+    } else {
+      cosine2();
+    }
+    if (is_sine) out({Kind::reversed, {n_}}, n_);
+  }
+
+  void fourier() {
+    const int sign = problem_.inverse ? 1 : -1;
+    if (core_of(problem_, axis_).is_real) return real_dft(sign);
+    if (problem_.centered) in({Kind::centered, {n_}}, n_);
+    add_complex_dft(builder_, line_, factors_, sign);
+    if (problem_.centered) out({Kind::centered, {n_}}, n_);
+  }
+
+  void cosine1() {
+    const bool orthogonal = problem_.norm == Norm::ortho;
+    if (orthogonal) in({Kind::weighted_ends, {n_ - 1}}, n_);
+    in({Kind::even_extension, {n_}}, 2 * (n_ - 1));
+    real_dft(-1);
+    out({Kind::real_part}, n_, Element::real);
+    if (orthogonal) out({Kind::weighted_ends, {n_ - 1}}, n_);
+  }
+
+  void sine1() {
+    in({Kind::odd_extension, {n_}}, 2 * (n_ + 1));
+    real_dft(-1);
+    out({Kind::sine_part, {n_}}, n_, Element::real);
+  }
+
+  // Makhoul's algorithm. Backwards it is type III.
+  void cosine2() {
+    const int sign = runs_backwards(problem_) ? 1 : -1;
+    const int64_t bins = n_ / 2 + 1;
+    in({Kind::evens_then_odds, {n_}}, n_);
+    real_dft(sign);
+    out(weights(sign, 4 * n_, bins, 1, 0), bins);
+    out({Kind::folded_bins, {n_}}, n_, Element::real);
+    if (problem_.norm == Norm::ortho) out({Kind::weighted_ends, {0}}, n_);
+    if (sign < 0) builder_.flow().gain *= 2;
+  }
+
+  void cosine4() {
+    const int64_t length = core_of(problem_, axis_).length;
+    if (n_ % 2 == 0) {
+      in({Kind::opposite_pairs, {n_}}, length, Element::complex);
+    } else {
+      in({Kind::alternating}, n_);
+      in({Kind::evens_then_odds, {n_}}, n_);
+      in({Kind::real_part}, n_, Element::complex);
+    }
+    in(weights(-1, 2 * n_, length, 1, 0), length);
+    add_complex_dft(builder_, line_, factors_, -1);
+    out(weights(-1, 8 * n_, length, n_ % 2 == 0 ? 4 : 2, 1), length);
+    out(n_ % 2 == 0 ? View{Kind::opposite_pairs, {n_}} : View{Kind::real_part}, n_, Element::real);
+    builder_.flow().gain *= 2;
+  }
+
+  static View weights(int sign, int64_t order, int64_t count, int64_t step, int64_t start) {
+    return {Kind::weighted, {}, Table{Table::Kind::roots, sign, order, count, step, start}};
+  }
+
+  void real_dft(int sign) { line_ = add_real_dft(builder_, line_, factors_, sign); }
+
+  void in(View view, int64_t extent, Element element = Element::same) {
+    line_ = builder_.view_in(line_, std::move(view), extent, element);
+  }
+  void out(View view, int64_t extent, Element element = Element::same) {
+    line_ = builder_.view_out(line_, std::move(view), extent, element);
+  }
+
+  FlowBuilder& builder_;
+  const Problem& problem_;
+  const Recipe& factors_;
+  size_t axis_;
+  int64_t n_;
+  Dim line_;
+};
+
+}  // namespace
+
+bool runs_backwards(const Problem& problem) {
+  if (is_one_of(problem.op, {Operator::dct3, Operator::dst3})) return !problem.inverse;
+  return problem.inverse && is_one_of(problem.op, {Operator::rfft, Operator::dct2, Operator::dst2});
+}
+
+Core core_of(const Problem& problem, size_t axis) {
+  const int64_t n = transform_length(problem, axis);
+  switch (problem.op) {
+    case Operator::fft:
+      return {n, false};
+    case Operator::rfft:
+      return {n, axis + 1 == problem.axes.size()};
+    case Operator::dct1:
+      return {2 * (n - 1), true};
+    case Operator::dst1:
+      return {2 * (n + 1), true};
+    case Operator::dct4:
+    case Operator::dst4:
+      return {n % 2 == 0 ? n / 2 : n, false};
+    default:
+      return {n, true};
+  }
+}
+
+Flow make_flow(const Problem& problem, const Recipe& recipe) {
+  const bool backwards = runs_backwards(problem);
+  const Side start = backwards ? Side::output : Side::input;
+  const auto axes =
+      std::count_if(recipe.begin(), recipe.end(), [](const Node& n) { return n.kind == Node::Kind::axis; });
+  size_t axis = problem.axes.size();
+  if (static_cast<size_t>(axes) != axis)
+    reject("the mapping has {} bracketed axes, but the problem needs {}", axes, axis);
+
+  std::vector<int64_t> extents;
+  for (const Axis& batch : problem.batch) extents.push_back(batch.length);
+  for (size_t i = 0; i < problem.axes.size(); ++i) extents.push_back(stored_extent(problem, i, start));
+  FlowBuilder builder(extents, is_complex(problem, start));
+  // A convolution's inner spectrum can overflow halves however it is scaled.
+  builder.flow().compute = problem.compute == Scalar::f16 && has_convolution(recipe) ? Scalar::f32 : problem.compute;
+
+  for (const Node& node : backwards ? reversed(recipe) : recipe) {
+    builder.cross(node.before);
+    if (node.kind == Node::Kind::copy) {
+      builder.add_stage(kNoDim, {});
+      continue;
+    }
+    if (node.kind != Node::Kind::axis) reject("{} must stand inside an axis's brackets", to_text(Recipe{node}));
+    const int64_t needed = core_of(problem, --axis).length;
+    if (length_of(node) != needed) {
+      reject("{} transforms {} points, but its axis needs {}", to_text(Recipe{node}), length_of(node), needed);
+    }
+    AxisRewrite(builder, problem, axis, node.inner).add();
+  }
+  return builder.finish(backwards);
+}
+
+}  // namespace wingbeat::engine

@@ -1,0 +1,53 @@
+// A flow grouped into passes and launches, with a home for every array that crosses a cut.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <vector>
+
+#include "engine/plan/chain.hpp"
+#include "engine/plan/flow.hpp"
+
+namespace wingbeat::engine {
+
+// The two scratch buffers and the ring are parts of the workspace.
+enum class Space { input, output, scratch0, scratch1, ring, shared };
+
+struct Home {
+  Space space = Space::input;
+  Scalar scalar = Scalar::f32;
+  Sum strides;        // In scalars.
+  int64_t start = 0;  // Within a ring's slot.
+};
+
+struct PassOutline {
+  size_t first_stage = 0;
+  size_t end_stage = 0;
+  // Digits that the pass leaves alone. They are shared out between a tile's columns and the grid.
+  std::vector<Dim> carried;
+  Home source;
+  Home target;
+  Chain read;
+  Chain write;
+
+  bool carries(Dim dim) const;
+};
+
+struct LaunchOutline {
+  std::vector<PassOutline> passes;
+  int64_t slot_scalars = 0;  // The size of one group in the ring; 0 if there is none.
+};
+
+struct Outline {
+  std::vector<LaunchOutline> launches;
+  std::array<int64_t, 2> scratch_scalars{};  // For each step of the batch.
+};
+
+// For each launch, how much of each dimension one group covers. A ring holds only that much.
+using GroupExtents = std::vector<std::map<Dim, int64_t>>;
+
+// Without group extents, rings are laid out as if a group spanned each dimension. The outline points into the flow.
+Outline make_outline(const Problem& problem, const Flow& flow, const GroupExtents& groups = {});
+
+}  // namespace wingbeat::engine

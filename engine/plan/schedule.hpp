@@ -1,0 +1,153 @@
+// Everything that follows from a problem and a mapping. The emitter prints it and decides nothing; each struct here
+// mirrors a template in codelets/.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "engine/common/device_spec.hpp"
+#include "engine/plan/outline.hpp"
+
+namespace wingbeat::engine {
+
+enum class Source { item, reg, tile, group, slot };
+
+// source / divisor % extent * weight. An extent of 0 takes no remainder.
+struct IndexDigit {
+  Source source = Source::item;
+  int64_t divisor = 1;
+  int64_t extent = 0;
+  int64_t weight = 0;
+};
+
+struct Index {
+  std::vector<IndexDigit> digits;
+  bool is_wide = false;  // It needs 64 bits.
+};
+
+struct Bound {
+  Index column;
+  int64_t limit = 0;  // 0 stands for the batch count.
+};
+
+struct ViewLink {
+  View::Kind kind = View::Kind::zero_extended;
+  std::vector<int64_t> arguments;  // A table appears as its byte offset.
+  int64_t stride = 0;
+  Index position;
+};
+
+enum class Buffer { source, target, ring, shared };
+enum class Caching { normal, streamed, l2 };
+inline constexpr int kUnscaled = -1;
+
+struct Access {
+  Buffer buffer = Buffer::shared;
+  Scalar scalar = Scalar::f32;
+  Caching caching = Caching::normal;
+  int64_t start = 0;
+  int alignment = 1;  // Bytes that must be checked at run time.
+  int parts = 2;
+  int width = 1;
+  int64_t gap = 0;
+  int factor = kUnscaled;
+  Index offset;
+  std::vector<ViewLink> links;  // From memory towards the registers.
+  std::vector<Bound> bounds;
+};
+
+struct Layout {
+  int64_t items = 1;
+  int vector = 1;
+  int radix = 1;
+};
+
+struct TableSlice {
+  int64_t byte = 0;
+  int64_t columns = 0;
+};
+
+struct Operation {
+  enum class Kind { twiddle, dft, untangle, filter, rescale };
+
+  Kind kind = Kind::dft;
+  int sign = -1;
+  Index index;
+  TableSlice table;
+  std::optional<TableSlice> high_table;  // With this, `table` covers only the exponent's low part.
+  Twiddles twiddles = Twiddles::powers;
+  int factor = kUnscaled;
+  std::optional<Access> origin;
+};
+
+// Carries element 0 of each line past Rader's convolution.
+struct Move {
+  Layout layout;
+  Access from;
+  Access to;
+};
+
+struct StagePlan {
+  Layout layout;
+  bool is_complex = true;
+  Access load;
+  std::optional<Move> after_load;
+  std::vector<Operation> operations;
+  Access store;
+  std::optional<Move> after_store;
+};
+
+struct PassPlan {
+  std::vector<StagePlan> stages;
+  int64_t columns = 1;
+  int64_t tiles = 1;  // In one group.
+};
+
+// A launch argument that scales. Narrow types shrink by exact powers of two as their values grow, and the last factor
+// makes up the rest of the problem's scale.
+struct Factor {
+  int growth_bits = 0;  // How much the values will have grown before the next factor.
+  bool is_last = false;
+};
+
+struct LaunchPlan {
+  std::vector<PassPlan> passes;
+  LaunchOptions options;
+  int shared_bytes = 0;
+  int ticket_byte = 0;
+  Space source = Space::input;
+  Space target = Space::output;
+  int64_t groups_per_batch_step = 1;
+  int64_t batch_step = 1;   // Rows of the batch in one group.
+  int64_t group_bytes = 0;  // What one group keeps in L2 between two passes.
+  int64_t slot_bytes = 0;   // 0 without a ring.
+  std::vector<Factor> factors;
+
+  bool is_joined() const { return passes.size() > 1; }
+};
+
+struct PlacedTable {
+  Table table;
+  int64_t byte = 0;
+};
+
+struct Schedule {
+  Scalar compute = Scalar::f32;
+  double gain = 1;
+  int headroom_bits = 0;
+  std::vector<LaunchPlan> launches;
+  std::vector<PlacedTable> tables;
+  int64_t table_bytes = 0;
+  std::array<int64_t, 2> scratch_bytes{};  // For each row of the batch.
+};
+
+// The problem as the planner takes it: normalised, with only a slowest-varying batch axis left as a launch argument.
+Problem planning_form(const Problem& problem);
+
+// The one validator: it rejects a mapping that does not fit the problem or the device, naming the constraint.
+// The problem is in planning form.
+Schedule lower(const Problem& problem, const Mapping& mapping, const DeviceSpec& spec);
+
+}  // namespace wingbeat::engine

@@ -1,0 +1,256 @@
+// A descent over drafts, changing one choice at a time. Each draft is scored with its best launches.
+#include "engine/plan/search.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <map>
+#include <set>
+
+#include "engine/common/error.hpp"
+#include "engine/math/integers.hpp"
+#include "engine/plan/factorings.hpp"
+#include "engine/plan/launch_search.hpp"
+#include "engine/plan/limits.hpp"
+
+namespace wingbeat::engine {
+namespace {
+
+constexpr int64_t kFullBatchBytes = int64_t{256} << 20;
+constexpr size_t kMaxJoinedPasses = 3;
+
+struct AxisDraft {
+  size_t shape = 0;
+  int64_t cap = 32;
+  bool shares_pass = false;  // With the axis before it.
+};
+
+struct Draft {
+  std::vector<AxisDraft> axes;  // In the recipe's forward order.
+  bool copies_first = false;
+  bool copies_last = false;
+};
+
+struct Scored {
+  double seconds = HUGE_VAL;
+  Mapping mapping;
+};
+
+// The boundaries that a recipe is free to make either kind of cut.
+void collect_cuts(Recipe& recipe, std::vector<Boundary*>& cuts) {
+  for (Node& node : recipe) {
+    if (&node != &recipe.front() && node.before != Boundary::shared) cuts.push_back(&node.before);
+    collect_cuts(node.inner, cuts);
+  }
+}
+
+// One recipe, with its passes grouped into launches in the best way.
+class Joiner {
+ public:
+  Joiner(const Problem& problem, Recipe forward, const Machine& machine, size_t keep)
+      : problem_(problem),
+        machine_(machine),
+        keep_(keep),
+        forward_(std::move(forward)),
+        flow_(make_flow(problem, directed())),
+        outline_(make_outline(problem, flow_)) {
+    for (const LaunchOutline& launch : outline_.launches)
+      passes_.emplace_back(flow_, launch.passes[0], machine.card.spec);
+  }
+
+  // Every mapping that was scored is added to `seen`, if that is given.
+  Scored best(std::vector<Scored>* seen) {
+    std::vector<Boundary*> cuts;
+    collect_cuts(forward_, cuts);
+    Scored best = score(seen);
+    while (best.seconds < HUGE_VAL) {
+      Boundary* joined = nullptr;
+      for (Boundary* const cut : cuts) {
+        if (*cut == Boundary::l2) continue;
+        *cut = Boundary::l2;
+        Scored trial = score(seen);
+        *cut = Boundary::memory;
+        if (trial.seconds >= best.seconds) continue;
+        best = std::move(trial);
+        joined = cut;
+      }
+      if (joined == nullptr) break;
+      *joined = Boundary::l2;
+    }
+    return best;
+  }
+
+ private:
+  Recipe directed() const { return runs_backwards(problem_) ? reversed(forward_) : forward_; }
+
+  Scored score(std::vector<Scored>* seen) {
+    const Scored best = assemble(0);
+    for (size_t rank = 0; seen != nullptr && rank < keep_; ++rank) seen->push_back(assemble(rank));
+    return best;
+  }
+
+  // Each launch with its choice of this rank, or its last.
+  Scored assemble(size_t rank) {
+    Scored scored{0, {directed()}};
+    std::vector<Boundary> cuts = cuts_of(scored.mapping.recipe);
+    cuts.push_back(Boundary::memory);
+    size_t first = 0;
+    for (size_t end = 1; end <= cuts.size(); ++end) {
+      if (cuts[end - 1] != Boundary::memory) continue;
+      const std::vector<LaunchChoice>& choices = launches(first, end);
+      if (choices.empty()) return {};
+      const LaunchChoice& choice = choices[std::min(rank, choices.size() - 1)];
+      scored.seconds += choice.seconds;
+      scored.mapping.passes.insert(scored.mapping.passes.end(), choice.passes.begin(), choice.passes.end());
+      scored.mapping.launches.push_back(choice.options);
+      first = end;
+    }
+    if (scored.mapping.launches.size() > kMaxLaunches) return {};
+    // A plan that needs scratch as large as its data must be clearly quicker than one that needs only a ring.
+    const int64_t scratch = outline_.scratch_scalars[0] * bytes_of(flow_.compute) * flow_.extent(kBatchDim);
+    if (scored.mapping.launches.size() > 1 && scratch > kMaxRingBytes) scored.seconds *= 1.25;
+    return scored;
+  }
+
+  const std::vector<LaunchChoice>& launches(size_t first, size_t end) {
+    const auto [found, is_new] = launches_.try_emplace({first, end});
+    if (is_new && end - first <= kMaxJoinedPasses) {
+      found->second = best_launches(flow_, std::span(passes_).subspan(first, end - first), machine_, keep_);
+    }
+    return found->second;
+  }
+
+  const Problem& problem_;
+  const Machine& machine_;
+  size_t keep_;
+  Recipe forward_;
+  Flow flow_;
+  Outline outline_;
+  std::vector<PassModel> passes_;
+  std::map<std::pair<size_t, size_t>, std::vector<LaunchChoice>> launches_;
+};
+
+Problem with_batch_class(Problem problem) {
+  double row_bytes = bytes_of(problem.type);
+  for (const Axis& axis : problem.axes) row_bytes *= double(axis.length);
+  for (size_t i = 1; i < problem.batch.size(); ++i) row_bytes *= double(problem.batch[i].length);
+  if (problem.op == Operator::fft) row_bytes *= 2;
+  const double rows = std::clamp(double(problem.batch[0].length), 1.0, std::ceil(2 * kFullBatchBytes / row_bytes));
+  problem.batch[0].length = static_cast<int64_t>(std::bit_ceil(static_cast<uint64_t>(rows)));
+  return problem;
+}
+
+class Search {
+ public:
+  Search(const Problem& problem, const Machine& machine, bool is_wide)
+      : problem_(with_batch_class(problem)), machine_(machine), is_wide_(is_wide) {
+    // Halves give way to floats in a convolution, so their tiles are sized as floats.
+    const Scalar compute = problem.compute == Scalar::f16 ? Scalar::f32 : problem.compute;
+    const FactoringLimits limits{largest_tile(compute, machine.card.spec), is_wide ? size_t{4} : size_t{2}};
+    for (size_t axis = problem.axes.size(); axis-- > 0;) shapes_.push_back(axis_shapes(core_of(problem, axis), limits));
+    draft_.axes.resize(shapes_.size(), {.cap = compute == Scalar::f64 ? 16 : 32});
+    const bool has_shapes = std::none_of(shapes_.begin(), shapes_.end(), [](const auto& all) { return all.empty(); });
+    for (int sweep = 0; has_shapes && sweep < 3; ++sweep) {
+      const double before = best_.seconds;
+      descend();
+      if (best_.seconds >= before) break;
+    }
+    if (best_.seconds == HUGE_VAL) reject("no mapping of this problem fits sm_{}", machine.card.spec.architecture);
+  }
+
+  const Mapping& best() const { return best_.mapping; }
+  std::vector<Scored>& seen() { return seen_; }
+
+ private:
+  void descend() {
+    for (size_t a = 0; a < shapes_.size(); ++a) {
+      for (size_t shape = 0; shape < shapes_[a].size(); ++shape) {
+        attempt([&](Draft& draft) { draft.axes[a].shape = shape; });
+        // Rader's gather and scatter only pay in shared memory.
+        if (to_text(shapes_[a][shape]).find("rader") == std::string::npos) continue;
+        attempt([&](Draft& draft) {
+          draft.axes[a].shape = shape;
+          draft.copies_first = draft.copies_last = true;
+        });
+      }
+      if (a > 0) attempt([&](Draft& draft) { draft.axes[a].shares_pass ^= true; });
+      for (const int64_t cap : {32, 16, 24, 12, 8, 4, 48}) attempt([&](Draft& draft) { draft.axes[a].cap = cap; });
+    }
+    for (const int ends : {3, 1, 2}) {
+      attempt([&](Draft& draft) {
+        draft.copies_first ^= (ends & 1) != 0;
+        draft.copies_last ^= (ends & 2) != 0;
+      });
+    }
+  }
+
+  template <class Change>
+  void attempt(Change change) {
+    Draft draft = draft_;
+    change(draft);
+    Recipe recipe = recipe_of(draft);
+    if (!tried_.insert(to_text(recipe)).second) return;
+    Scored scored = Joiner(problem_, std::move(recipe), machine_, is_wide_ ? 4 : 1).best(is_wide_ ? &seen_ : nullptr);
+    if (scored.seconds >= best_.seconds) return;
+    best_ = std::move(scored);
+    draft_ = std::move(draft);
+  }
+
+  Recipe recipe_of(const Draft& draft) const {
+    Recipe recipe;
+    if (draft.copies_first) recipe.push_back({Node::Kind::copy});
+    for (size_t a = 0; a < shapes_.size(); ++a) {
+      const AxisDraft& axis = draft.axes[a];
+      recipe.push_back({Node::Kind::axis, 0, with_radices(shapes_[a][axis.shape], axis.cap),
+                        a == 0 || axis.shares_pass ? Boundary::shared : Boundary::memory});
+    }
+    if (draft.copies_last) recipe.push_back({Node::Kind::copy});
+    return recipe;
+  }
+
+  Problem problem_;
+  const Machine& machine_;
+  bool is_wide_;
+  std::vector<std::vector<Recipe>> shapes_;
+  Draft draft_;
+  Scored best_;
+  std::set<std::string> tried_;
+  std::vector<Scored> seen_;
+};
+
+}  // namespace
+
+Mapping best_mapping(const Problem& problem, const Machine& machine) { return Search(problem, machine, false).best(); }
+
+std::vector<Mapping> ranked_mappings(const Problem& problem, const Machine& machine) {
+  std::vector<Scored> seen = std::move(Search(problem, machine, true).seen());
+  std::stable_sort(seen.begin(), seen.end(), [](const Scored& a, const Scored& b) { return a.seconds < b.seconds; });
+  std::vector<Mapping> ranked{best_mapping(problem, machine)};
+  for (Scored& scored : seen) {
+    const bool is_new = std::find(ranked.begin(), ranked.end(), scored.mapping) == ranked.end();
+    if (scored.seconds < HUGE_VAL && is_new) ranked.push_back(std::move(scored.mapping));
+  }
+  return ranked;
+}
+
+double predicted_seconds(const Problem& problem, const Mapping& mapping, const Machine& machine) {
+  if (transform_count(problem) == 0) return 0;
+  const Flow flow = make_flow(problem, mapping.recipe);
+  const Outline outline = make_outline(problem, flow);
+  double seconds = 0;
+  auto options = mapping.passes.begin();
+  for (size_t l = 0; l < outline.launches.size(); ++l) {
+    std::vector<PassWorkload> workloads;
+    std::vector<Tiling> tilings;
+    for (const PassOutline& pass : outline.launches[l].passes) {
+      workloads.emplace_back(flow, pass);
+      tilings.push_back(ColumnOrder(flow, pass).take((options++)->columns));
+    }
+    std::vector<PassChoice> choices;
+    for (size_t p = 0; p < workloads.size(); ++p) choices.push_back({&workloads[p], &tilings[p]});
+    seconds += launch_seconds(flow, choices, mapping.launches[l], machine);
+  }
+  return seconds;
+}
+
+}  // namespace wingbeat::engine

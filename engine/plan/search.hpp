@@ -1,0 +1,20 @@
+// Choosing mappings by the cost model. Problems are in planning form.
+#pragma once
+
+#include <vector>
+
+#include "engine/plan/cost.hpp"
+
+namespace wingbeat::engine {
+
+// The default mapping. It depends on the batch only through its class, a power of two up to a size that fills any
+// GPU, and on the device only through its architecture's limits.
+Mapping best_mapping(const Problem& problem, const Machine& machine);
+
+// A wider search, the default first and the rest by predicted time.
+std::vector<Mapping> ranked_mappings(const Problem& problem, const Machine& machine);
+
+// For a mapping that `lower` accepts.
+double predicted_seconds(const Problem& problem, const Mapping& mapping, const Machine& machine);
+
+}  // namespace wingbeat::engine

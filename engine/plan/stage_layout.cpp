@@ -1,0 +1,158 @@
+#include "engine/plan/stage_layout.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+#include <tuple>
+
+namespace wingbeat::engine {
+namespace {
+
+constexpr int kWidestAccessBytes = 16;
+// Views may double an index, which must still fit 32 bits.
+constexpr int64_t kNarrowLimit = int64_t{1} << 30;
+
+// Joins digits that continue one another, which turns most contiguous layouts into a single multiplication.
+void simplify(std::vector<IndexDigit>& digits) {
+  std::erase_if(digits, [](const IndexDigit& digit) { return digit.extent == 1 || digit.weight == 0; });
+  std::sort(digits.begin(), digits.end(), [](const IndexDigit& a, const IndexDigit& b) {
+    return std::tie(a.source, a.divisor) < std::tie(b.source, b.divisor);
+  });
+  for (size_t i = digits.size(); i-- > 1;) {
+    IndexDigit& low = digits[i - 1];
+    const IndexDigit& high = digits[i];
+    if (low.source == high.source && low.divisor * low.extent == high.divisor &&
+        low.weight * low.extent == high.weight) {
+      low.extent *= high.extent;
+      digits.erase(digits.begin() + static_cast<ptrdiff_t>(i));
+    }
+  }
+}
+
+}  // namespace
+
+StageLayout::StageLayout(const Flow& flow, const Tiling& tiling, const std::vector<GroupDigit>& group,
+                         std::vector<Dim> order, Dim unit, int vector)
+    : flow_(flow), tiling_(tiling), group_(group), items_(std::move(order)), unit_(unit) {
+  std::erase_if(items_, [&](Dim dim) { return dim == unit || extent_in_tile(dim) == 1; });
+  for (const Dim dim : items_) layout_.items *= extent_in_tile(dim);
+  if (unit != kNoDim) layout_.radix = static_cast<int>(flow.extent(unit));
+  // A bound is tested once for the whole vector, so the dimension's end must not fall inside one.
+  if (!items_.empty() && items_[0] != kBatchDim && extent_in_tile(items_[0]) % vector == 0 &&
+      flow.extent(items_[0]) % vector == 0) {
+    layout_.vector = vector;
+    layout_.items /= vector;
+  }
+}
+
+int64_t StageLayout::extent_in_tile(Dim dim) const {
+  const Share* const share = tiling_.find(dim);
+  return share != nullptr ? share->columns : flow_.extent(dim);
+}
+
+int64_t StageLayout::extent_in_grid(Dim dim) const {
+  const Share* const share = tiling_.find(dim);
+  int64_t extent = share != nullptr ? share->columns * share->tiles : flow_.extent(dim);
+  for (const GroupDigit& digit : group_) extent *= digit.dim == dim ? digit.count : 1;
+  return extent;
+}
+
+void StageLayout::add_tile_digits(const Term& term, Index& index) const {
+  if (term.dim == unit_) index.digits.push_back({Source::reg, layout_.vector, layout_.radix, term.weight});
+  int64_t divisor = 1;
+  for (const Dim dim : items_) {
+    const int64_t vector = dim == items_[0] ? layout_.vector : 1;
+    const int64_t extent = extent_in_tile(dim) / vector;
+    if (dim == term.dim) {
+      index.digits.push_back({Source::reg, 1, vector, term.weight});
+      index.digits.push_back({Source::item, divisor, extent, term.weight * vector});
+    }
+    divisor *= extent;
+  }
+}
+
+void StageLayout::add_grid_digits(const Term& term, Scope scope, Index& index) const {
+  int64_t divisor = 1;
+  for (const Share& share : tiling_.shares) {
+    if (share.dim == term.dim)
+      index.digits.push_back({Source::tile, divisor, share.tiles, term.weight * share.columns});
+    divisor *= share.tiles;
+  }
+  if (scope != Scope::grid) return;
+  divisor = 1;
+  for (const GroupDigit& digit : group_) {
+    const int64_t extent = digit.dim == kBatchDim ? 0 : digit.count;
+    if (digit.dim == term.dim) index.digits.push_back({Source::group, divisor, extent, term.weight * digit.span});
+    divisor *= digit.count;
+  }
+}
+
+Index StageLayout::index(const Sum& sum, Scope scope) const {
+  Index index;
+  for (const Term& term : sum) {
+    add_tile_digits(term, index);
+    if (scope != Scope::tile) add_grid_digits(term, scope, index);
+  }
+  simplify(index.digits);
+  double thread_span = 0;
+  for (IndexDigit& digit : index.digits) {
+    if (digit.source != Source::item) continue;
+    thread_span += double(digit.extent) * double(std::abs(digit.weight));
+    if (digit.divisor * digit.extent >= layout_.items) digit.extent = 0;
+  }
+  index.is_wide = thread_span > kNarrowLimit;
+  return index;
+}
+
+std::vector<Bound> StageLayout::bounds() const {
+  std::vector<Bound> bounds;
+  for (const Share& share : tiling_.shares) {
+    const bool is_batch = share.dim == kBatchDim;
+    if (is_batch ? share.columns * share.tiles == 1 : extent_in_grid(share.dim) == flow_.extent(share.dim)) continue;
+    bounds.push_back({index({{share.dim, 1}}, Scope::grid), is_batch ? 0 : flow_.extent(share.dim)});
+    bounds.back().column.is_wide = is_batch || extent_in_grid(share.dim) > kNarrowLimit;
+  }
+  return bounds;
+}
+
+Access StageLayout::access(const Chain& chain, bool is_complex, Scalar scalar, Scope scope) const {
+  Access access{.scalar = scalar, .parts = is_complex || chain.pair_gap != 0 ? 2 : 1};
+  access.offset = index(chain.offset, scope);
+  const bool has_long_line = std::any_of(chain.reaches.begin(), chain.reaches.end(), [&](const Reach& reach) {
+    return reach.dim != kBatchDim && flow_.extent(reach.dim) >= kNarrowLimit;
+  });
+  for (const Link& link : chain.links) {
+    access.links.push_back({link.view->kind, link.view->arguments, link.stride, index(link.position, scope)});
+    access.links.back().position.is_wide = has_long_line;
+  }
+  const auto is_even = [](const IndexDigit& digit) { return digit.weight % 2 == 0; };
+  if (chain.pair_gap != 1 || !std::all_of(access.offset.digits.begin(), access.offset.digits.end(), is_even)) {
+    access.gap = chain.pair_gap;
+  }
+  access.width = widest(access);
+  return access;
+}
+
+int StageLayout::widest(const Access& access) const {
+  const std::vector<IndexDigit>& digits = access.offset.digits;
+  const auto run = std::find_if(digits.begin(), digits.end(), [&](const IndexDigit& digit) {
+    return digit.source == Source::reg && digit.divisor == 1 && digit.weight == access.parts;
+  });
+  if (run == digits.end() || !access.links.empty() || access.gap != 0) return 1;
+  int width = kWidestAccessBytes / (access.parts * bytes_of(access.scalar));
+  const auto keeps_alignment = [&](const IndexDigit& digit) {
+    return &digit == &*run ? digit.extent % width == 0 : digit.weight % (int64_t{width} * access.parts) == 0;
+  };
+  while (width > 1 && !std::all_of(digits.begin(), digits.end(), keeps_alignment)) width /= 2;
+  return width;
+}
+
+int64_t evaluate(const Index& index, int64_t item) {
+  int64_t value = 0;
+  for (const IndexDigit& digit : index.digits) {
+    const int64_t quotient = item / digit.divisor;
+    if (digit.source == Source::item) value += (digit.extent == 0 ? quotient : quotient % digit.extent) * digit.weight;
+  }
+  return value;
+}
+
+}  // namespace wingbeat::engine

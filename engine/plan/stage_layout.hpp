@@ -1,0 +1,51 @@
+// Which digits of a stage sit in registers, across threads and across the grid, and so what a sum of digits becomes.
+#pragma once
+
+#include <vector>
+
+#include "engine/plan/schedule.hpp"
+#include "engine/plan/tiling.hpp"
+
+namespace wingbeat::engine {
+
+// How much of the grid an index sees.
+enum class Scope { tile, group, grid };
+
+class StageLayout {
+ public:
+  // `order` lists the stage's digits, those that neighbouring threads should differ in first. The vector is dropped
+  // if the first of them does not divide by it.
+  StageLayout(const Flow& flow, const Tiling& tiling, const std::vector<GroupDigit>& group, std::vector<Dim> order,
+              Dim unit, int vector);
+
+  const Layout& layout() const { return layout_; }
+  const std::vector<Dim>& item_order() const { return items_; }
+  Dim unit() const { return unit_; }
+
+  int64_t extent_in_tile(Dim dim) const;
+  // With the overhang of a last tile.
+  int64_t extent_in_grid(Dim dim) const;
+
+  Index index(const Sum& sum, Scope scope) const;
+  std::vector<Bound> bounds() const;
+
+  // The offset and links of an access, and the widest transfer that they allow. Views' tables are left to the caller.
+  Access access(const Chain& chain, bool is_complex, Scalar scalar, Scope scope) const;
+
+ private:
+  void add_tile_digits(const Term& term, Index& index) const;
+  void add_grid_digits(const Term& term, Scope scope, Index& index) const;
+  int widest(const Access& access) const;
+
+  const Flow& flow_;
+  const Tiling& tiling_;
+  const std::vector<GroupDigit>& group_;
+  std::vector<Dim> items_;
+  Dim unit_;
+  Layout layout_;
+};
+
+// The value of an index for register 0 of an item in the first tile.
+int64_t evaluate(const Index& index, int64_t item);
+
+}  // namespace wingbeat::engine

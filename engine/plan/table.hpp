@@ -1,0 +1,43 @@
+// What a constant table holds. Plans only describe their tables; the runtime fills them.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+namespace wingbeat::engine {
+
+struct Table {
+  enum class Kind {
+    roots,             // Row r, entry j: w^(powers[r] * (step * j + start)), with w = exp(sign 2 pi i / length).
+    chirp,             // exp(sign pi i j^2 / length).
+    bluestein_filter,  // The spectrum of the conjugate chirp, over `count`.
+    rader_filter,      // The spectrum of the roots in the generator's reverse order, over `count`.
+    rader_order,       // The powers of a generator modulo `length`, as 32-bit integers.
+  };
+
+  // A filter is stored in the order that threads read it: entry (d0, d1, ...), d0 fastest, is bin sum of d * weight.
+  struct Digit {
+    int64_t extent = 0;
+    int64_t weight = 0;
+    bool operator==(const Digit&) const = default;
+  };
+
+  Kind kind = Kind::roots;
+  int sign = -1;
+  int64_t length = 0;
+  int64_t count = 0;
+  int64_t step = 1;
+  int64_t start = 0;
+  std::vector<int> powers{1};
+  std::vector<Digit> digits;
+
+  int64_t entries() const {
+    int64_t stored = 1;
+    for (const Digit& digit : digits) stored *= digit.extent;
+    return digits.empty() ? count * static_cast<int64_t>(powers.size()) : stored;
+  }
+
+  bool operator==(const Table&) const = default;
+};
+
+}  // namespace wingbeat::engine

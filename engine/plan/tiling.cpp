@@ -1,0 +1,89 @@
+#include "engine/plan/tiling.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "engine/math/integers.hpp"
+
+namespace wingbeat::engine {
+namespace {
+
+// The carried digits by distance if the nearest of all the stage's digits is one of them, else nothing.
+std::vector<Dim> strided_order(const Flow& flow, const PassOutline& pass, const Stage& stage, const Chain& chain) {
+  std::vector<Dim> order = chain.by_distance(stage.digits);
+  std::erase_if(order, [&](Dim dim) { return dim != kBatchDim && flow.extent(dim) == 1; });
+  if (!pass.carries(order[0]) || order[0] == kBatchDim) return {};
+  std::erase_if(order, [&](Dim dim) { return !pass.carries(dim); });
+  return order;
+}
+
+}  // namespace
+
+const Share* Tiling::find(Dim dim) const {
+  const auto found = std::find_if(shares.begin(), shares.end(), [&](const Share& share) { return share.dim == dim; });
+  return found == shares.end() ? nullptr : &*found;
+}
+
+int64_t Tiling::columns() const {
+  int64_t product = 1;
+  for (const Share& share : shares) product *= share.columns;
+  return product;
+}
+
+int64_t Tiling::tiles() const {
+  int64_t product = 1;
+  for (const Share& share : shares) product *= share.tiles;
+  return product;
+}
+
+ColumnOrder::ColumnOrder(const Flow& flow, const PassOutline& pass)
+    : flow_(flow),
+      grid_(pass.read.by_distance(pass.carried)),
+      first_(strided_order(flow, pass, flow.stages[pass.first_stage], pass.read)),
+      second_(strided_order(flow, pass, flow.stages[pass.end_stage - 1], pass.write)) {
+  if (first_.empty()) std::swap(first_, second_);
+  if (!second_.empty() && second_[0] == first_[0]) second_.clear();
+}
+
+Tiling ColumnOrder::take(int64_t columns) const {
+  Tiling tiling;
+  tiling.shares.reserve(grid_.size());
+  for (const Dim dim : grid_) tiling.shares.push_back({dim});
+  const auto grow = [&](const std::vector<Dim>& order, int64_t total) {
+    for (const Dim dim : order) {
+      Share& share = tiling.shares[std::find(grid_.begin(), grid_.end(), dim) - grid_.begin()];
+      const int64_t room = total / (tiling.columns() / share.columns);
+      share.columns = dim == kBatchDim ? room : std::min(room, flow_.extent(dim));
+    }
+  };
+  if (second_.empty()) {
+    grow(is_strided() ? first_ : grid_, columns);
+  } else {
+    grow(first_, std::min(columns, int64_t{1} << ceil_div(ceil_log2(columns), 2)));
+    grow(second_, columns);
+  }
+  return tiling;
+}
+
+std::vector<GroupDigit> form_groups(const Flow& flow, std::span<Tiling> tilings) {
+  std::vector<GroupDigit> group;
+  for (const Share& share : tilings[0].shares) {
+    int64_t span = 1;
+    for (const Tiling& tiling : tilings) {
+      const Share* const same = tiling.find(share.dim);
+      span = same == nullptr ? 0 : std::lcm(span, same->columns);
+    }
+    if (span == 0) continue;
+    if (share.dim != kBatchDim) span = std::min(span, flow.extent(share.dim));
+    group.push_back({share.dim, span, ceil_div(flow.extent(share.dim), span)});
+  }
+  for (Tiling& tiling : tilings) {
+    for (Share& share : tiling.shares) {
+      const auto digit = std::find_if(group.begin(), group.end(), [&](const auto& g) { return g.dim == share.dim; });
+      share.tiles = ceil_div(digit == group.end() ? flow.extent(share.dim) : digit->span, share.columns);
+    }
+  }
+  return group;
+}
+
+}  // namespace wingbeat::engine

@@ -1,0 +1,58 @@
+// How a pass's carried digits are shared out: index = column + columns * (tile + tiles * group).
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <span>
+#include <vector>
+
+#include "engine/plan/outline.hpp"
+
+namespace wingbeat::engine {
+
+struct Share {
+  Dim dim = kNoDim;
+  int64_t columns = 1;
+  int64_t tiles = 1;
+};
+
+// Nearest in memory first, so that neighbouring blocks touch neighbouring memory.
+struct Tiling {
+  std::vector<Share> shares;
+
+  const Share* find(Dim dim) const;
+  int64_t columns() const;
+  int64_t tiles() const;
+};
+
+// The order in which a pass's carried digits become columns. A side whose nearest digit is carried needs columns to
+// be contiguous at all; when both sides do, they share them.
+class ColumnOrder {
+ public:
+  ColumnOrder(const Flow& flow, const PassOutline& pass);
+
+  // At most `columns`, and as near to it as whole digits allow. Leaves `tiles` at 1.
+  Tiling take(int64_t columns) const;
+
+  bool is_strided() const { return !first_.empty(); }
+  // The digit that gets columns first.
+  Dim leading() const { return is_strided() ? first_[0] : grid_[0]; }
+
+ private:
+  const Flow& flow_;
+  std::vector<Dim> grid_;
+  std::vector<Dim> first_;
+  std::vector<Dim> second_;
+};
+
+struct GroupDigit {
+  Dim dim = kNoDim;
+  int64_t span = 1;   // How much of the dimension one group covers.
+  int64_t count = 1;  // For the batch, this is only the planning figure.
+};
+
+// Groups are made of the digits that all of a launch's passes carry. Fills in each tiling's `tiles`, and returns the
+// group's digits, the batch last.
+std::vector<GroupDigit> form_groups(const Flow& flow, std::span<Tiling> tilings);
+
+}  // namespace wingbeat::engine

@@ -1,0 +1,216 @@
+#include "engine/plan/workload.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "engine/math/integers.hpp"
+#include "engine/plan/limits.hpp"
+#include "engine/plan/lower_pass.hpp"
+
+namespace wingbeat::engine {
+namespace {
+
+constexpr double kSectorBytes = 32;
+constexpr double kLineBytes = 128;
+constexpr double kMultiply = 4;  // Instructions in a complex product.
+constexpr double kStaysInL1 = 64 << 10;
+
+int64_t bound_elements(const Flow& flow, const PassOutline& pass, const std::vector<Dim>& dims) {
+  int64_t elements = 1;
+  for (const Dim dim : dims)
+    elements = std::min<int64_t>(elements * (pass.carries(dim) ? 1 : flow.extent(dim)), 1 << 30);
+  return elements;
+}
+
+// What a load's or store's views do to each register.
+struct ViewWork {
+  double accesses = 1;
+  double spread = 1;  // Bank conflicts that no padding can undo.
+  double instructions = 0;
+  double table_reads = 0;
+  double table_bytes = 0;
+};
+
+ViewWork view_work(const Flow& flow, const std::vector<Definition>& definitions, double value_bytes) {
+  ViewWork work;
+  for (const Definition& definition : definitions) {
+    if (!definition.view) continue;
+    const View::Kind kind = definition.view->kind;
+    if (kind == View::Kind::pairs && work.instructions == 0) continue;
+    // Whatever lies nearer to memory than this view happens this many times for each of its elements.
+    double times = 1;
+    if (kind == View::Kind::zero_extended) {
+      times = double(flow.extent(definition.whole)) / double(flow.extent(definition.parts[0].dim));
+    }
+    if (kind == View::Kind::pairs || kind == View::Kind::folded_bins || kind == View::Kind::opposite_pairs) times = 2;
+    if (kind == View::Kind::pairs || kind == View::Kind::evens_then_odds || kind == View::Kind::opposite_pairs) {
+      work.spread *= 2;
+    }
+    if (kind == View::Kind::permuted) work.spread *= 3;
+    work = {work.accesses * times, work.spread, work.instructions * times + 2, work.table_reads * times,
+            work.table_bytes * times};
+    if (const std::optional<Table>& table = definition.view->table) {
+      work.table_reads += 1;
+      work.instructions += kind == View::Kind::weighted ? kMultiply : 0;
+      work.table_bytes += double(table->count) * value_bytes > kStaysInL1 ? value_bytes : 0;
+    }
+  }
+  return work;
+}
+
+void add_step(const Step& step, Scalar compute, StageWork& work) {
+  const double radix = work.radix;
+  const double value_bytes = 2 * bytes_of(compute);
+  double reads = 0;
+  if (step.kind == Step::Kind::dft) {
+    work.arithmetic += dft_instructions(work.radix);
+  } else if (step.kind == Step::Kind::twiddle) {
+    const int rows = stored_powers(work.radix, default_twiddles(compute));
+    const bool is_split = splits_twiddle_table(step.table.length / work.radix * rows, compute);
+    reads = is_split ? 2 * rows : rows;
+    work.arithmetic += kMultiply * (2 * (radix - 1) - (is_split ? 0 : rows));
+  } else {
+    reads = step.kind == Step::Kind::filter ? radix : 1;
+    work.arithmetic += step.kind == Step::Kind::filter ? kMultiply * radix : 8 + kMultiply;
+    work.table_bytes += double(step.table.count) * value_bytes > kStaysInL1 ? reads * value_bytes : 0;
+  }
+  work.other_instructions += reads;
+  work.wavefronts += reads * value_bytes / (step.kind == Step::Kind::twiddle ? 8 : 4);
+}
+
+StageWork stage_work(const Flow& flow, const PassOutline& pass, size_t s) {
+  const Stage& stage = flow.stages[s];
+  StageWork work{.radix = stage.unit == kNoDim ? 1 : static_cast<int>(flow.extent(stage.unit)),
+                 .words = words_per_element(flow.compute, stage.is_complex)};
+  work.items = bound_elements(flow, pass, stage.digits) / work.radix;
+  // An odd prime's unit keeps its sums and differences while it makes its outputs.
+  const int64_t prime = largest_prime_factor(work.radix);
+  work.extra_registers = prime > 2 ? static_cast<int>(prime) * work.words / 2 : 0;
+  for (const Step& step : stage.steps) add_step(step, flow.compute, work);
+  const double value_bytes = 2 * bytes_of(flow.compute);
+  for (const size_t array : {s, s + 1}) {
+    const ViewWork views = view_work(flow, array == s ? stage.read : stage.write, value_bytes);
+    work.other_instructions += work.radix * (views.accesses + views.instructions + views.table_reads);
+    work.wavefronts += work.radix * views.table_reads * value_bytes / 4;
+    work.table_bytes += work.radix * views.table_bytes;
+    if (array == pass.first_stage || array == pass.end_stage) continue;
+    const int words = views.accesses > 1 ? words_per_element(flow.compute, flow.arrays[array].is_complex) : work.words;
+    work.wavefronts += work.radix * views.accesses * views.spread * words;
+  }
+  return work;
+}
+
+}  // namespace
+
+double dft_instructions(int64_t radix) {
+  if (radix == 1) return 0;
+  const auto n = double(radix);
+  int64_t prime = 2;
+  while (radix % prime != 0) ++prime;
+  int64_t power = prime;
+  while (radix % (power * prime) == 0) power *= prime;
+  const auto both_ways = [&](int64_t a, int64_t b) {
+    return double(b) * dft_instructions(a) + double(a) * dft_instructions(b);
+  };
+  if (power < radix) return both_ways(power, radix / power);
+  if (prime == 2) return 2 * dft_instructions(radix / 2) + 3 * n - (radix == 2 ? 2 : 4);
+  if (prime < radix) return both_ways(prime, radix / prime) + kMultiply * double((prime - 1) * (radix / prime - 1));
+  return (n - 1) * (n + 4);
+}
+
+PassWorkload::PassWorkload(const Flow& flow, const PassOutline& pass) : flow_(flow), pass_(pass) {
+  for (size_t s = pass.first_stage; s < pass.end_stage; ++s) {
+    stages_.push_back(stage_work(flow, pass, s));
+    elements_per_column_ = std::max(elements_per_column_, stages_.back().items * stages_.back().radix);
+    if (s == pass.first_stage) continue;
+    const Array& array = flow.arrays[s];
+    const int64_t bytes = bound_elements(flow, pass, array.dims) * (array.is_complex ? 2 : 1) * bytes_of(flow.compute);
+    shared_bytes_per_column_ = std::max(shared_bytes_per_column_, bytes);
+  }
+  read_ = make_port(flow.stages[pass.first_stage], flow.arrays[pass.first_stage], pass.read, pass.source.scalar);
+  write_ = make_port(flow.stages[pass.end_stage - 1], flow.arrays[pass.end_stage], pass.write, pass.target.scalar);
+}
+
+TileWork PassWorkload::work(int64_t columns, int threads) const {
+  TileWork work{.stages = static_cast<int>(stages_.size()), .shared_bytes = shared_bytes_per_column_ * columns};
+  for (const StageWork& stage : stages_) {
+    const int64_t items = stage.items * columns;
+    const int64_t rounds = ceil_div(items, threads);
+    const auto warps = double(ceil_div(items, kWarpThreads));
+    // Rounds that do not tile the items work out their indices afresh.
+    const double indexing = items % threads == 0 ? 4 + 16 / double(rounds) : 24;
+    work.arithmetic += warps * stage.arithmetic;
+    work.other_instructions += warps * (stage.other_instructions + indexing);
+    work.wavefronts += warps * stage.wavefronts;
+    work.table_bytes += double(items) * stage.table_bytes;
+    work.code_size += double(rounds) * (stage.arithmetic + stage.other_instructions + indexing);
+    const auto registers = std::min<int64_t>(rounds * stage.radix * stage.words + stage.extra_registers, 1 << 20);
+    work.data_registers = std::max(work.data_registers, static_cast<int>(registers));
+  }
+  return work;
+}
+
+PassWorkload::Port PassWorkload::make_port(const Stage& stage, const Array& array, const Chain& chain,
+                                           Scalar scalar) const {
+  const double scalar_bytes = bytes_of(scalar);
+  const bool is_load = &chain == &pass_.read;
+  Port port{.unit = stage.unit,
+            .element_bytes = scalar_bytes * (array.is_complex || chain.pair_gap == 1 ? 2 : 1),
+            .accesses_per_register = view_work(flow_, is_load ? stage.read : stage.write, 0).accesses,
+            .registers_per_column = bound_elements(flow_, pass_, stage.digits)};
+  if (chain.pair_gap > 1) port.accesses_per_register *= 2;
+  for (const Link& link : chain.links) {
+    port.is_permuted |= link.view->kind == View::Kind::permuted;
+    port.is_shifted |= link.view->kind == View::Kind::mirrored || link.view->kind == View::Kind::hermitian;
+  }
+  for (const Dim digit : chain.by_distance(stage.digits)) {
+    port.digits.push_back({digit, chain.reach(digit).distance * scalar_bytes});
+    const Dim root = chain.reach(digit).root;
+    const auto is_part = [&](Dim carried) { return chain.reach(carried).root == root; };
+    const Dim span = std::any_of(pass_.carried.begin(), pass_.carried.end(), is_part) ? digit : root;
+    if (std::none_of(port.spans.begin(), port.spans.end(), [&](const Extent& known) { return known.dim == span; })) {
+      port.spans.push_back({span, chain.reach(span).distance * scalar_bytes});
+    }
+  }
+  return port;
+}
+
+Traffic PassWorkload::traffic(const Port& port, const Tiling& tiling) const {
+  const auto in_tile = [&](Dim dim) {
+    const Share* const share = tiling.find(dim);
+    return double(share != nullptr ? share->columns : flow_.extent(dim));
+  };
+  const double accesses = double(port.registers_per_column * tiling.columns()) * port.accesses_per_register;
+  Traffic traffic{.bytes = accesses * port.element_bytes, .run_bytes = port.element_bytes};
+  for (const Extent& span : port.spans) {
+    if (span.bytes <= traffic.run_bytes)
+      traffic.run_bytes = std::max(traffic.run_bytes, span.bytes * in_tile(span.dim));
+  }
+
+  // One warp's request is `pieces` stretches of `piece_bytes`, which start on multiples of `alignment`.
+  double lanes = 1;
+  double pieces = 1;
+  double piece_bytes = port.element_bytes;
+  auto starts = static_cast<uint64_t>(port.is_shifted ? port.element_bytes : kLineBytes);
+  for (const Extent& digit : port.digits) {
+    const double extent = in_tile(digit.dim);
+    const double taken = digit.dim == port.unit ? 1 : std::min(extent, kWarpThreads / lanes);
+    const bool continues = digit.bytes <= std::max(piece_bytes, kSectorBytes);
+    const double reached = port.is_permuted && continues && !pass_.carries(digit.dim) ? 4 * taken : taken;
+    if (taken > 1 && continues) piece_bytes = std::max(piece_bytes, digit.bytes * reached);
+    if (!continues) pieces *= taken;
+    if (taken < double(flow_.extent(digit.dim)) || !continues) {
+      starts |= static_cast<uint64_t>(digit.bytes * (continues ? std::floor(taken) : 1));
+    }
+    lanes *= taken;
+  }
+  const auto alignment = double(starts & (~starts + 1));
+  const auto touched = [&](double unit) {
+    return accesses / lanes * pieces * (piece_bytes + unit - std::min({alignment, unit, piece_bytes})) / unit;
+  };
+  traffic.sectors = std::min(accesses, touched(kSectorBytes));
+  traffic.lines = std::min(accesses, touched(kLineBytes));
+  return traffic;
+}
+
+}  // namespace wingbeat::engine

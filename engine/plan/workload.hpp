@@ -1,0 +1,87 @@
+// What one tile of a pass asks of an SM, counted from the flow without lowering it. The search calls this hundreds of
+// times a plan, so all that does not depend on columns and threads is worked out once.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "engine/plan/tiling.hpp"
+
+namespace wingbeat::engine {
+
+// One side of a tile in global memory.
+struct Traffic {
+  double bytes = 0;
+  double run_bytes = 0;  // The length of its contiguous pieces.
+  double sectors = 0;    // 32-byte sectors and 128-byte lines, summed over the warps' requests.
+  double lines = 0;
+};
+
+// Instructions and wavefronts are per warp.
+struct TileWork {
+  double arithmetic = 0;
+  double other_instructions = 0;
+  double wavefronts = 0;
+  double table_bytes = 0;  // Read from tables too large to stay in L1.
+  double code_size = 0;    // Instructions that one thread runs.
+  int stages = 0;
+  int data_registers = 0;
+  int64_t shared_bytes = 0;
+};
+
+struct StageWork {
+  int64_t items = 1;  // For one column.
+  int radix = 1;
+  int words = 2;
+  int extra_registers = 0;
+  // For each item.
+  double arithmetic = 0;
+  double other_instructions = 0;
+  double wavefronts = 0;
+  double table_bytes = 0;
+};
+
+class PassWorkload {
+ public:
+  PassWorkload(const Flow& flow, const PassOutline& pass);
+
+  const std::vector<StageWork>& stages() const { return stages_; }
+  int64_t elements_per_column() const { return elements_per_column_; }
+
+  TileWork work(int64_t columns, int threads) const;
+  Traffic read(const Tiling& tiling) const { return traffic(read_, tiling); }
+  Traffic write(const Tiling& tiling) const { return traffic(write_, tiling); }
+
+ private:
+  struct Extent {
+    Dim dim = kNoDim;
+    double bytes = 0;  // Between neighbours.
+  };
+
+  struct Port {
+    std::vector<Extent> digits;  // The stage's, nearest first.
+    std::vector<Extent> spans;   // The same, with the array's own dimension wherever the tile holds all of it.
+    Dim unit = kNoDim;
+    double element_bytes = 0;
+    double accesses_per_register = 1;
+    int64_t registers_per_column = 1;
+    bool is_permuted = false;
+    bool is_shifted = false;  // A view moves it off sector boundaries.
+  };
+
+  Port make_port(const Stage& stage, const Array& array, const Chain& chain, Scalar scalar) const;
+  Traffic traffic(const Port& port, const Tiling& tiling) const;
+
+  const Flow& flow_;
+  const PassOutline& pass_;
+  std::vector<StageWork> stages_;
+  int64_t elements_per_column_ = 1;
+  int64_t shared_bytes_per_column_ = 0;
+  Port read_;
+  Port write_;
+};
+
+// Arithmetic instructions in codelets/units/dft.hpp.
+double dft_instructions(int64_t radix);
+
+}  // namespace wingbeat::engine

@@ -1,0 +1,88 @@
+#include "engine/runtime/blueprint.hpp"
+
+#include <fmt/format.h>
+
+#include <array>
+
+#include "engine/common/error.hpp"
+#include "engine/emit/emit.hpp"
+#include "engine/plan/search.hpp"
+
+namespace wingbeat::engine {
+namespace {
+
+std::string label_of(const Problem& problem) {
+  std::vector<int64_t> lengths;
+  for (const Axis& axis : problem.axes) lengths.push_back(axis.length);
+  return fmt::format("{}-{}-{}", name_of(problem.op), fmt::join(lengths, "x"), name_of(problem.type));
+}
+
+std::string_view name_of(Space space) {
+  constexpr std::array<std::string_view, 4> kNames{"input", "output", "scratch", "second scratch"};
+  return kNames.at(static_cast<size_t>(space));
+}
+
+std::string describe_launch(const LaunchPlan& launch, const LaunchGeometry& grid) {
+  std::string text =
+      fmt::format("{} to {}, {} blocks of {} threads, {} bytes of shared memory\n", name_of(launch.source),
+                  name_of(launch.target), grid.blocks, launch.options.threads, launch.shared_bytes);
+  for (size_t p = 0; p < launch.passes.size(); ++p) {
+    std::vector<int> radices;
+    for (const StagePlan& stage : launch.passes[p].stages) radices.push_back(stage.layout.radix);
+    text += fmt::format("  pass {}: radices {}, {} column{} a tile\n", p + 1, fmt::join(radices, " "),
+                        launch.passes[p].columns, launch.passes[p].columns == 1 ? "" : "s");
+  }
+  if (launch.is_joined()) {
+    text += fmt::format("  joined through L2: {} groups of {} bytes, a lag of {}", grid.groups, launch.group_bytes,
+                        grid.pipeline.lag);
+    text += grid.pipeline.slots > 0 ? fmt::format(", a ring of {}\n", grid.pipeline.slots) : "\n";
+  }
+  return text;
+}
+
+}  // namespace
+
+Blueprint make_blueprint(const Problem& problem, const DeviceSpec& spec, std::string_view mapping_text) {
+  const Problem form = planning_form(problem);
+  const Machine machine = machine_for(spec);
+  const bool is_explicit = !mapping_text.empty();
+  const Mapping mapping = is_explicit ? parse_mapping(mapping_text) : best_mapping(form, machine);
+  Blueprint blueprint{
+      .problem = problem,
+      .mapping = to_text(mapping),
+      .origin = is_explicit ? MappingOrigin::explicit_text : MappingOrigin::model,
+      .reason = is_explicit ? "the caller gave it"
+                            : fmt::format("the cost model for sm_{} found none quicker", spec.architecture),
+      .schedule = lower(form, mapping, spec),
+  };
+  blueprint.geometry = make_geometry(form, blueprint.schedule, spec);
+  blueprint.workspace_bytes = blueprint.geometry.workspace_bytes;
+  blueprint.predicted_seconds = predicted_seconds(form, mapping, machine);
+  for (const LaunchPlan& launch : blueprint.schedule.launches) {
+    blueprint.kernels.push_back({label_of(form), emit_kernel(blueprint.schedule, launch)});
+  }
+  return blueprint;
+}
+
+std::string describe(const Blueprint& blueprint) {
+  std::string text =
+      fmt::format("problem: {}\nmapping: {}\nwhy: {}\npredicted time: {:.1f} us\n", to_text(blueprint.problem),
+                  blueprint.mapping, blueprint.reason, blueprint.predicted_seconds * 1e6);
+  for (size_t l = 0; l < blueprint.geometry.launches.size(); ++l) {
+    text += fmt::format("launch {}: {}", l + 1,
+                        describe_launch(blueprint.schedule.launches[l], blueprint.geometry.launches[l]));
+  }
+  return text + fmt::format("arithmetic: {}\ntables: {} bytes\nworkspace: {} bytes\n",
+                            name_of(blueprint.schedule.compute), blueprint.schedule.table_bytes,
+                            blueprint.workspace_bytes);
+}
+
+std::vector<std::string> candidate_mappings(const Problem& problem, const DeviceSpec& spec) {
+  std::vector<std::string> texts;
+  for (const Mapping& mapping : ranked_mappings(planning_form(problem), machine_for(spec))) {
+    texts.push_back(to_text(mapping));
+  }
+  return texts;
+}
+
+}  // namespace wingbeat::engine

@@ -1,0 +1,127 @@
+#include "engine/runtime/plan.hpp"
+
+#include <algorithm>
+#include <array>
+#include <chrono>
+#include <future>
+
+#include "codelets/arguments.hpp"
+#include "engine/common/error.hpp"
+#include "engine/plan/limits.hpp"
+#include "engine/runtime/tables.hpp"
+
+namespace wingbeat::engine {
+namespace {
+
+static_assert(kMaxFactors == wb::kMaxFactors);
+
+Region region_of(const void* pointer, const ByteSpan& span, bool holds_data, bool writable) {
+  return {static_cast<const std::byte*>(pointer) + span.first, static_cast<size_t>(span.size), holds_data, writable};
+}
+
+bool overlap(const Region& a, const Region& b) {
+  return a.size > 0 && b.size > 0 && std::less{}(a.first, b.first + b.size) && std::less{}(b.first, a.first + a.size);
+}
+
+bool is_dense(const Problem& problem, Side side) {
+  int64_t bytes = transform_count(problem) * bytes_of(problem.type) * (is_complex(problem, side) ? 2 : 1);
+  for (size_t axis = 0; axis < problem.axes.size(); ++axis) bytes *= stored_extent(problem, axis, side);
+  return bytes == byte_span(problem, side).size;
+}
+
+void check_pointer(std::string_view name, const void* pointer, size_t alignment) {
+  if (pointer == nullptr) reject("the {} pointer is null", name);
+  if (reinterpret_cast<uintptr_t>(pointer) % alignment != 0) {
+    reject("the {} pointer must be aligned to {} bytes", name, alignment);
+  }
+}
+
+}  // namespace
+
+Plan::Plan(std::shared_ptr<Device> device, Blueprint blueprint)
+    : device_(std::move(device)),
+      blueprint_(std::move(blueprint)),
+      input_span_(byte_span(blueprint_.problem, Side::input)),
+      output_span_(byte_span(blueprint_.problem, Side::output)),
+      is_dense_(is_dense(blueprint_.problem, Side::input) && is_dense(blueprint_.problem, Side::output)) {
+  const Schedule& schedule = blueprint_.schedule;
+  // The first kernel loads here and the others beside it, so a cold plan takes as long as its slowest compile.
+  std::vector<std::future<std::unique_ptr<Kernel>>> loading;
+  for (size_t l = 0; l < blueprint_.geometry.launches.size(); ++l) {
+    const auto policy = l == 0 ? std::launch::deferred : std::launch::async | std::launch::deferred;
+    loading.push_back(std::async(policy, [this, l, &launch = schedule.launches[l]] {
+      return device_->load(blueprint_.kernels[l], launch.options.threads, launch.shared_bytes);
+    }));
+  }
+  for (auto& kernel : loading) kernels_.push_back(kernel.get());
+
+  if (schedule.table_bytes == 0 || kernels_.empty()) return;
+  const auto start = std::chrono::steady_clock::now();
+  tables_ = device_->allocate(schedule.table_bytes);
+  device_->upload(tables_.get(), compute_tables(schedule));
+  table_seconds_ = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+void Plan::check_buffers(const void* input, const void* output, const void* workspace, size_t workspace_bytes) const {
+  const Problem& problem = blueprint_.problem;
+  check_pointer("input", input, bytes_of(problem.type));
+  check_pointer("output", output, bytes_of(problem.type));
+  if (problem.in_place && input != output) reject("an inplace plan needs the same pointer for input and output");
+  const Region in = region_of(input, input_span_, true, false);
+  const Region out = region_of(output, output_span_, false, true);
+  // Strided arrays may interleave without touching, so spans that overlap are not always a clash.
+  if (!problem.in_place && (is_dense_ || input == output) && overlap(in, out)) {
+    reject("the input and output overlap: use separate buffers, or add inplace to the problem");
+  }
+  const auto needed = static_cast<size_t>(blueprint_.workspace_bytes);
+  if (needed == 0) return;
+  if (workspace_bytes < needed) reject("the workspace has {} bytes, and this plan needs {}", workspace_bytes, needed);
+  check_pointer("workspace", workspace, kWorkspaceAlignment);
+  const Region work{static_cast<const std::byte*>(workspace), needed};
+  if (overlap(work, in) || overlap(work, out)) reject("the workspace overlaps the input or the output");
+}
+
+void Plan::execute(const void* input, void* output, void* workspace, size_t workspace_bytes, void* stream) const {
+  if (kernels_.empty()) return;
+  check_buffers(input, output, workspace, workspace_bytes);
+  const Geometry& geometry = blueprint_.geometry;
+  auto* const work = geometry.workspace_bytes > 0 ? static_cast<std::byte*>(workspace) : nullptr;
+  const std::array<void*, 4> spaces{const_cast<void*>(input), output, work + geometry.scratch_byte[0],
+                                    work + geometry.scratch_byte[1]};
+
+  // Left uninitialised: clearing all of it would cost more than the rest of this function.
+  std::array<wb::Arguments, kMaxLaunches> arguments;  // NOLINT(cppcoreguidelines-pro-type-member-init)
+  std::array<Launch, kMaxLaunches> launches;
+  for (size_t l = 0; l < kernels_.size(); ++l) {
+    const LaunchPlan& launch = blueprint_.schedule.launches[l];
+    const LaunchGeometry& grid = geometry.launches[l];
+    arguments[l] = {.source = spaces[static_cast<size_t>(launch.source)],
+                    .target = spaces[static_cast<size_t>(launch.target)],
+                    .ring = work + geometry.ring_byte,
+                    .tables = tables_.get(),
+                    .counters = reinterpret_cast<unsigned*>(work + grid.counters_byte),
+                    .batch = geometry.batch,
+                    .groups = static_cast<unsigned>(grid.groups),
+                    .lag = static_cast<unsigned>(grid.pipeline.lag),
+                    .slots = static_cast<unsigned>(grid.pipeline.slots),
+                    .ahead = static_cast<unsigned>(grid.ahead)};
+    std::copy(grid.factors.begin(), grid.factors.end(), arguments[l].factors);
+    launches[l] = {kernels_[l].get(), static_cast<uint32_t>(grid.blocks), &arguments[l]};
+  }
+  const std::array regions{region_of(input, input_span_, true, false), region_of(output, output_span_, false, true),
+                           region_of(work, {0, geometry.workspace_bytes}, false, true),
+                           region_of(tables_.get(), {0, blueprint_.schedule.table_bytes}, true, false)};
+  device_->submit(
+      {regions, {work, static_cast<size_t>(geometry.counter_bytes)}, {launches.data(), kernels_.size()}, stream});
+}
+
+KernelResources Plan::resources() const {
+  KernelResources most;
+  for (const auto& kernel : kernels_) {
+    const KernelResources used = kernel->resources();
+    most = {std::max(most.registers, used.registers), std::max(most.spilled_bytes, used.spilled_bytes)};
+  }
+  return most;
+}
+
+}  // namespace wingbeat::engine

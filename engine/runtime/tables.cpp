@@ -1,0 +1,105 @@
+#include "engine/runtime/tables.hpp"
+
+#include <array>
+#include <cstring>
+
+#include "engine/math/roots.hpp"
+
+namespace wingbeat::engine {
+namespace {
+
+template <class Wide>
+using Values = std::vector<std::complex<Wide>>;
+
+template <class Wide>
+std::complex<Wide> chirp(int64_t j, int64_t length, int sign) {
+  return root_of_unity<Wide>(sign * multiply_mod(j, j, 2 * length), 2 * length);
+}
+
+template <class Wide>
+Values<Wide> convolution_kernel(const Table& table) {
+  Values<Wide> kernel(table.count);
+  if (table.kind == Table::Kind::bluestein_filter) {
+    for (int64_t j = 0; j < table.length; ++j) {
+      kernel[j] = kernel[(table.count - j) % table.count] = chirp<Wide>(j, table.length, -table.sign);
+    }
+  } else {
+    const std::vector<int32_t> order = generator_powers(static_cast<int32_t>(table.length));
+    for (int64_t j = 0; j < table.count; ++j) {
+      kernel[j] = root_of_unity<Wide>(int64_t{table.sign} * order[(table.count - j) % table.count], table.length);
+    }
+  }
+  return kernel;
+}
+
+template <class Wide>
+Values<Wide> filter(const Table& table) {
+  const Values<Wide> spectrum = host_dft(convolution_kernel<Wide>(table));
+  Values<Wide> stored(table.entries());
+  for (int64_t entry = 0; entry < table.entries(); ++entry) {
+    int64_t bin = 0;
+    int64_t rest = entry;
+    for (const Table::Digit& digit : table.digits) {
+      bin += rest % digit.extent * digit.weight;
+      rest /= digit.extent;
+    }
+    stored[entry] = spectrum[bin % table.count] / Wide(table.count);
+  }
+  return stored;
+}
+
+template <class Wide>
+Values<Wide> values_of(const Table& table) {
+  if (table.kind == Table::Kind::bluestein_filter || table.kind == Table::Kind::rader_filter)
+    return filter<Wide>(table);
+  Values<Wide> values;
+  values.reserve(table.entries());
+  for (const int power : table.powers) {
+    for (int64_t j = 0; j < table.count; ++j) {
+      values.push_back(table.kind == Table::Kind::chirp
+                           ? chirp<Wide>(j, table.length, table.sign)
+                           : root_of_unity<Wide>((table.step * j + table.start) * power * table.sign, table.length));
+    }
+  }
+  return values;
+}
+
+// Nearest even, for the magnitudes up to 1 that roots have.
+uint16_t half_bits(double value) {
+  constexpr int kLeastExponent = -14;
+  constexpr int kMantissaBits = 10;
+  const int exponent = value == 0 ? kLeastExponent : std::max(std::ilogb(value), kLeastExponent);
+  const auto mantissa = static_cast<int>(std::nearbyint(std::ldexp(std::abs(value), kMantissaBits - exponent)));
+  return static_cast<uint16_t>((value < 0 ? 0x8000 : 0) + ((exponent - kLeastExponent) << kMantissaBits) + mantissa);
+}
+
+template <class Wide, class Narrow>
+void write_table(const Table& table, std::byte* to, Narrow narrow) {
+  for (const std::complex<Wide>& value : values_of<Wide>(table)) {
+    const std::array parts{narrow(value.real()), narrow(value.imag())};
+    std::memcpy(to, parts.data(), sizeof parts);
+    to += sizeof parts;
+  }
+}
+
+}  // namespace
+
+std::vector<std::byte> compute_tables(const Schedule& schedule) {
+  std::vector<std::byte> bytes(schedule.table_bytes);
+  for (const auto& [table, byte] : schedule.tables) {
+    std::byte* const to = bytes.data() + byte;
+    if (table.kind == Table::Kind::rader_order) {
+      const std::vector<int32_t> order = generator_powers(static_cast<int32_t>(table.length));
+      std::memcpy(to, order.data(), order.size() * sizeof(int32_t));
+    } else if (schedule.compute == Scalar::f64) {
+      write_table<long double>(table, to, [](long double value) { return static_cast<double>(value); });
+    } else if (schedule.compute == Scalar::f32) {
+      write_table<double>(table, to, [](double value) { return static_cast<float>(value); });
+    } else {
+      write_table<double>(table, to, half_bits);
+    }
+  }
+  return bytes;
+}
+
+}  // namespace wingbeat::engine
