@@ -73,8 +73,8 @@ class Factorer {
  public:
   explicit Factorer(const FactoringLimits& limits) : limits_(limits) {}
 
-  std::vector<Recipe> complex_shapes(int64_t n, bool in_one_pass) const {
-    std::vector<Recipe> shapes;
+  std::vector<Formula> complex_shapes(int64_t n, bool in_one_pass) const {
+    std::vector<Formula> shapes;
     const int64_t prime = largest_prime_factor(n);
     if (prime <= kLargestUnitPrime) add_after(std::nullopt, {}, n, in_one_pass, shapes);
     if (prime <= kLargestCheapPrime && !shapes.empty()) return shapes;
@@ -93,33 +93,33 @@ class Factorer {
       }
     }
     for (const int64_t padded : padded_lengths(n, limits_.breadth + 1)) {
-      std::vector<Recipe> inner;
+      std::vector<Formula> inner;
       add_after(std::nullopt, {}, padded, in_one_pass, inner);
       inner.resize(std::min(inner.size(), limits_.breadth));
-      for (Recipe& recipe : inner) shapes.push_back({{Kind::bluestein, n, std::move(recipe)}});
+      for (Formula& formula : inner) shapes.push_back({{Kind::bluestein, n, std::move(formula)}});
     }
     return shapes;
   }
 
-  std::vector<Recipe> real_shapes(int64_t n) const {
+  std::vector<Formula> real_shapes(int64_t n) const {
     if (n % 2 != 0) return complex_shapes(n, false);
-    std::vector<Recipe> shapes;
-    for (Recipe& half : complex_shapes(n / 2, true)) shapes.push_back({{Kind::real, 0, std::move(half)}});
+    std::vector<Formula> shapes;
+    for (Formula& half : complex_shapes(n / 2, true)) shapes.push_back({{Kind::real, 0, std::move(half)}});
     if (!shapes.empty() && n <= limits_.tile_elements) return shapes;
 
     // The real transform is the first pass's alone, and the others work on its half spectrum.
     int64_t rough = 1;
     for (const int64_t p : prime_factors(n)) rough *= p > kLargestUnitPrime ? p : 1;
     for (const Lengths& runs : splits(n / 2 / rough, {rough, rough == 1 ? 1 : 2 * rough}, 2, kMaxRuns)) {
-      std::vector<Recipe> halves = complex_shapes(runs[0] * rough, true);
+      std::vector<Formula> halves = complex_shapes(runs[0] * rough, true);
       halves.resize(std::min<size_t>(halves.size(), 2));
-      for (Recipe& half : halves) {
+      for (Formula& half : halves) {
         shapes.push_back({{Kind::real, 0, std::move(half)}});
         append_later_runs(runs, shapes.back());
       }
     }
     if (rough == 1 && !shapes.empty()) return shapes;
-    for (Recipe& half : complex_shapes(n / 2, false)) {
+    for (Formula& half : complex_shapes(n / 2, false)) {
       if (!cuts_of(half).empty()) shapes.push_back({{Kind::real, 0, std::move(half)}});
     }
     return shapes;
@@ -127,16 +127,16 @@ class Factorer {
 
  private:
   void add_after(const std::optional<Node>& first, const Head& head, int64_t rest, bool in_one_pass,
-                 std::vector<Recipe>& shapes) const {
+                 std::vector<Formula>& shapes) const {
     for (const Lengths& runs : splits(rest, head, 1, in_one_pass ? 1 : kMaxRuns)) {
-      Recipe& shape = shapes.emplace_back();
+      Formula& shape = shapes.emplace_back();
       if (first) shape.push_back(*first);
       if (!first || runs[0] > 1) shape.push_back({Kind::radix, runs[0]});
       append_later_runs(runs, shape);
     }
   }
 
-  static void append_later_runs(const Lengths& runs, Recipe& shape) {
+  static void append_later_runs(const Lengths& runs, Formula& shape) {
     for (size_t run = 1; run < runs.size(); ++run) shape.push_back({Kind::radix, runs[run], {}, Boundary::memory});
   }
 
@@ -209,25 +209,25 @@ class Factorer {
 
 }  // namespace
 
-std::vector<Recipe> axis_shapes(const Core& core, const FactoringLimits& limits) {
+std::vector<Formula> axis_shapes(const Core& core, const FactoringLimits& limits) {
   const Factorer factorer(limits);
   return core.is_real ? factorer.real_shapes(core.length) : factorer.complex_shapes(core.length, false);
 }
 
-Recipe with_radices(const Recipe& shape, int64_t cap) {
-  Recipe recipe;
+Formula with_radices(const Formula& shape, int64_t cap) {
+  Formula formula;
   for (const Node& node : shape) {
     if (node.kind != Kind::radix) {
       // Rader's origin needs a barrier between its two moves, so a lone radix is split.
       const int64_t inner_cap = node.kind == Kind::rader ? std::min(cap, (node.size - 1) / 2) : cap;
-      recipe.push_back({node.kind, node.size, with_radices(node.inner, inner_cap), node.before});
+      formula.push_back({node.kind, node.size, with_radices(node.inner, inner_cap), node.before});
       continue;
     }
-    const size_t first = recipe.size();
-    for (const int64_t radix : radices_of(node.size, cap)) recipe.push_back({Kind::radix, radix});
-    recipe[first].before = node.before;
+    const size_t first = formula.size();
+    for (const int64_t radix : radices_of(node.size, cap)) formula.push_back({Kind::radix, radix});
+    formula[first].before = node.before;
   }
-  return recipe;
+  return formula;
 }
 
 }  // namespace wingbeat::engine

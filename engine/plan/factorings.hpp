@@ -15,9 +15,9 @@ struct FactoringLimits {
 
 // In the forward direction, with every cut a launch boundary. Each `radix` node stands for a whole run of radices,
 // and may be far longer than a unit.
-std::vector<Recipe> axis_shapes(const Core& core, const FactoringLimits& limits);
+std::vector<Formula> axis_shapes(const Core& core, const FactoringLimits& limits);
 
 // Replaces each run by the fewest radices up to `cap` (or its largest prime), as even as can be, the largest first.
-Recipe with_radices(const Recipe& shape, int64_t cap);
+Formula with_radices(const Formula& shape, int64_t cap);
 
 }  // namespace wingbeat::engine

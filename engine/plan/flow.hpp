@@ -88,13 +88,13 @@ struct Stage {
   std::vector<Step> steps;
 };
 
-struct Dimension {
+struct DimInfo {
   int64_t extent = 1;
   Dim ancestor = kNoDim;  // Dimensions with one ancestor are the same line, before and after its transform.
 };
 
 struct Flow {
-  std::vector<Dimension> dims;
+  std::vector<DimInfo> dims;
   std::vector<Array> arrays;  // The first and last list the batch axes, then the problem's axes.
   std::vector<Stage> stages;
   Scalar compute = Scalar::f32;
@@ -110,10 +110,10 @@ struct Core {
 };
 Core core_of(const Problem& problem, size_t axis);
 
-// Inverse real transforms and types III are their forward forms run backwards, and so are their recipes.
+// Inverse real transforms and types III are their forward forms run backwards, and so are their formulas.
 bool runs_backwards(const Problem& problem);
 
-// Rejects a recipe that does not fit the problem.
-Flow make_flow(const Problem& problem, const Recipe& recipe);
+// Rejects a formula that does not fit the problem.
+Flow make_flow(const Problem& problem, const Formula& formula);
 
 }  // namespace wingbeat::engine

@@ -18,7 +18,7 @@ struct Done {
 
 void require_radices(const Node& node) {
   if (std::any_of(node.inner.begin(), node.inner.end(), [](const Node& inner) { return inner.kind != Kind::radix; })) {
-    reject("{} may hold only radices", to_text(Recipe{node}));
+    reject("{} may hold only radices", to_text(Formula{node}));
   }
 }
 
@@ -85,7 +85,7 @@ Dim add_packed_real(FlowBuilder& builder, Dim digit, const Node& node, int sign)
 Dim add_factor(FlowBuilder& builder, Dim digit, const Node& node, const Done& done, int sign) {
   if (node.kind == Kind::axis || node.kind == Kind::copy) reject("axes and copies cannot stand inside an axis");
   if (node.kind != Kind::radix && done.length > 1) {
-    reject("{} must be at the signal's end of its line, before the radices", to_text(Recipe{node}));
+    reject("{} must be at the signal's end of its line, before the radices", to_text(Formula{node}));
   }
   if (node.kind == Kind::real) return add_packed_real(builder, digit, node, sign);
   if (node.kind == Kind::radix) add_radix(builder, digit, done, sign);
@@ -114,14 +114,14 @@ Dim add_parts(FlowBuilder& builder, Dim line, const std::vector<Part>& parts, Do
 }
 
 // Each run of factors between cuts gets a dimension of its own, so that its pass can work in place.
-Dim add_runs(FlowBuilder& builder, Dim line, const Recipe& factors, int sign) {
-  std::vector<Recipe> runs;
+Dim add_runs(FlowBuilder& builder, Dim line, const Formula& factors, int sign) {
+  std::vector<Formula> runs;
   for (const Node& factor : factors) {
     if (runs.empty() || factor.before != Boundary::shared) runs.emplace_back();
     runs.back().push_back(factor);
   }
   if (factors[0].kind == Kind::real && runs[0].size() > 1) reject("real(...) must end its axis or its pass");
-  return add_parts(builder, line, runs, {}, [&](Dim run_dim, const Recipe& run, const Done& before_run) {
+  return add_parts(builder, line, runs, {}, [&](Dim run_dim, const Formula& run, const Done& before_run) {
     if (&run != &runs.front()) builder.cross(run.front().before);
     return add_parts(builder, run_dim, run, before_run, [&](Dim digit, const Node& factor, const Done& done) {
       return add_factor(builder, digit, factor, done, sign);
@@ -131,14 +131,14 @@ Dim add_runs(FlowBuilder& builder, Dim line, const Recipe& factors, int sign) {
 
 }  // namespace
 
-void add_complex_dft(FlowBuilder& builder, Dim line, const Recipe& factors, int sign) {
+void add_complex_dft(FlowBuilder& builder, Dim line, const Formula& factors, int sign) {
   if (std::any_of(factors.begin(), factors.end(), [](const Node& factor) { return factor.kind == Kind::real; })) {
     reject("real(...) stands only at the signal's end of a real axis");
   }
   add_runs(builder, line, factors, sign);
 }
 
-Dim add_real_dft(FlowBuilder& builder, Dim line, const Recipe& factors, int sign) {
+Dim add_real_dft(FlowBuilder& builder, Dim line, const Formula& factors, int sign) {
   const int64_t length = builder.flow().extent(line);
   int64_t period = 1;
   if (factors[0].kind == Kind::real) {

@@ -1,4 +1,4 @@
-// The DFT of one line, by the factors that a recipe names: Cooley-Tukey across them, and within one a register unit,
+// The DFT of one line, by the factors that a formula names: Cooley-Tukey across them, and within one a register unit,
 // Bluestein's or Rader's convolution, or a packed real transform.
 #pragma once
 
@@ -9,9 +9,9 @@ namespace wingbeat::engine {
 inline constexpr int64_t kMaxRadix = 64;
 
 // Leaves the spectrum in `line`.
-void add_complex_dft(FlowBuilder& builder, Dim line, const Recipe& factors, int sign);
+void add_complex_dft(FlowBuilder& builder, Dim line, const Formula& factors, int sign);
 
 // Returns the dimension of the half spectrum. With sign +1 the stages are only right when run backwards.
-Dim add_real_dft(FlowBuilder& builder, Dim line, const Recipe& factors, int sign);
+Dim add_real_dft(FlowBuilder& builder, Dim line, const Formula& factors, int sign);
 
 }  // namespace wingbeat::engine

@@ -123,7 +123,7 @@ Problem planning_form(const Problem& problem) {
 
 Schedule lower(const Problem& problem, const Mapping& mapping, const DeviceSpec& spec) {
   check_options(mapping, spec);
-  const Flow flow = make_flow(problem, mapping.recipe);
+  const Flow flow = make_flow(problem, mapping.formula);
 
   // Columns follow from the order of strides, and a ring's strides from the columns, so the outline is made twice.
   std::vector<Tiling> tilings;

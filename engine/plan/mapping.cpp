@@ -19,7 +19,7 @@ int64_t length_of(const Node& factor) {
   }
 }
 
-int64_t length_of(const Recipe& factors) {
+int64_t length_of(const Formula& factors) {
   constexpr int64_t kFarTooLong = int64_t{1} << 40;
   int64_t length = 1;
   for (const Node& factor : factors) {
@@ -30,10 +30,10 @@ int64_t length_of(const Recipe& factors) {
   return length;
 }
 
-std::vector<Boundary> cuts_of(const Recipe& recipe) {
+std::vector<Boundary> cuts_of(const Formula& formula) {
   std::vector<Boundary> cuts;
-  for (const Node& node : recipe) {
-    if (&node != &recipe.front() && node.before != Boundary::shared) cuts.push_back(node.before);
+  for (const Node& node : formula) {
+    if (&node != &formula.front() && node.before != Boundary::shared) cuts.push_back(node.before);
     const std::vector<Boundary> inner = cuts_of(node.inner);
     cuts.insert(cuts.end(), inner.begin(), inner.end());
     if (node.is_convolution()) cuts.insert(cuts.end(), inner.rbegin(), inner.rend());
@@ -43,18 +43,18 @@ std::vector<Boundary> cuts_of(const Recipe& recipe) {
   return cuts;
 }
 
-Recipe reversed(Recipe recipe) {
-  std::reverse(recipe.begin(), recipe.end());
+Formula reversed(Formula formula) {
+  std::reverse(formula.begin(), formula.end());
   Boundary carried = Boundary::shared;
-  for (Node& node : recipe) {
+  for (Node& node : formula) {
     std::swap(node.before, carried);
     if (!node.is_convolution()) node.inner = reversed(std::move(node.inner));
   }
-  return recipe;
+  return formula;
 }
 
-bool has_convolution(const Recipe& recipe) {
-  return std::any_of(recipe.begin(), recipe.end(),
+bool has_convolution(const Formula& formula) {
+  return std::any_of(formula.begin(), formula.end(),
                      [](const Node& node) { return node.is_convolution() || has_convolution(node.inner); });
 }
 

@@ -29,7 +29,7 @@ struct Node {
   bool operator==(const Node&) const = default;
 };
 
-using Recipe = std::vector<Node>;
+using Formula = std::vector<Node>;
 
 enum class Twiddles { powers, table };
 
@@ -51,7 +51,7 @@ struct LaunchOptions {
 };
 
 struct Mapping {
-  Recipe recipe;
+  Formula formula;
   std::vector<PassOptions> passes;
   std::vector<LaunchOptions> launches;
 
@@ -60,18 +60,18 @@ struct Mapping {
 
 Mapping parse_mapping(std::string_view text);
 std::string to_text(const Mapping& mapping);
-std::string to_text(const Recipe& recipe);
+std::string to_text(const Formula& formula);
 
 // The length that a run of factors transforms.
-int64_t length_of(const Recipe& factors);
+int64_t length_of(const Formula& factors);
 int64_t length_of(const Node& factor);
 
-// The boundaries between the recipe's passes, in order. A convolution crosses each of its own twice.
-std::vector<Boundary> cuts_of(const Recipe& recipe);
+// The boundaries between the formula's passes, in order. A convolution crosses each of its own twice.
+std::vector<Boundary> cuts_of(const Formula& formula);
 
 // The same stages in the opposite order.
-Recipe reversed(Recipe recipe);
+Formula reversed(Formula formula);
 
-bool has_convolution(const Recipe& recipe);
+bool has_convolution(const Formula& formula);
 
 }  // namespace wingbeat::engine

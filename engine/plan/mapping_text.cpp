@@ -41,8 +41,8 @@ class Parser {
   }
 
   Mapping mapping() {
-    Mapping mapping{recipe(0)};
-    const std::vector<Boundary> cuts = cuts_of(mapping.recipe);
+    Mapping mapping{formula(0)};
+    const std::vector<Boundary> cuts = cuts_of(mapping.formula);
     mapping.passes.resize(cuts.size() + 1);
     mapping.launches.resize(std::count(cuts.begin(), cuts.end(), Boundary::memory) + 1);
     std::set<std::string> seen;
@@ -57,9 +57,9 @@ class Parser {
   }
 
  private:
-  Recipe recipe(int depth) {
+  Formula formula(int depth) {
     if (depth > kMaxDepth) reject("the mapping's brackets nest too deeply");
-    Recipe nodes{node(depth)};
+    Formula nodes{node(depth)};
     for (skip_spaces(); at_ < text_.size() && kBoundarySigns.find(text_[at_]) != std::string::npos; skip_spaces()) {
       const auto before = static_cast<Boundary>(kBoundarySigns.find(text_[at_++]));
       nodes.push_back(node(depth));
@@ -81,8 +81,8 @@ class Parser {
     return parsed;
   }
 
-  Recipe closed_by(char bracket, int depth) {
-    Recipe inner = recipe(depth + 1);
+  Formula closed_by(char bracket, int depth) {
+    Formula inner = formula(depth + 1);
     expect(bracket);
     return inner;
   }
@@ -186,9 +186,9 @@ Mapping parse_mapping(std::string_view text) {
   return Parser(text).mapping();
 }
 
-std::string to_text(const Recipe& recipe) {
+std::string to_text(const Formula& formula) {
   std::string text;
-  for (const Node& node : recipe) {
+  for (const Node& node : formula) {
     if (!text.empty()) text += kBoundarySigns[static_cast<size_t>(node.before)];
     text += node_text(node);
   }
@@ -197,7 +197,7 @@ std::string to_text(const Recipe& recipe) {
 
 std::string to_text(const Mapping& mapping) {
   const auto as_is = [](int value) { return value; };
-  std::string text = to_text(mapping.recipe);
+  std::string text = to_text(mapping.formula);
   for (const auto& option : kPassNumbers) text += option_text(option.name, mapping.passes, option.field, as_is);
   text += option_text("twiddles", mapping.passes, &PassOptions::twiddles,
                       [](Twiddles source) { return kTwiddleNames.at(static_cast<size_t>(source)); });

@@ -16,7 +16,7 @@ bool is_one_of(Operator op, std::initializer_list<Operator> set) {
 // Builds one axis in the forward direction. For a problem that runs backwards, "in" is the problem's output.
 class AxisRewrite {
  public:
-  AxisRewrite(FlowBuilder& builder, const Problem& problem, size_t axis, const Recipe& factors)
+  AxisRewrite(FlowBuilder& builder, const Problem& problem, size_t axis, const Formula& factors)
       : builder_(builder),
         problem_(problem),
         factors_(factors),
@@ -117,7 +117,7 @@ class AxisRewrite {
 
   FlowBuilder& builder_;
   const Problem& problem_;
-  const Recipe& factors_;
+  const Formula& factors_;
   size_t axis_;
   int64_t n_;
   Dim line_;
@@ -149,11 +149,11 @@ Core core_of(const Problem& problem, size_t axis) {
   }
 }
 
-Flow make_flow(const Problem& problem, const Recipe& recipe) {
+Flow make_flow(const Problem& problem, const Formula& formula) {
   const bool backwards = runs_backwards(problem);
   const Side start = backwards ? Side::output : Side::input;
   const auto axes =
-      std::count_if(recipe.begin(), recipe.end(), [](const Node& n) { return n.kind == Node::Kind::axis; });
+      std::count_if(formula.begin(), formula.end(), [](const Node& n) { return n.kind == Node::Kind::axis; });
   size_t axis = problem.axes.size();
   if (static_cast<size_t>(axes) != axis)
     reject("the mapping has {} bracketed axes, but the problem needs {}", axes, axis);
@@ -163,18 +163,18 @@ Flow make_flow(const Problem& problem, const Recipe& recipe) {
   for (size_t i = 0; i < problem.axes.size(); ++i) extents.push_back(stored_extent(problem, i, start));
   FlowBuilder builder(extents, is_complex(problem, start));
   // A convolution's inner spectrum can overflow halves however it is scaled.
-  builder.flow().compute = problem.compute == Scalar::f16 && has_convolution(recipe) ? Scalar::f32 : problem.compute;
+  builder.flow().compute = problem.compute == Scalar::f16 && has_convolution(formula) ? Scalar::f32 : problem.compute;
 
-  for (const Node& node : backwards ? reversed(recipe) : recipe) {
+  for (const Node& node : backwards ? reversed(formula) : formula) {
     builder.cross(node.before);
     if (node.kind == Node::Kind::copy) {
       builder.add_stage(kNoDim, {});
       continue;
     }
-    if (node.kind != Node::Kind::axis) reject("{} must stand inside an axis's brackets", to_text(Recipe{node}));
+    if (node.kind != Node::Kind::axis) reject("{} must stand inside an axis's brackets", to_text(Formula{node}));
     const int64_t needed = core_of(problem, --axis).length;
     if (length_of(node) != needed) {
-      reject("{} transforms {} points, but its axis needs {}", to_text(Recipe{node}), length_of(node), needed);
+      reject("{} transforms {} points, but its axis needs {}", to_text(Formula{node}), length_of(node), needed);
     }
     AxisRewrite(builder, problem, axis, node.inner).add();
   }

@@ -26,7 +26,7 @@ struct AxisDraft {
 };
 
 struct Draft {
-  std::vector<AxisDraft> axes;  // In the recipe's forward order.
+  std::vector<AxisDraft> axes;  // In the formula's forward order.
   bool copies_first = false;
   bool copies_last = false;
 };
@@ -36,18 +36,18 @@ struct Scored {
   Mapping mapping;
 };
 
-// The boundaries that a recipe is free to make either kind of cut.
-void collect_cuts(Recipe& recipe, std::vector<Boundary*>& cuts) {
-  for (Node& node : recipe) {
-    if (&node != &recipe.front() && node.before != Boundary::shared) cuts.push_back(&node.before);
+// The boundaries that a formula is free to make either kind of cut.
+void collect_cuts(Formula& formula, std::vector<Boundary*>& cuts) {
+  for (Node& node : formula) {
+    if (&node != &formula.front() && node.before != Boundary::shared) cuts.push_back(&node.before);
     collect_cuts(node.inner, cuts);
   }
 }
 
-// One recipe, with its passes grouped into launches in the best way.
+// One formula, with its passes grouped into launches in the best way.
 class Joiner {
  public:
-  Joiner(const Problem& problem, Recipe forward, const Machine& machine, size_t keep)
+  Joiner(const Problem& problem, Formula forward, const Machine& machine, size_t keep)
       : problem_(problem),
         machine_(machine),
         keep_(keep),
@@ -81,7 +81,7 @@ class Joiner {
   }
 
  private:
-  Recipe directed() const { return runs_backwards(problem_) ? reversed(forward_) : forward_; }
+  Formula directed() const { return runs_backwards(problem_) ? reversed(forward_) : forward_; }
 
   Scored score(std::vector<Scored>* seen) {
     const Scored best = assemble(0);
@@ -92,7 +92,7 @@ class Joiner {
   // Each launch with its choice of this rank, or its last.
   Scored assemble(size_t rank) {
     Scored scored{0, {directed()}};
-    std::vector<Boundary> cuts = cuts_of(scored.mapping.recipe);
+    std::vector<Boundary> cuts = cuts_of(scored.mapping.formula);
     cuts.push_back(Boundary::memory);
     size_t first = 0;
     for (size_t end = 1; end <= cuts.size(); ++end) {
@@ -123,7 +123,7 @@ class Joiner {
   const Problem& problem_;
   const Machine& machine_;
   size_t keep_;
-  Recipe forward_;
+  Formula forward_;
   Flow flow_;
   Outline outline_;
   std::vector<PassModel> passes_;
@@ -188,30 +188,30 @@ class Search {
   void attempt(Change change) {
     Draft draft = draft_;
     change(draft);
-    Recipe recipe = recipe_of(draft);
-    if (!tried_.insert(to_text(recipe)).second) return;
-    Scored scored = Joiner(problem_, std::move(recipe), machine_, is_wide_ ? 4 : 1).best(is_wide_ ? &seen_ : nullptr);
+    Formula formula = formula_of(draft);
+    if (!tried_.insert(to_text(formula)).second) return;
+    Scored scored = Joiner(problem_, std::move(formula), machine_, is_wide_ ? 4 : 1).best(is_wide_ ? &seen_ : nullptr);
     if (scored.seconds >= best_.seconds) return;
     best_ = std::move(scored);
     draft_ = std::move(draft);
   }
 
-  Recipe recipe_of(const Draft& draft) const {
-    Recipe recipe;
-    if (draft.copies_first) recipe.push_back({Node::Kind::copy});
+  Formula formula_of(const Draft& draft) const {
+    Formula formula;
+    if (draft.copies_first) formula.push_back({Node::Kind::copy});
     for (size_t a = 0; a < shapes_.size(); ++a) {
       const AxisDraft& axis = draft.axes[a];
-      recipe.push_back({Node::Kind::axis, 0, with_radices(shapes_[a][axis.shape], axis.cap),
-                        a == 0 || axis.shares_pass ? Boundary::shared : Boundary::memory});
+      formula.push_back({Node::Kind::axis, 0, with_radices(shapes_[a][axis.shape], axis.cap),
+                         a == 0 || axis.shares_pass ? Boundary::shared : Boundary::memory});
     }
-    if (draft.copies_last) recipe.push_back({Node::Kind::copy});
-    return recipe;
+    if (draft.copies_last) formula.push_back({Node::Kind::copy});
+    return formula;
   }
 
   Problem problem_;
   const Machine& machine_;
   bool is_wide_;
-  std::vector<std::vector<Recipe>> shapes_;
+  std::vector<std::vector<Formula>> shapes_;
   Draft draft_;
   Scored best_;
   std::set<std::string> tried_;
@@ -235,7 +235,7 @@ std::vector<Mapping> ranked_mappings(const Problem& problem, const Machine& mach
 
 double predicted_seconds(const Problem& problem, const Mapping& mapping, const Machine& machine) {
   if (transform_count(problem) == 0) return 0;
-  const Flow flow = make_flow(problem, mapping.recipe);
+  const Flow flow = make_flow(problem, mapping.formula);
   const Outline outline = make_outline(problem, flow);
   double seconds = 0;
   auto options = mapping.passes.begin();
