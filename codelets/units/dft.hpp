@@ -158,14 +158,13 @@ struct Dft {
 // kSign is the sign of the exponent. The positive one is the same sums read backwards.
 template <class Roots, int kSign, class Block, class Value, class Layout>
 WB_INLINE void dft(const Block& block, Registers<Value, Layout>& registers) {
-  constexpr int kRadix = Layout::kRadix;
-  for_each_line(block, registers, [&](const auto&, Value(&line)[kRadix]) {
+  for_each_line(block, registers, [&](const auto&, Value(&line)[Layout::kRadix]) {
     units::Dft<typename Block::Ring, Roots>::apply(block.ring, line);
     if constexpr (kSign > 0) {
       WB_UNROLL
-      for (int k = 1; k < (kRadix + 1) / 2; ++k) {
-        const Value mirrored = line[kRadix - k];
-        line[kRadix - k] = line[k];
+      for (int k = 1; k < (Layout::kRadix + 1) / 2; ++k) {
+        const Value mirrored = line[Layout::kRadix - k];
+        line[Layout::kRadix - k] = line[k];
         line[k] = mirrored;
       }
     }
