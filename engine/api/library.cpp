@@ -1,0 +1,39 @@
+// The functions that concern no handle: version, logging and diagnosis.
+#include "engine/api/boundary.hpp"
+#include "engine/common/log.hpp"
+#include "engine/device/diagnosis.hpp"
+
+using namespace wingbeat::engine;
+using namespace wingbeat::engine::api;
+
+static_assert(WINGBEAT_VERSION == WINGBEAT_PROJECT_VERSION, "wingbeat.h and CMakeLists.txt must state one version");
+
+namespace {
+
+wingbeat_log_level public_level(LogLevel level) {
+  constexpr wingbeat_log_level kLevels[] = {WINGBEAT_LOG_DEBUG, WINGBEAT_LOG_INFO, WINGBEAT_LOG_WARNING,
+                                            WINGBEAT_LOG_ERROR};
+  return kLevels[static_cast<size_t>(level)];
+}
+
+}  // namespace
+
+int32_t wingbeat_version() { return WINGBEAT_VERSION; }
+
+const char* wingbeat_version_text() { return WINGBEAT_PROJECT_VERSION_TEXT; }
+
+wingbeat_status wingbeat_set_log_callback(wingbeat_log_callback callback, void* context) {
+  const auto forward = [=](LogLevel level, const std::string& message) {
+    callback(context, public_level(level), message.c_str());
+  };
+  return guarded([&] { set_log_callback(callback != nullptr ? LogCallback(forward) : LogCallback()); });
+}
+
+wingbeat_status wingbeat_diagnose(wingbeat_finding_callback callback, void* context) {
+  return guarded([&] {
+    required(callback, "callback");
+    for (const Finding& finding : diagnose()) {
+      callback(context, finding.topic.c_str(), finding.ok ? 1 : 0, finding.found.c_str(), finding.advice.c_str());
+    }
+  });
+}

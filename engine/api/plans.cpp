@@ -1,0 +1,126 @@
+#include "engine/api/handles.hpp"
+
+using namespace wingbeat::engine;
+using namespace wingbeat::engine::api;
+
+namespace {
+
+wingbeat_status set_option(wingbeat_options* options, std::optional<std::string> wingbeat_options::*field,
+                           const char* text) {
+  return guarded([&] {
+    required(options, "options")->*field = text != nullptr ? std::optional<std::string>(text) : std::nullopt;
+  });
+}
+
+std::string joined_source(const Blueprint& blueprint) {
+  std::string source;
+  for (const KernelSource& kernel : blueprint.kernels) source += (source.empty() ? "" : "\n") + kernel.text;
+  return source;
+}
+
+Attributes plan_attributes(const wingbeat_plan& plan, const Blueprint& blueprint, const Device* device) {
+  return {{WINGBEAT_PLAN_PROBLEM, to_text(plan.problem)},
+          {WINGBEAT_PLAN_DEVICE, device != nullptr ? device->name() : std::string()},
+          {WINGBEAT_PLAN_ARCHITECTURE, fmt::format("sm_{}", plan.spec.architecture)},
+          {WINGBEAT_PLAN_INPUT_BYTES, plan.input_span.size},
+          {WINGBEAT_PLAN_OUTPUT_BYTES, plan.output_span.size},
+          {WINGBEAT_PLAN_WORKSPACE_BYTES, blueprint.workspace_bytes},
+          {WINGBEAT_PLAN_WORKSPACE_ALIGNMENT, int64_t{kWorkspaceAlignment}},
+          {WINGBEAT_PLAN_MAPPING, blueprint.mapping},
+          {WINGBEAT_PLAN_ORIGIN, std::string(blueprint.origin == MappingOrigin::model ? "model" : "explicit")},
+          {WINGBEAT_PLAN_REASON, blueprint.reason},
+          {WINGBEAT_PLAN_PREDICTED_SECONDS, blueprint.predicted_seconds},
+          {WINGBEAT_PLAN_DESCRIPTION, describe(blueprint)},
+          {WINGBEAT_PLAN_SOURCE, joined_source(blueprint)}};
+}
+
+enum class Purpose { execution, preview };
+
+// Null when the options name an architecture instead.
+std::shared_ptr<Device> device_for(const wingbeat_options& options, Purpose purpose) {
+  if (!options.architecture) return open_device(options.device.value_or("cuda"));
+  if (purpose != Purpose::preview) {
+    reject("a plan that executes takes its architecture from its device: leave the option out, or make a preview");
+  }
+  if (options.device) reject("both a device and an architecture are given: choose one");
+  return nullptr;
+}
+
+std::unique_ptr<wingbeat_plan> make_plan(const wingbeat_problem* problem, const wingbeat_options* given,
+                                         Purpose purpose) {
+  const wingbeat_options options = given != nullptr ? *given : wingbeat_options{};
+  auto plan = std::make_unique<wingbeat_plan>();
+  plan->problem = required(problem, "problem")->value;
+  plan->input_span = byte_span(plan->problem, Side::input);
+  plan->output_span = byte_span(plan->problem, Side::output);
+  std::shared_ptr<Device> device = device_for(options, purpose);
+  plan->spec = device ? device->spec() : typical_card(parse_architecture(*options.architecture)).spec;
+  Blueprint blueprint = make_blueprint(plan->problem, plan->spec, options.mapping.value_or(""));
+  plan->attributes = plan_attributes(*plan, blueprint, device.get());
+  if (purpose == Purpose::execution) plan->loaded.emplace(std::move(device), std::move(blueprint));
+  return plan;
+}
+
+const std::vector<const char*>& candidates_of(const wingbeat_plan& plan) {
+  const std::lock_guard lock(plan.candidates_mutex);
+  if (plan.candidate_pointers.empty()) {
+    plan.candidates = candidate_mappings(plan.problem, plan.spec);
+    plan.candidate_pointers.reserve(plan.candidates.size());
+    for (const std::string& mapping : plan.candidates) plan.candidate_pointers.push_back(mapping.c_str());
+  }
+  return plan.candidate_pointers;
+}
+
+}  // namespace
+
+wingbeat_status wingbeat_options_create(wingbeat_options** options) {
+  return create(options, "options", [] { return std::make_unique<wingbeat_options>(); });
+}
+
+void wingbeat_options_destroy(wingbeat_options* options) { delete options; }
+
+wingbeat_status wingbeat_options_set_device(wingbeat_options* options, const char* device) {
+  return set_option(options, &wingbeat_options::device, device);
+}
+
+wingbeat_status wingbeat_options_set_mapping(wingbeat_options* options, const char* mapping) {
+  return set_option(options, &wingbeat_options::mapping, mapping);
+}
+
+wingbeat_status wingbeat_options_set_architecture(wingbeat_options* options, const char* architecture) {
+  return set_option(options, &wingbeat_options::architecture, architecture);
+}
+
+wingbeat_status wingbeat_plan_create(const wingbeat_problem* problem, const wingbeat_options* options,
+                                     wingbeat_plan** plan) {
+  return create(plan, "plan", [&] { return make_plan(problem, options, Purpose::execution); });
+}
+
+wingbeat_status wingbeat_plan_preview(const wingbeat_problem* problem, const wingbeat_options* options,
+                                      wingbeat_plan** plan) {
+  return create(plan, "plan", [&] { return make_plan(problem, options, Purpose::preview); });
+}
+
+void wingbeat_plan_destroy(wingbeat_plan* plan) { delete plan; }
+
+wingbeat_status wingbeat_plan_get_text(const wingbeat_plan* plan, wingbeat_plan_attribute attribute,
+                                       const char** text) {
+  return guarded([&] { read(required(plan, "plan")->attributes, attribute, text); });
+}
+
+wingbeat_status wingbeat_plan_get_integer(const wingbeat_plan* plan, wingbeat_plan_attribute attribute,
+                                          int64_t* value) {
+  return guarded([&] { read(required(plan, "plan")->attributes, attribute, value); });
+}
+
+wingbeat_status wingbeat_plan_get_real(const wingbeat_plan* plan, wingbeat_plan_attribute attribute, double* value) {
+  return guarded([&] { read(required(plan, "plan")->attributes, attribute, value); });
+}
+
+wingbeat_status wingbeat_plan_get_candidates(const wingbeat_plan* plan, const char* const** mappings, size_t* count) {
+  return guarded([&] {
+    const std::vector<const char*>& candidates = candidates_of(*required(plan, "plan"));
+    *required(count, "count") = candidates.size();
+    *required(mappings, "mappings") = candidates.data();
+  });
+}

@@ -1,0 +1,93 @@
+#include "engine/api/handles.hpp"
+#include "engine/problem/geometry.hpp"
+#include "engine/problem/words.hpp"
+
+using namespace wingbeat::engine;
+using namespace wingbeat::engine::api;
+
+namespace {
+
+Attributes problem_attributes(const Problem& problem) {
+  return {{WINGBEAT_PROBLEM_TEXT, to_text(problem)},
+          {WINGBEAT_PROBLEM_OPERATOR, std::string(name_of(problem.op))},
+          {WINGBEAT_PROBLEM_TYPE, std::string(name_of(problem.type))},
+          {WINGBEAT_PROBLEM_COMPUTE_TYPE, std::string(name_of(problem.compute))},
+          {WINGBEAT_PROBLEM_SHAPE, lengths_of(problem.axes)},
+          {WINGBEAT_PROBLEM_BATCH, lengths_of(problem.batch)},
+          {WINGBEAT_PROBLEM_TRANSFORM_COUNT, transform_count(problem)},
+          {WINGBEAT_PROBLEM_INVERSE, int64_t{problem.inverse}},
+          {WINGBEAT_PROBLEM_IN_PLACE, int64_t{problem.in_place}}};
+}
+
+Attributes operand_attributes(const Problem& problem, Side side) {
+  List shape(problem.axes.size());
+  for (size_t axis = 0; axis < shape.size(); ++axis) shape[axis] = stored_extent(problem, axis, side);
+  const ByteSpan span = byte_span(problem, side);
+  return {{WINGBEAT_OPERAND_SHAPE, shape},
+          {WINGBEAT_OPERAND_STRIDES, strides_of(problem.axes, side)},
+          {WINGBEAT_OPERAND_DISTANCES, strides_of(problem.batch, side)},
+          {WINGBEAT_OPERAND_COMPLEX, int64_t{is_complex(problem, side)}},
+          {WINGBEAT_OPERAND_ELEMENT_BYTES, int64_t{element_bytes(problem, side)}},
+          {WINGBEAT_OPERAND_FIRST_BYTE, span.first},
+          {WINGBEAT_OPERAND_BYTES, span.size}};
+}
+
+std::unique_ptr<wingbeat_problem> make_problem(std::string_view text) {
+  const Problem problem = parse_problem(text);
+  return std::make_unique<wingbeat_problem>(wingbeat_problem{std::string(text), problem, problem_attributes(problem),
+                                                             operand_attributes(problem, Side::input),
+                                                             operand_attributes(problem, Side::output)});
+}
+
+const Attributes& attributes_of(const wingbeat_problem* problem) { return required(problem, "problem")->attributes; }
+
+const Attributes& attributes_of(const wingbeat_problem* problem, wingbeat_operand operand) {
+  if (operand == WINGBEAT_INPUT) return required(problem, "problem")->input;
+  if (operand == WINGBEAT_OUTPUT) return required(problem, "problem")->output;
+  reject("operand {} has no layout in this problem: ask about WINGBEAT_INPUT or WINGBEAT_OUTPUT", operand);
+}
+
+}  // namespace
+
+wingbeat_status wingbeat_problem_create(const char* text, wingbeat_problem** problem) {
+  return create(problem, "problem", [&] { return make_problem(required(text, "text")); });
+}
+
+wingbeat_status wingbeat_problem_derive(const wingbeat_problem* base, const char* options, wingbeat_problem** problem) {
+  return create(problem, "problem", [&] {
+    return make_problem(with_options(required(base, "base")->written, required(options, "options")));
+  });
+}
+
+void wingbeat_problem_destroy(wingbeat_problem* problem) { delete problem; }
+
+wingbeat_status wingbeat_problem_has_option(const wingbeat_problem* problem, const char* name, int* given) {
+  return guarded([&] {
+    *required(given, "given") = names_option(required(problem, "problem")->written, required(name, "name")) ? 1 : 0;
+  });
+}
+
+wingbeat_status wingbeat_problem_get_text(const wingbeat_problem* problem, wingbeat_problem_attribute attribute,
+                                          const char** text) {
+  return guarded([&] { read(attributes_of(problem), attribute, text); });
+}
+
+wingbeat_status wingbeat_problem_get_integer(const wingbeat_problem* problem, wingbeat_problem_attribute attribute,
+                                             int64_t* value) {
+  return guarded([&] { read(attributes_of(problem), attribute, value); });
+}
+
+wingbeat_status wingbeat_problem_get_list(const wingbeat_problem* problem, wingbeat_problem_attribute attribute,
+                                          const int64_t** values, size_t* count) {
+  return guarded([&] { read(attributes_of(problem), attribute, values, count); });
+}
+
+wingbeat_status wingbeat_operand_get_integer(const wingbeat_problem* problem, wingbeat_operand operand,
+                                             wingbeat_operand_attribute attribute, int64_t* value) {
+  return guarded([&] { read(attributes_of(problem, operand), attribute, value); });
+}
+
+wingbeat_status wingbeat_operand_get_list(const wingbeat_problem* problem, wingbeat_operand operand,
+                                          wingbeat_operand_attribute attribute, const int64_t** values, size_t* count) {
+  return guarded([&] { read(attributes_of(problem, operand), attribute, values, count); });
+}

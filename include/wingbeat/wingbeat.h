@@ -1,0 +1,230 @@
+/* Wingbeat's C interface: butterfly transforms on NVIDIA GPUs.
+ *
+ * Describe a transform as a problem, make a plan for it once, and execute the plan many times.
+ *
+ * - Handles are opaque. Problems and plans are immutable, so any number of threads may use one at once.
+ * - A function that can fail returns a status, and wingbeat_last_error() then says why. A function that makes a handle
+ *   sets it to NULL on failure. Destroying NULL does nothing.
+ * - Text and lists that a query returns belong to the handle, and last as long as it does.
+ * - Later versions add constants and functions, and never change the meaning of one. A constant that the loaded library
+ *   does not know is a WINGBEAT_BAD_REQUEST.
+ */
+#ifndef WINGBEAT_WINGBEAT_H
+#define WINGBEAT_WINGBEAT_H
+
+/* NOLINTBEGIN: this header is C. */
+#include <stddef.h>
+#include <stdint.h>
+
+#define WINGBEAT_VERSION_MAJOR 0
+#define WINGBEAT_VERSION_MINOR 1
+#define WINGBEAT_VERSION_PATCH 0
+#define WINGBEAT_VERSION (WINGBEAT_VERSION_MAJOR * 10000 + WINGBEAT_VERSION_MINOR * 100 + WINGBEAT_VERSION_PATCH)
+
+#define WINGBEAT_API __attribute__((visibility("default")))
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* The same type as cudaStream_t and CUstream. NULL is the legacy default stream. */
+struct CUstream_st;
+typedef struct CUstream_st* wingbeat_stream;
+
+typedef struct wingbeat_problem wingbeat_problem;
+typedef struct wingbeat_options wingbeat_options;
+typedef struct wingbeat_plan wingbeat_plan;
+
+/* ---- Status and version ---- */
+
+typedef int32_t wingbeat_status;
+enum {
+  WINGBEAT_SUCCESS = 0,
+  WINGBEAT_BAD_REQUEST = 1,       /* The problem, the mapping or an argument is wrong. Nothing was enqueued. */
+  WINGBEAT_UNAVAILABLE = 2,       /* No driver, GPU or compiler, or one that is too old. */
+  WINGBEAT_OUT_OF_MEMORY = 3,     /* On the host or the device. */
+  WINGBEAT_COMPILATION_ERROR = 4, /* A compiler rejected a kernel. */
+  WINGBEAT_DEVICE_ERROR = 5,      /* The driver reported an error, or the emulator caught a kernel misbehaving. */
+  WINGBEAT_INTERNAL_ERROR = 6
+};
+
+/* Such as "bad request". Never NULL. */
+WINGBEAT_API const char* wingbeat_status_name(wingbeat_status status);
+
+/* The cause and the cure of this thread's latest failure, or "". It lasts until the thread's next failure. */
+WINGBEAT_API const char* wingbeat_last_error(void);
+
+/* The loaded library's version, counted like WINGBEAT_VERSION, and as text such as "0.1.0". */
+WINGBEAT_API int32_t wingbeat_version(void);
+WINGBEAT_API const char* wingbeat_version_text(void);
+
+/* ---- Problems ---- */
+
+/* Parses and checks "OP SHAPE TYPE [OPTION ...]", such as "fft 1080x1920 f32 batch=32 inverse". Needs no GPU. */
+WINGBEAT_API wingbeat_status wingbeat_problem_create(const char* text, wingbeat_problem** problem);
+
+/* The text that `base` was made from plus `options`, such as "batch=8 inverse", which replace any of the same name. */
+WINGBEAT_API wingbeat_status wingbeat_problem_derive(const wingbeat_problem* base, const char* options,
+                                                     wingbeat_problem** problem);
+
+WINGBEAT_API void wingbeat_problem_destroy(wingbeat_problem* problem);
+
+/* Sets `given` to whether the problem's text spelled out an option such as "batch", even with its default value. */
+WINGBEAT_API wingbeat_status wingbeat_problem_has_option(const wingbeat_problem* problem, const char* name, int* given);
+
+/* Names are text, as in the problem, so that a new operator or type needs no new constant. */
+typedef int32_t wingbeat_problem_attribute;
+enum {
+  WINGBEAT_PROBLEM_TEXT = 100,            /* text: canonical, with defaults left out */
+  WINGBEAT_PROBLEM_OPERATOR = 101,        /* text: such as "rfft" */
+  WINGBEAT_PROBLEM_TYPE = 102,            /* text: such as "f32" */
+  WINGBEAT_PROBLEM_COMPUTE_TYPE = 103,    /* text */
+  WINGBEAT_PROBLEM_SHAPE = 104,           /* list: SHAPE, as it was written */
+  WINGBEAT_PROBLEM_BATCH = 105,           /* list: the batch axes, at least one */
+  WINGBEAT_PROBLEM_TRANSFORM_COUNT = 106, /* integer: their product */
+  WINGBEAT_PROBLEM_INVERSE = 107,         /* integer: 0 or 1 */
+  WINGBEAT_PROBLEM_IN_PLACE = 108         /* integer: 0 or 1 */
+};
+
+WINGBEAT_API wingbeat_status wingbeat_problem_get_text(const wingbeat_problem* problem,
+                                                       wingbeat_problem_attribute attribute, const char** text);
+WINGBEAT_API wingbeat_status wingbeat_problem_get_integer(const wingbeat_problem* problem,
+                                                          wingbeat_problem_attribute attribute, int64_t* value);
+WINGBEAT_API wingbeat_status wingbeat_problem_get_list(const wingbeat_problem* problem,
+                                                       wingbeat_problem_attribute attribute, const int64_t** values,
+                                                       size_t* count);
+
+/* ---- Operands: the arrays of one execution ---- */
+
+typedef int32_t wingbeat_operand;
+enum {
+  WINGBEAT_INPUT = 1,
+  WINGBEAT_OUTPUT = 2,
+  WINGBEAT_WORKSPACE = 3 /* Its size is the plan's to tell, so it has no attributes. */
+};
+
+/* An element is a scalar, or an interleaved pair of them where the operand is complex. A pointer to an operand always
+ * addresses index zero, so the operand occupies BYTES bytes from `pointer + FIRST_BYTE`. */
+typedef int32_t wingbeat_operand_attribute;
+enum {
+  WINGBEAT_OPERAND_SHAPE = 200,         /* list: stored elements along each axis, after pad and rfft's halving */
+  WINGBEAT_OPERAND_STRIDES = 201,       /* list: in elements, one for each axis */
+  WINGBEAT_OPERAND_DISTANCES = 202,     /* list: in elements, one for each batch axis */
+  WINGBEAT_OPERAND_COMPLEX = 203,       /* integer: 0 or 1 */
+  WINGBEAT_OPERAND_ELEMENT_BYTES = 204, /* integer */
+  WINGBEAT_OPERAND_FIRST_BYTE = 205,    /* integer: 0, or below 0 with negative strides */
+  WINGBEAT_OPERAND_BYTES = 206          /* integer: from the lowest byte to the highest, gaps included */
+};
+
+WINGBEAT_API wingbeat_status wingbeat_operand_get_integer(const wingbeat_problem* problem, wingbeat_operand operand,
+                                                          wingbeat_operand_attribute attribute, int64_t* value);
+WINGBEAT_API wingbeat_status wingbeat_operand_get_list(const wingbeat_problem* problem, wingbeat_operand operand,
+                                                       wingbeat_operand_attribute attribute, const int64_t** values,
+                                                       size_t* count);
+
+/* ---- Options: how to plan, as opposed to what to compute ---- */
+
+/* Setters copy their text, and NULL restores the default. Values are checked when a plan is made. */
+WINGBEAT_API wingbeat_status wingbeat_options_create(wingbeat_options** options);
+WINGBEAT_API void wingbeat_options_destroy(wingbeat_options* options);
+
+/* "cuda" (the default: the current context, else the first GPU's primary one), "cuda:N" or "emulator". */
+WINGBEAT_API wingbeat_status wingbeat_options_set_device(wingbeat_options* options, const char* device);
+
+/* A mapping as WINGBEAT_PLAN_MAPPING or wingbeat_plan_get_candidates() gave it. By default the library chooses. */
+WINGBEAT_API wingbeat_status wingbeat_options_set_mapping(wingbeat_options* options, const char* mapping);
+
+/* Such as "sm_90". Only for wingbeat_plan_preview(), where it takes the place of the device. */
+WINGBEAT_API wingbeat_status wingbeat_options_set_architecture(wingbeat_options* options, const char* architecture);
+
+/* ---- Plans ---- */
+
+/* Compiles the kernels, or finds them in the cache, and loads them. `options` may be NULL. The plan keeps no reference
+ * to the problem or the options. */
+WINGBEAT_API wingbeat_status wingbeat_plan_create(const wingbeat_problem* problem, const wingbeat_options* options,
+                                                  wingbeat_plan** plan);
+
+/* A plan that answers every query and cannot be executed. It compiles nothing, and needs no GPU if the options name an
+ * architecture. */
+WINGBEAT_API wingbeat_status wingbeat_plan_preview(const wingbeat_problem* problem, const wingbeat_options* options,
+                                                   wingbeat_plan** plan);
+
+/* The plan's executions must have finished. */
+WINGBEAT_API void wingbeat_plan_destroy(wingbeat_plan* plan);
+
+typedef int32_t wingbeat_plan_attribute;
+enum {
+  WINGBEAT_PLAN_PROBLEM = 300,             /* text: canonical */
+  WINGBEAT_PLAN_DEVICE = 301,              /* text: the device's name; "" in a preview for an architecture */
+  WINGBEAT_PLAN_ARCHITECTURE = 302,        /* text: such as "sm_90" */
+  WINGBEAT_PLAN_INPUT_BYTES = 303,         /* integer: the input's WINGBEAT_OPERAND_BYTES */
+  WINGBEAT_PLAN_OUTPUT_BYTES = 304,        /* integer: the output's */
+  WINGBEAT_PLAN_WORKSPACE_BYTES = 305,     /* integer: may be 0 */
+  WINGBEAT_PLAN_WORKSPACE_ALIGNMENT = 306, /* integer: in bytes */
+  WINGBEAT_PLAN_MAPPING = 307,             /* text: one line, for wingbeat_options_set_mapping() in this version */
+  WINGBEAT_PLAN_ORIGIN = 308,              /* text: where the mapping came from, such as "model" or "explicit" */
+  WINGBEAT_PLAN_REASON = 309,              /* text: why, for people to read */
+  WINGBEAT_PLAN_PREDICTED_SECONDS = 310,   /* real: one execution, on a typical GPU of the architecture */
+  WINGBEAT_PLAN_DESCRIPTION = 311,         /* text: launches, passes, tables and workspace, for people to read */
+  WINGBEAT_PLAN_SOURCE = 312               /* text: the CUDA source of each kernel, one after another */
+};
+
+WINGBEAT_API wingbeat_status wingbeat_plan_get_text(const wingbeat_plan* plan, wingbeat_plan_attribute attribute,
+                                                    const char** text);
+WINGBEAT_API wingbeat_status wingbeat_plan_get_integer(const wingbeat_plan* plan, wingbeat_plan_attribute attribute,
+                                                       int64_t* value);
+WINGBEAT_API wingbeat_status wingbeat_plan_get_real(const wingbeat_plan* plan, wingbeat_plan_attribute attribute,
+                                                    double* value);
+
+/* Legal mappings of the plan's problem on its architecture, the most promising first. */
+WINGBEAT_API wingbeat_status wingbeat_plan_get_candidates(const wingbeat_plan* plan, const char* const** mappings,
+                                                          size_t* count);
+
+/* ---- Execution ---- */
+
+/* Enqueues the transform on `stream`. On a GPU it never compiles, allocates, locks or synchronises, so a CUDA graph can
+ * capture it. The pointers are device pointers (host pointers on the emulator), and are equal for an in-place problem.
+ * The workspace may hold anything, and may be NULL if the plan needs none. Concurrent calls need one each. */
+WINGBEAT_API wingbeat_status wingbeat_execute(const wingbeat_plan* plan, const void* input, void* output,
+                                              void* workspace, size_t workspace_bytes, wingbeat_stream stream);
+
+/* One operand of one call. This struct never changes: a new kind of argument is a new wingbeat_operand. */
+typedef struct wingbeat_binding {
+  wingbeat_operand operand;
+  const void* pointer; /* Addresses index zero. The output and the workspace are written through it. */
+  size_t bytes;        /* The room from the operand's lowest byte on. It is checked against what the plan touches. */
+} wingbeat_binding;
+
+/* wingbeat_execute(), with its operands named, in any order, and their sizes checked. */
+WINGBEAT_API wingbeat_status wingbeat_execute_bound(const wingbeat_plan* plan, const wingbeat_binding* bindings,
+                                                    size_t count, wingbeat_stream stream);
+
+/* Transforms arrays in host memory, and returns when the result is there. It allocates device buffers and a workspace
+ * on every call. Bytes in the output's gaps are rewritten with the values that they had. */
+WINGBEAT_API wingbeat_status wingbeat_execute_host(const wingbeat_plan* plan, const wingbeat_binding* bindings,
+                                                   size_t count);
+
+/* ---- Logging and diagnosis ---- */
+
+typedef int32_t wingbeat_log_level;
+enum { WINGBEAT_LOG_DEBUG = 10, WINGBEAT_LOG_INFO = 20, WINGBEAT_LOG_WARNING = 30, WINGBEAT_LOG_ERROR = 40 };
+
+typedef void (*wingbeat_log_callback)(void* context, wingbeat_log_level level, const char* message);
+
+/* The callback serves the whole process, and may be called from several threads at once. NULL goes back to the
+ * WINGBEAT_LOG variable. A call of the old callback that is under way on another thread may still finish. */
+WINGBEAT_API wingbeat_status wingbeat_set_log_callback(wingbeat_log_callback callback, void* context);
+
+/* `topic` is such as "driver", "NVRTC", "GPU", "cache" or "emulator". `advice` says what to do unless `ok`. */
+typedef void (*wingbeat_finding_callback)(void* context, const char* topic, int ok, const char* found,
+                                          const char* advice);
+
+/* Looks at this machine, and reports each finding before it returns. What is missing is a finding, not a failure. */
+WINGBEAT_API wingbeat_status wingbeat_diagnose(wingbeat_finding_callback callback, void* context);
+
+#ifdef __cplusplus
+}
+#endif
+/* NOLINTEND */
+
+#endif
