@@ -1,0 +1,19 @@
+find_package(CLI11 2 REQUIRED)
+
+# Files, conversions and exit statuses, which the command shares with the example and the tests.
+add_library(wingbeat_cli STATIC cli/arrangement.cpp cli/convert.cpp cli/dtype.cpp cli/exit_status.cpp cli/files.cpp
+                                cli/npy.cpp cli/npy_header.cpp)
+target_include_directories(wingbeat_cli PUBLIC ${PROJECT_SOURCE_DIR})
+target_link_libraries(wingbeat_cli PUBLIC wingbeat::wingbeat fmt::fmt-header-only CLI11::CLI11)
+
+add_executable(wingbeat-command cli/main.cpp cli/reports.cpp cli/run.cpp)
+target_link_libraries(wingbeat-command PRIVATE wingbeat_cli)
+file(RELATIVE_PATH library_from_command ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+set_target_properties(wingbeat-command PROPERTIES OUTPUT_NAME wingbeat INSTALL_RPATH "$ORIGIN/${library_from_command}")
+install(TARGETS wingbeat-command)
+
+add_executable(wingbeat-spectrum examples/spectrum.cpp)
+target_link_libraries(wingbeat-spectrum PRIVATE wingbeat_cli)
+
+# Parsing a command line takes no time to run and a long time to optimise.
+set_source_files_properties(cli/main.cpp cli/exit_status.cpp examples/spectrum.cpp PROPERTIES COMPILE_OPTIONS -O0)

@@ -1,0 +1,173 @@
+#include "tools/cli/arrangement.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "tools/cli/npy.hpp"
+#include "tools/cli/refuse.hpp"
+
+namespace wingbeat::cli {
+namespace {
+
+using Indices = std::vector<size_t>;
+
+constexpr size_t kMaxBatchAxes = 8;
+
+bool contains(const Indices& indices, size_t index) { return std::count(indices.begin(), indices.end(), index) > 0; }
+
+Shape pick(const Shape& values, const Indices& indices) {
+  Shape picked(indices.size());
+  std::transform(indices.begin(), indices.end(), picked.begin(), [&](size_t index) { return values[index]; });
+  return picked;
+}
+
+Placement flat_placement(const Problem& problem, const Layout& layout, const Shape& shape, int64_t lowest_byte) {
+  const auto array_offset = static_cast<size_t>(layout.first_byte - lowest_byte);
+  return {shape,
+          {stored_dtype(problem.type_name(), layout.is_complex), packed_strides(shape)},
+          array_offset,
+          static_cast<size_t>(-lowest_byte),
+          array_offset + static_cast<size_t>(element_count(shape)) * layout.element_bytes};
+}
+
+// Each file starts at its side's lowest byte. In place, what the input file has beyond the output is kept.
+Arrangement arrange_flat(const Problem& problem, const Shape& file_shape) {
+  const Layout in = problem.input();
+  const Layout out = problem.output();
+  if (static_cast<size_t>(element_count(file_shape)) < in.bytes / in.element_bytes) {
+    refuse("with explicit strides the input is a flat buffer: these reach over {} elements, and the file has {}",
+           in.bytes / in.element_bytes, element_count(file_shape));
+  }
+  const bool shared = problem.is_in_place();
+  const int64_t lowest = std::min(in.first_byte, out.first_byte);
+  const Placement input = flat_placement(problem, in, file_shape, shared ? lowest : in.first_byte);
+  const int64_t input_end = lowest + static_cast<int64_t>(input.buffer_bytes);
+  const size_t bytes = shared ? std::max(out.bytes, static_cast<size_t>(input_end - out.first_byte)) : out.bytes;
+  const Shape output_shape{static_cast<int64_t>(bytes / out.element_bytes)};
+  return {problem, input, flat_placement(problem, out, output_shape, shared ? lowest : out.first_byte)};
+}
+
+Indices resolve_axes(const std::vector<int>& given, size_t rank, const Shape& file_shape) {
+  const auto dimensions = static_cast<int>(file_shape.size());
+  if (file_shape.size() < rank) {
+    refuse("the problem has {} axes, and the file's shape {} has fewer", rank, shape_text(file_shape));
+  }
+  if (!given.empty() && given.size() != rank) {
+    refuse("--axes lists {}, and the problem's shape has {}: give one for each", given.size(), rank);
+  }
+  Indices axes;
+  for (size_t index = 0; index < rank; ++index) {
+    const int axis = given.empty() ? static_cast<int>(index) - static_cast<int>(rank) : given[index];
+    if (axis < -dimensions || axis >= dimensions) {
+      refuse("--axes names axis {}, which the file's shape {} does not have", axis, shape_text(file_shape));
+    }
+    const auto resolved = static_cast<size_t>((axis + dimensions) % dimensions);
+    if (contains(axes, resolved)) refuse("--axes names axis {} twice", resolved);
+    axes.push_back(resolved);
+  }
+  return axes;
+}
+
+// A single count matches any axes with that product.
+void check_batch(const Problem& problem, Shape file_batch) {
+  if (!problem.has_option("batch")) return;
+  Shape given = problem.batch();
+  std::erase(given, 1);
+  std::erase(file_batch, 1);
+  const bool single = given.size() <= 1 || file_batch.size() <= 1;
+  if (single ? element_count(given) != element_count(file_batch) : given != file_batch) {
+    refuse("batch={} does not match the file, whose other axes hold {} transform(s) in the shape {}: leave batch= out",
+           fmt::join(problem.batch(), "x"), element_count(file_batch), shape_text(file_batch));
+  }
+}
+
+// The file's dimensions in the order that the buffers nest them. Neighbouring batch dimensions are one batch axis.
+struct Nesting {
+  Indices order;
+  Shape batch;
+  Indices batch_dimensions;  // The innermost one of each batch axis.
+};
+
+Nesting nest(const Indices& order, const Indices& axes, const Shape& shape) {
+  Nesting nesting{order, {}, {}};
+  bool merges = false;
+  for (const size_t dimension : order) {
+    if (contains(axes, dimension)) {
+      merges = false;
+    } else if (shape[dimension] != 1) {
+      if (!merges) nesting.batch.push_back(1);
+      nesting.batch.back() *= shape[dimension];
+      nesting.batch_dimensions.resize(nesting.batch.size());
+      nesting.batch_dimensions.back() = dimension;
+      merges = true;
+    }
+  }
+  return nesting;
+}
+
+// In place, a real row grows into a longer complex one, so it must be innermost and have room after it.
+bool rows_change_size(const Problem& problem) {
+  return problem.is_in_place() && problem.input().is_complex != problem.output().is_complex;
+}
+
+// The file's own order wherever strides can express it. Otherwise the conversion moves the batch outermost.
+Nesting choose_nesting(const Problem& problem, const Indices& axes, const Indices& others, const Shape& shape) {
+  Indices order(shape.size());
+  std::iota(order.begin(), order.end(), 0);
+  Nesting direct = nest(order, axes, shape);
+  if (direct.batch.size() <= kMaxBatchAxes && !(rows_change_size(problem) && axes.back() != order.back())) {
+    return direct;
+  }
+  order = others;
+  order.insert(order.end(), axes.begin(), axes.end());
+  return nest(order, axes, shape);
+}
+
+Placement shaped_placement(const Problem& problem, const Layout& layout, Shape shape, const Indices& axes,
+                           const Indices& order) {
+  for (size_t axis = 0; axis < axes.size(); ++axis) shape[axes[axis]] = layout.shape[axis];
+  Shape room = shape;
+  if (rows_change_size(problem) && !layout.is_complex) room[axes.back()] = 2 * (shape[axes.back()] / 2 + 1);
+  const Format format{stored_dtype(problem.type_name(), layout.is_complex), packed_strides(room, order)};
+  return {shape, format, 0, 0, static_cast<size_t>(element_count(room)) * layout.element_bytes};
+}
+
+std::string layout_options(char side, const Shape& strides, const Indices& axes, const Nesting& nesting) {
+  std::string text = fmt::format(" {}stride={}", side, fmt::join(pick(strides, axes), ","));
+  if (nesting.batch.empty()) return text;
+  return text + fmt::format(" {}dist={}", side, fmt::join(pick(strides, nesting.batch_dimensions), ","));
+}
+
+Arrangement arrange_shaped(const Problem& problem, const Shape& file_shape, const Indices& axes) {
+  const Shape needed = problem.input().shape;
+  if (pick(file_shape, axes) != needed) {
+    refuse("the problem takes an input of shape {}, and the file's shape {} has {} on axes {}: change SHAPE or --axes",
+           shape_text(needed), shape_text(file_shape), shape_text(pick(file_shape, axes)), fmt::join(axes, ","));
+  }
+  Indices others;
+  for (size_t dimension = 0; dimension < file_shape.size(); ++dimension) {
+    if (!contains(axes, dimension)) others.push_back(dimension);
+  }
+  check_batch(problem, pick(file_shape, others));
+  const Nesting nesting = choose_nesting(problem, axes, others, file_shape);
+  const Placement input = shaped_placement(problem, problem.input(), file_shape, axes, nesting.order);
+  const Placement output = shaped_placement(problem, problem.output(), file_shape, axes, nesting.order);
+  const std::string options =
+      fmt::format("batch={}", fmt::join(nesting.batch.empty() ? Shape{1} : nesting.batch, "x")) +
+      layout_options('i', input.format.strides, axes, nesting) +
+      layout_options('o', output.format.strides, axes, nesting);
+  return {problem.with(options), input, output};
+}
+
+}  // namespace
+
+Arrangement arrange(const Problem& problem, const Shape& file_shape, const std::vector<int>& axes) {
+  for (const char* option : {"istride", "ostride", "idist", "odist"}) {
+    if (!problem.has_option(option)) continue;
+    if (!axes.empty()) refuse("--axes sets the strides itself: leave out either it or {}=", option);
+    return arrange_flat(problem, file_shape);
+  }
+  return arrange_shaped(problem, file_shape, resolve_axes(axes, problem.shape().size(), file_shape));
+}
+
+}  // namespace wingbeat::cli

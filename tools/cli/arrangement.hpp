@@ -1,0 +1,31 @@
+// How a file's array meets a problem: the batch and strides that follow from its shape, and where it lies in a buffer.
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "tools/cli/convert.hpp"
+#include "wingbeat/wingbeat.hpp"
+
+namespace wingbeat::cli {
+
+// One file's array within its host buffer. Offsets count bytes from the buffer's start.
+struct Placement {
+  Shape shape;
+  Format format;
+  size_t array_offset = 0;
+  size_t pointer_offset = 0;  // The problem's index zero, which negative strides put after the array's start.
+  size_t buffer_bytes = 0;
+};
+
+// In place, the two placements are in one buffer, as large as the larger needs.
+struct Arrangement {
+  Problem problem;
+  Placement input;
+  Placement output;
+};
+
+// `axes` are the file's axes that SHAPE lists. If it is empty they are the last ones.
+Arrangement arrange(const Problem& problem, const Shape& file_shape, const std::vector<int>& axes);
+
+}  // namespace wingbeat::cli

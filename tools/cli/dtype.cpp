@@ -1,0 +1,137 @@
+#include "tools/cli/dtype.hpp"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cmath>
+#include <cstdint>
+#include <cstring>
+#include <limits>
+
+#include "tools/cli/refuse.hpp"
+
+namespace wingbeat::cli {
+namespace {
+
+using Kind = Dtype::Kind;
+
+static_assert(std::numeric_limits<long double>::digits >= 64, "64-bit integers must convert exactly");
+
+constexpr char kNativeOrder = std::endian::native == std::endian::little ? '<' : '>';
+
+// f16 and bf16 differ only in where the exponent ends.
+class ShortFloat {
+ public:
+  explicit ShortFloat(Kind kind) : fraction_bits_(kind == Kind::bfloat ? 7 : 10) {}
+
+  float decode(uint16_t bits) const {
+    const int magnitude = bits & ~kSign;
+    const int exponent = std::max(magnitude >> fraction_bits_, 1);
+    const int units = magnitude - ((exponent - 1) << fraction_bits_);
+    float value = std::ldexp(static_cast<float>(units), exponent - bias() - fraction_bits_);
+    if (magnitude >= infinity()) value = magnitude == infinity() ? INFINITY : NAN;
+    return (bits & kSign) != 0 ? -value : value;
+  }
+
+  uint16_t encode(long double value) const {
+    const int sign = std::signbit(value) ? kSign : 0;
+    if (std::isnan(value)) return sign | infinity() | 1 << (fraction_bits_ - 1);
+    const int exponent = std::max(std::ilogb(value), 1 - bias());
+    if (exponent > bias()) return sign | infinity();
+    // A carry out of the fraction steps the exponent, and from the largest exponent gives infinity.
+    const long units = std::lrint(std::ldexp(std::abs(value), fraction_bits_ - exponent));
+    return sign | (((exponent + bias() - 1) << fraction_bits_) + units);
+  }
+
+ private:
+  static constexpr int kSign = 0x8000;
+  int bias() const { return (1 << (14 - fraction_bits_)) - 1; }
+  int infinity() const { return (2 * bias() + 1) << fraction_bits_; }
+  int fraction_bits_;
+};
+
+template <class Scalar>
+Scalar load(const std::byte* from, bool swapped) {
+  std::array<std::byte, sizeof(Scalar)> bytes;
+  std::memcpy(bytes.data(), from, sizeof(Scalar));
+  if (swapped) std::reverse(bytes.begin(), bytes.end());
+  return std::bit_cast<Scalar>(bytes);
+}
+
+template <class Scalar>
+void store(Scalar value, std::byte* to) {
+  std::memcpy(to, &value, sizeof(Scalar));
+}
+
+template <class Signed>
+long double load_integer(const Dtype& dtype, const std::byte* from) {
+  if (dtype.kind == Kind::signed_integer) return load<Signed>(from, dtype.swapped);
+  return load<std::make_unsigned_t<Signed>>(from, dtype.swapped);
+}
+
+}  // namespace
+
+Dtype parse_descr(std::string_view descr) {
+  const bool ordered = descr.find_first_of("<>|=") == 0;
+  const bool swapped = descr.find_first_of("<>") == 0 && descr.front() != kNativeOrder;
+  const std::string_view code = descr.substr(ordered ? 1 : 0);
+  const auto is = [&](char letter, size_t bytes) { return code == letter + std::to_string(bytes); };
+  if (is('b', 1)) return {Kind::boolean, 1};
+  for (const size_t bytes : {1, 2, 4, 8}) {
+    if (is('i', bytes)) return {Kind::signed_integer, bytes, false, swapped};
+    if (is('u', bytes)) return {Kind::unsigned_integer, bytes, false, swapped};
+  }
+  for (const size_t bytes : {size_t{2}, sizeof(float), sizeof(double), sizeof(long double)}) {
+    if (is('f', bytes)) return {Kind::floating, bytes, false, swapped};
+    if (is('c', 2 * bytes)) return {Kind::floating, bytes, true, swapped};
+  }
+  refuse("its dtype '{}' is not a numeric type of this machine: save booleans, integers, floats or complex numbers",
+         descr);
+}
+
+std::string descr_of(const Dtype& dtype) {
+  return fmt::format("{}{}{}", kNativeOrder, dtype.is_complex ? 'c' : 'f', dtype.bytes());
+}
+
+Dtype stored_dtype(std::string_view type, bool is_complex) {
+  if (type == "bf16") return {Kind::bfloat, 2, is_complex};
+  for (const size_t bytes : {2, 4, 8}) {
+    const Dtype dtype{Kind::floating, bytes, is_complex};
+    if (type == type_name(dtype)) return dtype;
+  }
+  refuse("this command cannot convert a file to {}", type);
+}
+
+std::string type_name(const Dtype& dtype) {
+  return fmt::format("{}{}", dtype.kind == Kind::bfloat ? "bf" : "f", 8 * dtype.scalar_bytes);
+}
+
+long double read_scalar(const Dtype& dtype, const std::byte* from) {
+  if (dtype.kind == Kind::boolean) return *from != std::byte{0} ? 1 : 0;
+  const bool integer = dtype.kind == Kind::signed_integer || dtype.kind == Kind::unsigned_integer;
+  switch (dtype.scalar_bytes) {
+    case 1:
+      return load_integer<int8_t>(dtype, from);
+    case 2:
+      return integer ? load_integer<int16_t>(dtype, from)
+                     : ShortFloat(dtype.kind).decode(load<uint16_t>(from, dtype.swapped));
+    case 4:
+      return integer ? load_integer<int32_t>(dtype, from) : load<float>(from, dtype.swapped);
+    case 8:
+      return integer ? load_integer<int64_t>(dtype, from) : load<double>(from, dtype.swapped);
+    default:
+      return load<long double>(from, dtype.swapped);
+  }
+}
+
+void write_scalar(const Dtype& dtype, long double value, std::byte* to) {
+  if (dtype.scalar_bytes == sizeof(double)) {
+    store(static_cast<double>(value), to);
+  } else if (dtype.scalar_bytes == sizeof(float)) {
+    store(static_cast<float>(value), to);
+  } else {
+    store(ShortFloat(dtype.kind).encode(value), to);
+  }
+}
+
+}  // namespace wingbeat::cli

@@ -1,0 +1,34 @@
+// Number formats, in files and in the library's buffers.
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+namespace wingbeat::cli {
+
+struct Dtype {
+  enum class Kind { boolean, signed_integer, unsigned_integer, floating, bfloat };
+  Kind kind = Kind::floating;
+  size_t scalar_bytes = 4;
+  bool is_complex = false;
+  bool swapped = false;  // Not in this machine's byte order.
+
+  size_t bytes() const { return is_complex ? 2 * scalar_bytes : scalar_bytes; }
+  bool operator==(const Dtype&) const = default;
+};
+
+// NumPy's spelling, such as "<c8". Only native floats can be written that way.
+Dtype parse_descr(std::string_view descr);
+std::string descr_of(const Dtype& dtype);
+
+// The problem text's spelling, such as "bf16".
+Dtype stored_dtype(std::string_view type, bool is_complex);
+std::string type_name(const Dtype& dtype);
+
+// A long double holds every value of every dtype exactly, so a conversion rounds once.
+long double read_scalar(const Dtype& dtype, const std::byte* from);
+// Rounds to the nearest value of a native float dtype. Past the largest, that is infinity.
+void write_scalar(const Dtype& dtype, long double value, std::byte* to);
+
+}  // namespace wingbeat::cli

@@ -1,0 +1,63 @@
+#include <cstdio>
+#include <cstdlib>
+
+#include "tools/cli/commands.hpp"
+#include "tools/cli/exit_status.hpp"
+#include "tools/cli/refuse.hpp"
+
+namespace wingbeat::cli {
+namespace {
+
+void add_plan_arguments(CLI::App& command, PlanRequest& request) {
+  command.add_option("PROBLEM", request.problem, "In quotes, such as 'fft 1080x1920 f32 inverse'")->required();
+  command.add_option("--mapping", request.mapping, "A line from explain --candidates, in place of the default");
+  command.add_option("--device", request.device, "cuda (the default), cuda:N or emulator");
+}
+
+CLI::App* add_run(CLI::App& app, RunRequest& request) {
+  CLI::App* command = app.add_subcommand("run", "Transform a .npy file");
+  add_plan_arguments(*command, request.plan);
+  command->add_option("IN", request.input_path, "The .npy file to read")->required();
+  command->add_option("OUT", request.output_path, "The .npy file to write")->required();
+  command->add_option("--axes", request.axes, "The file's axes that SHAPE lists, such as 1,2 (default: the last ones)")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->check(CLI::Number.description(""));
+  return command;
+}
+
+CLI::App* add_explain(CLI::App& app, ExplainRequest& request) {
+  CLI::App* command = app.add_subcommand("explain", "Show how a problem would run, and why");
+  add_plan_arguments(*command, request.plan);
+  command->add_option("--arch", request.plan.architecture, "Plan for an architecture such as sm_90, with no GPU");
+  CLI::Option* source = command->add_flag("--source", request.source, "Print the kernels' CUDA source");
+  command->add_flag("--candidates", request.candidates, "Print the legal mappings, one a line")->excludes(source);
+  return command;
+}
+
+void print_warning(void* /*context*/, wingbeat_log_level level, const char* message) {
+  if (level >= WINGBEAT_LOG_WARNING) std::fprintf(stderr, "wingbeat: warning: %s\n", message);
+}
+
+int dispatch(int argc, char** argv) {
+  CLI::App app("Fourier, cosine and sine transforms on NVIDIA GPUs", "wingbeat");
+  app.set_version_flag("--version", "wingbeat " + version());
+  app.require_subcommand(0, 1);
+  RunRequest run_request;
+  ExplainRequest explain_request;
+  const CLI::App* run_command = add_run(app, run_request);
+  const CLI::App* explain_command = add_explain(app, explain_request);
+  const CLI::App* doctor_command = app.add_subcommand("doctor", "Check the driver, NVRTC, the GPUs and the cache");
+  return exit_status(app, argc, argv, [&] {
+    if (std::getenv("WINGBEAT_LOG") == nullptr) set_log_callback(print_warning);
+    if (run_command->parsed()) return run(run_request);
+    if (explain_command->parsed()) return explain(explain_request);
+    if (doctor_command->parsed()) return doctor();
+    refuse("name a command: run, explain or doctor. For more, run 'wingbeat --help'");
+  });
+}
+
+}  // namespace
+}  // namespace wingbeat::cli
+
+int main(int argc, char** argv) { return wingbeat::cli::dispatch(argc, argv); }

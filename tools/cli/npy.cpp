@@ -1,0 +1,57 @@
+#include "tools/cli/npy.hpp"
+
+#include "tools/cli/files.hpp"
+#include "tools/cli/refuse.hpp"
+
+namespace wingbeat::cli {
+namespace {
+
+constexpr std::string_view kMagic = "\x93NUMPY";
+constexpr size_t kMaxHeaderBytes = size_t{1} << 20;
+constexpr size_t kDataAlignment = 64;
+
+std::string_view as_text(const std::vector<std::byte>& bytes) {
+  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
+
+size_t read_header_length(InputFile& file) {
+  const std::vector<std::byte> start = file.read(kMagic.size() + 2, ".npy signature");
+  if (as_text(start).starts_with("PK")) refuse("it is a .npz or zip archive: save one array with numpy.save");
+  if (!as_text(start).starts_with(kMagic)) refuse("it is not a .npy file: save the array with numpy.save");
+  const int major = std::to_integer<int>(start[kMagic.size()]);
+  const int minor = std::to_integer<int>(start.back());
+  if (major < 1 || major > 3 || minor != 0) {
+    refuse("it has .npy version {}.{}, and the known ones are 1.0, 2.0 and 3.0", major, minor);
+  }
+  const std::vector<std::byte> digits = file.read(major == 1 ? 2 : 4, "header length");
+  size_t length = 0;
+  for (size_t digit = 0; digit < digits.size(); ++digit) length |= std::to_integer<size_t>(digits[digit]) << 8 * digit;
+  if (length > kMaxHeaderBytes) refuse("its header claims {} bytes, and the limit is {}", length, kMaxHeaderBytes);
+  return length;
+}
+
+}  // namespace
+
+NpyArray read_npy(const std::string& path) {
+  try {
+    InputFile file(path);
+    NpyHeader header = parse_npy_header(as_text(file.read(read_header_length(file), "header")));
+    const size_t bytes = static_cast<size_t>(element_count(header.shape)) * header.dtype.bytes();
+    return {std::move(header), file.read(bytes, "data")};
+  } catch (const Error& error) {
+    refuse("cannot read '{}': {}", path, error.what());
+  }
+}
+
+void write_npy(const std::string& path, const Dtype& dtype, const Shape& shape, std::span<const std::byte> data) {
+  std::string dictionary =
+      fmt::format("{{'descr': '{}', 'fortran_order': False, 'shape': {}, }}", descr_of(dtype), shape_text(shape));
+  const size_t unpadded = kMagic.size() + 4 + dictionary.size();
+  dictionary += std::string(kDataAlignment - 1 - unpadded % kDataAlignment, ' ') + '\n';
+  const std::string version_and_length{1, 0, static_cast<char>(dictionary.size() & 0xff),
+                                       static_cast<char>(dictionary.size() >> 8)};
+  const std::string header = std::string(kMagic) + version_and_length + dictionary;
+  write_file(path, {std::as_bytes(std::span(header)), data});
+}
+
+}  // namespace wingbeat::cli

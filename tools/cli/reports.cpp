@@ -1,0 +1,58 @@
+#include <fmt/format.h>
+
+#include "tools/cli/commands.hpp"
+
+namespace wingbeat::cli {
+namespace {
+
+constexpr const char* kArchitectureWithoutGpu = "sm_90";
+
+Plan preview(const PlanRequest& request) {
+  const Problem problem(request.problem);
+  try {
+    return Plan::preview(problem, request.options());
+  } catch (const Error& error) {
+    if (error.status() != WINGBEAT_UNAVAILABLE || request.device || request.architecture) throw;
+  }
+  fmt::print(stderr, "wingbeat: no GPU is usable, so this is for {}. Choose another with --arch.\n",
+             kArchitectureWithoutGpu);
+  return Plan::preview(problem, request.options().architecture(kArchitectureWithoutGpu));
+}
+
+void print_summary(const Plan& plan) {
+  const auto line = [](const char* label, const std::string& value) { fmt::print("{:<11}{}\n", label, value); };
+  const std::string device = plan.device();
+  line("problem", plan.problem().text());
+  line("target", device.empty() ? plan.architecture() : fmt::format("{}, {}", plan.architecture(), device));
+  line("mapping", plan.mapping());
+  line("origin", fmt::format("{}: {}", plan.origin(), plan.reason()));
+  line("predicted", fmt::format("{:.1f} us", plan.predicted_seconds() * 1e6));
+  line("input", fmt::format("{} bytes", plan.input_bytes()));
+  line("output", fmt::format("{} bytes", plan.output_bytes()));
+  line("workspace", fmt::format("{} bytes", plan.workspace_bytes()));
+  const std::string description = plan.description();
+  fmt::print("\n{}{}", description, description.ends_with('\n') ? "" : "\n");
+}
+
+}  // namespace
+
+void explain(const ExplainRequest& request) {
+  const Plan plan = preview(request.plan);
+  if (request.source) {
+    fmt::print("{}", plan.source());
+  } else if (request.candidates) {
+    for (const std::string& mapping : plan.candidates()) fmt::print("{}\n", mapping);
+  } else {
+    print_summary(plan);
+  }
+}
+
+void doctor() {
+  fmt::print("Wingbeat {}\n", version());
+  for (const Finding& finding : diagnose()) {
+    fmt::print("{:<4}{:<10}{}\n", finding.ok ? "ok" : "NO", finding.topic, finding.found);
+    if (!finding.advice.empty()) fmt::print("{:<14}{}\n", "", finding.advice);
+  }
+}
+
+}  // namespace wingbeat::cli

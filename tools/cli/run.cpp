@@ -1,0 +1,58 @@
+#include <algorithm>
+
+#include "tools/cli/arrangement.hpp"
+#include "tools/cli/commands.hpp"
+#include "tools/cli/npy.hpp"
+
+namespace wingbeat::cli {
+namespace {
+
+using Buffer = std::vector<std::byte>;
+
+struct Input {
+  Arrangement arrangement;
+  Buffer buffer;
+};
+
+Input load(const RunRequest& request) {
+  const Problem problem(request.plan.problem);
+  const NpyArray array = read_npy(request.input_path);
+  Arrangement arrangement = arrange(problem, array.header.shape, request.axes);
+  const Placement& input = arrangement.input;
+  Buffer buffer(std::max(input.buffer_bytes, problem.is_in_place() ? arrangement.output.buffer_bytes : 0));
+  convert(input.shape, array.header.format(), array.data.data(), input.format, buffer.data() + input.array_offset);
+  return {std::move(arrangement), std::move(buffer)};
+}
+
+Binding bind(wingbeat_operand operand, const Placement& placement, const Buffer& buffer) {
+  return {operand, buffer.data() + placement.pointer_offset, buffer.size() - placement.array_offset};
+}
+
+Buffer transform(const Arrangement& arrangement, Buffer input, const Options& options) {
+  const Plan plan(arrangement.problem, options);
+  const bool in_place = arrangement.problem.is_in_place();
+  Buffer output(in_place ? 0 : arrangement.output.buffer_bytes);
+  plan.execute_host({bind(WINGBEAT_INPUT, arrangement.input, input),
+                     bind(WINGBEAT_OUTPUT, arrangement.output, in_place ? input : output)});
+  return std::move(in_place ? input : output);
+}
+
+void save(const std::string& path, const Placement& placement, const Buffer& buffer) {
+  const Dtype& stored = placement.format.dtype;
+  const Format format{stored.scalar_bytes == 2 ? stored_dtype("f32", stored.is_complex) : stored,
+                      packed_strides(placement.shape)};
+  Buffer data(static_cast<size_t>(element_count(placement.shape)) * format.dtype.bytes());
+  convert(placement.shape, placement.format, buffer.data() + placement.array_offset, format, data.data());
+  write_npy(path, format.dtype, placement.shape, data);
+}
+
+}  // namespace
+
+// The input is checked in full before a device is opened, so a bad file gets the same answer on every machine.
+void run(const RunRequest& request) {
+  Input input = load(request);
+  const Buffer result = transform(input.arrangement, std::move(input.buffer), request.plan.options());
+  save(request.output_path, input.arrangement.output, result);
+}
+
+}  // namespace wingbeat::cli
