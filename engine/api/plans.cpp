@@ -1,4 +1,5 @@
 #include "engine/api/handles.hpp"
+#include "engine/common/log.hpp"
 
 using namespace wingbeat::engine;
 using namespace wingbeat::engine::api;
@@ -57,7 +58,11 @@ std::unique_ptr<wingbeat_plan> make_plan(const wingbeat_problem* problem, const 
   plan->spec = device ? device->spec() : typical_card(parse_architecture(*options.architecture)).spec;
   Blueprint blueprint = make_blueprint(plan->problem, plan->spec, options.mapping.value_or(""));
   plan->attributes = plan_attributes(*plan, blueprint, device.get());
-  if (purpose == Purpose::execution) plan->loaded.emplace(std::move(device), std::move(blueprint));
+  if (purpose == Purpose::execution) {
+    const Plan& loaded = plan->loaded.emplace(std::move(device), std::move(blueprint));
+    log(LogLevel::info, "planned '{}' on {}: {}", to_text(plan->problem), loaded.device().name(),
+        loaded.blueprint().mapping);
+  }
   return plan;
 }
 
