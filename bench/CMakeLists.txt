@@ -23,11 +23,6 @@ if(TARGET wingbeat-tests)
   target_link_libraries(wingbeat-tests PRIVATE wingbeat_bench_core)
 endif()
 
-file(GLOB runtime_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/engine/runtime/*.cpp)
-if(NOT runtime_sources)
-  return()
-endif()
-
 find_package(CUDAToolkit 12 QUIET)
 if(NOT TARGET CUDA::cufft OR NOT TARGET CUDA::cudart_static)
   message(STATUS "wingbeat-bench is skipped: it needs a CUDA toolkit with cuFFT")

@@ -1,7 +1,3 @@
-if(NOT runtime_sources)
-  return()
-endif()
-
 add_library(wingbeat_cases STATIC random_case.cpp sparse_check.cpp)
 target_link_libraries(wingbeat_cases PUBLIC wingbeat_support)
 target_link_libraries(wingbeat-tests PRIVATE wingbeat_cases wingbeat_cuda_headers)
