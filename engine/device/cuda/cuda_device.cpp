@@ -127,7 +127,7 @@ class CudaDevice final : public Device {
     const auto release = [context = context_, address](std::byte*) {
       release_quietly(context, [address](const Driver& api) { return api.cuMemFree(address); });
     };
-    return {reinterpret_cast<std::byte*>(address), release};  // NOLINT(performance-no-int-to-ptr)
+    return {reinterpret_cast<std::byte*>(address), release};
   }
 
   // A plain cuMemcpyHtoD may return while its last part is still on the way, and a non-blocking stream could overtake.

@@ -37,6 +37,7 @@ class Driver {
 
  public:
 // cuda.h renames some functions to a versioned symbol, and the second level of macro lets that happen first.
+// NOLINTNEXTLINE(bugprone-macro-parentheses)
 #define WINGBEAT_IMPORT_SYMBOL(name) decltype(&::name) name = reinterpret_cast<decltype(&::name)>(require(#name))
 #define WINGBEAT_IMPORT(name) WINGBEAT_IMPORT_SYMBOL(name)
   WINGBEAT_IMPORT(cuInit);

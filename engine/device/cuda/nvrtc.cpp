@@ -67,6 +67,7 @@ struct Nvrtc {
   SharedLibrary builtins{library.path().parent_path() /
                          fmt::format("libnvrtc-builtins.so.{}.{}", version.first, version.second)};
 
+// NOLINTNEXTLINE(bugprone-macro-parentheses)
 #define WINGBEAT_IMPORT(name) decltype(::name)* name = require<decltype(::name)>(#name)
   WINGBEAT_IMPORT(nvrtcGetErrorString);
   WINGBEAT_IMPORT(nvrtcGetNumSupportedArchs);

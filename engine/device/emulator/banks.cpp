@@ -42,7 +42,9 @@ void BankCounter::settle(BankTraffic& traffic) {
     const size_t together = kBanks / static_cast<size_t>(std::max(kind.size / kWordBytes, 1));
     for (size_t first = 0; first < threads_; first += together) {
       const std::span lanes(&bytes_by_thread[first], std::min(together, threads_ - first));
-      for (size_t index = 0; const int wavefronts = wavefronts_for(lanes, index); ++index) {
+      for (size_t index = 0;; ++index) {
+        const int wavefronts = wavefronts_for(lanes, index);
+        if (wavefronts == 0) break;
         traffic.wavefronts += wavefronts;
         traffic.conflicts += wavefronts - 1;
       }

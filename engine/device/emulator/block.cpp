@@ -128,7 +128,6 @@ void Block::barrier() {
   pause();
 }
 
-// NOLINTNEXTLINE(readability-convert-member-functions-to-static): every hook is a member.
 void Block::false_assumption() { fail(Fault::device, "false assumption"); }
 
 void Block::read_global(const void* address, int size, int caching) {
@@ -151,6 +150,7 @@ void* Block::write_shared(int byte, int size) {
   return shared_.at(byte);
 }
 
+// NOLINTNEXTLINE(readability-make-member-function-const): Hook takes one kind of member.
 void Block::prefetch(const void* address) { grid_.global->prefetch(address); }
 
 unsigned Block::draw_ticket(unsigned* counter) {

@@ -17,7 +17,7 @@ constexpr size_t kReservedStackBytes = size_t{64} << 10;
 std::shared_ptr<std::byte> map_memory(size_t bytes) {
   const size_t size = std::max<size_t>(bytes, 1);
   void* const first = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-  if (first == MAP_FAILED) {  // NOLINT(performance-no-int-to-ptr)
+  if (first == MAP_FAILED) {
     fail(Fault::out_of_memory, "the emulator cannot allocate {} bytes: use a smaller problem", bytes);
   }
   madvise(first, size, MADV_NOHUGEPAGE);  // Stacks and strided arrays touch little of their span.

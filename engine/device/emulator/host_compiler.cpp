@@ -64,7 +64,7 @@ std::string compile(const KernelSource& source, const std::string& compiler, con
 
 Recipe host_recipe(const KernelSource& source) {
   static const cache::Hash kHeaders = hash_of_files(twin_files(), hash_of_files(codelet_files()));
-  // Leaving out the C++ library and unwinding tables saves much of a small kernel's compile time.
+  // Most emulated kernels see little data, so optimising them costs more time than it saves.
   const std::vector<std::string> options{"-std=c++17",
                                          "-O0",
                                          "-ffp-contract=off",
