@@ -16,7 +16,9 @@ struct Arguments {
   unsigned lag;    // How many groups each joined pass trails the one before it.
   unsigned slots;  // How many groups the ring holds.
   unsigned ahead;  // How many groups in front of itself a block prefetches.
-  double factors[kMaxFactors];
+  // The same factors twice, so that no kernel has to convert one.
+  float narrow_factors[kMaxFactors];
+  double wide_factors[kMaxFactors];
 };
 
 }  // namespace wb

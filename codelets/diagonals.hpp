@@ -85,7 +85,7 @@ WB_INLINE void rader_filter(const Block& block, Registers<Value, Layout>& regist
 
 template <int kFactor, class Block, class Value, class Layout>
 WB_INLINE void rescale(const Block& block, Registers<Value, Layout>& registers) {
-  const auto factor = static_cast<typename Block::Ring::Real>(block.arguments.factors[kFactor]);
+  const auto factor = block.factor(kFactor);
   for_each_line(block, registers, [&](const auto&, Value(&line)[Layout::kRadix]) {
     WB_UNROLL
     for (int j = 0; j < Layout::kRadix; ++j) line[j] = block.ring.scale(line[j], factor);

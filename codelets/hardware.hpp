@@ -41,11 +41,34 @@ struct Word<16> {
   using Type = uint4;
 };
 
+// A union, because NVRTC turns memcpy from a load into byte loads.
 template <class To, class From>
-WB_INLINE To bit_cast(const From& from) {
-  To to;
-  memcpy(&to, &from, sizeof(To));
-  return to;
+WB_INLINE To bit_cast(From from) {
+  union {
+    From from;
+    To to;
+  } both{from};
+  return both.to;
+}
+
+// Not volatile, unlike __ldg, so repeated reads of one entry merge.
+WB_INLINE unsigned short load_constant(const unsigned short* address) { return __ldg(address); }
+WB_INLINE unsigned load_constant(const unsigned* address) {
+  unsigned word = 0;
+  asm("ld.global.nc.u32 %0, [%1];" : "=r"(word) : "l"(address));
+  return word;
+}
+WB_INLINE uint2 load_constant(const uint2* address) {
+  uint2 word{};
+  asm("ld.global.nc.v2.u32 {%0, %1}, [%2];" : "=r"(word.x), "=r"(word.y) : "l"(address));
+  return word;
+}
+WB_INLINE uint4 load_constant(const uint4* address) {
+  uint4 word{};
+  asm("ld.global.nc.v4.u32 {%0, %1, %2, %3}, [%4];"
+      : "=r"(word.x), "=r"(word.y), "=r"(word.z), "=r"(word.w)
+      : "l"(address));
+  return word;
 }
 
 extern __shared__ __align__(16) unsigned char shared_memory[];
@@ -58,7 +81,7 @@ WB_INLINE T load_global(const T* address) {
   const auto* word = reinterpret_cast<const typename hardware::Word<sizeof(T)>::Type*>(address);
   if constexpr (kCaching == Caching::streamed) return hardware::bit_cast<T>(__ldcs(word));
   if constexpr (kCaching == Caching::l2) return hardware::bit_cast<T>(__ldcg(word));
-  if constexpr (kCaching == Caching::constant) return hardware::bit_cast<T>(__ldg(word));
+  if constexpr (kCaching == Caching::constant) return hardware::bit_cast<T>(hardware::load_constant(word));
   return hardware::bit_cast<T>(*word);
 }
 

@@ -21,6 +21,14 @@ struct Block {
   unsigned group;
   unsigned tile;
   unsigned slot;
+
+  WB_INLINE typename Ring::Real factor(int index) const {
+    if constexpr (sizeof(typename Ring::Real) == sizeof(float)) {
+      return arguments.narrow_factors[index];
+    } else {
+      return arguments.wide_factors[index];
+    }
+  }
 };
 
 template <int kThreadCount, int kItemCount, int kVectorLength, int kUnitRadix>
@@ -48,12 +56,13 @@ struct Registers {
   Value at[Layout::kRounds][Layout::kRegisters];
 };
 
-// One register of one thread. `round` and `reg` are constants once loops are unrolled.
-template <class BlockType, class LayoutType, bool kIsAligned = true>
+// One register of one thread. `round` and `reg` are constants once loops are unrolled. A careful cursor
+// may be on a misaligned buffer, or past the end of the batch.
+template <class BlockType, class LayoutType, bool kIsCareful = false>
 struct Cursor {
   using Ring = typename BlockType::Ring;
   using Layout = LayoutType;
-  static constexpr bool kAligned = kIsAligned;
+  static constexpr bool kCareful = kIsCareful;
   const BlockType& block;
   int round;
   int reg;
@@ -136,9 +145,14 @@ struct Index {
            static_cast<Int>((0 + ... + Digits::per_register(cursor)));
   }
 
+  template <class Cursor>
+  static WB_INLINE long long of_block([[maybe_unused]] const Cursor& cursor) {
+    return (0 + ... + Digits::template per_block<long long>(cursor));
+  }
+
   template <class T, class Cursor>
   static WB_INLINE T* advance(T* base, [[maybe_unused]] const Cursor& cursor) {
-    return base + (0 + ... + Digits::template per_block<long long>(cursor)) +
+    return base + of_block(cursor) +
            (0 + ... + Digits::template per_thread<Int>(cursor)) + (0 + ... + Digits::per_register(cursor));
   }
 };

@@ -26,13 +26,13 @@ struct Global {
 
   template <class Block>
   static WB_INLINE bool is_aligned(const Block& block) {
-    return reinterpret_cast<unsigned long long>(base(block)) % kAlignment == 0;
+    return kAlwaysAligned || reinterpret_cast<unsigned long long>(base(block)) % kAlignment == 0;
   }
 
   template <int kCount, class Offset, class Cursor>
   static WB_INLINE Pack<Scalar, kCount> read(const Cursor& cursor, long long shift) {
     const Scalar* const address = Offset::advance(base(cursor.block), cursor) + shift;
-    if constexpr (Cursor::kAligned) {
+    if constexpr (kAlwaysAligned || !Cursor::kCareful) {
       return load_global<kCaching>(reinterpret_cast<const Pack<Scalar, kCount>*>(address));
     } else {
       Pack<Scalar, kCount> pack;
@@ -45,7 +45,7 @@ struct Global {
   template <class Offset, class Cursor, int kCount>
   static WB_INLINE void write(const Cursor& cursor, long long shift, const Pack<Scalar, kCount>& pack) {
     Scalar* const address = Offset::advance(base(cursor.block), cursor) + shift;
-    if constexpr (Cursor::kAligned) {
+    if constexpr (kAlwaysAligned || !Cursor::kCareful) {
       store_global<kCaching>(reinterpret_cast<Pack<Scalar, kCount>*>(address), pack);
     } else {
       WB_UNROLL
@@ -68,6 +68,11 @@ template <class ScalarType, int kStart>
 struct Shared {
   using Scalar = ScalarType;
   static constexpr bool kAlwaysAligned = true;
+
+  template <class Block>
+  static WB_INLINE bool is_aligned(const Block&) {
+    return true;
+  }
 
   template <int kCount, class Offset, class Cursor>
   static WB_INLINE Pack<Scalar, kCount> read(const Cursor& cursor, long long shift) {
@@ -164,7 +169,7 @@ struct Elements {
     if constexpr (kFactor == kUnscaled) {
       return value;
     } else {
-      const auto factor = static_cast<typename Cursor::Ring::Real>(cursor.block.arguments.factors[kFactor]);
+      const auto factor = cursor.block.factor(kFactor);
       if constexpr (kParts == 2) {
         return cursor.block.ring.scale(value, factor);
       } else {

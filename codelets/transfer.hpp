@@ -5,20 +5,29 @@
 
 namespace wb {
 
-// Bounds for the last tile along a dimension that its columns do not divide.
+// For the last tile along a dimension that its columns do not divide.
 template <class Column, long long kLimit>
 struct Below {
+  template <class Cursor>
+  static WB_INLINE bool needs_care(const Cursor&) {
+    return false;
+  }
   template <class Cursor>
   static WB_INLINE bool holds(const Cursor& cursor) {
     return Column::at(cursor) < kLimit;
   }
 };
 
-template <class Column>
+// Only the last tile of the batch tests each column, so the others' loads have no branches between them.
+template <class Column, int kColumns>
 struct InBatch {
   template <class Cursor>
+  static WB_INLINE bool needs_care(const Cursor& cursor) {
+    return Column::of_block(cursor) + kColumns > cursor.block.arguments.batch;
+  }
+  template <class Cursor>
   static WB_INLINE bool holds(const Cursor& cursor) {
-    return Column::at(cursor) < cursor.block.arguments.batch;
+    return !Cursor::kCareful || Column::at(cursor) < cursor.block.arguments.batch;
   }
 };
 
@@ -39,11 +48,11 @@ WB_INLINE void one(const Cursor& cursor, Value* values) {
   }
 }
 
-template <Direction kDirection, bool kAligned, class Access, class... Bounds, class Block, class Value, class Layout>
+template <Direction kDirection, bool kCareful, class Access, class... Bounds, class Block, class Value, class Layout>
 WB_INLINE void rounds(const Block& block, Registers<Value, Layout>& registers) {
   WB_UNROLL
   for (int round = 0; round < Layout::kRounds; ++round) {
-    Cursor<Block, Layout, kAligned> cursor{block, round, 0};
+    Cursor<Block, Layout, kCareful> cursor{block, round, 0};
     if (!(Layout::is_active(round) && ... && Bounds::holds(cursor))) continue;
     WB_UNROLL
     for (int reg = 0; reg < Layout::kRegisters; reg += Access::kWidth) {
@@ -55,10 +64,12 @@ WB_INLINE void rounds(const Block& block, Registers<Value, Layout>& registers) {
 
 template <Direction kDirection, class Access, class... Bounds, class Block, class Value, class Layout>
 WB_INLINE void all(const Block& block, Registers<Value, Layout>& registers) {
-  if constexpr (!Access::Space::kAlwaysAligned) {
-    if (!Access::Space::is_aligned(block)) return rounds<kDirection, false, Access, Bounds...>(block, registers);
+  if constexpr (!Access::Space::kAlwaysAligned || sizeof...(Bounds) > 0) {
+    if (!Access::Space::is_aligned(block) || (... || Bounds::needs_care(Cursor<Block, Layout>{block, 0, 0}))) {
+      return rounds<kDirection, true, Access, Bounds...>(block, registers);
+    }
   }
-  rounds<kDirection, true, Access, Bounds...>(block, registers);
+  rounds<kDirection, false, Access, Bounds...>(block, registers);
 }
 
 }  // namespace transfer

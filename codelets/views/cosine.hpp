@@ -37,9 +37,9 @@ struct OddExtension {
   template <class Line, class Int>
   static WB_INLINE auto read(const Line& line, Int j) {
     using Real = typename Line::Real;
-    if (j == 0 || j == kLength + 1) return Real(0);
-    const Real value = line.get(j <= kLength ? j - 1 : kLength - (j - (kLength + 1)));
-    return j <= kLength ? value : -value;
+    const bool is_node = j == 0 || j == kLength + 1;
+    const Real value = line.get(is_node ? 0 : j <= kLength ? j - 1 : kLength - (j - (kLength + 1)));
+    return is_node ? Real(0) : j <= kLength ? value : -value;
   }
 };
 
@@ -86,7 +86,9 @@ template <int kLength>
 struct FoldedBins {
   template <class Line, class Int>
   static WB_INLINE auto read(const Line& line, Int k) {
-    return line.ring().make(line.get(k), k == 0 ? typename Line::Real(0) : -line.get(kLength - k));
+    // Read either way: a branch would make each load wait for the one before it.
+    const auto twin = line.get(k == 0 ? 0 : kLength - k);
+    return line.ring().make(line.get(k), k == 0 ? typename Line::Real(0) : -twin);
   }
   template <class Line, class Int, class Value>
   static WB_INLINE void write(const Line& line, Int k, Value value) {

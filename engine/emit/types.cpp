@@ -44,7 +44,7 @@ std::string access_in(std::string_view space, const Access& access) {
 
 std::string with_bounds(std::string arguments, const Access& access) {
   for (const Bound& bound : access.bounds) {
-    arguments += bound.limit == 0 ? fmt::format(",\n      InBatch<{}>", index_type(bound.column))
+    arguments += bound.limit == 0 ? fmt::format(",\n      InBatch<{}, {}>", index_type(bound.column), bound.columns)
                                   : fmt::format(",\n      Below<{}, {}>", index_type(bound.column), bound.limit);
   }
   return arguments;

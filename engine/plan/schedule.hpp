@@ -30,6 +30,7 @@ struct Index {
 struct Bound {
   Index column;
   int64_t limit = 0;  // 0 stands for the batch count.
+  int64_t columns = 1;
 };
 
 struct ViewLink {

@@ -108,7 +108,7 @@ std::vector<Bound> StageLayout::bounds() const {
   for (const Share& share : tiling_.shares) {
     const bool is_batch = share.dim == kBatchDim;
     if (is_batch ? share.columns * share.tiles == 1 : extent_in_grid(share.dim) == flow_.extent(share.dim)) continue;
-    bounds.push_back({index({{share.dim, 1}}, Scope::grid), is_batch ? 0 : flow_.extent(share.dim)});
+    bounds.push_back({index({{share.dim, 1}}, Scope::grid), is_batch ? 0 : flow_.extent(share.dim), share.columns});
     bounds.back().column.is_wide = is_batch || extent_in_grid(share.dim) > kNarrowLimit;
   }
   return bounds;

@@ -105,7 +105,10 @@ void Plan::execute(const void* input, void* output, void* workspace, size_t work
                     .lag = static_cast<unsigned>(grid.pipeline.lag),
                     .slots = static_cast<unsigned>(grid.pipeline.slots),
                     .ahead = static_cast<unsigned>(grid.ahead)};
-    std::copy(grid.factors.begin(), grid.factors.end(), arguments[l].factors);
+    for (size_t f = 0; f < grid.factors.size(); ++f) {
+      arguments[l].wide_factors[f] = grid.factors[f];
+      arguments[l].narrow_factors[f] = static_cast<float>(grid.factors[f]);
+    }
     launches[l] = {kernels_[l].get(), static_cast<uint32_t>(grid.blocks), &arguments[l]};
   }
   const std::array regions{region_of(input, input_span_, true, false), region_of(output, output_span_, false, true),
