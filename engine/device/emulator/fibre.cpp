@@ -6,6 +6,10 @@
 
 #include "engine/common/error.hpp"
 
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/common_interface_defs.h>
+#endif
+
 namespace wingbeat::engine {
 namespace {
 
@@ -69,7 +73,17 @@ void Fibre::prepare(std::byte* stack, void (*entry)()) {
   stack_limit_ = stack + kReservedStackBytes;
 }
 
-void Fibre::switch_to(Fibre& next) { swapcontext(&context_, &next.context_); }
+void Fibre::switch_to(Fibre& next) {
+#ifdef __SANITIZE_ADDRESS__
+  // It must know the bounds of the stack that an exception unwinds. In return it tells those of the one being left.
+  void* frames = nullptr;
+  const void* bottom = nullptr;
+  __sanitizer_start_switch_fiber(&frames, next.context_.uc_stack.ss_sp, next.context_.uc_stack.ss_size);
+  __sanitizer_finish_switch_fiber(frames, &bottom, &context_.uc_stack.ss_size);
+  context_.uc_stack.ss_sp = const_cast<void*>(bottom);
+#endif
+  swapcontext(&context_, &next.context_);
+}
 
 #endif
 
