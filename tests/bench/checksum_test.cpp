@@ -55,7 +55,7 @@ TEST_SUITE("bench") {
         {"fft 100 bf16 batch=9 inverse", 1.7e-3}};
     for (const auto& [problem, rounding] : roundings) {
       const double error = error_after(problem, [](auto&) {});
-      CHECK_MESSAGE(error / rounding == doctest::Approx(1).epsilon(0.1), problem);
+      CHECK(error / rounding == doctest::Approx(1).epsilon(0.1));
     }
   }
 

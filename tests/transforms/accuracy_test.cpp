@@ -119,19 +119,28 @@ TEST_SUITE("transforms") {
                    tiny_emulator());
   }
 
-  TEST_CASE("Rader and Bluestein, within a block and across passes, under every kind of operator") {
-    for (const auto& device : {test_device(), tiny_emulator()}) {
-      const bool tiny = device == tiny_emulator();
-      std::vector<Case> cases;
-      for (const char* algorithm : {"rader", "bluestein"}) {
-        for (const char* problem :
-             tiny ? std::array{"fft 1009 f32 batch=3 inplace", "rfft 2018 f32 batch=2 inverse", "fft 1009x4 f32"}
-                  : std::array{"fft 257 f64 batch=3 inverse", "rfft 257 f32 batch=3", "dct2 257x6 f32"}) {
-          cases.push_back(using_algorithms(problem, *device, {algorithm}));
-        }
-      }
-      expect_correct(cases, device);
+  TEST_CASE("Rader and Bluestein under every kind of operator, and beside each other") {
+    const engine::Device& device = *test_device();
+    std::vector<Case> cases{using_algorithms("fft 67x83 f32", device, {"rader", "bluestein"})};
+    for (const char* problem : {"fft 257 f64 batch=3 inverse", "rfft 257 f32 batch=3", "rfft 514 f32 inverse inplace",
+                                "dct2 257x6 f32", "dst4 257 f64", "dct1 258 f32", "fft 257 f16 batch=3"}) {
+      for (const char* algorithm : {"rader", "bluestein"})
+        cases.push_back(using_algorithms(problem, device, {algorithm}));
     }
+    expect_correct(cases);
+  }
+
+  TEST_CASE("Bluestein across passes, and Rader as one pass of several") {
+    const engine::Device& device = *tiny_emulator();
+    std::vector<Case> cases;
+    for (const char* problem :
+         {"fft 1009 f32 batch=3 inplace", "rfft 2018 f32 batch=2 inverse", "fft 1009x4 f32", "dct3 1009 f64"}) {
+      cases.push_back(using_algorithms(problem, device, {"bluestein"}));
+    }
+    for (const char* problem : {"fft 2368 f32 batch=3", "rfft 4736 f32 inverse"}) {
+      cases.push_back(using_algorithms(problem, device, {"rader"}));
+    }
+    expect_correct(cases, tiny_emulator());
   }
 
   TEST_CASE("chirps stay exact where the square of an index passes 2^32") {
