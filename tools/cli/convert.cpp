@@ -45,9 +45,9 @@ int64_t element_count(const Shape& shape) {
 Shape packed_strides(const Shape& shape, const std::vector<size_t>& order) {
   Shape strides(shape.size());
   int64_t stride = 1;
-  for (auto dimension = order.rbegin(); dimension != order.rend(); ++dimension) {
-    strides[*dimension] = stride;
-    stride *= std::max<int64_t>(shape[*dimension], 1);
+  for (size_t level = order.size(); level-- > 0;) {
+    strides[order[level]] = stride;
+    stride *= std::max<int64_t>(shape[order[level]], 1);
   }
   return strides;
 }

@@ -1,0 +1,67 @@
+/* Loads the library, asks its version, forks, and transforms in the child and then in the parent. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+#include <wingbeat/wingbeat.h>
+
+static void require(int condition, const char* what) {
+  if (condition) return;
+  fprintf(stderr, "failed: %s (%s)\n", what, wingbeat_last_error());
+  exit(1);
+}
+
+static int has_cuda_loaded(void) {
+  char line[4096];
+  int found = 0;
+  FILE* maps = fopen("/proc/self/maps", "r");
+  require(maps != NULL, "listing the loaded libraries");
+  while (fgets(line, sizeof line, maps)) found |= strstr(line, "/libcuda") || strstr(line, "/libnvrtc");
+  fclose(maps);
+  return found;
+}
+
+static wingbeat_plan* make_plan(const char* text) {
+  wingbeat_problem* problem = NULL;
+  wingbeat_options* options = NULL;
+  wingbeat_plan* plan = NULL;
+  require(wingbeat_problem_create(text, &problem) == WINGBEAT_SUCCESS, "making the problem");
+  require(wingbeat_options_create(&options) == WINGBEAT_SUCCESS, "making options");
+  wingbeat_options_set_device(options, getenv("WINGBEAT_TEST_DEVICE"));
+  if (wingbeat_plan_create(problem, options, &plan) == WINGBEAT_UNAVAILABLE && !getenv("WINGBEAT_TEST_DEVICE")) {
+    wingbeat_options_set_device(options, "emulator");
+    wingbeat_plan_create(problem, options, &plan);
+  }
+  require(plan != NULL, "making the plan");
+  wingbeat_options_destroy(options);
+  wingbeat_problem_destroy(problem);
+  return plan;
+}
+
+static void transform(void) {
+  const float input[8] = {0, 0, 1, 0, 2, 0, 3, 0};
+  const float expected[8] = {6, 0, -2, 2, -2, 0, -2, -2};
+  float output[8] = {0};
+  const wingbeat_binding arrays[] = {{WINGBEAT_INPUT, input, sizeof input}, {WINGBEAT_OUTPUT, output, sizeof output}};
+  const char* device = NULL;
+  wingbeat_plan* plan = make_plan("fft 4 f32");
+  require(wingbeat_execute_host(plan, arrays, 2) == WINGBEAT_SUCCESS, "executing");
+  for (int i = 0; i < 8; ++i) require(output[i] == expected[i], "the spectrum");
+  require(wingbeat_plan_get_text(plan, WINGBEAT_PLAN_DEVICE, &device) == WINGBEAT_SUCCESS, "asking for the device");
+  printf("transformed on %s\n", device);
+  wingbeat_plan_destroy(plan);
+}
+
+int main(void) {
+  require(wingbeat_version() == WINGBEAT_VERSION, "the version");
+  require(!has_cuda_loaded(), "no CUDA library before the first plan");
+  const pid_t child = fork();
+  require(child >= 0, "forking");
+  if (child > 0) {
+    int status = 0;
+    require(waitpid(child, &status, 0) == child && status == 0, "the child's transform");
+  }
+  transform();
+  return 0;
+}

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <doctest/doctest.h>
+
+#include <functional>
+#include <string>
+
+#include "wingbeat/wingbeat.hpp"
+
+namespace wingbeat::testing {
+
+inline void expect_mention(const std::string& text, const std::string& part) {
+  const std::string context = "looked for '" + part + "' in: " + text;
+  CHECK_MESSAGE(text.find(part) != std::string::npos, context);
+}
+
+inline void expect_bad_request(const std::function<void()>& action, const std::string& cause) {
+  try {
+    action();
+    FAIL_CHECK("accepted, instead of refusing with: " << cause);
+  } catch (const wingbeat::Error& error) {
+    CHECK(error.status() == WINGBEAT_BAD_REQUEST);
+    expect_mention(error.what(), cause);
+  }
+}
+
+}  // namespace wingbeat::testing

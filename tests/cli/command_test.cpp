@@ -1,0 +1,166 @@
+#include <doctest/doctest.h>
+#include <fmt/format.h>
+#include <sys/wait.h>
+
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
+#include <sstream>
+
+#include "tests/api/refusal.hpp"
+#include "tests/support/devices.hpp"
+
+namespace wingbeat::testing {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string npy_bytes(const std::string& descr, const std::string& shape, const std::vector<double>& values) {
+  const std::string header =
+      fmt::format("{:<117}\n", fmt::format("{{'descr': '{}', 'fortran_order': False, 'shape': {}, }}", descr, shape));
+  return std::string("\x93NUMPY\x01\x00\x76\x00", 10) + header +
+         std::string(reinterpret_cast<const char*>(values.data()), values.size() * sizeof(double));
+}
+
+const std::string kRamp = npy_bytes("<f8", "(4,)", {0, 1, 2, 3});
+
+struct Reply {
+  int status;
+  std::string out;
+  std::string err;
+};
+
+// A shell in a folder of its own, with the built programs on its path.
+class Shell {
+ public:
+  Shell() {
+    std::string name = fs::temp_directory_path() / "wingbeat-cli-XXXXXX";
+    REQUIRE(mkdtemp(name.data()) != nullptr);
+    root_ = name;
+    fs::create_directory(root_ / "work");
+    write("in.npy", kRamp);
+  }
+  ~Shell() { fs::remove_all(root_); }
+
+  Reply shell(const std::string& line) const {
+    setenv("WINGBEAT_TEST_BIN", fs::read_symlink("/proc/self/exe").parent_path().c_str(), 1);
+    setenv("WINGBEAT_TEST_FOLDER", root_.c_str(), 1);
+    const std::string script = fmt::format(
+        R"(cd "$WINGBEAT_TEST_FOLDER/work" && PATH="$WINGBEAT_TEST_BIN:$PATH" ON=--device={} && ({}) >../out 2>../err)",
+        on_gpu() ? "cuda" : "emulator", line);
+    const int status = std::system(script.c_str());
+    return {WEXITSTATUS(status), read("../out"), read("../err")};
+  }
+
+  std::string output_of(const std::string& line) const {
+    const Reply reply = shell(line);
+    CHECK_MESSAGE(reply.status == 0, (line + ": " + reply.err));
+    return reply.out;
+  }
+
+  // A failure also leaves the folder's files as they were.
+  void expect_failure(const std::string& line, int status, const std::string& cause) const {
+    const std::string before = output_of("cksum .[!.]* * 2>&1; true");
+    const Reply reply = shell(line);
+    CHECK_MESSAGE(reply.status == status, line);
+    expect_mention(reply.err, cause);
+    CHECK(output_of("cksum .[!.]* * 2>&1; true") == before);
+  }
+
+  void write(const std::string& name, const std::string& bytes) const {
+    std::ofstream(root_ / "work" / name, std::ios::binary) << bytes;
+  }
+
+  std::string read(const std::string& name) const {
+    std::ostringstream bytes;
+    bytes << std::ifstream(root_ / "work" / name, std::ios::binary).rdbuf();
+    return bytes.str();
+  }
+
+ private:
+  fs::path root_;
+};
+
+}  // namespace
+
+TEST_SUITE_BEGIN("cli");
+
+TEST_CASE_FIXTURE(Shell, "run writes files, pipes, links and over its own input") {
+  const std::string expected = npy_bytes("<c16", "(2,)", {4, 6, -2, -2});
+  write("in.npy", npy_bytes("<c16", "(2,)", {1, 2, 3, 4}));
+  CHECK(output_of("wingbeat run 'fft 2 f64' in.npy 'a {b}.npy' $ON").empty());
+  CHECK(read("a {b}.npy") == expected);
+  CHECK(output_of("cat in.npy | wingbeat run 'fft 2 f64' /dev/stdin /dev/stdout $ON | cat") == expected);
+  output_of("chmod 600 in.npy; ln -s in.npy link; wingbeat run 'fft 2 f64' link link $ON");
+  CHECK(read("in.npy") == expected);
+  CHECK(output_of("stat -c %a in.npy; readlink link") == "600\nin.npy\n");
+}
+
+TEST_CASE_FIXTURE(Shell, "a bad request exits with 2") {
+  expect_failure("wingbeat", 2, "name a command");
+  expect_failure("wingbeat transform", 2, "transform");
+  expect_failure("wingbeat run 'fft 4 f32' in.npy", 2, "OUT");
+  expect_failure("wingbeat run 'fft 4 f33' in.npy out.npy", 2, "f33");
+  expect_failure("wingbeat run 'fft 5 f32' in.npy out.npy", 2, "(4,)");
+  expect_failure("wingbeat run 'fft 4 f32' in.npy out.npy --axes one", 2, "--axes");
+  expect_failure("wingbeat run 'fft 4 f32' in.npy out.npy --device abacus", 2, "abacus");
+  expect_failure("wingbeat run 'fft 4 f32' in.npy out.npy --mapping fastest $ON", 2, "fastest");
+  expect_failure("wingbeat explain 'fft 4 f32' --arch sm_50", 2, "too old");
+}
+
+TEST_CASE_FIXTURE(Shell, "a bad file exits with 2, and the old output stays") {
+  write("out.npy", "earlier");
+  const auto expect_file_refused = [&](const std::string& bytes, const std::string& cause) {
+    write("bad.npy", bytes);
+    expect_failure("wingbeat run 'rfft 1 f16' bad.npy out.npy", 2, cause);
+  };
+  expect_failure("wingbeat run 'fft 4 f32' absent.npy out.npy", 2, "absent.npy");
+  expect_failure("wingbeat run 'fft 4 f32' . out.npy", 2, "directory");
+  expect_file_refused("", "cut short");
+  expect_file_refused("0.5, 1.5, 2.5\n", "not a .npy file");
+  expect_file_refused("PK\x03\x04 and so on", ".npz");
+  expect_file_refused(kRamp.substr(0, kRamp.size() - 1), "needs 32 bytes, and 31");
+  expect_file_refused(std::string(kRamp).replace(6, 1, "\x04"), "version 4.0");
+  expect_file_refused(std::string("\x93NUMPY\x02\x00\xff\xff\xff\xff", 12), "header claims");
+  expect_file_refused(npy_bytes("<f8", "(2, 1)", {65519, 65520}), "[1, 0] holds 65520, which overflows f16");
+  expect_file_refused(npy_bytes("<c16", "(1,)", {1, 0.5}), "imaginary part 0.5");
+}
+
+TEST_CASE_FIXTURE(Shell, "a header that claims a terabyte allocates nothing") {
+  write("huge.npy", npy_bytes("<f8", "(34359738368, 4)", {0, 1, 2, 3}));
+  expect_failure("ulimit -v 100000; wingbeat run 'fft 4 f32' huge.npy out.npy", 2, "cut short");
+  expect_failure("ulimit -v 100000; cat huge.npy | wingbeat run 'fft 4 f32' /dev/stdin out.npy", 2, "cut short");
+}
+
+TEST_CASE_FIXTURE(Shell, "a failed write exits with 1, and leaves nothing behind") {
+  expect_failure("wingbeat run 'fft 4 f64' in.npy absent/out.npy $ON", 1, "absent/out.npy");
+  write("out.npy", "earlier");
+  expect_failure("ulimit -f 8; wingbeat-spectrum --write-demo out.npy", 1, "File too large");
+  expect_failure("wingbeat doctor >/dev/full", 1, "No space");
+}
+
+TEST_CASE_FIXTURE(Shell, "explain prints a summary, source, or mappings that run accepts") {
+  const std::string summary = output_of("wingbeat explain 'FFT 2^16 f32' --arch sm_80");
+  for (const char* part : {"fft 65536 f32", "sm_80", "mapping", "model", "workspace"}) expect_mention(summary, part);
+  expect_mention(output_of("wingbeat explain 'fft 64 f32' --source"), "codelets/");
+  output_of(R"sh(m=$(wingbeat explain 'fft 4 f64' --candidates $ON | tail -n 1) &&
+                 wingbeat run 'fft 4 f64' in.npy out.npy --mapping "$m" $ON)sh");
+  expect_mention(read("out.npy"), "'<c16'");
+}
+
+TEST_CASE_FIXTURE(Shell, "doctor reports on each requirement") {
+  const std::string report = output_of("wingbeat doctor");
+  for (const char* topic : {"driver", "NVRTC", "cache", "emulator"}) expect_mention(report, topic);
+}
+
+TEST_CASE_FIXTURE(Shell, "the example finds the tones of its demonstration, strongest first") {
+  const std::string report = output_of("wingbeat-spectrum --write-demo demo.npy");
+  CHECK(report.find(" 440.00 Hz") < report.find("1250.00 Hz"));
+  CHECK(report.find("1250.00 Hz") < report.find("5000.00 Hz"));
+  expect_mention(report, "5000.00 Hz   amplitude 0.2");
+  expect_failure("wingbeat-spectrum demo.npy 0", 2, "sample rate");
+}
+
+TEST_SUITE_END();
+
+}  // namespace wingbeat::testing
