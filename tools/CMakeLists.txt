@@ -4,7 +4,7 @@ find_package(CLI11 2 REQUIRED)
 add_library(wingbeat_cli STATIC cli/arrangement.cpp cli/convert.cpp cli/dtype.cpp cli/exit_status.cpp cli/files.cpp
                                 cli/npy.cpp cli/npy_header.cpp)
 target_include_directories(wingbeat_cli PUBLIC ${PROJECT_SOURCE_DIR})
-target_link_libraries(wingbeat_cli PUBLIC wingbeat::wingbeat fmt::fmt-header-only CLI11::CLI11)
+target_link_libraries(wingbeat_cli PUBLIC wingbeat::wingbeat fmt::fmt CLI11::CLI11)
 
 add_executable(wingbeat-command cli/main.cpp cli/reports.cpp cli/run.cpp)
 target_link_libraries(wingbeat-command PRIVATE wingbeat_cli)

@@ -1,4 +1,4 @@
-# The library exports the functions of wingbeat.h and nothing else, and needs only the system's libraries to load.
+# The library exports the functions of wingbeat.h and nothing else, and needs only fmt and the system's libraries.
 file(READ ${HEADER} header)
 string(REGEX MATCHALL "\nWINGBEAT_API [^(]+" declared "${header}")
 list(TRANSFORM declared REPLACE "^.*[ *\n]" "")
@@ -20,7 +20,7 @@ if(NOT section MATCHES "SONAME[^\n]*\\[libwingbeat\\.so\\.[0-9]+\\]")
   message(FATAL_ERROR "No versioned SONAME:\n${section}")
 endif()
 string(REGEX MATCHALL "NEEDED[^\n]*" needed "${section}")
-list(FILTER needed EXCLUDE REGEX "\\[(ld-linux[^.]*|lib(c|m|dl|rt|pthread|gcc_s|stdc\\+\\+|[a-z]+san))\\.so")
+list(FILTER needed EXCLUDE REGEX "\\[(ld-linux[^.]*|lib(c|m|dl|rt|pthread|gcc_s|fmt|stdc\\+\\+|[a-z]+san))\\.so")
 if(needed)
   message(FATAL_ERROR "Needed at load time: ${needed}")
 endif()

@@ -20,18 +20,10 @@ Plan preview(const PlanRequest& request) {
 }
 
 void print_summary(const Plan& plan) {
-  const auto line = [](const char* label, const std::string& value) { fmt::print("{:<11}{}\n", label, value); };
   const std::string device = plan.device();
-  line("problem", plan.problem().text());
-  line("target", device.empty() ? plan.architecture() : fmt::format("{}, {}", plan.architecture(), device));
-  line("mapping", plan.mapping());
-  line("origin", fmt::format("{}: {}", plan.origin(), plan.reason()));
-  line("predicted", fmt::format("{:.1f} us", plan.predicted_seconds() * 1e6));
-  line("input", fmt::format("{} bytes", plan.input_bytes()));
-  line("output", fmt::format("{} bytes", plan.output_bytes()));
-  line("workspace", fmt::format("{} bytes", plan.workspace_bytes()));
-  const std::string description = plan.description();
-  fmt::print("\n{}{}", description, description.ends_with('\n') ? "" : "\n");
+  fmt::print("target: {}{}{}\n", plan.architecture(), device.empty() ? "" : ", ", device);
+  fmt::print("{}", plan.description());
+  fmt::print("input: {} bytes\noutput: {} bytes\n", plan.input_bytes(), plan.output_bytes());
 }
 
 }  // namespace
