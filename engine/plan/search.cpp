@@ -233,24 +233,4 @@ std::vector<Mapping> ranked_mappings(const Problem& problem, const Machine& mach
   return ranked;
 }
 
-double predicted_seconds(const Problem& problem, const Mapping& mapping, const Machine& machine) {
-  if (transform_count(problem) == 0) return 0;
-  const Flow flow = make_flow(problem, mapping.formula);
-  const Outline outline = make_outline(problem, flow);
-  double seconds = 0;
-  auto options = mapping.passes.begin();
-  for (size_t l = 0; l < outline.launches.size(); ++l) {
-    std::vector<PassWorkload> workloads;
-    std::vector<Tiling> tilings;
-    for (const PassOutline& pass : outline.launches[l].passes) {
-      workloads.emplace_back(flow, pass);
-      tilings.push_back(ColumnOrder(flow, pass).take((options++)->columns));
-    }
-    std::vector<PassChoice> choices;
-    for (size_t p = 0; p < workloads.size(); ++p) choices.push_back({&workloads[p], &tilings[p]});
-    seconds += launch_seconds(flow, choices, mapping.launches[l], machine);
-  }
-  return seconds;
-}
-
 }  // namespace wingbeat::engine

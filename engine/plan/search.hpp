@@ -14,7 +14,4 @@ Mapping best_mapping(const Problem& problem, const Machine& machine);
 // A wider search, the default first and the rest by predicted time.
 std::vector<Mapping> ranked_mappings(const Problem& problem, const Machine& machine);
 
-// For a mapping that `lower` accepts.
-double predicted_seconds(const Problem& problem, const Mapping& mapping, const Machine& machine);
-
 }  // namespace wingbeat::engine

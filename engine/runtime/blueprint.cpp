@@ -6,6 +6,7 @@
 
 #include "engine/common/error.hpp"
 #include "engine/emit/emit.hpp"
+#include "engine/plan/prediction.hpp"
 #include "engine/plan/search.hpp"
 
 namespace wingbeat::engine {
@@ -57,7 +58,7 @@ Blueprint make_blueprint(const Problem& problem, const DeviceSpec& spec, std::st
   };
   blueprint.geometry = make_geometry(form, blueprint.schedule, spec);
   blueprint.workspace_bytes = blueprint.geometry.workspace_bytes;
-  blueprint.predicted_seconds = predicted_seconds(form, mapping, machine);
+  if (transform_count(form) > 0) blueprint.predicted_seconds = Prediction(form, mapping).seconds(machine);
   for (const LaunchPlan& launch : blueprint.schedule.launches) {
     blueprint.kernels.push_back({label_of(form), emit_kernel(blueprint.schedule, launch)});
   }

@@ -1,0 +1,27 @@
+#include "engine/plan/prediction.hpp"
+
+namespace wingbeat::engine {
+
+Prediction::Prediction(const Problem& problem, const Mapping& mapping)
+    : flow_(make_flow(problem, mapping.formula)), outline_(make_outline(problem, flow_)), launches_(mapping.launches) {
+  for (const LaunchOutline& launch : outline_.launches) {
+    for (const PassOutline& pass : launch.passes) {
+      workloads_.emplace_back(flow_, pass);
+      tilings_.push_back(ColumnOrder(flow_, pass).take(mapping.passes[tilings_.size()].columns));
+    }
+  }
+  for (size_t p = 0; p < workloads_.size(); ++p) passes_.push_back({&workloads_[p], &tilings_[p]});
+}
+
+double Prediction::seconds(const Machine& machine) const {
+  double total = 0;
+  std::span<const PassChoice> rest = passes_;
+  for (size_t l = 0; l < launches_.size(); ++l) {
+    const size_t count = outline_.launches[l].passes.size();
+    total += launch_seconds(flow_, rest.first(count), launches_[l], machine);
+    rest = rest.subspan(count);
+  }
+  return total;
+}
+
+}  // namespace wingbeat::engine

@@ -1,0 +1,29 @@
+// The cost model's figure for a given mapping.
+#pragma once
+
+#include <vector>
+
+#include "engine/plan/cost.hpp"
+
+namespace wingbeat::engine {
+
+// Counts the mapping's work once, so that it can be priced under many weights.
+class Prediction {
+ public:
+  // The problem is in planning form, and `lower` accepts the mapping.
+  Prediction(const Problem& problem, const Mapping& mapping);
+  Prediction(const Prediction&) = delete;
+  Prediction& operator=(const Prediction&) = delete;
+
+  double seconds(const Machine& machine) const;
+
+ private:
+  Flow flow_;
+  Outline outline_;
+  std::vector<LaunchOptions> launches_;
+  std::vector<PassWorkload> workloads_;
+  std::vector<Tiling> tilings_;
+  std::vector<PassChoice> passes_;
+};
+
+}  // namespace wingbeat::engine

@@ -1,0 +1,123 @@
+// Emitted kernels under explicit mappings: every step, boundary and home, and the emulator's checks on them.
+#include <fmt/format.h>
+
+#include "engine/device/emulator/emulator.hpp"
+#include "tests/support/expect.hpp"
+
+using namespace wingbeat::engine;
+using namespace wingbeat::testing;
+
+namespace {
+
+// What the emulator says of the plan once the last `found` in its source is replaced.
+std::string fault_without(const std::string& problem, const std::string& mapping, const std::string& found,
+                          const std::string& replacement) {
+  const std::shared_ptr<Device>& device = tiny_emulator();
+  Blueprint blueprint = make_blueprint(parse_problem(problem), device->spec(), mapping);
+  std::string& source = blueprint.kernels.at(0).text;
+  const size_t at = source.rfind(found);
+  REQUIRE(at != std::string::npos);
+  source.replace(at, found.size(), replacement);
+  try {
+    const Plan plan(device, blueprint);
+    run(plan, seeded_input(blueprint.problem, 1));
+  } catch (const std::exception& error) {
+    return error.what();
+  }
+  return "nothing";
+}
+
+// Source that makes the hand-over's waits return at once where `condition` holds of the count waited for.
+std::string skipping_waits(std::string_view condition) {
+  return fmt::format(
+      "#include \"codelets/hardware.hpp\"\n#define await(counter, count) if (!({})) await(counter, count)\n"
+      "#include \"codelets/kernel.hpp\"",
+      condition);
+}
+
+}  // namespace
+
+TEST_SUITE("plan") {
+  TEST_CASE("units") {
+    expect_correct({{"fft 64x27 f64", "[27]*[64] threads=64"},
+                    {"fft 25x49 f64 inverse", "[49]*[25] threads=64"},
+                    {"fft 60x61 f64", "[61]*[60] threads=64"},
+                    {"fft 2x3x5x7 f32 inverse", "[7]*[5]*[3]*[2] threads=32"}});
+  }
+
+  TEST_CASE("boundaries and homes") {
+    expect_correct({
+        {"fft 1024 f32 batch=5", "[8*4+8*4] columns=8 threads=32"},
+        {"fft 1024 f32 batch=23 inplace", "[8*4+8*4] columns=8,4 threads=32 lag=1"},
+        {"fft 512 f64 batch=7", "[8+8+8] columns=16 threads=16"},
+        {"fft 512 f32 batch=7 inplace inverse", "[8+8+8] columns=16 threads=16"},
+        {"fft 1024 f32 batch=3", "[8+4*4|8] columns=8 vector=2 threads=32 prefetch=100"},
+        {"fft 1024 f32 batch=3 inplace", "[8|4*4+8] columns=8 twiddles=table threads=32"},
+        {"fft 1260 f32 batch=3 inplace", "[6+5|7+6] columns=4,8,16,3 threads=24"},
+        {"fft 60x24 f32 batch=3 inplace", "[6*4]|[10+6] columns=7 threads=32"},
+        {"fft 20x30 f32 batch=5 centered", "[6|5]+[5|4] columns=8 threads=32"},
+        {"fft 9x10 bf16 batch=11", "[10]+[9] columns=32,12 threads=32"},
+        {"fft 48 f32 batch=20 istride=20 idist=1 ostride=3 odist=150", "[8+6] columns=16 threads=32"},
+    });
+  }
+
+  TEST_CASE("convolutions, alone and beside other factors") {
+    expect_correct({
+        {"fft 127 f32 batch=9", "copy*[rader127(14*9)]*copy columns=4 threads=64"},
+        {"fft 303 f64 batch=2 inverse", "[rader101(5*5*4)*3] threads=64"},
+        {"fft 1010 bf16 batch=2 inplace", "[rader101(10*10)+10] columns=4,32 vector=2 threads=32"},
+        {"fft 257 f32 batch=3", "[bluestein257(8*8*8)] columns=2 threads=64"},
+        {"fft 1009 f64 batch=6 inplace", "[bluestein1009(16*4+8*4)] columns=8 threads=64"},
+        {"fft 1009 f32 batch=2 inverse", "[bluestein1009(15|9+15)] columns=16 threads=32"},
+        {"fft 268 f32 batch=2", "[bluestein67(12*11)|4] columns=4,32 threads=64"},
+        {"fft 13x11 f32 batch=3", "[rader11(5*2)]*[bluestein13(6*4)] columns=2 threads=64"},
+    });
+  }
+
+  TEST_CASE("real transforms over each kind of factor, both ways") {
+    const std::vector<std::array<std::string, 3>> shapes{
+        {"480", "[real(4*3)+5*4]", "[4*5+real(3*4)]"},
+        {"140", "[real(5)|7+2]", "[2+7|real(5)]"},
+        {"105", "[7+5*3]", "[3*5+7]"},
+        {"37", "[rader37(6*6)]", "[rader37(6*6)]"},
+        {"222", "[real(rader37(6*6))+3]", "[3+real(rader37(6*6))]"},
+        {"134", "[real(bluestein67(12+12))]", "[real(bluestein67(12+12))]"},
+        {"6x10", "[real(5)]+[3*2]", "[2*3]+[real(5)]"},
+    };
+    std::vector<Case> cases;
+    for (const auto& [shape, forward, backward] : shapes) {
+      const std::string options = " columns=8 threads=32";
+      cases.push_back({"rfft " + shape + " f32 batch=3 inplace", forward + options});
+      cases.push_back({"rfft " + shape + " f64 batch=3 inverse", backward + options});
+      const bool is_sine = cases.size() % 4 == 0;
+      if (shape == "6x10") continue;
+      cases.push_back({(is_sine ? "dst3 " : "dct2 ") + shape + " f32 inplace", (is_sine ? backward : forward) + options});
+      cases.push_back({"rfft " + shape + " f32 batch=2 inverse inplace", backward + options});
+    }
+    expect_correct(cases);
+  }
+
+  TEST_CASE("the emulator reports a dropped barrier or wait") {
+    const std::string include = "#include \"codelets/kernel.hpp\"";
+    // The first pass has 4 tiles in a group and the second has 8, which tells the two waits apart.
+    const std::string problem = "fft 1024 f32 batch=9 inplace";
+    const std::string mapping = "[8*4+8*4] columns=8,4 threads=32 lag=1";
+    CHECK(fault_without(problem, mapping, include, skipping_waits("false")) == "nothing");
+    const std::string no_barrier = fault_without(problem, mapping, "  barrier();\n", "");
+    CHECK_MESSAGE(no_barrier.find("shared") != std::string::npos, no_barrier);
+    const std::string no_producer = fault_without(problem, mapping, include, skipping_waits("(count) == 4"));
+    CHECK_MESSAGE(no_producer.find("global") != std::string::npos, no_producer);
+    const std::string no_slot = fault_without(problem, mapping, include, skipping_waits("(count) == 8"));
+    CHECK_MESSAGE(no_slot.find("race") != std::string::npos, no_slot);
+  }
+
+  TEST_CASE("power-of-two exchanges have no bank conflicts") {
+    const std::shared_ptr<Device> device = open_emulator(typical_card(90).spec, 1);
+    expect_correct({{"fft 4096 f32", "[16*16*16] threads=256"},
+                    {"fft 1024 f64 batch=2", "[16*8*8] columns=2 threads=128"},
+                    {"fft 2^14 f32", "[16*8+16*8] columns=16 threads=128"}},
+                   device);
+    CHECK(bank_traffic(*device).wavefronts > 1000);
+    CHECK(bank_traffic(*device).conflicts == 0);
+  }
+}

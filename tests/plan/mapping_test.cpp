@@ -1,0 +1,78 @@
+// Mapping text, and what the validator refuses.
+#include <doctest/doctest.h>
+
+#include <random>
+
+#include "engine/common/error.hpp"
+#include "engine/runtime/blueprint.hpp"
+
+using namespace wingbeat::engine;
+
+namespace {
+
+std::string refusal(std::string_view problem, std::string_view mapping, int architecture = 90) {
+  try {
+    make_blueprint(parse_problem(problem), typical_card(architecture).spec, mapping);
+  } catch (const Error& error) {
+    return error.fault() == Fault::bad_request ? error.what() : "the wrong fault";
+  }
+  return "accepted";
+}
+
+}  // namespace
+
+TEST_SUITE("plan") {
+  TEST_CASE("a mapping prints in one form") {
+    CHECK(to_text(parse_mapping(" Copy * [ 16 * 16 + 8 ] THREADS = 64 columns=4,4 lag=100 twiddles=table,powers")) ==
+          "copy*[16*16+8] columns=4 twiddles=table,powers threads=64");
+    const Mapping mapping = parse_mapping("[bluestein1009(32+8|8)]|[real(4)] threads=32,64,96,128");
+    CHECK(mapping.passes.size() == 6);
+    CHECK(mapping.launches.at(3).threads == 128);
+  }
+
+  TEST_CASE("a bad mapping is refused with its cause") {
+    const std::vector<std::array<const char*, 3>> cases{
+        {"fft 256 f32", "[16*16]", "needs threads="},
+        {"fft 256 f32", "[16*16 threads=16", "expected ']' at character 8"},
+        {"fft 256 f32", "[16*16] threads=16 threads=16", "twice"},
+        {"fft 256 f32", "[16*16] threads=16 warps=1", "unknown option 'warps'"},
+        {"fft 256 f32", "[16+16] threads=16 columns=1,2,3", "one for each pass (2)"},
+        {"fft 256 f32", "[16*8] threads=16", "transforms 128 points, but its axis needs 256"},
+        {"fft 256 f32", "16*16 threads=16", "0 bracketed axes"},
+        {"fft 256 f32", "[256] threads=16", "over the limit of 64"},
+        {"fft 256 f32", "[16*16] threads=2048", "threads=2048 is outside 1 to 1024"},
+        {"fft 256 f32", "[16*16] threads=1024 blocks=3", "blocks=3 is outside 1 to 2"},
+        {"fft 256 f32", "[16*16] threads=16 vector=3", "1, 2 or 4"},
+        {"fft 256 f32", "[real(16*8)] threads=16", "real axis"},
+        {"fft 256 f32", "[[[[[[16]]]]]] threads=16", "too deeply"},
+        {"fft 256 f32", "[16*16] threads=1 columns=64", "registers"},
+        {"fft 2^15 f32", "[32*32*32] threads=1024", "shared memory"},
+        {"fft 101 f32", "[bluestein101(16*12)] threads=16", "at least 200"},
+        {"fft 21 f32", "[rader21(5*4)] threads=16", "needs a prime"},
+        {"fft 101 f32", "[rader101(10+10)] threads=16", "one pass"},
+        {"fft 202 f32", "[2*rader101(10*10)] threads=16", "before the radices"},
+        {"rfft 256 f32", "[real(8)*16] threads=16", "must end its axis or its pass"},
+        {"fft 8 f32", "[99999999999*99999999999] threads=16", "more than any axis holds"},
+    };
+    for (const auto& [problem, mapping, cause] : cases) {
+      const std::string message = refusal(problem, mapping);
+      CHECK_MESSAGE(message.find(cause) != std::string::npos, mapping, ": ", message);
+    }
+    CHECK(refusal("fft 2^14 f32", "[32*32*16] threads=512") == "accepted");
+    CHECK(refusal("fft 2^14 f32", "[32*32*16] threads=512", 86).find("sm_86") != std::string::npos);
+  }
+
+  TEST_CASE("a damaged mapping is accepted or refused, and nothing else") {
+    constexpr std::string_view kLetters = "0123456789*+|[](),= ";
+    const std::string sound = "copy*[real(bluestein7(4*4))+6]|[rader5(2*2)*2] columns=4,4,2 vector=2 threads=32";
+    REQUIRE(refusal("rfft 10x84 f32", sound) == "accepted");
+    std::mt19937 random(2);
+    for (int trial = 0; trial < 3000; ++trial) {
+      std::string text = sound;
+      for (int edit = trial % 3; edit >= 0; --edit) {
+        text.replace(random() % text.size(), random() % 2, random() % 2, kLetters[random() % kLetters.size()]);
+      }
+      CHECK_MESSAGE(refusal("rfft 10x84 f32", text) != "the wrong fault", text);
+    }
+  }
+}

@@ -1,0 +1,124 @@
+// What default plans promise, checked without running them.
+#include <doctest/doctest.h>
+#include <fmt/format.h>
+
+#include <random>
+
+#include "engine/device/cuda/nvrtc.hpp"
+#include "engine/runtime/blueprint.hpp"
+#include "tests/support/parallel.hpp"
+
+using namespace wingbeat::engine;
+
+namespace {
+
+constexpr std::array kArchitectures{75, 80, 86, 87, 89, 90, 100, 103, 110, 120, 121};
+
+Blueprint design(const std::string& problem, int architecture = 90, std::string_view mapping = {}) {
+  return make_blueprint(parse_problem(problem), typical_card(architecture).spec, mapping);
+}
+
+bool same_source(const Blueprint& a, const Blueprint& b) {
+  return std::equal(a.kernels.begin(), a.kernels.end(), b.kernels.begin(), b.kernels.end(),
+                    [](const KernelSource& x, const KernelSource& y) { return x.text == y.text; });
+}
+
+void check_fits(const std::string& problem, int architecture) {
+  INFO(problem, " on sm_", architecture);
+  const DeviceSpec spec = typical_card(architecture).spec;
+  for (const LaunchPlan& launch : design(problem, architecture).schedule.launches) {
+    CHECK(launch.shared_bytes <= spec.shared_bytes_per_block);
+    CHECK(launch.options.threads * launch.options.blocks <= spec.threads_per_sm);
+  }
+}
+
+}  // namespace
+
+TEST_SUITE("plan") {
+  TEST_CASE("every power of two has a plan that fits every architecture") {
+    for (const int architecture : kArchitectures) {
+      for (int bits = 0; bits <= 30; ++bits) {
+        check_fits(fmt::format("fft 2^{} f32 batch={}", bits, 1 << std::max(0, 26 - bits)), architecture);
+        check_fits(fmt::format("fft 2^{} f64 inplace", bits), architecture);
+      }
+    }
+  }
+
+  TEST_CASE("any length has a plan, for any operator") {
+    constexpr std::array kOperators{"fft", "rfft", "dct1", "dct2", "dct3", "dct4", "dst1", "dst2"};
+    constexpr std::array kTypes{"f32", "f64", "bf16", "f16 compute=f16"};
+    std::mt19937_64 random(3);
+    for (int trial = 0; trial < 400; ++trial) {
+      const uint64_t length = 2 + random() % ((uint64_t{1} << (2 + random() % 29)) - 1);
+      check_fits(fmt::format("{} {}x{} {} batch={}", kOperators.at(trial % 8), 2 + trial % 3, length,
+                             kTypes.at(random() % 4), 1 << random() % 8),
+                 kArchitectures.at(random() % kArchitectures.size()));
+    }
+  }
+
+  TEST_CASE("up to 2^20 the workspace is counters, and a ring in place") {
+    for (int bits = 0; bits <= 20; ++bits) {
+      for (const int64_t batch : {1, 2, 3, 5, 9, 17, 64, 300, 5000}) {
+        const std::string problem = fmt::format("fft 2^{} f32 batch={}", bits, batch);
+        INFO(problem);
+        CHECK(design(problem).workspace_bytes <= 4096 + 16 * batch);
+        CHECK(design(problem + " inplace").workspace_bytes <= 4096 + 16 * batch + (32 << 20));
+      }
+    }
+  }
+
+  TEST_CASE("tables grow with the square root of a smooth length, and with a prime one") {
+    CHECK(design("fft 2^30 f32").schedule.table_bytes < 4 << 20);
+    CHECK(design("fft 1000003 f32").schedule.table_bytes < 4 * 1000003 * 8);
+  }
+
+  TEST_CASE("source depends on neither the card, the scale nor the count within a batch class") {
+    const Blueprint usual = design("fft 2^16 f32 batch=1024");
+    DeviceSpec smaller = typical_card(90).spec;
+    smaller.sm_count = 16;
+    smaller.l2_bytes = 6 << 20;
+    const Blueprint elsewhere = make_blueprint(usual.problem, smaller);
+    CHECK(same_source(usual, elsewhere));
+    CHECK(elsewhere.geometry.launches.at(0).pipeline.lag < usual.geometry.launches.at(0).pipeline.lag);
+    CHECK(same_source(usual, design("fft 2^16 f32 batch=99999 norm=ortho scale=3")));
+    CHECK(same_source(usual, design("fft 2^16 f32 batch=2", 90, usual.mapping)));
+    CHECK(same_source(design("fft 1000 f32 batch=5"), design("fft 1000 f32 batch=8")));
+    CHECK_FALSE(same_source(usual, design("fft 2^16 f32 batch=1024 inverse")));
+  }
+
+  TEST_CASE("a large batch crosses memory once, and a lone transform spreads over the GPU") {
+    CHECK(design("fft 4096 f32 batch=16384").schedule.launches.at(0).passes.size() == 1);
+    CHECK(design("fft 16x16x16 f32 batch=16384").schedule.launches.at(0).passes.size() == 1);
+    for (const char* problem : {"fft 2^16 f32 batch=1024", "fft 48000 f32 batch=1024", "rfft 256x256 f32 batch=2048"}) {
+      CHECK_MESSAGE(design(problem).kernels.size() == 1, problem);
+    }
+    CHECK(design("fft 2^14 f32").geometry.launches.at(0).blocks > 1);
+  }
+
+  TEST_CASE("every candidate is legal and prints as it parses") {
+    for (const char* problem : {"fft 2^18 f32 batch=9", "rfft 30x1018 f64 inverse", "dct4 10007 f32 batch=500"}) {
+      const std::vector<std::string> candidates = candidate_mappings(parse_problem(problem), typical_card(90).spec);
+      REQUIRE(candidates.size() >= 30);
+      CHECK(candidates[0] == design(problem).mapping);
+      for (size_t i = 0; i < candidates.size(); i += 5) CHECK(design(problem, 90, candidates[i]).mapping == candidates[i]);
+    }
+  }
+
+  TEST_CASE("each kind of kernel compiles with NVRTC") {
+    const std::vector<std::array<const char*, 2>> kinds{
+        {"fft 64 f32 batch=99 centered", "[8*8] columns=8 threads=64 prefetch=50"},
+        {"fft 64 f64 batch=9", "[8+8] columns=8 threads=32"},
+        {"fft 64 f32 batch=9 inplace", "[4+4|4] columns=4 vector=2 threads=32"},
+        {"rfft 60 f16 compute=f16", "[real(3)+5*2] twiddles=table threads=32"},
+        {"dst2 5x7 bf16 norm=ortho", "copy*[rader7(3*2)]*[bluestein5(8)] threads=32"},
+    };
+    constexpr std::array kTargets{75, 80, 90, 120};
+    std::vector<std::string> cubins(kinds.size() * kTargets.size());
+    wingbeat::testing::parallel_for(cubins.size(), [&](size_t i) {
+      const auto& [problem, mapping] = kinds[i / kTargets.size()];
+      const int target = kTargets.at(i % kTargets.size());
+      for (const KernelSource& source : design(problem, target, mapping).kernels) cubins[i] = compile_cubin(source, target);
+    });
+    for (const std::string& cubin : cubins) CHECK(cubin.starts_with("\177ELF"));
+  }
+}
