@@ -15,7 +15,7 @@ endforeach()
 file(CONFIGURE OUTPUT checksum_kernel.inc CONTENT "R\"kernel(@kernel_text@)kernel\"" @ONLY)
 
 # The parts that need no GPU, and so can be tested anywhere.
-add_library(wingbeat_bench_core STATIC checksum.cpp host_times.cpp report.cpp suite.cpp)
+add_library(wingbeat_bench_core STATIC checksum.cpp csv.cpp host_times.cpp report.cpp suite.cpp)
 target_include_directories(wingbeat_bench_core PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(wingbeat_bench_core PUBLIC wingbeat_support)
 target_compile_options(wingbeat_bench_core PUBLIC -O1)
@@ -23,13 +23,16 @@ if(TARGET wingbeat-tests)
   target_link_libraries(wingbeat-tests PRIVATE wingbeat_bench_core)
 endif()
 
+find_package(CLI11 REQUIRED)
+add_executable(wingbeat-fit fit.cpp)
+target_link_libraries(wingbeat-fit PRIVATE wingbeat_bench_core CLI11::CLI11)
+
 find_package(CUDAToolkit 12 QUIET)
 if(NOT TARGET CUDA::cufft OR NOT TARGET CUDA::cudart_static)
   message(STATUS "wingbeat-bench is skipped: it needs a CUDA toolkit with cuFFT")
   return()
 endif()
 
-find_package(CLI11 REQUIRED)
 add_executable(wingbeat-bench main.cpp cufft_plan.cpp rig.cpp runner.cpp stopwatch.cpp)
 target_link_libraries(wingbeat-bench PRIVATE wingbeat_bench_core CLI11::CLI11 CUDA::cufft CUDA::cudart_static)
 set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)

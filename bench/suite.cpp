@@ -5,6 +5,7 @@
 #include <random>
 #include <utility>
 
+#include "bench/csv.hpp"
 #include "engine/common/error.hpp"
 #include "tests/support/layout.hpp"
 
@@ -12,49 +13,10 @@ namespace wingbeat::bench {
 namespace {
 
 using engine::reject;
-using Fields = std::vector<std::string>;
 
 constexpr double kSlowestOverCufft = 1.15;
 constexpr int64_t kLongest = 1000000;
 constexpr int64_t kShortLimit = int64_t{1} << 15;
-
-std::string lowered(std::string text) {
-  for (char& letter : text) {
-    if (letter >= 'A' && letter <= 'Z') letter += 'a' - 'A';
-  }
-  return text;
-}
-
-std::string trimmed(const std::string& text) {
-  const size_t first = text.find_first_not_of(" \t");
-  return first == std::string::npos ? "" : text.substr(first, text.find_last_not_of(" \t") + 1 - first);
-}
-
-// RFC 4180, less blank lines and the spaces around fields.
-std::vector<Fields> split_csv(std::string_view csv) {
-  if (csv.starts_with("\xef\xbb\xbf")) csv.remove_prefix(3);
-  std::vector<Fields> records;
-  Fields fields;
-  std::string field;
-  bool quoted = false;
-  for (size_t i = 0; i <= csv.size(); ++i) {
-    const char letter = i < csv.size() ? csv[i] : '\n';
-    if (letter == '"' && quoted && csv.substr(i).starts_with("\"\"")) {
-      field += csv[i++];
-    } else if (letter == '"') {
-      quoted = !quoted;
-    } else if (quoted || (letter != ',' && letter != '\n' && letter != '\r')) {
-      field += letter;
-    } else {
-      fields.push_back(trimmed(std::exchange(field, {})));
-      if (letter == ',') continue;
-      if (fields != Fields(fields.size())) records.push_back(fields);
-      fields.clear();
-    }
-  }
-  if (quoted) reject("row {} opens a quote that is never closed", records.size() + 1);
-  return records;
-}
 
 double parse_target(const std::string& text, size_t row) {
   double target = NAN;
@@ -90,24 +52,11 @@ int64_t draw_length(std::string_view family, double unit) {
 }  // namespace
 
 std::vector<Row> parse_suite(std::string_view csv) {
-  const std::vector<Fields> records = split_csv(csv);
-  Fields header = records.empty() ? Fields{} : records.front();
-  std::transform(header.begin(), header.end(), header.begin(), lowered);
-  if (std::count(header.begin(), header.end(), "problem") != 1) {
-    reject("the first row must be a header with one column named 'problem'");
-  }
   std::vector<Row> rows;
-  for (size_t i = 1; i < records.size(); ++i) {
-    const Fields& fields = records[i];
-    if (fields.size() > header.size()) {
-      reject("row {} has more fields than the header: put quotes around a field that holds a comma", i + 1);
-    }
-    const auto field = [&](std::string_view name) {
-      const size_t column = std::find(header.begin(), header.end(), name) - header.begin();
-      return column < fields.size() ? fields[column] : std::string();
-    };
-    rows.push_back({field("problem"), field("mapping"), parse_target(field("target"), i + 1),
-                    parse_target(field("target_over_cufft"), i + 1)});
+  for (const CsvRow& row : read_csv(csv)) {
+    const size_t number = rows.size() + 2;
+    rows.push_back({row.at("problem"), row.at("mapping"), parse_target(row.at("target"), number),
+                    parse_target(row.at("target_over_cufft"), number)});
   }
   return rows;
 }

@@ -4,12 +4,15 @@
 namespace wb {
 
 inline constexpr int kMaxFactors = 20;
+inline constexpr int kTableAliases = 4;
 
 struct Arguments {
   const void* source;
   void* target;
   void* ring;
-  const void* tables;
+  // One address, several times. A kernel that reads a table twice goes through two of these, or else ptxas would hold
+  // the entries in registers in between, and spill for it.
+  const void* tables[kTableAliases];
   unsigned* counters;
   long long batch;
   unsigned groups;

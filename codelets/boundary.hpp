@@ -18,28 +18,35 @@ struct Turn {
 };
 
 // kTiles are each pass's tiles in one group. kTicketByte is a free word of shared memory.
-template <int kTicketByte, bool kHasRing, unsigned... kTiles>
+template <int kTicketByte, unsigned... kTiles>
 struct Joined {
   static constexpr int kPasses = sizeof...(kTiles);
 
+  // Returns once the pass before this block's has finished the group.
   static WB_INLINE Turn take_turn(const Arguments& arguments) {
     if (thread_index() == 0) {
       const unsigned ticket = draw_ticket(arguments.counters);
       store_shared(kTicketByte, ticket);
-      wait_for(arguments, decode(arguments, ticket));
+      const Turn turn = decode(arguments, ticket);
+      if (turn.pass > 0) await(finished(arguments, turn.pass - 1, turn.group), tiles_of(turn.pass - 1));
     }
     barrier();
     return decode(arguments, load_shared<unsigned>(kTicketByte));
   }
 
-  static WB_INLINE unsigned slot(const Arguments& arguments, const Turn& turn) {
-    return kHasRing ? turn.group % arguments.slots : 0;
+  // A ring's slot is claimed just before the first pass's store, and the last pass reports as soon as it has loaded.
+  // That keeps the ring, which must fit L2, as short as the lag. A barrier must follow this.
+  template <class Block>
+  static WB_INLINE void claim_slot(const Block& block) {
+    const Arguments& arguments = block.arguments;
+    if (thread_index() != 0 || block.group < arguments.slots) return;
+    await(finished(arguments, kPasses - 1, block.group - arguments.slots), tiles_of(kPasses - 1));
   }
 
-  static WB_INLINE void finish(const Arguments& arguments, const Turn& turn) {
-    if (turn.pass == kPasses - 1 && !kHasRing) return;
-    barrier();
-    if (thread_index() == 0) signal(finished(arguments, turn.pass, turn.group));
+  // Tells the blocks that wait for this tile. A barrier must precede this.
+  template <int kPass, class Block>
+  static WB_INLINE void report(const Block& block) {
+    if (thread_index() == 0) signal(finished(block.arguments, kPass, block.group));
   }
 
  private:
@@ -66,19 +73,6 @@ struct Joined {
     // A group before the first has wrapped around, so one comparison covers both ends.
     if (turn.group >= arguments.groups) turn.pass = -1;
     return turn;
-  }
-
-  static WB_INLINE void wait_for(const Arguments& arguments, const Turn& turn) {
-    if (turn.pass > 0) wait_for_producer(arguments, turn);
-    if (turn.pass == 0 && kHasRing && turn.group >= arguments.slots) wait_for_slot(arguments, turn);
-  }
-
-  static WB_INLINE void wait_for_producer(const Arguments& arguments, const Turn& turn) {
-    await(finished(arguments, turn.pass - 1, turn.group), tiles_of(turn.pass - 1));
-  }
-
-  static WB_INLINE void wait_for_slot(const Arguments& arguments, const Turn& turn) {
-    await(finished(arguments, kPasses - 1, turn.group - arguments.slots), tiles_of(kPasses - 1));
   }
 };
 

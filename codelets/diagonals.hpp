@@ -6,11 +6,11 @@
 namespace wb {
 
 // Row r of a root table holds the roots' r-th stored power.
-template <long long kByte, int kColumns>
+template <class Entries, int kColumns>
 struct RootTable {
   template <class Value, class Cursor, class Int>
   static WB_INLINE Value at(const Cursor& cursor, int row, Int index) {
-    return look_up<Value, kByte>(cursor, row * kColumns + index);
+    return Entries::template at<Value>(cursor, row * kColumns + index);
   }
 };
 
@@ -52,29 +52,29 @@ WB_INLINE void twiddle(const Block& block, Registers<Value, Layout>& registers) 
   });
 }
 
-template <long long kTable, class Entry, class Cursor, class Value, int kRadix>
+template <class Entries, class Entry, class Cursor, class Value, int kRadix>
 WB_INLINE void multiply_by_table(Cursor cursor, Value (&line)[kRadix]) {
   WB_UNROLL
   for (int k = 0; k < kRadix; ++k) {
-    line[k] = cursor.block.ring.multiply(line[k], look_up<Value, kTable>(cursor, Entry::at(cursor)));
+    line[k] = cursor.block.ring.multiply(line[k], Entries::template at<Value>(cursor, Entry::at(cursor)));
     cursor.reg += Cursor::Layout::kVector;
   }
 }
 
-template <long long kTable, class Entry, class Block, class Value, class Layout>
+template <class Entries, class Entry, class Block, class Value, class Layout>
 WB_INLINE void filter(const Block& block, Registers<Value, Layout>& registers) {
   for_each_line(block, registers, [](const auto& cursor, Value(&line)[Layout::kRadix]) {
-    multiply_by_table<kTable, Entry>(cursor, line);
+    multiply_by_table<Entries, Entry>(cursor, line);
   });
 }
 
 // Rader's convolution leaves out element 0, which waits in `Origin`. Bin 0 is the sum of all the others, so there
 // element 0 becomes output 0, and adding it to that bin adds it to every other output.
-template <long long kTable, class Entry, class Origin, class Block, class Value, class Layout>
+template <class Entries, class Entry, class Origin, class Block, class Value, class Layout>
 WB_INLINE void rader_filter(const Block& block, Registers<Value, Layout>& registers) {
   for_each_line(block, registers, [&](const auto& cursor, Value(&line)[Layout::kRadix]) {
     const Value sum = line[0];
-    multiply_by_table<kTable, Entry>(cursor, line);
+    multiply_by_table<Entries, Entry>(cursor, line);
     if (Entry::at(cursor) == 0) {
       const Value origin = Origin::read(cursor, 0);
       Origin::write(cursor, 0, block.ring.add(origin, sum));

@@ -10,7 +10,13 @@
 
 namespace wb {
 
-WB_INLINE int thread_index() { return threadIdx.x; }
+// Opaque to the optimiser, which would otherwise keep one stage's addresses in registers for a later stage to reuse.
+WB_INLINE int thread_index() {
+  int index = 0;
+  asm volatile("mov.u32 %0, %%tid.x;" : "=r"(index));
+  return index;
+}
+
 WB_INLINE unsigned block_index() { return blockIdx.x; }
 WB_INLINE void barrier() { __syncthreads(); }
 
@@ -51,26 +57,6 @@ WB_INLINE To bit_cast(From from) {
   return both.to;
 }
 
-// Not volatile, unlike __ldg, so repeated reads of one entry merge.
-WB_INLINE unsigned short load_constant(const unsigned short* address) { return __ldg(address); }
-WB_INLINE unsigned load_constant(const unsigned* address) {
-  unsigned word = 0;
-  asm("ld.global.nc.u32 %0, [%1];" : "=r"(word) : "l"(address));
-  return word;
-}
-WB_INLINE uint2 load_constant(const uint2* address) {
-  uint2 word{};
-  asm("ld.global.nc.v2.u32 {%0, %1}, [%2];" : "=r"(word.x), "=r"(word.y) : "l"(address));
-  return word;
-}
-WB_INLINE uint4 load_constant(const uint4* address) {
-  uint4 word{};
-  asm("ld.global.nc.v4.u32 {%0, %1, %2, %3}, [%4];"
-      : "=r"(word.x), "=r"(word.y), "=r"(word.z), "=r"(word.w)
-      : "l"(address));
-  return word;
-}
-
 extern __shared__ __align__(16) unsigned char shared_memory[];
 
 }  // namespace hardware
@@ -81,7 +67,7 @@ WB_INLINE T load_global(const T* address) {
   const auto* word = reinterpret_cast<const typename hardware::Word<sizeof(T)>::Type*>(address);
   if constexpr (kCaching == Caching::streamed) return hardware::bit_cast<T>(__ldcs(word));
   if constexpr (kCaching == Caching::l2) return hardware::bit_cast<T>(__ldcg(word));
-  if constexpr (kCaching == Caching::constant) return hardware::bit_cast<T>(hardware::load_constant(word));
+  if constexpr (kCaching == Caching::constant) return hardware::bit_cast<T>(__ldg(word));
   return hardware::bit_cast<T>(*word);
 }
 

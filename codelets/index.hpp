@@ -39,21 +39,18 @@ struct Layout {
   static constexpr int kRadix = kUnitRadix;
   static constexpr int kRegisters = kVector * kRadix;
   static constexpr int kRounds = (kItems + kThreads - 1) / kThreads;
-
-  static WB_INLINE unsigned thread() {
-    const auto index = static_cast<unsigned>(thread_index());
-    assume(index < kThreads);
-    return index;
-  }
-
-  static WB_INLINE bool is_active(int round) {
-    return (round + 1) * kThreads <= kItems || thread() + round * kThreads < kItems;
-  }
 };
 
 template <class Value, class Layout>
 struct Registers {
-  Value at[Layout::kRounds][Layout::kRegisters];
+  WB_INLINE Registers() { assume(thread < Layout::kThreads); }
+
+  WB_INLINE bool is_active(int round) const {
+    return (round + 1) * Layout::kThreads <= Layout::kItems || thread + round * Layout::kThreads < Layout::kItems;
+  }
+
+  const unsigned thread = thread_index();
+  Value at[Layout::kRounds][Layout::kRegisters] = {};
 };
 
 // One register of one thread. `round` and `reg` are constants once loops are unrolled. A careful cursor
@@ -64,6 +61,7 @@ struct Cursor {
   using Layout = LayoutType;
   static constexpr bool kCareful = kIsCareful;
   const BlockType& block;
+  unsigned thread;
   int round;
   int reg;
 };
@@ -106,7 +104,7 @@ struct Digit {
     using Layout = typename Cursor::Layout;
     if constexpr (kSource == Source::item) {
       const unsigned skipped = kAdditive<Layout::kThreads> ? 0 : cursor.round * Layout::kThreads;
-      return static_cast<Int>(of(Layout::thread() + skipped)) * static_cast<Int>(kWeight);
+      return static_cast<Int>(of(cursor.thread + skipped)) * static_cast<Int>(kWeight);
     } else {
       return 0;
     }
@@ -152,8 +150,8 @@ struct Index {
 
   template <class T, class Cursor>
   static WB_INLINE T* advance(T* base, [[maybe_unused]] const Cursor& cursor) {
-    return base + of_block(cursor) +
-           (0 + ... + Digits::template per_thread<Int>(cursor)) + (0 + ... + Digits::per_register(cursor));
+    return base + of_block(cursor) + (0 + ... + Digits::template per_thread<Int>(cursor)) +
+           (0 + ... + Digits::per_register(cursor));
   }
 };
 
@@ -162,24 +160,27 @@ template <class Block, class Value, class Layout, class Work>
 WB_INLINE void for_each_line(const Block& block, Registers<Value, Layout>& registers, Work work) {
   WB_UNROLL
   for (int round = 0; round < Layout::kRounds; ++round) {
-    if (!Layout::is_active(round)) continue;
+    if (!registers.is_active(round)) continue;
     WB_UNROLL
     for (int lane = 0; lane < Layout::kVector; ++lane) {
       Value line[Layout::kRadix];
       WB_UNROLL
       for (int i = 0; i < Layout::kRadix; ++i) line[i] = registers.at[round][lane + i * Layout::kVector];
-      work(Cursor<Block, Layout>{block, round, lane}, line);
+      work(Cursor<Block, Layout>{block, registers.thread, round, lane}, line);
       WB_UNROLL
       for (int i = 0; i < Layout::kRadix; ++i) registers.at[round][lane + i * Layout::kVector] = line[i];
     }
   }
 }
 
-// An entry of the table that starts `kByte` bytes into the plan's tables.
-template <class Entry, long long kByte, class Cursor, class Int>
-WB_INLINE Entry look_up(const Cursor& cursor, Int index) {
-  const auto* table = reinterpret_cast<const Entry*>(static_cast<const char*>(cursor.block.arguments.tables) + kByte);
-  return load_global<Caching::constant>(table + index);
-}
+// The table that starts `kByte` bytes into the plan's tables.
+template <long long kByte, int kAlias>
+struct Table {
+  template <class Entry, class Cursor, class Int>
+  static WB_INLINE Entry at(const Cursor& cursor, Int index) {
+    const char* const tables = static_cast<const char*>(cursor.block.arguments.tables[kAlias % kTableAliases]);
+    return load_global<Caching::constant>(reinterpret_cast<const Entry*>(tables + kByte) + index);
+  }
+};
 
 }  // namespace wb

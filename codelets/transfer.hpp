@@ -50,10 +50,13 @@ WB_INLINE void one(const Cursor& cursor, Value* values) {
 
 template <Direction kDirection, bool kCareful, class Access, class... Bounds, class Block, class Value, class Layout>
 WB_INLINE void rounds(const Block& block, Registers<Value, Layout>& registers) {
+  // The careful path shares no arithmetic with the usual one, so it costs that one no registers.
+  const unsigned thread = kCareful ? thread_index() : registers.thread;
+  assume(thread < Layout::kThreads);
   WB_UNROLL
   for (int round = 0; round < Layout::kRounds; ++round) {
-    Cursor<Block, Layout, kCareful> cursor{block, round, 0};
-    if (!(Layout::is_active(round) && ... && Bounds::holds(cursor))) continue;
+    Cursor<Block, Layout, kCareful> cursor{block, thread, round, 0};
+    if (!(registers.is_active(round) && ... && Bounds::holds(cursor))) continue;
     WB_UNROLL
     for (int reg = 0; reg < Layout::kRegisters; reg += Access::kWidth) {
       cursor.reg = reg;
@@ -65,7 +68,7 @@ WB_INLINE void rounds(const Block& block, Registers<Value, Layout>& registers) {
 template <Direction kDirection, class Access, class... Bounds, class Block, class Value, class Layout>
 WB_INLINE void all(const Block& block, Registers<Value, Layout>& registers) {
   if constexpr (!Access::Space::kAlwaysAligned || sizeof...(Bounds) > 0) {
-    if (!Access::Space::is_aligned(block) || (... || Bounds::needs_care(Cursor<Block, Layout>{block, 0, 0}))) {
+    if (!Access::Space::is_aligned(block) || (... || Bounds::needs_care(Cursor<Block, Layout>{block, 0, 0, 0}))) {
       return rounds<kDirection, true, Access, Bounds...>(block, registers);
     }
   }

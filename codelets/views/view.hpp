@@ -91,24 +91,24 @@ struct Centered : Rearranged<Centered<kLength>> {
   }
 };
 
-template <long long kTable>
-struct Permuted : Rearranged<Permuted<kTable>> {
+template <class Entries>
+struct Permuted : Rearranged<Permuted<Entries>> {
   template <class Line, class Int>
   static WB_INLINE Int source(const Line& line, Int j) {
-    return look_up<int, kTable>(line.cursor, j);
+    return Entries::template at<int>(line.cursor, j);
   }
 };
 
 // Each element times a table entry, in both directions.
-template <long long kTable>
+template <class Entries>
 struct Weighted {
   template <class Line, class Int>
   static WB_INLINE auto read(const Line& line, Int j) {
-    return line.ring().multiply(line.get(j), look_up<typename Line::Value, kTable>(line.cursor, j));
+    return line.ring().multiply(line.get(j), Entries::template at<typename Line::Value>(line.cursor, j));
   }
   template <class Line, class Int, class Value>
   static WB_INLINE void write(const Line& line, Int j, Value value) {
-    line.put(j, line.ring().multiply(value, look_up<Value, kTable>(line.cursor, j)));
+    line.put(j, line.ring().multiply(value, Entries::template at<Value>(line.cursor, j)));
   }
 };
 

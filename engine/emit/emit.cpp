@@ -9,9 +9,11 @@
 namespace wingbeat::engine {
 namespace {
 
-std::string table_type(const Operation& twiddle) {
-  const auto root_table = [](const TableSlice& slice) {
-    return fmt::format("RootTable<{}, {}>", slice.byte, slice.columns);
+constexpr const char* kBarrier = "  barrier();\n";
+
+std::string roots_type(const Operation& twiddle) {
+  const auto root_table = [](const TableUse& table) {
+    return fmt::format("RootTable<{}, {}>", table_type(table), table.columns);
   };
   if (!twiddle.high_table) return root_table(twiddle.table);
   return fmt::format("SplitRootTable<{}, {}, {}>", root_table(twiddle.table), root_table(*twiddle.high_table),
@@ -22,13 +24,13 @@ std::string operation_call(const Operation& operation, int radix) {
   const std::string index = index_type(operation.index);
   switch (operation.kind) {
     case Operation::Kind::twiddle:
-      return fmt::format("twiddle<{}, Powers::{}, {},\n      {}>", table_type(operation),
+      return fmt::format("twiddle<{}, Powers::{}, {},\n      {}>", roots_type(operation),
                          operation.twiddles == Twiddles::table ? "all" : "binary", operation.sign, index);
     case Operation::Kind::untangle:
-      return fmt::format("untangle<{}, {}>", operation.table.byte, index);
+      return fmt::format("untangle<{}, {}>", table_type(operation.table), index);
     case Operation::Kind::filter:
-      if (!operation.origin) return fmt::format("filter<{}, {}>", operation.table.byte, index);
-      return fmt::format("rader_filter<{}, {},\n      {}>", operation.table.byte, index,
+      if (!operation.origin) return fmt::format("filter<{}, {}>", table_type(operation.table), index);
+      return fmt::format("rader_filter<{}, {},\n      {}>", table_type(operation.table), index,
                          access_type(*operation.origin));
     case Operation::Kind::rescale:
       return fmt::format("rescale<{}>", operation.factor);
@@ -40,18 +42,26 @@ std::string operation_call(const Operation& operation, int radix) {
 std::string move_text(const std::optional<Move>& move, int threads) {
   if (!move) return {};
   return fmt::format(
-      "  {{\n  Registers<Ring::Value, {}> origins{{}};\n  load<{}>(block, origins);\n"
+      "  {{\n  Registers<Ring::Value, {}> origins;\n  load<{}>(block, origins);\n"
       "  store<{}>(block, origins);\n  }}\n",
       layout_type(move->layout, threads), transfer_arguments(move->from), transfer_arguments(move->to));
 }
 
-std::string stage_text(const StagePlan& stage, size_t number, const LaunchOptions& options) {
+// What a stage does for the other passes of its launch.
+struct HandOver {
+  bool claims_slot = false;
+  bool frees_slot = false;
+};
+
+std::string stage_text(const StagePlan& stage, size_t number, const LaunchOptions& options, const HandOver& hand_over) {
   const bool loads_shared = stage.load.buffer == Buffer::shared;
-  std::string text = loads_shared ? "  barrier();\n" : "";
+  const std::string claim = hand_over.claims_slot ? "  Passes::claim_slot(block);\n" : "";
+  std::string text = loads_shared ? claim + kBarrier : "";
+  if (hand_over.frees_slot) text += "  Passes::report<Passes::kPasses - 1>(block);\n";
   const auto call = [&](const std::string& codelet) {
     text += fmt::format("  {}(block, stage{});\n", codelet, number);
   };
-  text += fmt::format("  Registers<Ring::{}, {}> stage{}{{}};\n", stage.is_complex ? "Value" : "Real",
+  text += fmt::format("  Registers<Ring::{}, {}> stage{};\n", stage.is_complex ? "Value" : "Real",
                       layout_type(stage.layout, options.threads), number);
   call(fmt::format("load<{}>", transfer_arguments(stage.load)));
   if (options.prefetch > 0 && stage.load.buffer == Buffer::source) {
@@ -60,41 +70,53 @@ std::string stage_text(const StagePlan& stage, size_t number, const LaunchOption
   text += move_text(stage.after_load, options.threads);
   for (const Operation& operation : stage.operations) call(operation_call(operation, stage.layout.radix));
   // Each exchange reuses the memory of the one before it.
-  if (loads_shared && stage.store.buffer == Buffer::shared) text += "  barrier();\n";
+  if (loads_shared && stage.store.buffer == Buffer::shared) text += kBarrier;
+  if (!loads_shared && hand_over.claims_slot) text += claim + kBarrier;
   call(fmt::format("store<{}>", transfer_arguments(stage.store)));
   return text + move_text(stage.after_store, options.threads);
 }
 
-std::string pass_text(const PassPlan& pass, size_t number, const LaunchOptions& options) {
+std::string pass_text(const LaunchPlan& launch, size_t number) {
+  const std::vector<StagePlan>& stages = launch.passes[number].stages;
+  const bool has_ring = launch.slot_bytes > 0;
+  const bool is_last = number + 1 == launch.passes.size();
   std::string text = fmt::format("WB_INLINE void pass{}(const Block<Ring>& block) {{\n", number);
-  for (size_t s = 0; s < pass.stages.size(); ++s) text += (s == 0 ? "" : "\n") + stage_text(pass.stages[s], s, options);
+  for (size_t s = 0; s < stages.size(); ++s) {
+    const HandOver hand_over{has_ring && number == 0 && s + 1 == stages.size(), has_ring && is_last && s == 1};
+    text += (s == 0 ? "" : "\n") + stage_text(stages[s], s, launch.options, hand_over);
+  }
+  if (!is_last || (has_ring && stages.size() == 1))
+    text += fmt::format("{}  Passes::report<{}>(block);\n", kBarrier, number);
   return text + "}\n\n";
+}
+
+std::string passes_type(const LaunchPlan& launch) {
+  std::string text = fmt::format("using Passes = Joined<{}", launch.ticket_byte);
+  for (const PassPlan& pass : launch.passes) text += fmt::format(", {}", pass.tiles);
+  return text + ">;\n";
 }
 
 std::string kernel_body(const LaunchPlan& launch) {
   if (!launch.is_joined()) return "  pass0({arguments, Ring{}, block_index(), 0, 0});\n";
-  std::string text = fmt::format("  using Passes = Joined<{}, {}", launch.ticket_byte, launch.slot_bytes > 0);
-  for (const PassPlan& pass : launch.passes) text += fmt::format(", {}", pass.tiles);
-  text +=
-      ">;\n"
+  std::string text = fmt::format(
       "  const Turn turn = Passes::take_turn(arguments);\n"
-      "  if (turn.pass < 0) return;\n"
-      "  const Block<Ring> block{arguments, Ring{}, turn.group, turn.tile, Passes::slot(arguments, turn)};\n";
+      "  const Block<Ring> block{{arguments, Ring{{}}, turn.group, turn.tile, {}}};\n",
+      launch.slot_bytes > 0 ? "turn.group % arguments.slots" : "0");
   for (size_t p = 0; p < launch.passes.size(); ++p) text += fmt::format("  if (turn.pass == {0}) pass{0}(block);\n", p);
-  return text + "  Passes::finish(arguments, turn);\n";
+  return text;
 }
 
 }  // namespace
 
 std::string emit_kernel(const Schedule& schedule, const LaunchPlan& launch) {
-  std::string text = fmt::format("#include \"codelets/kernel.hpp\"\n\nusing namespace wb;\nusing Ring = {};\n\n",
-                                 ring_type(schedule.compute));
+  std::string text = fmt::format("#include \"codelets/kernel.hpp\"\n\nusing namespace wb;\nusing Ring = {};\n{}\n",
+                                 ring_type(schedule.compute), launch.is_joined() ? passes_type(launch) : "");
   std::set<int> radices;
   for (const PassPlan& pass : launch.passes) {
     for (const StagePlan& stage : pass.stages) radices.insert(stage.layout.radix);
   }
   for (const int radix : radices) text += radix > 1 ? roots_definition(radix) : "";
-  for (size_t p = 0; p < launch.passes.size(); ++p) text += pass_text(launch.passes[p], p, launch.options);
+  for (size_t p = 0; p < launch.passes.size(); ++p) text += pass_text(launch, p);
   return text + fmt::format("WB_KERNEL({}, {}, Arguments) {{\n{}}}\n", launch.options.threads, launch.options.blocks,
                             kernel_body(launch));
 }

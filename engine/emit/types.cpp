@@ -35,7 +35,8 @@ std::string access_in(std::string_view space, const Access& access) {
                                  access.parts, access.width, access.gap,
                                  access.factor == kUnscaled ? "kUnscaled" : fmt::format("{}", access.factor));
   for (const ViewLink& link : access.links) {
-    const std::string arguments = link.arguments.empty() ? "" : fmt::format("<{}>", fmt::join(link.arguments, ", "));
+    std::string arguments = link.table ? table_type(*link.table) : fmt::format("{}", fmt::join(link.arguments, ", "));
+    if (!arguments.empty()) arguments = fmt::format("<{}>", arguments);
     type = fmt::format("Via<{}{}, {}, {},\n      {}>", named(link.kind, kViews), arguments, index_type(link.position),
                        link.stride, type);
   }
@@ -64,6 +65,8 @@ std::string index_type(const Index& index) {
   }
   return type + ">";
 }
+
+std::string table_type(const TableUse& table) { return fmt::format("Table<{}, {}>", table.byte, table.alias); }
 
 std::string layout_type(const Layout& layout, int threads) {
   return fmt::format("Layout<{}, {}, {}, {}>", threads, layout.items, layout.vector, layout.radix);

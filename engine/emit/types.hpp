@@ -10,6 +10,7 @@ namespace wingbeat::engine {
 
 std::string_view ring_type(Scalar compute);
 std::string index_type(const Index& index);
+std::string table_type(const TableUse& table);
 std::string layout_type(const Layout& layout, int threads);
 std::string access_type(const Access& access);
 

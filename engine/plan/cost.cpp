@@ -27,6 +27,17 @@ struct Demand {
   double code_size = 0;
   double handed_over_bytes = 0;
   double passing_bytes = 0;
+  double table_bytes = 0;
+  int data_registers = 0;
+};
+
+// One pass: a tile's work and traffic, how many tiles there are, and how many tiles' worth of columns they hold.
+struct PassDemand {
+  TileWork work;
+  Traffic read;
+  Traffic write;
+  double tiles = 1;
+  double filled = 1;
 };
 
 class LaunchModel {
@@ -45,74 +56,94 @@ class LaunchModel {
     const double waves = std::max(1.0, demand_.tiles / resident + (demand_.tiles > resident ? 0.5 : 0));
     const double misses = std::clamp(2 * demand_.passing_bytes / double(card_.spec.l2_bytes) - 0.5, 0.0, 1.0);
     const double cold_code = std::max(1.0, std::sqrt(demand_.code_size / weights_.code_limit));
+    const double crowding =
+        double(demand_.data_registers) * options_.threads * options_.blocks / (kRegistersPerSm / 2.0);
     const std::array<double, 5> times{
-        demand_.dram_bytes * misses / card_.memory_bytes_per_second,
-        demand_.l2_bytes / (card_.memory_bytes_per_second * weights_.l2_speedup),
+        demand_.dram_bytes * misses / (card_.memory_bytes_per_second * weights_.dram_speed),
+        demand_.l2_bytes / (card_.memory_bytes_per_second * weights_.l2_speed),
         demand_.issue_cycles * cold_code * per_sm,
         demand_.wavefront_cycles * per_sm,
         demand_.latency_cycles / demand_.tiles * (waves + stall) / card_.clock_hertz,
     };
     double blend = 0;
-    for (const double time : times) blend += std::pow(time * 1e6, weights_.sharpness);
-    return std::pow(blend, 1 / weights_.sharpness) * 1e-6 + weights_.launch_seconds +
+    double sum = 0;
+    for (const double time : times) {
+      blend += std::pow(time * 1e6, weights_.sharpness);
+      sum += time;
+    }
+    const double busy = std::pow(blend, 1 / weights_.sharpness) * 1e-6 + weights_.drag * sum;
+    return busy * (1 + weights_.crowding_weight * crowding * crowding * crowding * crowding) + weights_.launch_seconds +
            (passes_.size() > 1 ? weights_.clear_seconds : 0);
   }
 
  private:
   void add_pass(const PassChoice& pass) {
-    double tiles = 1;
-    double filled = 1;  // Tiles' worth of columns that exist.
+    PassDemand demand{pass.workload->work(pass.tiling->columns(), options_.threads), pass.workload->read(*pass.tiling),
+                      pass.workload->write(*pass.tiling)};
     for (const Share& share : pass.tiling->shares) {
-      tiles *= double(ceil_div(flow_.extent(share.dim), share.columns));
-      filled *= double(flow_.extent(share.dim)) / double(share.columns);
+      demand.tiles *= double(ceil_div(flow_.extent(share.dim), share.columns));
+      demand.filled *= double(flow_.extent(share.dim)) / double(share.columns);
     }
-    const TileWork work = pass.workload->work(pass.tiling->columns(), options_.threads);
-    const Traffic read = pass.workload->read(*pass.tiling);
-    const Traffic write = pass.workload->write(*pass.tiling);
+    add_memory(pass, demand);
+    add_sm(demand, &pass == &passes_.front() && options_.prefetch > 0);
+  }
+
+  void add_memory(const PassChoice& pass, const PassDemand& demand) {
+    const auto& [work, read, write, tiles, filled] = demand;
     const bool is_first = &pass == &passes_.front();
     const bool is_last = &pass == &passes_.back();
-    demand_.tiles += tiles;
-    demand_.code_size += work.code_size;
+    const PassOutline& outline = pass.workload->pass();
     demand_.passing_bytes += filled * ((is_first ? read.bytes : 0) + (is_last ? write.bytes : 0));
-    demand_.dram_bytes += filled * ((is_first ? dram_bytes(read) : 0) + (is_last ? dram_bytes(write) : 0));
+    if (is_first) demand_.dram_bytes += filled * dram_bytes(read, pass.workload->nearest_read());
+    if (is_last) demand_.dram_bytes += filled * dram_bytes(write, pass.workload->nearest_written());
+    demand_.table_bytes += filled * work.table_bytes;
     if (!is_last) demand_.handed_over_bytes += filled * write.bytes;
+    if (!is_last && outline.target.space == Space::ring)
+      demand_.dram_bytes += filled * write.bytes * weights_.ring_weight;
     // L1 gathers a tile's scattered reads, except those that must come from L2.
-    const double read_bytes =
-        is_first ? std::min(l2_bytes(read), whole_sectors(read) + read.bytes / 4) : l2_bytes(read);
-    const double moved =
-        read_bytes + weights_.l2_write_weight * l2_bytes(write) + weights_.table_weight * work.table_bytes;
-    demand_.l2_bytes += filled * moved;
+    const double gathered = read.bytes / read.run_bytes * (std::ceil(read.run_bytes / kSectorBytes) + 1) * kSectorBytes;
+    const double read_bytes = is_first ? std::min(read.sectors * kSectorBytes, gathered) : read.sectors * kSectorBytes;
+    const double read_lines = read.lines * read_bytes / (read.sectors * kSectorBytes);
+    const double written = write.sectors * kSectorBytes + write.partial_sectors * weights_.partial_sector_bytes;
+    demand_.l2_bytes +=
+        filled * (read_bytes + weights_.l2_write_weight * written +
+                  weights_.l2_line_bytes * (read_lines + write.lines) + weights_.table_weight * work.table_bytes);
+  }
 
+  void add_sm(const PassDemand& demand, bool is_prefetched) {
+    const auto& [work, read, write, tiles, filled] = demand;
     const double issue = weights_.issue_weight * issue_cycles(work) + weights_.block_cycles;
     const double wavefronts =
         weights_.wavefront_weight * work.wavefronts + weights_.line_wavefronts * (read.lines + write.lines);
-    demand_.issue_cycles += tiles * issue;
-    demand_.wavefront_cycles += tiles * wavefronts;
     const double alone =
         std::max(weights_.serial_share * (issue + wavefronts), weights_.instruction_cycles * work.code_size);
-    const double load = weights_.load_cycles + read.bytes / weights_.sm_bytes_per_cycle;
+    const double load =
+        (weights_.load_cycles + read.sectors * kSectorBytes / weights_.sm_bytes_per_cycle) /
+        (is_prefetched && tiles > card_.spec.sm_count * options_.blocks ? 1 + weights_.prefetch_saving : 1);
+    const double waits = weights_.stage_cycles * work.stages + weights_.round_cycles * double(work.rounds) +
+                         (passes_.size() > 1 ? weights_.join_cycles : 0);
+    demand_.tiles += tiles;
+    demand_.code_size += work.code_size;
+    demand_.data_registers = std::max(demand_.data_registers, work.data_registers);
+    demand_.issue_cycles += tiles * issue;
+    demand_.wavefront_cycles += tiles * wavefronts;
     demand_.latency_cycles +=
-        tiles * (load * (is_first && options_.prefetch > 0 ? 1 - weights_.prefetch_saving : 1) +
-                 write.bytes / weights_.sm_bytes_per_cycle + alone + weights_.stage_cycles * work.stages +
-                 (passes_.size() > 1 ? weights_.join_cycles : 0));
+        tiles * (load + write.sectors * kSectorBytes / weights_.sm_bytes_per_cycle + alone + waits);
   }
 
   double issue_cycles(const TileWork& work) const {
     const double arithmetic = flow_.compute == Scalar::f16 ? work.arithmetic * 0.75 : work.arithmetic;
     const double lanes = flow_.compute == Scalar::f64 ? card_.fp64_lanes_per_sm : card_.fp32_lanes_per_sm;
-    return std::max((arithmetic + work.other_instructions) / kSchedulers, arithmetic * kWarpThreads / lanes);
+    return std::max((arithmetic + weights_.index_weight * work.other_instructions) / kSchedulers,
+                    arithmetic * kWarpThreads / lanes);
   }
 
-  static double whole_sectors(const Traffic& traffic) {
-    return traffic.bytes / traffic.run_bytes * std::ceil(traffic.run_bytes / kSectorBytes) * kSectorBytes;
-  }
-
-  double dram_bytes(const Traffic& traffic) const {
-    return traffic.bytes * (1 + weights_.dram_run_bytes / traffic.run_bytes);
-  }
-
-  double l2_bytes(const Traffic& traffic) const {
-    return std::max(traffic.sectors * kSectorBytes, traffic.lines * weights_.l2_line_bytes);
+  // Tiles side by side usually run at the same time, but not when they are in different groups.
+  double dram_bytes(const Traffic& traffic, Dim nearest) const {
+    const auto carries = [&](const PassChoice& pass) { return pass.workload->pass().carries(nearest); };
+    const bool is_lonely = passes_.size() > 1 && std::all_of(passes_.begin(), passes_.end(), carries);
+    return traffic.bytes *
+           (1 + (weights_.dram_run_bytes + (is_lonely ? weights_.lonely_run_bytes : 0)) / traffic.run_bytes);
   }
 
   // Charges DRAM for an intermediate that outgrows L2, and returns the waves lost to consumers that wait.
@@ -127,9 +158,10 @@ class LaunchModel {
     shape.tickets_apart = static_cast<int64_t>(resident * options_.lag / 100);
     shape.group_bytes = static_cast<int64_t>(std::ceil(demand_.handed_over_bytes / hops / double(shape.groups)));
     const auto lag = double(pipeline_for(shape, card_.spec.l2_bytes).lag);
-    const double alive = hops * (lag + 1) * double(shape.group_bytes);
+    const double alive = hops * (lag + 1) * double(shape.group_bytes) + demand_.table_bytes / double(shape.groups);
     const double excess = alive / (weights_.l2_usable * double(card_.spec.l2_bytes)) - 1;
-    demand_.dram_bytes += 2 * demand_.handed_over_bytes * std::clamp(weights_.l2_spill * excess, 0.0, 1.1);
+    demand_.dram_bytes +=
+        (2 * demand_.handed_over_bytes + demand_.table_bytes) * std::clamp(weights_.l2_spill * excess, 0.0, 1.1);
     const double shortfall = std::max(0.0, 1 - lag * double(shape.tiles_per_step) / resident);
     const double waves = demand_.tiles / resident;
     return hops + weights_.stall_weight * shortfall * shortfall * waves;
@@ -164,12 +196,16 @@ int blocks_that_fit(const Flow& flow, std::span<const PassChoice> passes, int th
   // Padding, Rader's origins and the ticket.
   shared_bytes += shared_bytes / 14 + kTicketBytes;
   const int working = flow.compute == Scalar::f64 ? 36 : 24;
-  const auto registers = static_cast<int>(round_up(data_registers + data_registers / 8 + working, 8));
+  const int registers = data_registers + data_registers / 8 + working;
   if (shared_bytes > spec.shared_bytes_per_block || registers > kMaxRegistersPerThread) return 0;
   // Each of the four schedulers has its own quarter of the registers.
-  const int warps = kRegistersPerSm / 4 / (registers * kWarpThreads) * 4;
-  return std::min(resident_blocks(spec, threads, shared_bytes),
-                  warps / static_cast<int>(ceil_div(threads, kWarpThreads)));
+  const auto blocks_with = [&](int each) {
+    const int warps = kRegistersPerSm / 4 / (static_cast<int>(round_up(each, 8)) * kWarpThreads) * 4;
+    return warps / static_cast<int>(ceil_div(threads, kWarpThreads));
+  };
+  // A few spills are cheaper than a second pass, so one block may be a tight fit.
+  const int blocks = std::max(blocks_with(registers), std::min(1, blocks_with(data_registers + working - 8)));
+  return std::min(resident_blocks(spec, threads, shared_bytes), blocks);
 }
 
 double launch_seconds(const Flow& flow, std::span<const PassChoice> passes, const LaunchOptions& options,

@@ -76,7 +76,7 @@ class Lanes {
 class Search {
  public:
   Search(const Array& array, Scalar scalar, const ExchangeSide& writer, const ExchangeSide& reader, int64_t byte_limit)
-      : dims_(lane_order(array, writer)),
+      : dims_(lane_order(array, writer.layout.layout().items >= reader.layout.layout().items ? writer : reader)),
         parts_(array.is_complex ? 2 : 1),
         bank_row_(kBankRowBytes / std::max(kBankBytes, parts_ * bytes_of(scalar))),
         writer_(array, scalar, dims_, writer),
@@ -91,7 +91,8 @@ class Search {
 
   ExchangeLayout run() {
     if (dims_.empty()) return {{}, parts_};
-    // The writer's order first; then each dimension in turn moved innermost, and outermost.
+    // First the order of the side with more items, whose indices it makes cheapest. Then each dimension in turn moved
+    // innermost, and outermost.
     std::vector<size_t> order(dims_.size());
     for (size_t attempt = 0; attempt < 2 * dims_.size() && !is_perfect(); ++attempt) {
       for (size_t d = 0; d < order.size(); ++d) order[d] = d;
@@ -109,7 +110,7 @@ class Search {
   }
 
  private:
-  bool is_perfect() const { return best_score_ < 2.15; }
+  bool is_perfect() const { return best_score_ < 2.07; }
 
   void tune_padding(const std::vector<size_t>& order) {
     std::vector<int> pads(order.size());
@@ -166,7 +167,10 @@ std::vector<Dim> lane_order(const Array& array, const ExchangeSide& side) {
   for (const Dim dim : array.dims) strides.push_back({dim, 1});
   const Chain chain = resolve(strides, side.definitions);
   std::vector<Dim> digits = side.layout.item_order();
-  digits.push_back(side.layout.unit());
+  // The unit's digit joins the rest of its line, ahead of any columns that are slower than the line.
+  const auto is_column = [&](Dim dim) { return side.layout.is_column(dim); };
+  const auto line = std::find_if_not(digits.begin(), digits.end(), is_column);
+  digits.insert(std::find_if(line, digits.end(), is_column), side.layout.unit());
   digits.insert(digits.end(), array.dims.begin(), array.dims.end());
   std::vector<Dim> order;
   for (const Dim digit : digits) {

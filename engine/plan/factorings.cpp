@@ -110,7 +110,7 @@ class Factorer {
     // The real transform is the first pass's alone, and the others work on its half spectrum.
     int64_t rough = 1;
     for (const int64_t p : prime_factors(n)) rough *= p > kLargestUnitPrime ? p : 1;
-    for (const Lengths& runs : splits(n / 2 / rough, {rough, rough == 1 ? 1 : 2 * rough}, 2, kMaxRuns)) {
+    for (const Lengths& runs : splits(n / 2 / rough, {2 * rough, rough == 1 ? 2 : 2 * rough}, 2, kMaxRuns)) {
       std::vector<Formula> halves = complex_shapes(runs[0] * rough, true);
       halves.resize(std::min<size_t>(halves.size(), 2));
       for (Formula& half : halves) {
@@ -161,7 +161,7 @@ class Factorer {
   void extend(int64_t n, int64_t room, int count, int64_t longest, Lengths& runs, std::vector<Lengths>& found) const {
     Lengths options = count == 1 ? Lengths{n} : divisors(n);
     std::erase_if(options, [&](int64_t run) {
-      return run * room > longest || (count > 1 && run == n) || (count > 1 && run * room == 1);
+      return run * room > longest || (count > 1 && run == n) || (count > 1 && run * room <= 2);
     });
     const double even = std::log(double(n) * double(room)) / count;
     keep_best(options,
@@ -212,6 +212,23 @@ class Factorer {
 std::vector<Formula> axis_shapes(const Core& core, const FactoringLimits& limits) {
   const Factorer factorer(limits);
   return core.is_real ? factorer.real_shapes(core.length) : factorer.complex_shapes(core.length, false);
+}
+
+std::vector<Formula> lopsided_shapes(int64_t length, const FactoringLimits& limits) {
+  constexpr int64_t kLongestFirst = 32;
+  constexpr int64_t kLeastColumns = 8;
+  if (largest_prime_factor(length) > kLargestUnitPrime) return {};
+  Lengths firsts = divisors(length);
+  std::erase_if(firsts, [&](int64_t first) {
+    return first == 1 || first > kLongestFirst || first * first > length ||
+           length / first * kLeastColumns > limits.tile_elements;
+  });
+  keep_best(firsts, limits.breadth + 2, [](int64_t first) { return std::abs(std::log2(double(first)) - 3.2); });
+  std::vector<Formula> shapes;
+  for (const int64_t first : firsts) {
+    shapes.push_back({{Kind::radix, first}, {Kind::radix, length / first, {}, Boundary::memory}});
+  }
+  return shapes;
 }
 
 Formula with_radices(const Formula& shape, int64_t cap) {

@@ -17,6 +17,9 @@ struct FactoringLimits {
 // and may be far longer than a unit.
 std::vector<Formula> axis_shapes(const Core& core, const FactoringLimits& limits);
 
+// Shapes whose first run is short enough to share the pass of the axis before.
+std::vector<Formula> lopsided_shapes(int64_t length, const FactoringLimits& limits);
+
 // Replaces each run by the fewest radices up to `cap` (or its largest prime), as even as can be, the largest first.
 Formula with_radices(const Formula& shape, int64_t cap);
 

@@ -113,6 +113,10 @@ Core core_of(const Problem& problem, size_t axis);
 // Inverse real transforms and types III are their forward forms run backwards, and so are their formulas.
 bool runs_backwards(const Problem& problem);
 
+// Whether a cut axis is split at the very first load. Its first run can then share a pass or a launch with the axis
+// before it, and no later pass has to transpose.
+bool splits_early(const Problem& problem, size_t axis);
+
 // Rejects a formula that does not fit the problem.
 Flow make_flow(const Problem& problem, const Formula& formula);
 

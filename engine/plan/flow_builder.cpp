@@ -47,6 +47,7 @@ void FlowBuilder::replace(const std::vector<Dim>& old_dims, const std::vector<Di
 
 std::vector<Dim> FlowBuilder::split(Dim whole, const std::vector<int64_t>& extents) {
   if (extents.size() == 1) return {whole};
+  if (std::find(live_.begin(), live_.end(), whole) == live_.end()) return pieces_.at(whole);
   seal_array();
   std::vector<Dim> digits;
   Definition definition{whole};
@@ -58,7 +59,7 @@ std::vector<Dim> FlowBuilder::split(Dim whole, const std::vector<int64_t>& exten
   }
   next_.read.push_back(std::move(definition));
   replace({whole}, digits);
-  return digits;
+  return pieces_[whole] = digits;
 }
 
 Dim FlowBuilder::view_in(Dim whole, View view, int64_t extent, Element element) {

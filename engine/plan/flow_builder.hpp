@@ -2,6 +2,7 @@
 // views shape the last stage's store.
 #pragma once
 
+#include <map>
 #include <vector>
 
 #include "engine/plan/flow.hpp"
@@ -16,7 +17,7 @@ class FlowBuilder {
 
   Flow& flow() { return flow_; }
 
-  // Slowest first.
+  // Slowest first. A dimension that was split early, and is still in pieces, gives the same digits again.
   std::vector<Dim> split(Dim whole, const std::vector<int64_t>& extents);
   Dim view_in(Dim whole, View view, int64_t extent, Element element = Element::same);
 
@@ -48,6 +49,7 @@ class FlowBuilder {
   std::vector<Dim> live_;
   bool is_complex_;
   Stage next_;
+  std::map<Dim, std::vector<Dim>> pieces_;
 };
 
 // Replaces the definition's whole by its parts, and returns the weight that the whole had (0 if it is absent).

@@ -94,11 +94,17 @@ Dim add_factor(FlowBuilder& builder, Dim digit, const Node& node, const Done& do
   return digit;
 }
 
+template <class Part>
+std::vector<int64_t> lengths_of(const std::vector<Part>& parts) {
+  std::vector<int64_t> lengths(parts.size());
+  std::transform(parts.begin(), parts.end(), lengths.begin(), [](const Part& part) { return length_of(part); });
+  return lengths;
+}
+
 // Splits `line` into the parts' lengths, has `add(digit, part, done)` transform each, and merges their frequencies.
 template <class Part, class Add>
 Dim add_parts(FlowBuilder& builder, Dim line, const std::vector<Part>& parts, Done done, Add add) {
-  std::vector<int64_t> lengths;
-  for (const Part& part : parts) lengths.push_back(length_of(part));
+  const std::vector<int64_t> lengths = lengths_of(parts);
   const std::vector<Dim> digits = builder.split(line, lengths);
   const int64_t length_before = done.length;
   Sum frequency;
@@ -115,11 +121,7 @@ Dim add_parts(FlowBuilder& builder, Dim line, const std::vector<Part>& parts, Do
 
 // Each run of factors between cuts gets a dimension of its own, so that its pass can work in place.
 Dim add_runs(FlowBuilder& builder, Dim line, const Formula& factors, int sign) {
-  std::vector<Formula> runs;
-  for (const Node& factor : factors) {
-    if (runs.empty() || factor.before != Boundary::shared) runs.emplace_back();
-    runs.back().push_back(factor);
-  }
+  const std::vector<Formula> runs = runs_of(factors);
   if (factors[0].kind == Kind::real && runs[0].size() > 1) reject("real(...) must end its axis or its pass");
   return add_parts(builder, line, runs, {}, [&](Dim run_dim, const Formula& run, const Done& before_run) {
     if (&run != &runs.front()) builder.cross(run.front().before);
@@ -130,6 +132,10 @@ Dim add_runs(FlowBuilder& builder, Dim line, const Formula& factors, int sign) {
 }
 
 }  // namespace
+
+void split_early(FlowBuilder& builder, Dim line, const Formula& factors) {
+  builder.split(line, lengths_of(runs_of(factors)));
+}
 
 void add_complex_dft(FlowBuilder& builder, Dim line, const Formula& factors, int sign) {
   if (std::any_of(factors.begin(), factors.end(), [](const Node& factor) { return factor.kind == Kind::real; })) {

@@ -60,7 +60,9 @@ Pipeline pipeline_for(const PipelineShape& shape, int64_t l2_bytes) {
   // A slot's next writer must hold a later ticket than its last reader, which takes hops * lag + 1 slots.
   const int64_t affordable = std::max<int64_t>(1, kMaxRingBytes / shape.slot_bytes);
   lag = std::min(lag, (affordable - 1) / hops);
-  return {lag, std::min({shape.passes * lag + 1, affordable, std::max<int64_t>(1, shape.groups)})};
+  // Half a GPU of tickets more keeps that writer from waiting.
+  const int64_t spare = (shape.tickets_apart + shape.tiles_per_step) / (2 * shape.tiles_per_step);
+  return {lag, std::min({hops * lag + 1 + spare, affordable, std::max<int64_t>(1, shape.groups)})};
 }
 
 Geometry make_geometry(const Problem& problem, const Schedule& schedule, const DeviceSpec& spec) {

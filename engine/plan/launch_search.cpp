@@ -1,7 +1,9 @@
 #include "engine/plan/launch_search.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
+#include <set>
 
 #include "engine/math/integers.hpp"
 #include "engine/plan/limits.hpp"
@@ -10,66 +12,118 @@
 namespace wingbeat::engine {
 namespace {
 
-constexpr int kMostElementsPerThread = 64;
+constexpr int kMostElementsPerThread = 42;
+constexpr int kUsualPrefetch = 30;
+constexpr double kLeastPrefetchedRunBytes = 64;
 
-void sort_unique(std::vector<int64_t>& values) {
-  std::sort(values.begin(), values.end());
-  values.erase(std::unique(values.begin(), values.end()), values.end());
-}
-
-std::vector<int64_t> column_counts(const Flow& flow, const PassOutline& pass, const PassModel& model, int64_t room) {
-  double available = 1;
-  for (const Dim dim : pass.carried) available *= double(flow.extent(dim));
-  const int64_t elements = model.workload.elements_per_column();
-  const auto most = static_cast<int64_t>(std::min(double(room / elements), 2 * available - 1));
-  if (most == 0) return {};
-  // Small tiles only pay when there are too few large ones to fill the GPU.
-  const double total = available * double(elements);
-  const auto least_elements = static_cast<int64_t>(std::clamp(total / 1024, 64.0, std::min(1024.0, double(room) / 2)));
-  const int64_t least = std::min(ceil_div(least_elements, elements), ceil_div(most, 2));
-
-  std::vector<int64_t> counts;
-  for (int64_t count = 1; count <= most; count *= 2) counts.push_back(count);
-  const int64_t extent = flow.extent(model.order.leading());
-  if (model.order.is_strided()) {
-    for (int64_t count = 4; count <= std::min<int64_t>(most, 48); ++count) {
-      const bool evens_out =
-          count == ceil_div(extent, std::max<int64_t>(1, extent / (int64_t{1} << (ceil_log2(count + 1) - 1))));
-      if (extent % count == 0 || evens_out) counts.push_back(count);
-    }
-  } else {
-    for (const int64_t threads : {128, 256}) counts.push_back(threads / model.workload.stages()[0].items);
-  }
-  std::erase_if(counts, [&](int64_t count) { return count < least || count > most; });
-  sort_unique(counts);
-  return counts;
-}
-
-// Enough threads for some stage's items in a whole number of rounds.
-std::vector<int64_t> thread_counts(const PassModel& model, int64_t columns) {
-  const std::vector<StageWork>& stages = model.workload.stages();
-  const auto by_radix = [](const StageWork& a, const StageWork& b) { return a.radix < b.radix; };
-  const int widest = std::max_element(stages.begin(), stages.end(), by_radix)->radix;
-  std::vector<int64_t> counts;
-  for (const StageWork& stage : stages) {
-    if (stage.radix * 4 <= widest) continue;
-    for (int64_t rounds = 1; rounds == 1 || rounds * stage.radix <= kMostElementsPerThread * 2 / 3; rounds *= 2) {
-      counts.push_back(round_up(ceil_div(stage.items * columns, rounds), kWarpThreads));
+// A pass, with the tilings that are worth trying.
+class PassModel {
+ public:
+  PassModel(const Flow& flow, const PassOutline& pass, const DeviceSpec& spec) : workload_(flow, pass) {
+    const ColumnOrder order(flow, pass);
+    const int64_t room = largest_tile(flow.compute, spec) * (flow.arrays[pass.first_stage].is_complex ? 1 : 2);
+    for (const int64_t columns : column_counts(flow, order, room)) {
+      Tiling tiling = order.take(columns);
+      if (tilings_.empty() || tilings_.back().columns() != tiling.columns()) tilings_.push_back(std::move(tiling));
     }
   }
-  std::erase_if(counts, [](int64_t threads) { return threads > kMaxThreads; });
-  sort_unique(counts);
-  return counts;
-}
 
-const Tiling& nearest_tiling(const PassModel& model, double elements) {
-  const auto mismatch = [&](const Tiling& tiling) {
-    const double ratio = double(tiling.columns() * model.workload.elements_per_column()) / elements;
-    return std::max(ratio * ratio, 1 / ratio);
-  };
-  return *std::min_element(model.tilings.begin(), model.tilings.end(),
-                           [&](const Tiling& a, const Tiling& b) { return mismatch(a) < mismatch(b); });
-}
+  const std::vector<Tiling>& tilings() const { return tilings_; }
+  double elements(const Tiling& tiling) const { return double(tiling.columns() * workload_.elements_per_column()); }
+
+  PassChoice nearest(double wanted) const {
+    const auto mismatch = [&](const Tiling& tiling) {
+      const double ratio = elements(tiling) / wanted;
+      return std::max(ratio * ratio, 1 / ratio);
+    };
+    return {&workload_, &*std::min_element(tilings_.begin(), tilings_.end(), [&](const Tiling& a, const Tiling& b) {
+              return mismatch(a) < mismatch(b);
+            })};
+  }
+
+  // Enough threads for some stage's items in a whole number of rounds.
+  std::set<int> thread_counts(const Tiling& tiling) const {
+    const std::vector<StageWork>& stages = workload_.stages();
+    const auto by_radix = [](const StageWork& a, const StageWork& b) { return a.radix < b.radix; };
+    const int widest = std::max_element(stages.begin(), stages.end(), by_radix)->radix;
+    std::set<int> counts;
+    for (const StageWork& stage : stages) {
+      if (stage.radix * 4 <= widest) continue;
+      for (int64_t rounds = 1; rounds == 1 || rounds * stage.radix <= kMostElementsPerThread; rounds *= 2) {
+        const int64_t threads = round_up(ceil_div(stage.items * tiling.columns(), rounds), kWarpThreads);
+        if (threads <= kMaxThreads) counts.insert(static_cast<int>(threads));
+      }
+    }
+    return counts;
+  }
+
+ private:
+  std::set<int64_t> column_counts(const Flow& flow, const ColumnOrder& order, int64_t room) const {
+    double available = 1;
+    for (const Dim dim : workload_.pass().carried) available *= double(flow.extent(dim));
+    const int64_t line = workload_.elements_per_column();
+    const int64_t most = std::min(room / line, static_cast<int64_t>(std::min(2 * available - 1, 1e9)));
+    // Small tiles only pay when there are too few large ones to fill the GPU.
+    const double smallest = std::max(64.0, std::min({available * double(line) / 1024, 1024.0, double(room) / 2}));
+    const int64_t least =
+        std::max<int64_t>(1, std::min(ceil_div(static_cast<int64_t>(smallest), line), ceil_div(most, 2)));
+
+    std::set<int64_t> counts;
+    for (int64_t count = 1; count <= most; count *= 2) counts.insert(count);
+    const int64_t extent = flow.extent(order.leading());
+    for (int64_t count = 4; order.is_strided() && count <= std::min<int64_t>(most, 48); ++count) {
+      // A divisor, or a power of two stretched until no last tile is nearly empty.
+      const int64_t whole_tiles = std::max<int64_t>(1, extent / static_cast<int64_t>(std::bit_floor(uint64_t(count))));
+      if (extent % count == 0 || count == ceil_div(extent, whole_tiles)) counts.insert(count);
+    }
+    // Whole rows, several at a time, stay aligned even when one is not.
+    for (int64_t count = extent; order.is_strided() && count <= most; count *= 2) counts.insert(count);
+    for (const int64_t threads : {128, 256})
+      counts.insert(order.is_strided() ? 0 : threads / workload_.stages()[0].items);
+    std::erase_if(counts, [&](int64_t count) { return count < least || count > most; });
+    return counts;
+  }
+
+  PassWorkload workload_;
+  std::vector<Tiling> tilings_;
+};
+
+class Shortlist {
+ public:
+  Shortlist(const Flow& flow, const Machine& machine, size_t count) : flow_(flow), machine_(machine), count_(count) {
+    double bytes = bytes_of(flow.compute);
+    for (const Dim dim : flow.arrays[0].dims) bytes *= double(flow.extent(dim));
+    exceeds_l2_ = bytes > double(machine.card.spec.l2_bytes);
+  }
+
+  void consider(std::span<const PassChoice> passes, int threads) {
+    LaunchOptions options{threads, blocks_that_fit(flow_, passes, threads, machine_.card.spec)};
+    if (options.blocks == 0) return;
+    // With so few blocks on an SM, none may be loading while the others compute.
+    if (passes.size() == 1 && options.blocks <= 2 && exceeds_l2_ &&
+        passes[0].workload->read(*passes[0].tiling).run_bytes >= kLeastPrefetchedRunBytes) {
+      options.prefetch = kUsualPrefetch;
+    }
+    const double seconds = launch_seconds(flow_, passes, options, machine_);
+    const auto place = std::find_if(best_.begin(), best_.end(), [&](const auto& b) { return seconds < b.seconds; });
+    if (static_cast<size_t>(place - best_.begin()) == count_) return;
+    LaunchChoice choice{seconds, {}, options};
+    for (const PassChoice& pass : passes) {
+      choice.passes.push_back({static_cast<int>(pass.tiling->columns()), 1, default_twiddles(flow_.compute)});
+    }
+    best_.insert(place, std::move(choice));
+    if (best_.size() > count_) best_.pop_back();
+  }
+
+  std::vector<LaunchChoice> take() { return std::move(best_); }
+
+ private:
+  const Flow& flow_;
+  const Machine& machine_;
+  size_t count_;
+  bool exceeds_l2_ = false;
+  std::vector<LaunchChoice> best_;
+};
 
 }  // namespace
 
@@ -79,53 +133,31 @@ int64_t largest_tile(Scalar compute, const DeviceSpec& spec) {
   return bytes / 2 / bytes_of(compute);
 }
 
-PassModel::PassModel(const Flow& flow, const PassOutline& pass, const DeviceSpec& spec)
-    : workload(flow, pass), order(flow, pass) {
-  const bool is_real = std::all_of(workload.stages().begin(), workload.stages().end(),
-                                   [](const StageWork& stage) { return stage.radix == 1; });
-  const int64_t room =
-      largest_tile(flow.compute, spec) * (is_real || !flow.arrays[pass.first_stage].is_complex ? 2 : 1);
-  for (const int64_t columns : column_counts(flow, pass, *this, room)) {
-    Tiling tiling = order.take(columns);
-    if (tilings.empty() || tilings.back().columns() != tiling.columns()) tilings.push_back(std::move(tiling));
-  }
-}
-
-std::vector<LaunchChoice> best_launches(const Flow& flow, std::span<const PassModel> passes, const Machine& machine,
+std::vector<LaunchChoice> best_launches(const Flow& flow, const LaunchOutline& launch, const Machine& machine,
                                         size_t count) {
-  if (std::any_of(passes.begin(), passes.end(), [](const PassModel& pass) { return pass.tilings.empty(); })) return {};
-  std::vector<LaunchChoice> best;
+  std::vector<PassModel> passes;
+  passes.reserve(launch.passes.size());
+  for (const PassOutline& pass : launch.passes) {
+    if (passes.emplace_back(flow, pass, machine.card.spec).tilings().empty()) return {};
+  }
+  Shortlist shortlist(flow, machine, count);
   std::vector<PassChoice> choices(passes.size());
-  std::vector<std::vector<int64_t>> tried;
+  std::set<std::vector<int64_t>> tried;
   // Joined passes share a block size, so each in turn sets the tile and the others come as near as they can.
   for (const PassModel& anchor : passes) {
-    for (const Tiling& tiling : anchor.tilings) {
-      const auto elements = double(tiling.columns() * anchor.workload.elements_per_column());
+    for (const Tiling& tiling : anchor.tilings()) {
       std::vector<int64_t> key{0};
       for (size_t p = 0; p < passes.size(); ++p) {
-        choices[p] = {&passes[p].workload, &nearest_tiling(passes[p], elements)};
+        choices[p] = passes[p].nearest(anchor.elements(tiling));
         key.push_back(choices[p].tiling->columns());
       }
-      for (const int64_t threads : thread_counts(anchor, tiling.columns())) {
+      for (const int threads : anchor.thread_counts(tiling)) {
         key[0] = threads;
-        if (std::find(tried.begin(), tried.end(), key) != tried.end()) continue;
-        if (passes.size() > 1) tried.push_back(key);
-        LaunchOptions options{static_cast<int>(threads)};
-        options.blocks = blocks_that_fit(flow, choices, options.threads, machine.card.spec);
-        if (options.blocks == 0) continue;
-        const double seconds = launch_seconds(flow, choices, options, machine);
-        const auto place = std::find_if(best.begin(), best.end(), [&](const auto& b) { return seconds < b.seconds; });
-        if (static_cast<size_t>(place - best.begin()) == count) continue;
-        std::vector<PassOptions> pass_options;
-        for (size_t p = 1; p < key.size(); ++p) {
-          pass_options.push_back({.columns = static_cast<int>(key[p]), .twiddles = default_twiddles(flow.compute)});
-        }
-        best.insert(place, {seconds, std::move(pass_options), options});
-        if (best.size() > count) best.pop_back();
+        if (passes.size() == 1 || tried.insert(key).second) shortlist.consider(choices, threads);
       }
     }
   }
-  return best;
+  return shortlist.take();
 }
 
 }  // namespace wingbeat::engine

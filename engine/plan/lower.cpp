@@ -25,6 +25,7 @@ void check_options(const Mapping& mapping, const DeviceSpec& spec) {
     const auto warps_threads = static_cast<int>(round_up(launch.threads, kWarpThreads));
     check_range("blocks", launch.blocks, 1, std::min(spec.blocks_per_sm, spec.threads_per_sm / warps_threads));
     check_range("prefetch", launch.prefetch, 0, 1000);
+    check_range("ring", launch.ring, 0, 1);
     check_range("lag", launch.lag, 1, 1000);
   }
 }
@@ -42,14 +43,17 @@ void check_tile(const Flow& flow, const PassOutline& pass, const Tiling& tiling,
 }
 
 LaunchPlan lower_launch(const Flow& flow, const LaunchOutline& launch, std::span<const PassOptions> options,
-                        std::span<const Tiling> tilings, const std::vector<GroupDigit>& group, const DeviceSpec& spec,
-                        Schedule& schedule) {
-  LaunchPlan plan{.source = launch.passes.front().source.space, .target = launch.passes.back().target.space};
+                        std::span<const Tiling> tilings, const std::vector<GroupDigit>& group,
+                        const LaunchOptions& launch_options, const DeviceSpec& spec, Schedule& schedule) {
+  LaunchPlan plan{.options = launch_options,
+                  .source = launch.passes.front().source.space,
+                  .target = launch.passes.back().target.space};
   const int64_t ticket_bytes = launch.passes.size() > 1 ? kTicketBytes : 0;
   int64_t shared_bytes = 0;
   for (size_t p = 0; p < launch.passes.size(); ++p) {
     const int64_t limit = spec.shared_bytes_per_block - ticket_bytes;
-    LoweredPass lowered = lower_pass({flow, launch, launch.passes[p], tilings[p], group, options[p], limit}, schedule);
+    LoweredPass lowered = lower_pass(
+        {flow, launch, launch.passes[p], tilings[p], group, options[p], launch_options.threads, limit}, schedule);
     shared_bytes = std::max(shared_bytes, round_up(lowered.shared_bytes, kTicketBytes));
     plan.passes.push_back(std::move(lowered.plan));
   }
@@ -129,7 +133,7 @@ Schedule lower(const Problem& problem, const Mapping& mapping, const DeviceSpec&
   std::vector<Tiling> tilings;
   std::vector<std::vector<GroupDigit>> groups;
   GroupExtents group_extents;
-  for (const LaunchOutline& launch : make_outline(problem, flow).launches) {
+  for (const LaunchOutline& launch : make_outline(problem, flow, mapping.launches).launches) {
     for (const PassOutline& pass : launch.passes) {
       tilings.push_back(ColumnOrder(flow, pass).take(mapping.passes.at(tilings.size()).columns));
       check_tile(flow, pass, tilings.back(), mapping.launches.at(groups.size()).threads);
@@ -138,14 +142,14 @@ Schedule lower(const Problem& problem, const Mapping& mapping, const DeviceSpec&
     group_extents.emplace_back();
     for (const GroupDigit& digit : groups.back()) group_extents.back()[digit.dim] = digit.span;
   }
-  const Outline outline = make_outline(problem, flow, group_extents);
+  const Outline outline = make_outline(problem, flow, mapping.launches, group_extents);
 
   Schedule schedule{flow.compute, flow.gain};
   size_t first_pass = 0;
   for (size_t l = 0; l < outline.launches.size(); ++l) {
     schedule.launches.push_back(lower_launch(flow, outline.launches[l], std::span(mapping.passes).subspan(first_pass),
-                                             std::span(tilings).subspan(first_pass), groups[l], spec, schedule));
-    schedule.launches.back().options = mapping.launches[l];
+                                             std::span(tilings).subspan(first_pass), groups[l], mapping.launches[l],
+                                             spec, schedule));
     first_pass += outline.launches[l].passes.size();
   }
   for (size_t i = 0; i < schedule.scratch_bytes.size(); ++i) {

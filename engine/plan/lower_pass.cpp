@@ -57,6 +57,9 @@ class PassLowering {
         chain = resolve(packed_strides(order, layout(s - 1), 2), stage.read);
       }
       layouts_.push_back(make_layout(chain.by_distance(stage.digits), stage.unit, context_.options.vector));
+      // Untangling has one bin more than a power of two, and many short rounds.
+      const bool untangles = !stage.steps.empty() && stage.steps[0].kind == Step::Kind::untangle;
+      if (untangles) layouts_.back().overhang_first_digit(context_.threads);
     }
     for (size_t s = pass_.first_stage + 1; s < pass_.end_stage; ++s) {
       const ExchangeLayout exchange =
@@ -65,6 +68,11 @@ class PassLowering {
       exchanges_.push_back({Space::shared, flow_.compute, exchange.strides});
       shared_scalars_ = std::max(shared_scalars_, exchange.scalars);
     }
+  }
+
+  TableUse use(const Table& table) {
+    const int64_t byte = place_table(table, schedule_);
+    return {byte, table_uses_[byte]++, table.count};
   }
 
   const Home& home(size_t array) const {
@@ -91,12 +99,10 @@ class PassLowering {
     Access access = layout.access(chain, flow_.arrays[array].is_complex, place.scalar, scope);
     for (size_t i = 0; i < chain.links.size(); ++i) {
       const std::optional<Table>& table = chain.links[i].view->table;
-      if (table) access.links[i].arguments.push_back(place_table(*table, schedule_));
+      if (table) access.links[i].table = use(*table);
     }
-    if (place.space != Space::shared) {
-      access.bounds = layout.bounds();
-      describe_global(place, array, access);
-    }
+    access.bounds = layout.bounds(scope);
+    if (place.space != Space::shared) describe_global(place, array, access);
     return access;
   }
 
@@ -157,10 +163,7 @@ class PassLowering {
       case Step::Kind::untangle: {
         Table table = step.table;
         table.count = entries_reached(layout, step.index);
-        return {Operation::Kind::untangle,
-                step.sign,
-                layout.index(step.index, Scope::grid),
-                {place_table(table, schedule_)}};
+        return {Operation::Kind::untangle, step.sign, layout.index(step.index, Scope::grid), use(table)};
       }
       default:
         return {Operation::Kind::dft, step.sign};
@@ -185,16 +188,16 @@ class PassLowering {
       Table high = table;
       table.count = high.step = int64_t{1} << ceil_div(ceil_log2(high.count), 2);
       high.count = ceil_div(high.count, high.step);
-      operation.high_table = TableSlice{place_table(high, schedule_), high.count};
+      operation.high_table = use(high);
     }
-    operation.table = {place_table(table, schedule_), table.count};
+    operation.table = use(table);
     return operation;
   }
 
   Operation lower_filter(const StageLayout& layout, const Step& step) {
     const std::vector<Dim>& lanes = layout.item_order();
     const auto rank = [&](const Term& term) {
-      return std::pair{context_.tiling.find(term.dim) != nullptr, std::find(lanes.begin(), lanes.end(), term.dim)};
+      return std::pair{layout.is_column(term.dim), std::find(lanes.begin(), lanes.end(), term.dim)};
     };
     Sum bins = step.index;
     std::stable_sort(bins.begin(), bins.end(), [&](const Term& a, const Term& b) { return rank(a) < rank(b); });
@@ -204,8 +207,7 @@ class PassLowering {
       entry.push_back({term.dim, entry.empty() ? 1 : table.entries()});
       table.digits.push_back({layout.extent_in_grid(term.dim), term.weight});
     }
-    Operation operation{
-        Operation::Kind::filter, step.sign, layout.index(entry, Scope::grid), {place_table(table, schedule_)}};
+    Operation operation{Operation::Kind::filter, step.sign, layout.index(entry, Scope::grid), use(table)};
     operation.index.is_wide = table.entries() > INT32_MAX;
     if (step.origin != kNoDim) operation.origin = origin_access(layout, step.origin);
     return operation;
@@ -218,6 +220,7 @@ class PassLowering {
   std::vector<StageLayout> layouts_;
   std::vector<Home> exchanges_;
   std::map<Dim, Home> origins_;
+  std::map<int64_t, int> table_uses_;
   int64_t shared_scalars_ = 0;
 };
 

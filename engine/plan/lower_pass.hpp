@@ -13,6 +13,7 @@ struct PassContext {
   const Tiling& tiling;
   const std::vector<GroupDigit>& group;
   PassOptions options;
+  int threads = 0;
   int64_t shared_limit = 0;
 };
 

@@ -43,6 +43,15 @@ std::vector<Boundary> cuts_of(const Formula& formula) {
   return cuts;
 }
 
+std::vector<Formula> runs_of(const Formula& factors) {
+  std::vector<Formula> runs;
+  for (const Node& factor : factors) {
+    if (runs.empty() || factor.before != Boundary::shared) runs.emplace_back();
+    runs.back().push_back(factor);
+  }
+  return runs;
+}
+
 Formula reversed(Formula formula) {
   std::reverse(formula.begin(), formula.end());
   Boundary carried = Boundary::shared;

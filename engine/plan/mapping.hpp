@@ -46,6 +46,7 @@ struct LaunchOptions {
   int blocks = 1;    // Blocks that must fit an SM, which caps the registers.
   int prefetch = 0;  // How far ahead to prefetch, in percent of the blocks that the GPU holds.
   int lag = 100;     // The tickets between a group's passes, in the same unit.
+  int ring = 0;      // 1 hands over through a ring even where the output could serve.
 
   bool operator==(const LaunchOptions&) const = default;
 };
@@ -68,6 +69,9 @@ int64_t length_of(const Node& factor);
 
 // The boundaries between the formula's passes, in order. A convolution crosses each of its own twice.
 std::vector<Boundary> cuts_of(const Formula& formula);
+
+// The factors, divided at their own cuts.
+std::vector<Formula> runs_of(const Formula& factors);
 
 // The same stages in the opposite order.
 Formula reversed(Formula formula);

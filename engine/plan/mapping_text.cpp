@@ -27,11 +27,12 @@ constexpr std::array<NumberOption<PassOptions>, 2> kPassNumbers{{
     {"columns", &PassOptions::columns},
     {"vector", &PassOptions::vector},
 }};
-constexpr std::array<NumberOption<LaunchOptions>, 4> kLaunchNumbers{{
+constexpr std::array<NumberOption<LaunchOptions>, 5> kLaunchNumbers{{
     {"threads", &LaunchOptions::threads},
     {"blocks", &LaunchOptions::blocks},
     {"prefetch", &LaunchOptions::prefetch},
     {"lag", &LaunchOptions::lag},
+    {"ring", &LaunchOptions::ring},
 }};
 
 class Parser {

@@ -123,6 +123,25 @@ class AxisRewrite {
   Dim line_;
 };
 
+// The formula's bracketed nodes, in the order of the problem's axes.
+std::vector<const Node*> checked_axes(const Problem& problem, const Formula& forward) {
+  std::vector<const Node*> axes;
+  for (const Node& node : forward) {
+    if (node.kind == Node::Kind::copy) continue;
+    if (node.kind != Node::Kind::axis) reject("{} must stand inside an axis's brackets", to_text(Formula{node}));
+    axes.insert(axes.begin(), &node);
+  }
+  if (axes.size() != problem.axes.size()) {
+    reject("the mapping has {} bracketed axes, but the problem needs {}", axes.size(), problem.axes.size());
+  }
+  for (size_t i = 0; i < axes.size(); ++i) {
+    const int64_t needed = core_of(problem, i).length;
+    if (length_of(*axes[i]) == needed) continue;
+    reject("{} transforms {} points, but its axis needs {}", to_text(Formula{*axes[i]}), length_of(*axes[i]), needed);
+  }
+  return axes;
+}
+
 }  // namespace
 
 bool runs_backwards(const Problem& problem) {
@@ -149,34 +168,35 @@ Core core_of(const Problem& problem, size_t axis) {
   }
 }
 
+bool splits_early(const Problem& problem, size_t axis) {
+  const bool is_plain = is_one_of(problem.op, {Operator::fft, Operator::rfft}) && !problem.pad && !problem.centered;
+  return is_plain && !problem.in_place && axis + 1 < problem.axes.size();
+}
+
 Flow make_flow(const Problem& problem, const Formula& formula) {
   const bool backwards = runs_backwards(problem);
   const Side start = backwards ? Side::output : Side::input;
-  const auto axes =
-      std::count_if(formula.begin(), formula.end(), [](const Node& n) { return n.kind == Node::Kind::axis; });
-  size_t axis = problem.axes.size();
-  if (static_cast<size_t>(axes) != axis)
-    reject("the mapping has {} bracketed axes, but the problem needs {}", axes, axis);
+  const Formula forward = backwards ? reversed(formula) : formula;
+  const std::vector<const Node*> axes = checked_axes(problem, forward);
 
-  std::vector<int64_t> extents;
-  for (const Axis& batch : problem.batch) extents.push_back(batch.length);
-  for (size_t i = 0; i < problem.axes.size(); ++i) extents.push_back(stored_extent(problem, i, start));
+  std::vector<int64_t> extents(problem.batch.size());
+  std::transform(problem.batch.begin(), problem.batch.end(), extents.begin(), [](const Axis& a) { return a.length; });
+  for (size_t i = 0; i < axes.size(); ++i) extents.push_back(stored_extent(problem, i, start));
   FlowBuilder builder(extents, is_complex(problem, start));
   // A convolution's inner spectrum can overflow halves however it is scaled.
   builder.flow().compute = problem.compute == Scalar::f16 && has_convolution(formula) ? Scalar::f32 : problem.compute;
+  for (size_t i = 0; i < axes.size(); ++i) {
+    if (splits_early(problem, i)) split_early(builder, static_cast<Dim>(problem.batch.size() + i), axes[i]->inner);
+  }
 
-  for (const Node& node : backwards ? reversed(formula) : formula) {
+  size_t axis = axes.size();
+  for (const Node& node : forward) {
     builder.cross(node.before);
     if (node.kind == Node::Kind::copy) {
       builder.add_stage(kNoDim, {});
-      continue;
+    } else {
+      AxisRewrite(builder, problem, --axis, node.inner).add();
     }
-    if (node.kind != Node::Kind::axis) reject("{} must stand inside an axis's brackets", to_text(Formula{node}));
-    const int64_t needed = core_of(problem, --axis).length;
-    if (length_of(node) != needed) {
-      reject("{} transforms {} points, but its axis needs {}", to_text(Formula{node}), length_of(node), needed);
-    }
-    AxisRewrite(builder, problem, axis, node.inner).add();
   }
   return builder.finish(backwards);
 }

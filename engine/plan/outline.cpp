@@ -41,8 +41,8 @@ std::vector<LaunchOutline> group_stages(const Flow& flow) {
 
 class Placer {
  public:
-  Placer(const Problem& problem, const Flow& flow, const GroupExtents& groups)
-      : problem_(problem), flow_(flow), groups_(groups), outline_{group_stages(flow)} {}
+  Placer(const Problem& problem, const Flow& flow, std::span<const LaunchOptions> options, const GroupExtents& groups)
+      : problem_(problem), flow_(flow), options_(options), groups_(groups), outline_{group_stages(flow)} {}
 
   Outline place() {
     Home target = callers_home(Side::output, flow_.arrays.back());
@@ -57,7 +57,8 @@ class Placer {
     set_target(passes.back(), target);
     const std::optional<Home> given = launch_source(index);
     const bool overwrites_source = given && aliases(given->space, target.space);
-    const bool needs_ring = overwrites_source && passes.size() > 1 && !works_in_place(passes, *given);
+    const bool needs_ring = (!options_.empty() && options_[index].ring != 0) ||
+                            (overwrites_source && passes.size() > 1 && !works_in_place(passes, *given));
     for (size_t p = passes.size() - 1; p > 0; --p) {
       const std::optional<Home> same = needs_ring && p + 1 == passes.size() ? std::nullopt : induced(passes[p]);
       set_source(passes[p], same ? *same : ring_home(index, passes[p]));
@@ -193,6 +194,7 @@ class Placer {
 
   const Problem& problem_;
   const Flow& flow_;
+  std::span<const LaunchOptions> options_;
   const GroupExtents& groups_;
   Outline outline_;
 };
@@ -201,8 +203,9 @@ class Placer {
 
 bool PassOutline::carries(Dim dim) const { return contains(carried, dim); }
 
-Outline make_outline(const Problem& problem, const Flow& flow, const GroupExtents& groups) {
-  return Placer(problem, flow, groups).place();
+Outline make_outline(const Problem& problem, const Flow& flow, std::span<const LaunchOptions> options,
+                     const GroupExtents& groups) {
+  return Placer(problem, flow, options, groups).place();
 }
 
 }  // namespace wingbeat::engine

@@ -48,6 +48,7 @@ struct Outline {
 using GroupExtents = std::vector<std::map<Dim, int64_t>>;
 
 // Without group extents, rings are laid out as if a group spanned each dimension. The outline points into the flow.
-Outline make_outline(const Problem& problem, const Flow& flow, const GroupExtents& groups = {});
+Outline make_outline(const Problem& problem, const Flow& flow, std::span<const LaunchOptions> options = {},
+                     const GroupExtents& groups = {});
 
 }  // namespace wingbeat::engine

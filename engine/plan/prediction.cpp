@@ -3,7 +3,9 @@
 namespace wingbeat::engine {
 
 Prediction::Prediction(const Problem& problem, const Mapping& mapping)
-    : flow_(make_flow(problem, mapping.formula)), outline_(make_outline(problem, flow_)), launches_(mapping.launches) {
+    : flow_(make_flow(problem, mapping.formula)),
+      outline_(make_outline(problem, flow_, mapping.launches)),
+      launches_(mapping.launches) {
   for (const LaunchOutline& launch : outline_.launches) {
     for (const PassOutline& pass : launch.passes) {
       workloads_.emplace_back(flow_, pass);

@@ -33,11 +33,18 @@ struct Bound {
   int64_t columns = 1;
 };
 
+struct TableUse {
+  int64_t byte = 0;
+  int alias = 0;  // How often the pass has used the table before.
+  int64_t columns = 0;
+};
+
 struct ViewLink {
   View::Kind kind = View::Kind::zero_extended;
-  std::vector<int64_t> arguments;  // A table appears as its byte offset.
+  std::vector<int64_t> arguments;
   int64_t stride = 0;
   Index position;
+  std::optional<TableUse> table;
 };
 
 enum class Buffer { source, target, ring, shared };
@@ -65,19 +72,14 @@ struct Layout {
   int radix = 1;
 };
 
-struct TableSlice {
-  int64_t byte = 0;
-  int64_t columns = 0;
-};
-
 struct Operation {
   enum class Kind { twiddle, dft, untangle, filter, rescale };
 
   Kind kind = Kind::dft;
   int sign = -1;
   Index index;
-  TableSlice table;
-  std::optional<TableSlice> high_table;  // With this, `table` covers only the exponent's low part.
+  TableUse table;
+  std::optional<TableUse> high_table;  // With this, `table` covers only the exponent's low part.
   Twiddles twiddles = Twiddles::powers;
   int factor = kUnscaled;
   std::optional<Access> origin;

@@ -44,6 +44,13 @@ void collect_cuts(Formula& formula, std::vector<Boundary*>& cuts) {
   }
 }
 
+// A ring pads its rows, which may repay its cost.
+bool has_misaligned_rows(const Home& home) {
+  return home.space != Space::ring && std::any_of(home.strides.begin(), home.strides.end(), [&](const Term& term) {
+           return std::abs(term.weight) > 2 && term.weight * bytes_of(home.scalar) % 32 != 0;
+         });
+}
+
 // One formula, with its passes grouped into launches in the best way.
 class Joiner {
  public:
@@ -53,10 +60,7 @@ class Joiner {
         keep_(keep),
         forward_(std::move(forward)),
         flow_(make_flow(problem, directed())),
-        outline_(make_outline(problem, flow_)) {
-    for (const LaunchOutline& launch : outline_.launches)
-      passes_.emplace_back(flow_, launch.passes[0], machine.card.spec);
-  }
+        outline_(make_outline(problem, flow_)) {}
 
   // Every mapping that was scored is added to `seen`, if that is given.
   Scored best(std::vector<Scored>* seen) {
@@ -108,15 +112,30 @@ class Joiner {
     if (scored.mapping.launches.size() > kMaxLaunches) return {};
     // A plan that needs scratch as large as its data must be clearly quicker than one that needs only a ring.
     const int64_t scratch = outline_.scratch_scalars[0] * bytes_of(flow_.compute) * flow_.extent(kBatchDim);
-    if (scored.mapping.launches.size() > 1 && scratch > kMaxRingBytes) scored.seconds *= 1.25;
+    if (scored.mapping.launches.size() > 1 && scratch > kMaxRingBytes) scored.seconds *= 1.12;
     return scored;
   }
 
   const std::vector<LaunchChoice>& launches(size_t first, size_t end) {
     const auto [found, is_new] = launches_.try_emplace({first, end});
-    if (is_new && end - first <= kMaxJoinedPasses) {
-      found->second = best_launches(flow_, std::span(passes_).subspan(first, end - first), machine_, keep_);
+    if (!is_new || end - first > kMaxJoinedPasses) return found->second;
+    if (end - first == 1) return found->second = best_launches(flow_, outline_.launches[first], machine_, keep_);
+
+    Flow joined = flow_;
+    for (size_t p = first + 1; p < end; ++p)
+      joined.stages[outline_.launches[p].passes[0].first_stage].before = Boundary::l2;
+    std::vector<LaunchOptions> options(outline_.launches.size());
+    for (const int ring : {0, 1}) {
+      options[first].ring = ring;
+      const Outline outline = make_outline(problem_, joined, options);
+      for (LaunchChoice& choice : best_launches(joined, outline.launches[first], machine_, keep_)) {
+        choice.options.ring = ring;
+        found->second.push_back(std::move(choice));
+      }
+      if (!has_misaligned_rows(outline.launches[first].passes.back().source)) break;
     }
+    std::stable_sort(found->second.begin(), found->second.end(),
+                     [](const LaunchChoice& a, const LaunchChoice& b) { return a.seconds < b.seconds; });
     return found->second;
   }
 
@@ -126,7 +145,6 @@ class Joiner {
   Formula forward_;
   Flow flow_;
   Outline outline_;
-  std::vector<PassModel> passes_;
   std::map<std::pair<size_t, size_t>, std::vector<LaunchChoice>> launches_;
 };
 
@@ -147,7 +165,13 @@ class Search {
     // Halves give way to floats in a convolution, so their tiles are sized as floats.
     const Scalar compute = problem.compute == Scalar::f16 ? Scalar::f32 : problem.compute;
     const FactoringLimits limits{largest_tile(compute, machine.card.spec), is_wide ? size_t{4} : size_t{2}};
-    for (size_t axis = problem.axes.size(); axis-- > 0;) shapes_.push_back(axis_shapes(core_of(problem, axis), limits));
+    for (size_t axis = problem.axes.size(); axis-- > 0;) {
+      shapes_.push_back(axis_shapes(core_of(problem, axis), limits));
+      balanced_shapes_.push_back(shapes_.back().size());
+      if (!splits_early(problem, axis)) continue;
+      for (Formula& shape : lopsided_shapes(core_of(problem, axis).length, limits))
+        shapes_.back().push_back(std::move(shape));
+    }
     draft_.axes.resize(shapes_.size(), {.cap = compute == Scalar::f64 ? 16 : 32});
     const bool has_shapes = std::none_of(shapes_.begin(), shapes_.end(), [](const auto& all) { return all.empty(); });
     for (int sweep = 0; has_shapes && sweep < 3; ++sweep) {
@@ -165,7 +189,9 @@ class Search {
   void descend() {
     for (size_t a = 0; a < shapes_.size(); ++a) {
       for (size_t shape = 0; shape < shapes_[a].size(); ++shape) {
-        attempt([&](Draft& draft) { draft.axes[a].shape = shape; });
+        for (const bool shares_pass : {shape >= balanced_shapes_[a], a > 0}) {
+          attempt([&](Draft& draft) { draft.axes[a] = {shape, draft.axes[a].cap, shares_pass}; });
+        }
         // Rader's gather and scatter only pay in shared memory.
         if (to_text(shapes_[a][shape]).find("rader") == std::string::npos) continue;
         attempt([&](Draft& draft) {
@@ -173,7 +199,6 @@ class Search {
           draft.copies_first = draft.copies_last = true;
         });
       }
-      if (a > 0) attempt([&](Draft& draft) { draft.axes[a].shares_pass ^= true; });
       for (const int64_t cap : {32, 16, 24, 12, 8, 4, 48}) attempt([&](Draft& draft) { draft.axes[a].cap = cap; });
     }
     for (const int ends : {3, 1, 2}) {
@@ -212,6 +237,7 @@ class Search {
   const Machine& machine_;
   bool is_wide_;
   std::vector<std::vector<Formula>> shapes_;
+  std::vector<size_t> balanced_shapes_;  // The shapes after these always share a pass.
   Draft draft_;
   Scored best_;
   std::set<std::string> tried_;

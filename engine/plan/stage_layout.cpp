@@ -4,6 +4,8 @@
 #include <cstdlib>
 #include <tuple>
 
+#include "engine/math/integers.hpp"
+
 namespace wingbeat::engine {
 namespace {
 
@@ -44,12 +46,24 @@ StageLayout::StageLayout(const Flow& flow, const Tiling& tiling, const std::vect
   }
 }
 
+void StageLayout::overhang_first_digit(int threads) {
+  constexpr int64_t kLeastLanes = 8;
+  if (items_.size() < 2 || layout_.vector > 1 || is_column(items_[0])) return;
+  const int64_t extent = flow_.extent(items_[0]);
+  const int64_t others = layout_.items / extent;
+  const int64_t lanes = threads / others;
+  if (threads % others != 0 || lanes < kLeastLanes || lanes >= extent || extent % lanes == 0) return;
+  lanes_ = lanes;
+  layout_.items = round_up(extent, lanes) * others;
+}
+
 int64_t StageLayout::extent_in_tile(Dim dim) const {
   const Share* const share = tiling_.find(dim);
   return share != nullptr ? share->columns : flow_.extent(dim);
 }
 
 int64_t StageLayout::extent_in_grid(Dim dim) const {
+  if (lanes_ > 0 && dim == items_[0]) return round_up(flow_.extent(dim), lanes_);
   const Share* const share = tiling_.find(dim);
   int64_t extent = share != nullptr ? share->columns * share->tiles : flow_.extent(dim);
   for (const GroupDigit& digit : group_) extent *= digit.dim == dim ? digit.count : 1;
@@ -61,12 +75,15 @@ void StageLayout::add_tile_digits(const Term& term, Index& index) const {
   int64_t divisor = 1;
   for (const Dim dim : items_) {
     const int64_t vector = dim == items_[0] ? layout_.vector : 1;
-    const int64_t extent = extent_in_tile(dim) / vector;
+    const int64_t extent = lanes_ > 0 && dim == items_[0] ? lanes_ : extent_in_tile(dim) / vector;
     if (dim == term.dim) {
       index.digits.push_back({Source::reg, 1, vector, term.weight});
       index.digits.push_back({Source::item, divisor, extent, term.weight * vector});
     }
     divisor *= extent;
+  }
+  if (lanes_ > 0 && term.dim == items_[0]) {
+    index.digits.push_back({Source::item, divisor, layout_.items / divisor, term.weight * lanes_});
   }
 }
 
@@ -103,8 +120,10 @@ Index StageLayout::index(const Sum& sum, Scope scope) const {
   return index;
 }
 
-std::vector<Bound> StageLayout::bounds() const {
+std::vector<Bound> StageLayout::bounds(Scope scope) const {
   std::vector<Bound> bounds;
+  if (lanes_ > 0) bounds.push_back({index({{items_[0], 1}}, Scope::tile), flow_.extent(items_[0])});
+  if (scope == Scope::tile) return bounds;
   for (const Share& share : tiling_.shares) {
     const bool is_batch = share.dim == kBatchDim;
     if (is_batch ? share.columns * share.tiles == 1 : extent_in_grid(share.dim) == flow_.extent(share.dim)) continue;

@@ -18,16 +18,21 @@ class StageLayout {
   StageLayout(const Flow& flow, const Tiling& tiling, const std::vector<GroupDigit>& group, std::vector<Dim> order,
               Dim unit, int vector);
 
+  // Where the first digit does not tile the threads, gives it whole rounds and a bound instead, so that no round has
+  // to divide. Nothing changes unless that takes no more rounds.
+  void overhang_first_digit(int threads);
+
   const Layout& layout() const { return layout_; }
   const std::vector<Dim>& item_order() const { return items_; }
   Dim unit() const { return unit_; }
 
+  bool is_column(Dim dim) const { return tiling_.find(dim) != nullptr; }
   int64_t extent_in_tile(Dim dim) const;
   // With the overhang of a last tile.
   int64_t extent_in_grid(Dim dim) const;
 
   Index index(const Sum& sum, Scope scope) const;
-  std::vector<Bound> bounds() const;
+  std::vector<Bound> bounds(Scope scope) const;
 
   // The offset and links of an access, and the widest transfer that they allow. Views' tables are left to the caller.
   Access access(const Chain& chain, bool is_complex, Scalar scalar, Scope scope) const;
@@ -43,6 +48,7 @@ class StageLayout {
   std::vector<Dim> items_;
   Dim unit_;
   Layout layout_;
+  int64_t lanes_ = 0;  // With an overhang, the threads along the first digit.
 };
 
 // The value of an index for register 0 of an item in the first tile.

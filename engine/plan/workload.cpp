@@ -138,13 +138,18 @@ TileWork PassWorkload::work(int64_t columns, int threads) const {
     const int64_t rounds = ceil_div(items, threads);
     const auto warps = double(ceil_div(items, kWarpThreads));
     // Rounds that do not tile the items work out their indices afresh.
-    const double indexing = items % threads == 0 ? 4 + 16 / double(rounds) : 24;
+    const bool is_regular = items % threads == 0 || (stage.radix <= 2 && threads % columns == 0);
+    const double indexing = is_regular ? 4 + 16 / double(rounds) : 24;
+    work.rounds += rounds;
     work.arithmetic += warps * stage.arithmetic;
     work.other_instructions += warps * (stage.other_instructions + indexing);
     work.wavefronts += warps * stage.wavefronts;
     work.table_bytes += double(items) * stage.table_bytes;
     work.code_size += double(rounds) * (stage.arithmetic + stage.other_instructions + indexing);
-    const auto registers = std::min<int64_t>(rounds * stage.radix * stage.words + stage.extra_registers, 1 << 20);
+    const auto registers = std::min<int64_t>(
+        rounds * (stage.radix * stage.words + (is_regular ? 0 : 1) + (stage.radix == 2 ? stage.words / 2 : 0)) +
+            stage.extra_registers,
+        1 << 20);
     work.data_registers = std::max(work.data_registers, static_cast<int>(registers));
   }
   return work;
@@ -192,17 +197,27 @@ Traffic PassWorkload::traffic(const Port& port, const Tiling& tiling) const {
   double pieces = 1;
   double piece_bytes = port.element_bytes;
   auto starts = static_cast<uint64_t>(port.is_shifted ? port.element_bytes : kLineBytes);
-  for (const Extent& digit : port.digits) {
-    const double extent = in_tile(digit.dim);
+  for (size_t d = 0; d < port.digits.size(); ++d) {
+    const Extent& digit = port.digits[d];
+    double extent = in_tile(digit.dim);
+    // Lanes run on across digits that continue one another.
+    for (; digit.dim != port.unit && d + 1 < port.digits.size(); ++d) {
+      const Extent& next = port.digits[d + 1];
+      if (next.dim == port.unit || next.bytes != digit.bytes * extent) break;
+      extent *= in_tile(next.dim);
+    }
     const double taken = digit.dim == port.unit ? 1 : std::min(extent, kWarpThreads / lanes);
     const bool continues = digit.bytes <= std::max(piece_bytes, kSectorBytes);
-    const double reached = port.is_permuted && continues && !pass_.carries(digit.dim) ? 4 * taken : taken;
-    if (taken > 1 && continues) piece_bytes = std::max(piece_bytes, digit.bytes * reached);
+    if (taken > 1 && continues) piece_bytes = std::max(piece_bytes, digit.bytes * taken);
     if (!continues) pieces *= taken;
-    if (taken < double(flow_.extent(digit.dim)) || !continues) {
+    if (!continues || taken < extent)
       starts |= static_cast<uint64_t>(digit.bytes * (continues ? std::floor(taken) : 1));
-    }
+    if (in_tile(port.digits[d].dim) < double(flow_.extent(port.digits[d].dim)))
+      starts |= static_cast<uint64_t>(digit.bytes * extent);
     lanes *= taken;
+  }
+  if (port.is_permuted && !pass_.carries(port.digits[0].dim)) {
+    piece_bytes = std::min(double(port.registers_per_column) * port.element_bytes, lanes * kLineBytes) / pieces;
   }
   const auto alignment = double(starts & (~starts + 1));
   const auto touched = [&](double unit) {
@@ -210,6 +225,7 @@ Traffic PassWorkload::traffic(const Port& port, const Tiling& tiling) const {
   };
   traffic.sectors = std::min(accesses, touched(kSectorBytes));
   traffic.lines = std::min(accesses, touched(kLineBytes));
+  traffic.partial_sectors = std::min(traffic.sectors, 2 * (traffic.sectors - traffic.bytes / kSectorBytes));
   return traffic;
 }
 

@@ -15,6 +15,7 @@ struct Traffic {
   double run_bytes = 0;  // The length of its contiguous pieces.
   double sectors = 0;    // 32-byte sectors and 128-byte lines, summed over the warps' requests.
   double lines = 0;
+  double partial_sectors = 0;
 };
 
 // Instructions and wavefronts are per warp.
@@ -25,6 +26,7 @@ struct TileWork {
   double table_bytes = 0;  // Read from tables too large to stay in L1.
   double code_size = 0;    // Instructions that one thread runs.
   int stages = 0;
+  int64_t rounds = 0;
   int data_registers = 0;
   int64_t shared_bytes = 0;
 };
@@ -46,11 +48,14 @@ class PassWorkload {
   PassWorkload(const Flow& flow, const PassOutline& pass);
 
   const std::vector<StageWork>& stages() const { return stages_; }
+  const PassOutline& pass() const { return pass_; }
   int64_t elements_per_column() const { return elements_per_column_; }
 
   TileWork work(int64_t columns, int threads) const;
   Traffic read(const Tiling& tiling) const { return traffic(read_, tiling); }
   Traffic write(const Tiling& tiling) const { return traffic(write_, tiling); }
+  Dim nearest_read() const { return read_.digits[0].dim; }
+  Dim nearest_written() const { return write_.digits[0].dim; }
 
  private:
   struct Extent {

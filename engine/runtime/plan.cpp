@@ -98,20 +98,21 @@ void Plan::execute(const void* input, void* output, void* workspace, size_t work
     arguments[l] = {.source = spaces[static_cast<size_t>(launch.source)],
                     .target = spaces[static_cast<size_t>(launch.target)],
                     .ring = work + geometry.ring_byte,
-                    .tables = tables_.get(),
                     .counters = reinterpret_cast<unsigned*>(work + grid.counters_byte),
                     .batch = geometry.batch,
                     .groups = static_cast<unsigned>(grid.groups),
                     .lag = static_cast<unsigned>(grid.pipeline.lag),
                     .slots = static_cast<unsigned>(grid.pipeline.slots),
                     .ahead = static_cast<unsigned>(grid.ahead)};
+    std::fill_n(arguments[l].tables, wb::kTableAliases, tables_.get());
     for (size_t f = 0; f < grid.factors.size(); ++f) {
       arguments[l].wide_factors[f] = grid.factors[f];
       arguments[l].narrow_factors[f] = static_cast<float>(grid.factors[f]);
     }
     launches[l] = {kernels_[l].get(), static_cast<uint32_t>(grid.blocks), &arguments[l]};
   }
-  const std::array regions{region_of(input, input_span_, true, false), region_of(output, output_span_, false, true),
+  const std::array regions{region_of(input, input_span_, true, blueprint_.problem.in_place),
+                           region_of(output, output_span_, false, true),
                            region_of(work, {0, geometry.workspace_bytes}, false, true),
                            region_of(tables_.get(), {0, blueprint_.schedule.table_bytes}, true, false)};
   device_->submit(

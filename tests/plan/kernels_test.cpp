@@ -56,6 +56,9 @@ TEST_SUITE("plan") {
         {"fft 1260 f32 batch=3 inplace", "[6+5|7+6] columns=4,8,16,3 threads=24"},
         {"fft 60x24 f32 batch=3 inplace", "[6*4]|[10+6] columns=7 threads=32"},
         {"fft 20x30 f32 batch=5 centered", "[6|5]+[5|4] columns=8 threads=32"},
+        {"rfft 24x16 f32 batch=3", "[real(8)]*[4+6] columns=2,18 threads=32"},
+        {"rfft 24x16 f32 batch=3 inverse", "[6+4]*[real(8)] columns=18,2 threads=32"},
+        {"fft 12x12x5 f32 batch=4", "[5]+[4|3]+[3+4] columns=16 threads=32 ring=1"},
         {"fft 9x10 bf16 batch=11", "[10]+[9] columns=32,12 threads=32"},
         {"fft 48 f32 batch=20 istride=20 idist=1 ostride=3 odist=150", "[8+6] columns=16 threads=32"},
     });
@@ -91,7 +94,8 @@ TEST_SUITE("plan") {
       cases.push_back({"rfft " + shape + " f64 batch=3 inverse", backward + options});
       const bool is_sine = cases.size() % 4 == 0;
       if (shape == "6x10") continue;
-      cases.push_back({(is_sine ? "dst3 " : "dct2 ") + shape + " f32 inplace", (is_sine ? backward : forward) + options});
+      cases.push_back(
+          {(is_sine ? "dst3 " : "dct2 ") + shape + " f32 inplace", (is_sine ? backward : forward) + options});
       cases.push_back({"rfft " + shape + " f32 batch=2 inverse inplace", backward + options});
     }
     expect_correct(cases);

@@ -100,7 +100,8 @@ TEST_SUITE("plan") {
       const std::vector<std::string> candidates = candidate_mappings(parse_problem(problem), typical_card(90).spec);
       REQUIRE(candidates.size() >= 30);
       CHECK(candidates[0] == design(problem).mapping);
-      for (size_t i = 0; i < candidates.size(); i += 5) CHECK(design(problem, 90, candidates[i]).mapping == candidates[i]);
+      for (size_t i = 0; i < candidates.size(); i += 5)
+        CHECK(design(problem, 90, candidates[i]).mapping == candidates[i]);
     }
   }
 
@@ -117,7 +118,8 @@ TEST_SUITE("plan") {
     wingbeat::testing::parallel_for(cubins.size(), [&](size_t i) {
       const auto& [problem, mapping] = kinds[i / kTargets.size()];
       const int target = kTargets.at(i % kTargets.size());
-      for (const KernelSource& source : design(problem, target, mapping).kernels) cubins[i] = compile_cubin(source, target);
+      for (const KernelSource& source : design(problem, target, mapping).kernels)
+        cubins[i] = compile_cubin(source, target);
     });
     for (const std::string& cubin : cubins) CHECK(cubin.starts_with("\177ELF"));
   }

@@ -1,0 +1,72 @@
+#include "bench/csv.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "engine/common/error.hpp"
+
+namespace wingbeat::bench {
+namespace {
+
+using engine::reject;
+using Fields = std::vector<std::string>;
+
+std::string trimmed(const std::string& text) {
+  const size_t first = text.find_first_not_of(" \t");
+  return first == std::string::npos ? "" : text.substr(first, text.find_last_not_of(" \t") + 1 - first);
+}
+
+// RFC 4180, less blank lines and the spaces around fields.
+std::vector<Fields> split_csv(std::string_view csv) {
+  if (csv.starts_with("\xef\xbb\xbf")) csv.remove_prefix(3);
+  std::vector<Fields> records;
+  Fields fields;
+  std::string field;
+  bool quoted = false;
+  for (size_t i = 0; i <= csv.size(); ++i) {
+    const char letter = i < csv.size() ? csv[i] : '\n';
+    if (letter == '"' && quoted && csv.substr(i).starts_with("\"\"")) {
+      field += csv[i++];
+    } else if (letter == '"') {
+      quoted = !quoted;
+    } else if (quoted || (letter != ',' && letter != '\n' && letter != '\r')) {
+      field += letter;
+    } else {
+      fields.push_back(trimmed(std::exchange(field, {})));
+      if (letter == ',') continue;
+      if (fields != Fields(fields.size())) records.push_back(fields);
+      fields.clear();
+    }
+  }
+  if (quoted) reject("row {} opens a quote that is never closed", records.size() + 1);
+  return records;
+}
+
+}  // namespace
+
+std::string lowered(std::string text) {
+  for (char& letter : text) {
+    if (letter >= 'A' && letter <= 'Z') letter += 'a' - 'A';
+  }
+  return text;
+}
+
+std::vector<CsvRow> read_csv(std::string_view csv) {
+  const std::vector<Fields> records = split_csv(csv);
+  Fields header = records.empty() ? Fields{} : records.front();
+  std::transform(header.begin(), header.end(), header.begin(), lowered);
+  if (std::count(header.begin(), header.end(), "problem") != 1) {
+    reject("the first row must be a header with one column named 'problem'");
+  }
+  std::vector<CsvRow> rows(records.size() - 1);
+  for (size_t i = 1; i < records.size(); ++i) {
+    if (records[i].size() > header.size()) {
+      reject("row {} has more fields than the header: put quotes around a field that holds a comma", i + 1);
+    }
+    for (size_t column = 0; column < records[i].size(); ++column)
+      rows[i - 1].fields.emplace(header[column], records[i][column]);
+  }
+  return rows;
+}
+
+}  // namespace wingbeat::bench

@@ -1,0 +1,23 @@
+// The CSV files that the benchmark reads and writes: a header, then a row for each problem.
+#pragma once
+
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace wingbeat::bench {
+
+struct CsvRow {
+  std::map<std::string, std::string> fields;
+
+  // Empty if the row has no such column.
+  std::string at(const std::string& column) const { return fields.contains(column) ? fields.at(column) : ""; }
+};
+
+// Column names are put in lower case, and one of them must be `problem`.
+std::vector<CsvRow> read_csv(std::string_view csv);
+
+std::string lowered(std::string text);
+
+}  // namespace wingbeat::bench
