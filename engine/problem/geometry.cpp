@@ -4,6 +4,8 @@
 #include <bit>
 #include <cmath>
 
+#include "engine/problem/butterflies.hpp"
+
 namespace wingbeat::engine {
 namespace {
 
@@ -14,6 +16,7 @@ int64_t logical_length(Operator op, int64_t length) {
   switch (op) {
     case Operator::fft:
     case Operator::rfft:
+    case Operator::hadamard:
       return length;
     case Operator::dct1:
       return 2 * (length - 1);
@@ -33,11 +36,13 @@ int64_t packed_extent(const Problem& problem, size_t axis, Side side) {
 }  // namespace
 
 int bytes_of(Scalar scalar) {
-  if (scalar == Scalar::f64) return 8;
-  return scalar == Scalar::f32 ? 4 : 2;
+  if (scalar == Scalar::f64 || scalar == Scalar::u64) return 8;
+  return scalar == Scalar::f32 || scalar == Scalar::u32 ? 4 : 2;
 }
 
-Scalar default_compute(Scalar type) { return type == Scalar::f64 ? Scalar::f64 : Scalar::f32; }
+bool is_integer(Scalar scalar) { return scalar == Scalar::u32 || scalar == Scalar::u64; }
+
+Scalar default_compute(Scalar type) { return bytes_of(type) == 2 ? Scalar::f32 : type; }
 
 bool is_complex(const Problem& problem, Side side) {
   return problem.op == Operator::fft || (problem.op == Operator::rfft && is_spectrum(problem, side));
@@ -122,9 +127,10 @@ ByteSpan byte_span(const Problem& problem, Side side) {
 }
 
 double total_scale(const Problem& problem) {
+  if (!takes_norm(problem.op)) return problem.scale;
   long double size = 1;
   for (size_t axis = 0; axis < problem.axes.size(); ++axis) {
-    size *= static_cast<long double>(logical_length(problem.op, transform_length(problem, axis)));
+    size *= static_cast<long double>(logical_length(problem.op, block_length(problem, axis)));
   }
   if (problem.norm == Norm::ortho) return static_cast<double>(problem.scale / std::sqrt(size));
   const bool divides = problem.norm == (problem.inverse ? Norm::backward : Norm::forward);

@@ -8,9 +8,10 @@
 
 namespace wingbeat::engine {
 
-inline constexpr std::array<std::string_view, 10> kOperatorNames{"fft",  "rfft", "dct1", "dct2", "dct3",
-                                                                 "dct4", "dst1", "dst2", "dst3", "dst4"};
-inline constexpr std::array<std::string_view, 4> kScalarNames{"f16", "bf16", "f32", "f64"};
+inline constexpr std::array<std::string_view, 14> kOperatorNames{
+    "fft",  "rfft", "dct1", "dct2",     "dct3",        "dct4",          "dst1",
+    "dst2", "dst3", "dst4", "hadamard", "subset-zeta", "superset-zeta", "structured"};
+inline constexpr std::array<std::string_view, 6> kScalarNames{"f16", "bf16", "f32", "f64", "u32", "u64"};
 inline constexpr std::array<std::string_view, 4> kNormNames{"backward", "ortho", "forward", "none"};
 
 inline std::string_view name_of(Norm norm) { return kNormNames.at(static_cast<size_t>(norm)); }

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cstdlib>
+#include <utility>
 
 #include "engine/problem/geometry.hpp"
 #include "engine/problem/problem.hpp"
@@ -9,12 +10,19 @@ namespace {
 
 bool is_unit(const Axis& axis) { return axis.length == 1; }
 
+void split_into_blocks(Problem& problem) {
+  Axis& last = problem.axes.back();
+  const int64_t block = std::exchange(problem.block, 0);
+  problem.batch.push_back({last.length / block, block * last.input_stride, block * last.output_stride});
+  last.length = block;
+}
+
 // A cosine or sine transform of one point scales it, and rfft's last axis is the one that turns reals into pairs.
 void drop_identity_axes(Problem& problem) {
   std::vector<Axis>& axes = problem.axes;
   if (problem.op == Operator::rfft) {
     axes.erase(std::remove_if(axes.begin(), axes.end() - 1, is_unit), axes.end() - 1);
-  } else if (problem.op == Operator::fft) {
+  } else if (problem.op == Operator::fft || is_butterfly(problem.op)) {
     std::erase_if(axes, is_unit);
     if (axes.empty()) axes.push_back({1, 1, 1});
   }
@@ -43,6 +51,7 @@ std::vector<Axis> merged(std::vector<Axis> batch) {
 }  // namespace
 
 Problem normalised(Problem problem) {
+  if (problem.block != 0) split_into_blocks(problem);
   drop_identity_axes(problem);
   const int64_t count = transform_count(problem);
   if (count > 1) {

@@ -8,6 +8,7 @@
 #include <span>
 
 #include "engine/common/error.hpp"
+#include "engine/problem/butterflies.hpp"
 #include "engine/problem/geometry.hpp"
 #include "engine/problem/names.hpp"
 #include "engine/problem/problem.hpp"
@@ -19,17 +20,17 @@ namespace {
 
 using Names = std::span<const std::string_view>;
 
-constexpr std::string_view kFlags[] = {"inverse", "inplace", "pad", "centered"};
-constexpr std::string_view kSettings[] = {"batch", "norm", "scale", "istride", "ostride", "idist", "odist", "compute"};
+constexpr std::string_view kFlags[] = {"inverse", "inplace", "pad", "centered", "transposed"};
+constexpr std::string_view kSettings[] = {"batch", "norm",    "scale", "istride", "ostride", "idist",
+                                          "odist", "compute", "round", "base",    "block",   "matrices"};
 
 // Spellings that are reserved, so that their errors can say more than "unknown".
-constexpr std::string_view kUnbuiltOperators[] = {"hadamard",   "subset-zeta", "superset-zeta",
-                                                  "structured", "ntt",         "convolve"};
-constexpr std::string_view kUnbuiltScalars[] = {"f32x2", "f64x2", "u32", "u64", "u256"};
-constexpr std::string_view kUnbuiltOptions[] = {"window", "load", "store", "round"};
-constexpr std::string_view kOtherOperatorsOptions[] = {
-    "base",    "transposed", "block", "matrices",   "via",   "filter", "filters", "mode",  "correlate",
-    "modulus", "root",       "field", "negacyclic", "coset", "extend", "iorder",  "oorder"};
+constexpr std::string_view kUnbuiltOperators[] = {"ntt", "convolve"};
+constexpr std::string_view kUnbuiltScalars[] = {"f32x2", "f64x2", "u256"};
+constexpr std::string_view kUnbuiltOptions[] = {"window", "load", "store"};
+constexpr std::string_view kOtherOperatorsOptions[] = {"via",     "filter", "filters", "mode",       "correlate",
+                                                       "modulus", "root",   "field",   "negacyclic", "coset",
+                                                       "extend",  "iorder", "oorder"};
 
 bool contains(Names names, std::string_view name) { return std::find(names.begin(), names.end(), name) != names.end(); }
 
@@ -67,16 +68,22 @@ std::optional<int64_t> parse_integer(std::string_view text) {
   return *base < 0 && power > 0 ? -power : power;
 }
 
+std::vector<std::string_view> split(std::string_view text, char separator) {
+  std::vector<std::string_view> parts;
+  for (size_t first = 0; first <= text.size(); first += parts.back().size() + 1) {
+    parts.push_back(text.substr(first, text.find(separator, first) - first));
+  }
+  return parts;
+}
+
 std::vector<int64_t> parse_integers(std::string_view text, char separator, std::string_view what) {
   std::vector<int64_t> values;
-  for (size_t first = 0; first <= text.size();) {
-    const size_t end = std::min(text.find(separator, first), text.size());
-    const auto value = parse_integer(text.substr(first, end - first));
+  for (const std::string_view part : split(text, separator)) {
+    const auto value = parse_integer(part);
     if (!value) {
       reject("{} cannot be {}: write 64-bit integers, like 1024, 2^20 or 64{}8", what, shown(text), separator);
     }
     values.push_back(*value);
-    first = end + 1;
   }
   return values;
 }
@@ -88,10 +95,34 @@ std::vector<Axis> parse_axes(std::string_view text, std::string_view what) {
   return axes;
 }
 
-double parse_scale(std::string_view text) {
-  const auto scale = parse_number<double>(text);
-  if (!scale || !std::isfinite(*scale)) reject("scale= cannot be {}: write a finite number, like 0.5", shown(text));
-  return *scale;
+double parse_real(std::string_view text, std::string_view what) {
+  const auto value = parse_number<double>(text);
+  if (!value || !std::isfinite(*value)) reject("{} cannot be {}: write a finite number, like 0.5", what, shown(text));
+  return *value;
+}
+
+std::array<double, 4> parse_matrix(std::string_view text) {
+  const std::vector<std::string_view> entries = split(text, ',');
+  std::array<double, 4> matrix{};
+  if (entries.size() != matrix.size()) {
+    reject("{} in matrices= is not a 2x2 matrix: write a,b,c,d, with ';' between matrices", shown(text));
+  }
+  for (size_t entry = 0; entry < matrix.size(); ++entry)
+    matrix[entry] = parse_real(entries[entry], "an entry of matrices=");
+  return matrix;
+}
+
+Base parse_base(std::string_view text) {
+  const auto order = parse_integer(text);
+  if (!order || *order < 1 || *order > kMaxBaseOrder)
+    reject("base= cannot be {}: orders run from 1 to {}", shown(text), kMaxBaseOrder);
+  return {static_cast<int>(*order)};
+}
+
+int64_t parse_block(std::string_view text) {
+  const auto block = parse_integer(text);
+  if (!block || *block < 1) reject("block= cannot be {}: write a length, like 128", shown(text));
+  return *block;
 }
 
 Scalar parse_compute(std::string_view text) {
@@ -100,8 +131,15 @@ Scalar parse_compute(std::string_view text) {
   return parse_name<Scalar>(text, "compute= type", kScalarNames, kUnbuiltScalars);
 }
 
+bool applies_to(Operator op, std::string_view option) {
+  if (option == "base" || option == "transposed" || option == "block") return op == Operator::hadamard;
+  if (option == "matrices") return op == Operator::structured;
+  return option != "norm" || takes_norm(op);
+}
+
 void check_option(std::string_view word, Operator op) {
   const std::string_view name = option_name(word);
+  if (!applies_to(op, name)) reject("option '{}' does not apply to {}: leave it out", name, name_of(op));
   if (contains(kFlags, name)) {
     if (word != name) reject("option '{}' takes no value: write it alone, or leave it out", name);
   } else if (contains(kSettings, name)) {
@@ -139,7 +177,23 @@ void read_definition(const Options& options, Problem& problem) {
   problem.batch = options.contains("batch") ? parse_axes(options.at("batch"), "batch=") : std::vector<Axis>(1);
   problem.compute = options.contains("compute") ? parse_compute(options.at("compute")) : default_compute(problem.type);
   if (options.contains("norm")) problem.norm = parse_name<Norm>(options.at("norm"), "norm", kNormNames);
-  if (options.contains("scale")) problem.scale = parse_scale(options.at("scale"));
+  if (options.contains("scale")) problem.scale = parse_real(options.at("scale"), "scale=");
+}
+
+void read_butterfly_options(const Options& options, Problem& problem) {
+  problem.transposed = options.contains("transposed");
+  if (options.contains("base")) problem.base = parse_base(options.at("base"));
+  if (options.contains("block")) problem.block = parse_block(options.at("block"));
+  if (options.contains("matrices")) {
+    for (const std::string_view text : split(options.at("matrices"), ';'))
+      problem.matrices.push_back(parse_matrix(text));
+  }
+  problem.round_each_stage = options.contains("round");
+  if (!problem.round_each_stage) return;
+  if (options.at("round") != "stage") reject("round= cannot be {}: write round=stage", shown(options.at("round")));
+  if (!is_butterfly(problem.op)) {
+    reject("option 'round' is not implemented in this version for {}: leave it out", name_of(problem.op));
+  }
 }
 
 void read_strides(const Options& options, std::string_view name, Side side, std::vector<Axis>& axes) {
@@ -173,6 +227,7 @@ Problem parse_problem(std::string_view text) {
   problem.type = parse_name<Scalar>(words[2], "type", kScalarNames, kUnbuiltScalars);
   const Options options = collect_options(std::span(words).subspan(3), problem.op);
   read_definition(options, problem);
+  read_butterfly_options(options, problem);
   validate_definition(problem);
   problem = with_packed_strides(std::move(problem));
   for (const Side side : kSides) read_layout(options, side, problem);

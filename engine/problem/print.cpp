@@ -3,6 +3,7 @@
 #include "engine/problem/geometry.hpp"
 #include "engine/problem/names.hpp"
 #include "engine/problem/problem.hpp"
+#include "engine/problem/words.hpp"
 
 namespace wingbeat::engine {
 namespace {
@@ -17,6 +18,19 @@ std::string layout_text(const Problem& problem, Side side) {
   if (distances != strides_of(packed.batch, side) || (strided && is_batched(problem))) {
     text += fmt::format(" {}={}", distance_option(side), fmt::join(distances, ","));
   }
+  return text;
+}
+
+std::string butterfly_text(const Problem& problem) {
+  std::string text;
+  const Base& base = problem.base;
+  if (base.order != 0) text += " base=" + (base.matrix ? quoted_name(base.path) : std::to_string(base.order));
+  if (problem.transposed) text += " transposed";
+  if (problem.block != 0) text += fmt::format(" block={}", problem.block);
+  for (size_t stage = 0; stage < problem.matrices.size(); ++stage) {
+    text += fmt::format("{}{}", stage == 0 ? " matrices=" : ";", fmt::join(problem.matrices[stage], ","));
+  }
+  if (problem.round_each_stage) text += " round=stage";
   return text;
 }
 
@@ -38,7 +52,7 @@ std::string to_text(const Problem& problem) {
   if (problem.pad) text += " pad";
   if (problem.centered) text += " centered";
   if (problem.compute != default_compute(problem.type)) text += fmt::format(" compute={}", name_of(problem.compute));
-  return text;
+  return text + butterfly_text(problem);
 }
 
 }  // namespace wingbeat::engine

@@ -1,16 +1,35 @@
 // What to compute, as a value that prints as one line of text.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "engine/math/hadamard.hpp"
+
 namespace wingbeat::engine {
 
-enum class Operator { fft, rfft, dct1, dct2, dct3, dct4, dst1, dst2, dst3, dst4 };
-enum class Scalar { f16, bf16, f32, f64 };
+enum class Operator {
+  fft,
+  rfft,
+  dct1,
+  dct2,
+  dct3,
+  dct4,
+  dst1,
+  dst2,
+  dst3,
+  dst4,
+  hadamard,
+  subset_zeta,
+  superset_zeta,
+  structured
+};
+enum class Scalar { f16, bf16, f32, f64, u32, u64 };
 enum class Norm { backward, ortho, forward, none };
 enum class Side { input, output };
 
@@ -22,6 +41,18 @@ struct Axis {
 
   int64_t stride(Side side) const { return side == Side::input ? input_stride : output_stride; }
   bool operator==(const Axis&) const = default;
+};
+
+// What base= chose. It serves each axis whose length is its order times a power of two.
+struct Base {
+  int order = 0;                             // Zero leaves each axis its smallest built-in base.
+  std::string path;                          // Empty for a built-in base.
+  std::shared_ptr<const SignMatrix> matrix;  // What the file held when the text was parsed.
+
+  bool operator==(const Base& other) const {
+    return order == other.order && path == other.path &&
+           (matrix && other.matrix ? *matrix == *other.matrix : matrix == other.matrix);
+  }
 };
 
 struct Problem {
@@ -36,6 +67,11 @@ struct Problem {
   bool centered = false;
   Norm norm = Norm::backward;
   double scale = 1;
+  bool round_each_stage = false;
+  Base base;
+  bool transposed = false;
+  int64_t block = 0;                            // Of the last axis. Zero is none.
+  std::vector<std::array<double, 4>> matrices;  // As written: one, or one for each stage.
 
   bool operator==(const Problem&) const = default;
 };
@@ -48,11 +84,16 @@ std::string to_text(const Problem& problem);
 
 // The same transform in the form that the planner takes. Batch axes are sorted by falling output distance and merged
 // where both sides allow it. Unit batch axes go, and unit axes go where they are the identity; one of each stays.
+// block=B becomes a last axis of length B and one more batch axis.
 Problem normalised(Problem problem);
 
 std::string_view name_of(Operator op);
 std::string_view name_of(Scalar scalar);
 int bytes_of(Scalar scalar);
+bool is_integer(Scalar scalar);
+
+// Hadamard, zeta and structured: real on both sides, and without twiddles.
+bool is_butterfly(Operator op);
 
 bool is_complex(const Problem& problem, Side side);
 int64_t transform_count(const Problem& problem);
@@ -73,5 +114,14 @@ ByteSpan byte_span(const Problem& problem, Side side);
 // What multiplies the unnormalised transform (FFTW's definitions): the norm's factor times `scale`. The extra
 // weights that SciPy's orthogonal cosine and sine transforms give their end points are not part of it.
 double total_scale(const Problem& problem);
+
+// The K of H_K (x) H_(2^m) along an axis, or 1 where there is no base.
+int base_order(const Problem& problem, size_t axis);
+
+// The matrix that this call applies along the slow index of an axis, after `transposed` and `inverse`.
+SignMatrix base_matrix(const Problem& problem, size_t axis);
+
+// For structured, the matrix that this call applies across each index bit of an axis, lowest first, after `inverse`.
+std::vector<std::array<double, 4>> stage_matrices(const Problem& problem, size_t axis);
 
 }  // namespace wingbeat::engine

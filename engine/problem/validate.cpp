@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "engine/common/error.hpp"
+#include "engine/problem/butterflies.hpp"
 #include "engine/problem/geometry.hpp"
 #include "engine/problem/names.hpp"
 #include "engine/problem/overlap.hpp"
@@ -47,6 +48,13 @@ void check_element_count(const Problem& problem) {
 }
 
 void check_arithmetic(const Problem& problem) {
+  if (is_integer(problem.type)) {
+    if (!is_butterfly(problem.op) || problem.op == Operator::structured) {
+      reject("{} does not take {} data: use f16, bf16, f32 or f64", name_of(problem.op), name_of(problem.type));
+    }
+    if (problem.compute != problem.type)
+      reject("compute= does not apply to {} data, which computes in itself", name_of(problem.type));
+  }
   const bool allowed = problem.compute == Scalar::f64 || problem.compute == default_compute(problem.type) ||
                        (problem.compute == Scalar::f16 && problem.type == Scalar::f16);
   if (!allowed) {
@@ -129,6 +137,7 @@ void check_in_place(const Problem& problem) {
 void validate_definition(const Problem& problem) {
   check_shape(problem);
   check_element_count(problem);
+  if (is_butterfly(problem.op)) validate_butterfly(problem);
   check_arithmetic(problem);
   if (problem.centered && problem.op != Operator::fft) {
     reject("option 'centered' applies only to fft, not to {}", name_of(problem.op));

@@ -15,13 +15,25 @@ constexpr size_t kLongestShownWord = 60;
 constexpr std::string_view kSpaces = " \t\r\n\v\f";
 
 bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
-bool is_joint(char letter) { return letter == '=' || letter == ',' || letter == '^'; }
+bool is_joint(char letter) { return letter == '=' || letter == ',' || letter == ';' || letter == '^'; }
 char lower_case(char letter) { return letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter; }
 
 bool continues(std::string_view word, std::string_view piece) {
   if (is_joint(word.back()) || is_joint(piece.front())) return true;
   if (word.back() == 'x') return is_digit(piece.front());
   return is_digit(word.back()) && piece.front() == 'x' && (piece.size() == 1 || is_digit(piece[1]));
+}
+
+bool is_quote(char letter) { return letter == '"' || letter == '\''; }
+
+size_t end_of_name(std::string_view text, size_t first) {
+  if (!is_quote(text[first])) return text.find_first_of(kSpaces, first);
+  size_t end = first;
+  while (end < text.size() && text[end] == text[first]) {
+    end = text.find(text[first], end + 1);
+    if (end++ == std::string_view::npos) reject("the file name {} has no closing quote", shown(text.substr(first)));
+  }
+  return end;
 }
 
 }  // namespace
@@ -32,9 +44,12 @@ std::vector<std::string> words_of(std::string_view text) {
   }
   std::vector<std::string> words;
   for (size_t first = text.find_first_not_of(kSpaces); first != std::string_view::npos;) {
-    const size_t end = text.find_first_of(kSpaces, first);
+    const bool is_name = !words.empty() && words.back() == "base=";
+    // A piece stops after '=', since what follows may be a name.
+    const size_t after_equals = std::min(text.find('=', first), text.size()) + 1;
+    const size_t end = is_name ? end_of_name(text, first) : std::min(text.find_first_of(kSpaces, first), after_equals);
     std::string piece(text.substr(first, end - first));
-    std::transform(piece.begin(), piece.end(), piece.begin(), lower_case);
+    if (!is_name) std::transform(piece.begin(), piece.end(), piece.begin(), lower_case);
     if (!words.empty() && continues(words.back(), piece)) {
       words.back() += piece;
     } else {
@@ -43,6 +58,19 @@ std::vector<std::string> words_of(std::string_view text) {
     first = text.find_first_not_of(kSpaces, end);
   }
   return words;
+}
+
+std::string quoted_name(std::string_view name) {
+  std::string text = "\"";
+  for (const char letter : name) text.append(letter == '"' ? 2 : 1, letter);
+  return text + '"';
+}
+
+std::string unquoted_name(std::string_view text) {
+  if (text.empty() || !is_quote(text.front())) return std::string(text);
+  std::string name;
+  for (size_t index = 1; index + 1 < text.size(); index += text[index] == text.front() ? 2 : 1) name += text[index];
+  return name;
 }
 
 std::string_view option_name(std::string_view word) { return word.substr(0, word.find('=')); }

@@ -1,0 +1,163 @@
+#include "engine/problem/butterflies.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <limits>
+
+#include "engine/common/error.hpp"
+#include "engine/math/integers.hpp"
+#include "engine/problem/names.hpp"
+
+namespace wingbeat::engine {
+namespace {
+
+using Matrix = std::array<double, 4>;
+
+bool is_power_of_two(int64_t n) { return std::has_single_bit(static_cast<uint64_t>(n)); }
+
+bool chosen_base_fits(const Problem& problem, size_t axis) {
+  const int64_t length = block_length(problem, axis);
+  const int order = problem.base.order;
+  return order != 0 && length % order == 0 && is_power_of_two(length / order);
+}
+
+size_t bits_from(const Problem& problem, size_t first_axis) {
+  size_t bits = 0;
+  for (size_t axis = first_axis; axis < problem.axes.size(); ++axis) bits += ceil_log2(problem.axes[axis].length);
+  return bits;
+}
+
+// A singular matrix gives entries that are not finite.
+Matrix inverted(const Matrix& matrix) {
+  const auto [a, b, c, d] = matrix;
+  const long double determinant = static_cast<long double>(a) * d - static_cast<long double>(b) * c;
+  const auto over = [&](double entry) { return static_cast<double>(entry / determinant); };
+  return {over(d), over(-b), over(-c), over(a)};
+}
+
+void check_type(const Problem& problem) {
+  const bool is_zeta = problem.op == Operator::subset_zeta || problem.op == Operator::superset_zeta;
+  if (is_zeta && bytes_of(problem.type) == 2) {
+    reject("{} does not take {} data: use u32, u64, f32 or f64", name_of(problem.op), name_of(problem.type));
+  }
+  if (!is_integer(problem.type)) return;
+  if (problem.round_each_stage) reject("round=stage does not apply to {}: integers are exact", name_of(problem.type));
+  if (problem.scale != 1) reject("scale= does not apply to {}: integers are never scaled", name_of(problem.type));
+  const bool is_unscaled = problem.norm == Norm::none || (problem.norm == Norm::backward && !problem.inverse);
+  if (problem.op == Operator::hadamard && !is_unscaled) {
+    reject("this hadamard needs norm=none: {} wraps, so it cannot be scaled", name_of(problem.type));
+  }
+}
+
+void check_block(const Problem& problem) {
+  const int64_t length = problem.axes.back().length;
+  if (length % problem.block != 0) reject("block={} must divide the last length, {}", problem.block, length);
+  if (problem.pad && !is_power_of_two(length)) {
+    reject("pad and block= are two ways to handle a length of {}: drop one of them", length);
+  }
+}
+
+[[noreturn]] void reject_width(int64_t length) {
+  const int64_t block = length & -length;
+  const int64_t order = 4 * (length / block);
+  const std::string cures = fmt::format("block={} for a block-diagonal transform, or pad", block);
+  if (block < 4) reject("no Hadamard matrix has order {}, which is no multiple of 4, for base=: use {}", length, cures);
+  if (order > kMaxBaseOrder) {
+    reject("hadamard of length {} needs a base of order {}, and base= ends at {}: use {}", length, order, kMaxBaseOrder,
+           cures);
+  }
+  reject(
+      "hadamard of length {} needs a base of order {}, which is not built in: give yours as base=FILE.npy, or use {}",
+      length, order, cures);
+}
+
+void check_bases(const Problem& problem) {
+  const Base& base = problem.base;
+  if (base.order != 0 && !base.matrix && !has_built_in_base(base.order)) {
+    reject("no base of order {} is built in: give yours as base=FILE.npy, or leave base= out", base.order);
+  }
+  bool is_used = base.order == 0;
+  for (size_t axis = 0; axis < problem.axes.size(); ++axis) is_used = is_used || chosen_base_fits(problem, axis);
+  if (!is_used) {
+    reject("base= has order {0}, so a length (after pad or block=) must be {0} times a power of two", base.order);
+  }
+  for (size_t axis = 0; axis < problem.axes.size(); ++axis) {
+    const int order = base_order(problem, axis);
+    if (order == 0) reject_width(block_length(problem, axis));
+    if (order > 1 && problem.round_each_stage) {
+      reject("round=stage needs power-of-two lengths and no base, but this has a base of order {}", order);
+    }
+  }
+}
+
+void check_powers_of_two(const Problem& problem) {
+  for (size_t axis = 0; axis < problem.axes.size(); ++axis) {
+    if (!is_power_of_two(transform_length(problem, axis))) {
+      reject("{} needs power-of-two lengths, and {} is not one: add pad", name_of(problem.op),
+             problem.axes[axis].length);
+    }
+  }
+}
+
+void check_matrices(const Problem& problem) {
+  const size_t count = problem.matrices.size();
+  if (count == 0) reject("structured needs matrices=a,b,c,d, or one such matrix for each stage with ';' between them");
+  if (count != 1 && count != bits_from(problem, 0)) {
+    reject("matrices= has {} matrices: give one, or one for each of the {} stages", count, bits_from(problem, 0));
+  }
+  for (size_t stage = 0; stage < count; ++stage) {
+    for (const double entry : problem.inverse ? inverted(problem.matrices[stage]) : problem.matrices[stage]) {
+      if (!std::isfinite(entry)) reject("matrix {} of matrices= is singular, so there is no inverse", stage);
+      const double largest = problem.compute == Scalar::f16 ? 65504 : std::numeric_limits<float>::max();
+      if (problem.compute != Scalar::f64 && std::abs(entry) > largest) {
+        reject("matrix {} of matrices= overflows {} arithmetic: use compute=f64", stage, name_of(problem.compute));
+      }
+    }
+  }
+}
+
+}  // namespace
+
+bool is_butterfly(Operator op) { return op >= Operator::hadamard && op <= Operator::structured; }
+bool takes_norm(Operator op) { return !is_butterfly(op) || op == Operator::hadamard; }
+
+int64_t block_length(const Problem& problem, size_t axis) {
+  return problem.block != 0 && axis + 1 == problem.axes.size() ? problem.block : transform_length(problem, axis);
+}
+
+int base_order(const Problem& problem, size_t axis) {
+  if (problem.op != Operator::hadamard) return 1;
+  if (!chosen_base_fits(problem, axis)) return smallest_base_order(block_length(problem, axis));
+  const bool is_sylvester = !problem.base.matrix && is_power_of_two(problem.base.order);
+  return is_sylvester ? 1 : problem.base.order;
+}
+
+SignMatrix base_matrix(const Problem& problem, size_t axis) {
+  const bool is_callers = problem.base.matrix && chosen_base_fits(problem, axis);
+  const SignMatrix matrix = is_callers ? *problem.base.matrix : built_in_base(base_order(problem, axis));
+  return problem.transposed != problem.inverse ? transposed(matrix) : matrix;
+}
+
+std::vector<Matrix> stage_matrices(const Problem& problem, size_t axis) {
+  std::vector<Matrix> matrices;
+  if (problem.op != Operator::structured) return matrices;
+  for (size_t bit = bits_from(problem, axis + 1); bit < bits_from(problem, axis); ++bit) {
+    const Matrix& matrix = problem.matrices[problem.matrices.size() == 1 ? 0 : bit];
+    matrices.push_back(problem.inverse ? inverted(matrix) : matrix);
+  }
+  return matrices;
+}
+
+void validate_butterfly(const Problem& problem) {
+  check_type(problem);
+  if (problem.block != 0) check_block(problem);
+  if (problem.op == Operator::hadamard) {
+    check_bases(problem);
+  } else {
+    check_powers_of_two(problem);
+  }
+  if (problem.op == Operator::structured) check_matrices(problem);
+}
+
+}  // namespace wingbeat::engine
