@@ -32,6 +32,8 @@ enum Helper {
   fma_doubles,
   unfused,
   moves,
+  two_halves,
+  two_bfloats,
   helper_count
 };
 
@@ -62,6 +64,27 @@ const KernelSource kHelpers = kernel_with(R"(
     mirrored.part[0] ^= load_global<Caching::streamed>(in + at) ^ load_global<Caching::l2>(in + at + 3);
     store_global<Caching::streamed>((Four*)(out + at), mirrored);
   }
+  if (variant == 12) put(out + at, to_halves(x, y));
+  if (variant == 13) put(out + at, to_bfloats(x, y));
+)");
+
+// Each warp finds C + 2 * A * B. Its 512 words are A, B and C as row-major floats, and the result replaces C.
+const KernelSource kTiles = kernel_with(R"(
+  const unsigned first = 512 * (t / 32), g = t % 32 / 4, c = 2 * (t % 4);
+  const auto a_at = [&](int i, int p) { return get<float>(in + first + 16 * (g + 8 * (i % 2)) + c + 8 * (i / 2) + p); };
+  const auto b_at = [&](int i, int p) { return get<float>(in + first + 256 + 8 * (c + 8 * i + p) + g); };
+  const auto c_at = [&](int i) { return first + 384 + 8 * (g + 8 * (i / 2)) + c + i % 2; };
+  float sums[4];
+  for (int i = 0; i < 4; ++i) sums[i] = get<float>(in + c_at(i));
+  const auto accumulate = [&](auto narrow) {
+    decltype(narrow(0.F, 0.F)) a[4], b[2];
+    for (int i = 0; i < 4; ++i) a[i] = narrow(a_at(i, 0), a_at(i, 1));
+    for (int i = 0; i < 2; ++i) b[i] = narrow(b_at(i, 0), b_at(i, 1));
+    if (variant == 0 || t != 37) multiply_tiles(sums, a, b);
+  };
+  accumulate([](float x, float y) { return to_halves(x, y); });
+  accumulate([](float x, float y) { return to_bfloats(x, y); });
+  for (int i = 0; i < 4; ++i) put(out + c_at(i), sums[i]);
 )");
 
 // The first operand takes every 16-bit pattern in its low half, or in its high half above a tie or a near tie.
@@ -166,8 +189,42 @@ TEST_CASE("the twin's 16-bit floats round to nearest even") {
   }
 }
 
+TEST_CASE("a pair of conversions puts the first value in the low half") {
+  const auto emulator = open_device("emulator");
+  for (const auto& [helper, format] : {std::pair{two_halves, kHalf}, std::pair{two_bfloats, kBFloat}}) {
+    const std::vector<unsigned> operands = operands_for(helper);
+    const auto narrow = [&operands, to = format](size_t at) { return to.nearest(std::bit_cast<float>(operands[at])); };
+    const std::vector<unsigned> results = results_of(*emulator, helper);
+    for (size_t at = 0; at < 1024; at += 4) CHECK(results[at] == (narrow(at) | narrow(at + 1) << 16));
+  }
+}
+
+// Small integers keep every sum exact, so the GPU and the twin must both give these bits.
+TEST_CASE("tiles multiply as matrices do") {
+  const auto device = test_device()->spec().architecture >= 80 ? test_device() : open_device("emulator");
+  std::mt19937 random(1);
+  std::vector<unsigned> words(3 * 512);
+  for (unsigned& word : words) word = std::bit_cast<unsigned>(static_cast<float>(random() % 201) - 100);
+  const auto results = run_kernel(*device, *device->load(kTiles, 96, 0), 1, {0}, words);
+  for (size_t first = 0; first < words.size(); first += 512) {
+    const auto value = [&](size_t at) { return std::bit_cast<float>(words[first + at]); };
+    for (size_t at = 0; at < 128; ++at) {
+      float sum = value(384 + at);
+      for (size_t k = 0; k < 16; ++k) sum += 2 * value(at / 8 * 16 + k) * value(256 + k * 8 + at % 8);
+      CHECK(std::bit_cast<float>(results[first + 384 + at]) == sum);
+    }
+  }
+}
+
+TEST_CASE("the emulator reports a lane that misses its warp's multiplication") {
+  const auto emulator = open_device("emulator");
+  CHECK_THROWS_WITH(run_kernel(*emulator, *emulator->load(kTiles, 64, 0), 1, {1}, std::vector<unsigned>(1024)),
+                    doctest::Contains("only 31 of its 32 lanes"));
+}
+
 TEST_CASE("every helper compiles with NVRTC") {
   for (const int architecture : {75, 90}) CHECK(compile_cubin(kHelpers, architecture).starts_with("\177ELF"));
+  for (const int architecture : {80, 90}) CHECK(compile_cubin(kTiles, architecture).starts_with("\177ELF"));
 }
 
 TEST_CASE("every helper gives the same bits on the GPU as its twin" * doctest::skip(!on_gpu())) {

@@ -20,7 +20,11 @@ bool is_same_line(Site a, Site b) { return a.line == b.line && (a.file == b.file
 size_t Block::stack_bytes(int threads) { return static_cast<size_t>(threads) * kStackStride; }
 
 Block::Block(Grid& grid, std::byte* stacks)
-    : grid_(grid), stacks_(stacks), threads_(static_cast<size_t>(grid.threads)), banks_(grid.threads) {}
+    : grid_(grid),
+      stacks_(stacks),
+      threads_(static_cast<size_t>(grid.threads)),
+      warps_((threads_.size() + Warp::kLanes - 1) / Warp::kLanes),
+      banks_(grid.threads) {}
 
 void Block::start(uint32_t index) {
   index_ = index;
@@ -47,7 +51,9 @@ bool Block::advance() {
   running_block = this;
   for (Thread* thread : ready_) resume(*thread);
   ready_.clear();
-  if (!awaiting_.empty()) return true;
+  ready_.swap(released_);
+  if (!ready_.empty() || !awaiting_.empty()) return true;
+  check_no_lane_waits();
   banks_.settle(grid_.traffic);
   if (!is_finished()) release_barrier();
   return true;
@@ -70,6 +76,14 @@ void Block::run_thread() {
   block.grid_.body(block.grid_.argument);
   ++block.finished_;
   block.pause();
+}
+
+void Block::check_no_lane_waits() const {
+  for (const Warp& warp : warps_) {
+    if (warp.waiting.empty()) continue;
+    fail(Fault::device, "deadlock in a divergent warp: only {} of its {} lanes reach multiply_tiles, in {}",
+         warp.waiting.size(), Warp::kLanes, describe(*warp.waiting.front()));
+  }
 }
 
 void Block::release_barrier() {
@@ -180,6 +194,25 @@ void Block::await(const unsigned* counter, unsigned count) {
   self.observer.learnt.learn(signals.first(count));
 }
 
+// It orders no access to memory.
+const Fragments* Block::meet_warp(const Fragments* mine) {
+  const auto number = static_cast<size_t>(running_ - threads_.data());
+  Warp& warp = warps_[number / Warp::kLanes];
+  if (!warp.waiting.empty() && !is_same_line(warp.waiting.front()->site, running_->site)) {
+    fail(Fault::device, "deadlock in a divergent warp: {} is at another multiply_tiles",
+         describe(*warp.waiting.front()));
+  }
+  warp.brought[number % Warp::kLanes] = *mine;
+  warp.waiting.push_back(running_);
+  if (warp.waiting.size() == Warp::kLanes) {
+    warp.met = warp.brought;
+    released_.insert(released_.end(), warp.waiting.begin(), warp.waiting.end());
+    warp.waiting.clear();
+  }
+  pause();
+  return warp.met.data();
+}
+
 template <class Result, class... Arguments, Result (Block::*kMember)(Arguments...)>
 struct Block::Hook<kMember> {
   static Result call(Arguments... arguments, Site site) {
@@ -209,6 +242,7 @@ wb::emulated::Hooks Block::hooks() {
       .draw_ticket = Hook<&Block::draw_ticket>::call,
       .signal = Hook<&Block::signal>::call,
       .await = Hook<&Block::await>::call,
+      .meet_warp = Hook<&Block::meet_warp>::call,
   };
 }
 

@@ -1,6 +1,7 @@
 // One resident thread block: its fibres, barrier and shared memory.
 #pragma once
 
+#include <array>
 #include <exception>
 #include <random>
 #include <string>
@@ -13,6 +14,7 @@
 
 namespace wingbeat::engine {
 
+using wb::emulated::Fragments;
 using wb::emulated::Site;
 
 // What the blocks of one launch have in common.
@@ -59,12 +61,21 @@ class Block {
     unsigned awaited_count = 0;
   };
 
+  // A lane may bring its next fragments while others still read the last ones, so there are two sets.
+  struct Warp {
+    static constexpr size_t kLanes = 32;
+    std::vector<Thread*> waiting;
+    std::array<Fragments, kLanes> brought;
+    std::array<Fragments, kLanes> met;
+  };
+
   template <auto kMember>
   struct Hook;
   static void run_thread();
 
   void pause() { running_->fibre.switch_to(scheduler_); }
   void resume(Thread& thread);
+  void check_no_lane_waits() const;
   void release_barrier();
   void tick();
   const Observer& observer();
@@ -81,17 +92,20 @@ class Block {
   unsigned draw_ticket(unsigned* counter);
   void signal(unsigned* counter);
   void await(const unsigned* counter, unsigned count);
+  const Fragments* meet_warp(const Fragments* mine);
 
   Grid& grid_;
   std::byte* stacks_;
   std::vector<Thread> threads_;
+  std::vector<Warp> warps_;
   BankCounter banks_;
   SharedMemory shared_{0};
   uint32_t index_ = 0;
   uint32_t tick_ = 0;
 
-  // A thread that has not finished is running, or in one of these.
+  // A thread that has not finished is running, waiting for its warp, or in one of these.
   std::vector<Thread*> ready_;
+  std::vector<Thread*> released_;  // By their warps, during this turn.
   std::vector<Thread*> awaiting_;
   std::vector<Thread*> at_barrier_;
   size_t finished_ = 0;

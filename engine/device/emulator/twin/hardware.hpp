@@ -99,6 +99,28 @@ WB_INLINE float to_float(BFloat value) {
 
 WB_INLINE BFloat to_bfloat(float value) { return round_to_bfloat(emulated::read<unsigned>(&value)); }
 
+WB_INLINE Pack<Half, 2> to_halves(float first, float second) { return {{to_half(first), to_half(second)}}; }
+WB_INLINE Pack<BFloat, 2> to_bfloats(float first, float second) { return {{to_bfloat(first), to_bfloat(second)}}; }
+
+template <class Scalar>
+WB_INLINE void multiply_tiles(float (&sums)[4], const Pack<Scalar, 2> (&a)[4], const Pack<Scalar, 2> (&b)[2],
+                              WB_CALLER) {
+  emulated::Fragments mine;
+  for (int i = 0; i < 8; ++i) mine.a[i / 2][i % 2] = to_float(a[i / 2].part[i % 2]);
+  for (int i = 0; i < 4; ++i) mine.b[i / 2][i % 2] = to_float(b[i / 2].part[i % 2]);
+  const emulated::Fragments* const lanes = emulated::hooks.meet_warp(&mine, {file, line});
+  const int lane = thread_index() % 32;
+  for (int i = 0; i < 4; ++i) {
+    const int column = 2 * (lane % 4) + i % 2;
+    double sum = sums[i];
+    for (int k = 0; k < 16; ++k) {
+      const double left = lanes[lane / 4 * 4 + k % 8 / 2].a[k / 8 * 2 + i / 2][k % 2];
+      sum += left * lanes[column * 4 + k % 8 / 2].b[k / 8][k % 2];
+    }
+    sums[i] = static_cast<float>(sum);
+  }
+}
+
 WB_INLINE HalfPair add(HalfPair a, HalfPair b) {
   using namespace emulated;
   return round_to_pair(first(a) + first(b), second(a) + second(b));

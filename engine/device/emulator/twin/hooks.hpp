@@ -9,6 +9,12 @@ struct Site {
   int line;
 };
 
+// One lane's share of the factors of multiply_tiles.
+struct Fragments {
+  float a[4][2];
+  float b[2][2];
+};
+
 // A hook that finds a fault does not return.
 struct Hooks {
   int (*thread_index)();
@@ -24,6 +30,8 @@ struct Hooks {
   unsigned (*draw_ticket)(unsigned* counter, Site site);
   void (*signal)(unsigned* counter, Site site);
   void (*await)(const unsigned* counter, unsigned count, Site site);
+  // Waits for the warp's 32 lanes, and returns what each brought. That lasts until this thread's next call.
+  const Fragments* (*meet_warp)(const Fragments* mine, Site site);
 };
 
 // What the compiled kernel exports, under the kernel's name.
