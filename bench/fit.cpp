@@ -10,6 +10,7 @@
 #include <sstream>
 
 #include "bench/csv.hpp"
+#include "bench/suite.hpp"
 #include "engine/plan/prediction.hpp"
 #include "engine/plan/schedule.hpp"
 
@@ -34,7 +35,7 @@ void read_timings(const std::string& path, Timings& timings) {
   text << std::ifstream(path).rdbuf();
   for (const CsvRow& row : read_csv(text.str())) {
     if (row.at("time_us").empty() || std::stoi(row.at("spilled_bytes")) > 16) continue;
-    timings[row.at("problem")].emplace_back(engine::planning_form(engine::parse_problem(row.at("problem"))),
+    timings[row.at("problem")].emplace_back(engine::planning_form(sized_problem(row.at("problem"))),
                                             engine::parse_mapping(row.at("mapping")),
                                             std::stod(row.at("time_us")) * 1e-6);
   }
@@ -45,7 +46,7 @@ struct Misfit {
   double relative = 0;  // The same after each problem's own mean is taken out: what decides the ranking.
   double regret = 0;    // The mean log of the favourite's time over the best one's.
 
-  double total() const { return absolute + 3 * relative + regret / 4; }
+  double total() const { return absolute + 10 * relative + 2 * regret; }
 };
 
 Misfit misfit(const Timings& timings, const engine::Machine& machine) {

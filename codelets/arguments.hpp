@@ -4,15 +4,16 @@
 namespace wb {
 
 inline constexpr int kMaxFactors = 20;
-inline constexpr int kTableAliases = 4;
+inline constexpr int kAliases = 8;
 
 struct Arguments {
   const void* source;
   void* target;
   void* ring;
-  // One address, several times. A kernel that reads a table twice goes through two of these, or else ptxas would hold
-  // the entries in registers in between, and spill for it.
-  const void* tables[kTableAliases];
+  // The same address several times, and zero several times. Stages go through different ones, or else ptxas would
+  // hold one stage's table entries and addresses in registers for a later stage, and spill for it.
+  const void* tables[kAliases];
+  unsigned zeros[kAliases];
   unsigned* counters;
   long long batch;
   unsigned groups;

@@ -43,13 +43,17 @@ struct Layout {
 
 template <class Value, class Layout>
 struct Registers {
-  WB_INLINE Registers() { assume(thread < Layout::kThreads); }
+  template <class Block>
+  WB_INLINE Registers(const Block& block, int stage)
+      : thread(thread_index() + (Layout::kRounds > 2 ? block.arguments.zeros[stage % kAliases] : 0)) {
+    assume(thread < Layout::kThreads);
+  }
 
   WB_INLINE bool is_active(int round) const {
     return (round + 1) * Layout::kThreads <= Layout::kItems || thread + round * Layout::kThreads < Layout::kItems;
   }
 
-  const unsigned thread = thread_index();
+  const unsigned thread;
   Value at[Layout::kRounds][Layout::kRegisters] = {};
 };
 
@@ -178,7 +182,7 @@ template <long long kByte, int kAlias>
 struct Table {
   template <class Entry, class Cursor, class Int>
   static WB_INLINE Entry at(const Cursor& cursor, Int index) {
-    const char* const tables = static_cast<const char*>(cursor.block.arguments.tables[kAlias % kTableAliases]);
+    const char* const tables = static_cast<const char*>(cursor.block.arguments.tables[kAlias % kAliases]);
     return load_global<Caching::constant>(reinterpret_cast<const Entry*>(tables + kByte) + index);
   }
 };

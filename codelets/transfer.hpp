@@ -92,7 +92,7 @@ WB_INLINE void store(const Block& block, Registers<Value, Layout>& registers) {
 template <class Access, class... Bounds, class Block, class Value, class Layout>
 WB_INLINE void prefetch_ahead(const Block& block, const Registers<Value, Layout>&) {
   const Block later{block.arguments, block.ring, block.group + block.arguments.ahead, block.tile, 0};
-  Registers<Value, Layout> unused;
+  Registers<Value, Layout> unused(later, 0);
   if (later.group < block.arguments.groups) load<Access, Bounds...>(later, unused);
 }
 

@@ -42,7 +42,7 @@ std::string operation_call(const Operation& operation, int radix) {
 std::string move_text(const std::optional<Move>& move, int threads) {
   if (!move) return {};
   return fmt::format(
-      "  {{\n  Registers<Ring::Value, {}> origins;\n  load<{}>(block, origins);\n"
+      "  {{\n  Registers<Ring::Value, {}> origins(block, 0);\n  load<{}>(block, origins);\n"
       "  store<{}>(block, origins);\n  }}\n",
       layout_type(move->layout, threads), transfer_arguments(move->from), transfer_arguments(move->to));
 }
@@ -61,7 +61,7 @@ std::string stage_text(const StagePlan& stage, size_t number, const LaunchOption
   const auto call = [&](const std::string& codelet) {
     text += fmt::format("  {}(block, stage{});\n", codelet, number);
   };
-  text += fmt::format("  Registers<Ring::{}, {}> stage{};\n", stage.is_complex ? "Value" : "Real",
+  text += fmt::format("  Registers<Ring::{0}, {1}> stage{2}(block, {2});\n", stage.is_complex ? "Value" : "Real",
                       layout_type(stage.layout, options.threads), number);
   call(fmt::format("load<{}>", transfer_arguments(stage.load)));
   if (options.prefetch > 0 && stage.load.buffer == Buffer::source) {

@@ -58,11 +58,12 @@ class LaunchModel {
     const double cold_code = std::max(1.0, std::sqrt(demand_.code_size / weights_.code_limit));
     const double crowding =
         double(demand_.data_registers) * options_.threads * options_.blocks / (kRegistersPerSm / 2.0);
+    const double few_warps = 1 + weights_.idle_warps * kWarpThreads / (options_.threads * options_.blocks);
     const std::array<double, 5> times{
         demand_.dram_bytes * misses / (card_.memory_bytes_per_second * weights_.dram_speed),
         demand_.l2_bytes / (card_.memory_bytes_per_second * weights_.l2_speed),
-        demand_.issue_cycles * cold_code * per_sm,
-        demand_.wavefront_cycles * per_sm,
+        demand_.issue_cycles * cold_code * per_sm * few_warps,
+        demand_.wavefront_cycles * per_sm * few_warps,
         demand_.latency_cycles / demand_.tiles * (waves + stall) / card_.clock_hertz,
     };
     double blend = 0;
@@ -96,6 +97,7 @@ class LaunchModel {
     demand_.passing_bytes += filled * ((is_first ? read.bytes : 0) + (is_last ? write.bytes : 0));
     if (is_first) demand_.dram_bytes += filled * dram_bytes(read, pass.workload->nearest_read());
     if (is_last) demand_.dram_bytes += filled * dram_bytes(write, pass.workload->nearest_written());
+    if (is_last && passes_.size() > 1) demand_.l2_bytes += filled * write.partial_sectors * weights_.partial_fill_bytes;
     demand_.table_bytes += filled * work.table_bytes;
     if (!is_last) demand_.handed_over_bytes += filled * write.bytes;
     if (!is_last && outline.target.space == Space::ring)
@@ -113,8 +115,9 @@ class LaunchModel {
   void add_sm(const PassDemand& demand, bool is_prefetched) {
     const auto& [work, read, write, tiles, filled] = demand;
     const double issue = weights_.issue_weight * issue_cycles(work) + weights_.block_cycles;
-    const double wavefronts =
-        weights_.wavefront_weight * work.wavefronts + weights_.line_wavefronts * (read.lines + write.lines);
+    const double wavefronts = weights_.wavefront_weight * work.wavefronts +
+                              weights_.line_wavefronts * (read.lines + write.lines) +
+                              weights_.scatter_wavefronts * (read.scattered_lines + write.scattered_lines);
     const double alone =
         std::max(weights_.serial_share * (issue + wavefronts), weights_.instruction_cycles * work.code_size);
     const double load =
@@ -142,8 +145,9 @@ class LaunchModel {
   double dram_bytes(const Traffic& traffic, Dim nearest) const {
     const auto carries = [&](const PassChoice& pass) { return pass.workload->pass().carries(nearest); };
     const bool is_lonely = passes_.size() > 1 && std::all_of(passes_.begin(), passes_.end(), carries);
-    return traffic.bytes *
-           (1 + (weights_.dram_run_bytes + (is_lonely ? weights_.lonely_run_bytes : 0)) / traffic.run_bytes);
+    const double per_run = weights_.dram_run_bytes + (is_lonely ? weights_.lonely_run_bytes : 0) +
+                           (traffic.run_bytes < 2 * kSectorBytes ? weights_.short_run_bytes : 0);
+    return traffic.bytes * (1 + per_run / traffic.run_bytes);
   }
 
   // Charges DRAM for an intermediate that outgrows L2, and returns the waves lost to consumers that wait.
@@ -157,6 +161,9 @@ class LaunchModel {
     shape.tiles_per_step = static_cast<int64_t>(std::ceil(demand_.tiles / double(shape.groups)));
     shape.tickets_apart = static_cast<int64_t>(resident * options_.lag / 100);
     shape.group_bytes = static_cast<int64_t>(std::ceil(demand_.handed_over_bytes / hops / double(shape.groups)));
+    if (passes_[0].workload->pass().target.space == Space::ring)
+      shape.slot_bytes = shape.group_bytes * (shape.passes - 1);
+    if (2 * shape.group_bytes > card_.spec.l2_bytes) demand_.dram_bytes *= 2;
     const auto lag = double(pipeline_for(shape, card_.spec.l2_bytes).lag);
     const double alive = hops * (lag + 1) * double(shape.group_bytes) + demand_.table_bytes / double(shape.groups);
     const double excess = alive / (weights_.l2_usable * double(card_.spec.l2_bytes)) - 1;

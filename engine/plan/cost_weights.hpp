@@ -8,37 +8,41 @@
 namespace wingbeat::engine {
 
 struct CostWeights {
-  double launch_seconds = 5.27e-07;
-  double clear_seconds = 9.09e-07;  // Zeroing a joined launch's counters.
+  double launch_seconds = 5.8e-07;
+  double clear_seconds = 7.54e-07;  // Zeroing a joined launch's counters.
   double dram_speed = 1.14;         // Over the typical card's figure.
-  double dram_run_bytes = 16.2;     // What each contiguous piece costs beyond its length.
-  double lonely_run_bytes = 52.7;   // The same, added when its neighbours belong to other groups.
-  double l2_speed = 1.87;           // L2's bandwidth over DRAM's.
-  double l2_line_bytes = 27.8;      // What a request for one line costs beyond its sectors.
-  double l2_write_weight = 0.751;
-  double partial_sector_bytes = 17.1;  // For a store that fills only part of a sector.
-  double l2_usable = 0.471;            // The share of L2 that an intermediate can count on.
-  double l2_spill = 0.79;
-  double ring_weight = 0.0761;  // The share of a ring that reaches DRAM.
-  double table_weight = 0.544;
-  double issue_weight = 1.26;
-  double index_weight = 0.649;  // For instructions that are not arithmetic.
-  double wavefront_weight = 0.907;
-  double line_wavefronts = 0.634;
-  double block_cycles = 75.7;  // What an SM spends on starting a block.
-  double load_cycles = 1020;
-  double join_cycles = 2640;
-  double stage_cycles = 130;
-  double round_cycles = 26.5;
-  double sm_bytes_per_cycle = 62.7;
-  double instruction_cycles = 2.46;  // Between two instructions of one warp.
-  double serial_share = 0.666;       // How much of a tile's work adds to its own latency.
-  double prefetch_saving = 1.83;
-  double stall_weight = 0.428;
-  double code_limit = 2760;          // Instructions past which a kernel misses the instruction cache.
-  double crowding_weight = 0.00771;  // For registers that are nearly all taken by values.
-  double sharpness = 3.62;           // How cleanly the slowest resource hides the others.
-  double drag = 0.0123;              // How much every resource adds, even so.
+  double dram_run_bytes = 14.3;     // What each contiguous piece costs beyond its length.
+  double lonely_run_bytes = 36.6;   // The same, added when its neighbours belong to other groups.
+  double short_run_bytes = 3.97;    // The same, added when it is under two sectors.
+  double l2_speed = 1.93;           // L2's bandwidth over DRAM's.
+  double l2_line_bytes = 30.8;      // What a request for one line costs beyond its sectors.
+  double l2_write_weight = 0.704;
+  double partial_sector_bytes = 16.9;  // For a store that fills only part of a sector.
+  double partial_fill_bytes = 8.37;    // The same, added when it streams out of a joined launch.
+  double l2_usable = 0.429;            // The share of L2 that an intermediate can count on.
+  double l2_spill = 0.877;
+  double ring_weight = 0.112;  // The share of a ring that reaches DRAM.
+  double table_weight = 0.604;
+  double issue_weight = 1.34;
+  double idle_warps = 1.48;     // How many of an SM's warps are always waiting.
+  double index_weight = 0.553;  // For instructions that are not arithmetic.
+  double wavefront_weight = 0.791;
+  double line_wavefronts = 0.393;
+  double scatter_wavefronts = 0.23;
+  double block_cycles = 82.9;  // What an SM spends on starting a block.
+  double load_cycles = 1010;
+  double join_cycles = 3070;
+  double stage_cycles = 147;
+  double round_cycles = 15.7;
+  double sm_bytes_per_cycle = 63.4;
+  double instruction_cycles = 2.54;  // Between two instructions of one warp.
+  double serial_share = 0.713;       // How much of a tile's work adds to its own latency.
+  double prefetch_saving = 1.78;
+  double stall_weight = 0.262;
+  double code_limit = 2750;          // Instructions past which a kernel misses the instruction cache.
+  double crowding_weight = 0.00865;  // For registers that are nearly all taken by values.
+  double sharpness = 3.5;            // How cleanly the slowest resource hides the others.
+  double drag = 0.0122;              // How much every resource adds, even so.
 };
 
 #define WINGBEAT_WEIGHT(name) \
@@ -49,18 +53,22 @@ inline constexpr std::array kCostWeightNames{
     WINGBEAT_WEIGHT(dram_speed),
     WINGBEAT_WEIGHT(dram_run_bytes),
     WINGBEAT_WEIGHT(lonely_run_bytes),
+    WINGBEAT_WEIGHT(short_run_bytes),
     WINGBEAT_WEIGHT(l2_speed),
     WINGBEAT_WEIGHT(l2_line_bytes),
     WINGBEAT_WEIGHT(l2_write_weight),
     WINGBEAT_WEIGHT(partial_sector_bytes),
+    WINGBEAT_WEIGHT(partial_fill_bytes),
     WINGBEAT_WEIGHT(l2_usable),
     WINGBEAT_WEIGHT(l2_spill),
     WINGBEAT_WEIGHT(ring_weight),
     WINGBEAT_WEIGHT(table_weight),
     WINGBEAT_WEIGHT(issue_weight),
+    WINGBEAT_WEIGHT(idle_warps),
     WINGBEAT_WEIGHT(index_weight),
     WINGBEAT_WEIGHT(wavefront_weight),
     WINGBEAT_WEIGHT(line_wavefronts),
+    WINGBEAT_WEIGHT(scatter_wavefronts),
     WINGBEAT_WEIGHT(block_cycles),
     WINGBEAT_WEIGHT(load_cycles),
     WINGBEAT_WEIGHT(join_cycles),

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <numeric>
 
 #include "engine/math/integers.hpp"
@@ -110,7 +111,12 @@ class Factorer {
     // The real transform is the first pass's alone, and the others work on its half spectrum.
     int64_t rough = 1;
     for (const int64_t p : prime_factors(n)) rough *= p > kLargestUnitPrime ? p : 1;
-    for (const Lengths& runs : splits(n / 2 / rough, {2 * rough, rough == 1 ? 2 : 2 * rough}, 2, kMaxRuns)) {
+    std::vector<Lengths> cuts = splits(n / 2 / rough, {2 * rough, rough == 1 ? 1 : 2 * rough}, 2, kMaxRuns);
+    const auto is_back_heavy = [&](const Lengths& runs) { return runs.size() == 2 && runs[0] * rough < runs[1]; };
+    std::stable_partition(cuts.begin(), cuts.end(), std::not_fn(is_back_heavy));
+    for (const Lengths& runs : cuts) {
+      // The half spectrum is stored off its sectors, so the last pass should be the one with room for more columns.
+      if (is_back_heavy(runs) && !is_back_heavy(cuts[0])) continue;
       std::vector<Formula> halves = complex_shapes(runs[0] * rough, true);
       halves.resize(std::min<size_t>(halves.size(), 2));
       for (Formula& half : halves) {
@@ -152,8 +158,11 @@ class Factorer {
       std::vector<Lengths> found;
       Lengths runs;
       extend(n, head.room, count, longest, runs, found);
+      std::vector<Lengths> evenest = found;
+      keep_best(evenest, 1, [&](const Lengths& l) { return longest_run(l, head); });
       keep_best(found, limits_.breadth + (count > 2 ? 1 : 0), [&](const Lengths& l) { return awkwardness(l, head); });
       all.insert(all.end(), found.begin(), found.end());
+      if (!found.empty() && std::count(found.begin(), found.end(), evenest[0]) == 0) all.push_back(evenest[0]);
     }
     return all;
   }
@@ -175,6 +184,10 @@ class Factorer {
       if (count > 1) extend(n / run, 1, count - 1, longest, runs, found);
       runs.pop_back();
     }
+  }
+
+  static double longest_run(const Lengths& runs, const Head& head) {
+    return double(std::max(runs[0] * head.room, *std::max_element(runs.begin(), runs.end())));
   }
 
   // Long runs leave room for few columns, and a run that is not a multiple of 16 misaligns the other passes' columns.

@@ -226,6 +226,7 @@ Traffic PassWorkload::traffic(const Port& port, const Tiling& tiling) const {
   traffic.sectors = std::min(accesses, touched(kSectorBytes));
   traffic.lines = std::min(accesses, touched(kLineBytes));
   traffic.partial_sectors = std::min(traffic.sectors, 2 * (traffic.sectors - traffic.bytes / kSectorBytes));
+  traffic.scattered_lines = std::max(0.0, traffic.lines - 4 * accesses / lanes);
   return traffic;
 }
 

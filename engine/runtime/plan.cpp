@@ -104,7 +104,7 @@ void Plan::execute(const void* input, void* output, void* workspace, size_t work
                     .lag = static_cast<unsigned>(grid.pipeline.lag),
                     .slots = static_cast<unsigned>(grid.pipeline.slots),
                     .ahead = static_cast<unsigned>(grid.ahead)};
-    std::fill_n(arguments[l].tables, wb::kTableAliases, tables_.get());
+    std::fill_n(arguments[l].tables, wb::kAliases, tables_.get());
     for (size_t f = 0; f < grid.factors.size(); ++f) {
       arguments[l].wide_factors[f] = grid.factors[f];
       arguments[l].narrow_factors[f] = static_cast<float>(grid.factors[f]);
