@@ -171,7 +171,7 @@ struct Elements {
     } else {
       const auto factor = cursor.block.factor(kFactor);
       if constexpr (kParts == 2) {
-        return cursor.block.ring.scale(value, factor);
+        return cursor.block.ring.amplify(value, factor);
       } else {
         return value * factor;
       }

@@ -25,6 +25,8 @@ struct ComplexRing {
   WB_INLINE Value subtract(Value a, Value b) const { return {a.re - b.re, a.im - b.im}; }
   WB_INLINE Value scale(Value a, Real c) const { return {a.re * c, a.im * c}; }
 
+  WB_INLINE Value amplify(Value a, Real c) const { return scale(a, c); }
+
   // a + c b
   WB_INLINE Value add_scaled(Value a, Real c, Value b) const { return {fma(c, b.re, a.re), fma(c, b.im, a.im)}; }
   // a + i c b

@@ -20,6 +20,8 @@ struct HalfComplexRing {
   WB_INLINE Value add(Value a, Value b) const { return wb::add(a, b); }
   WB_INLINE Value subtract(Value a, Value b) const { return wb::subtract(a, b); }
   WB_INLINE Value scale(Value a, Real c) const { return wb::multiply(a, make(c, c)); }
+  // For a factor that a half may not hold.
+  WB_INLINE Value amplify(Value a, Real c) const { return make(to_float(real(a)) * c, to_float(imaginary(a)) * c); }
   WB_INLINE Value add_scaled(Value a, Real c, Value b) const { return fma(make(c, c), b, a); }
   WB_INLINE Value add_turned(Value a, Real c, Value b) const { return fma(make(-c, c), swapped(b), a); }
 

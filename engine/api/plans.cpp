@@ -26,7 +26,6 @@ Attributes plan_attributes(const wingbeat_plan& plan, const Blueprint& blueprint
           {WINGBEAT_PLAN_INPUT_BYTES, plan.input_span.size},
           {WINGBEAT_PLAN_OUTPUT_BYTES, plan.output_span.size},
           {WINGBEAT_PLAN_WORKSPACE_BYTES, blueprint.workspace_bytes},
-          {WINGBEAT_PLAN_WORKSPACE_ALIGNMENT, int64_t{kWorkspaceAlignment}},
           {WINGBEAT_PLAN_MAPPING, blueprint.mapping},
           {WINGBEAT_PLAN_ORIGIN, std::string(blueprint.origin == MappingOrigin::model ? "model" : "explicit")},
           {WINGBEAT_PLAN_REASON, blueprint.reason},

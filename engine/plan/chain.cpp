@@ -48,7 +48,7 @@ Chain resolve(const Sum& strides, std::span<const Definition> definitions) {
     if (!definition.view) {
       stride = substitute(chain.offset, definition.whole, definition.parts);
       for (Link& link : chain.links) substitute(link.position, definition.whole, definition.parts);
-    } else if (definition.view->kind == View::Kind::pairs && chain.links.empty()) {
+    } else if (definition.view->kind == View::Kind::pairs && chain.links.empty() && distance != 0) {
       chain.pair_gap = substitute(chain.offset, definition.whole, {{definition.parts[0].dim, 2}});
     } else {
       // Views stand on one line only, so the whole is in the innermost sum so far.

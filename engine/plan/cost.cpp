@@ -195,12 +195,15 @@ Machine machine_for(const DeviceSpec& spec) {
 int blocks_that_fit(const Flow& flow, std::span<const PassChoice> passes, int threads, const DeviceSpec& spec) {
   int data_registers = 0;
   int64_t shared_bytes = 0;
+  size_t stages = 0;
   for (const PassChoice& pass : passes) {
     const TileWork work = pass.workload->work(pass.tiling->columns(), threads);
     data_registers = std::max(data_registers, work.data_registers);
     shared_bytes = std::max(shared_bytes, work.shared_bytes);
+    stages += work.stages;
   }
-  // Padding, Rader's origins and the ticket.
+  if (flow.compute == Scalar::f16 && stages >= kMaxFactors) return 0;
+  // Padding and the ticket.
   shared_bytes += shared_bytes / 14 + kTicketBytes;
   const int working = flow.compute == Scalar::f64 ? 36 : 24;
   const int registers = data_registers + data_registers / 8 + working;

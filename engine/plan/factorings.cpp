@@ -14,7 +14,6 @@ namespace {
 using Kind = Node::Kind;
 using Lengths = std::vector<int64_t>;
 
-constexpr int64_t kLargestUnitPrime = 61;
 constexpr int64_t kLargestCheapPrime = 19;  // Above it, a convolution may beat the unit.
 constexpr int64_t kUsualCap = 32;
 constexpr int kMaxRuns = 8;
@@ -77,13 +76,11 @@ class Factorer {
   std::vector<Formula> complex_shapes(int64_t n, bool in_one_pass) const {
     std::vector<Formula> shapes;
     const int64_t prime = largest_prime_factor(n);
-    if (prime <= kLargestUnitPrime) add_after(std::nullopt, {}, n, in_one_pass, shapes);
+    if (prime <= limits_.unit_prime) add_after(std::nullopt, {}, n, in_one_pass, shapes);
     if (prime <= kLargestCheapPrime && !shapes.empty()) return shapes;
     if (prime <= kLargestCheapPrime && in_one_pass) return {};
 
-    int64_t rough = 1;
-    for (const int64_t p : prime_factors(n)) rough *= p > kLargestUnitPrime ? p : 1;
-    if (rough == 1) rough = prime;
+    const int64_t rough = std::max(rough_part(n), prime);
     if (rough == prime && prime > 3 && largest_prime_factor(prime - 1) <= kUsualCap) {
       add_after(Node{Kind::rader, prime, {{Kind::radix, prime - 1}}}, {prime, prime}, n / prime, in_one_pass, shapes);
     }
@@ -109,8 +106,7 @@ class Factorer {
     if (!shapes.empty() && n <= limits_.tile_elements) return shapes;
 
     // The real transform is the first pass's alone, and the others work on its half spectrum.
-    int64_t rough = 1;
-    for (const int64_t p : prime_factors(n)) rough *= p > kLargestUnitPrime ? p : 1;
+    const int64_t rough = rough_part(n);
     std::vector<Lengths> cuts = splits(n / 2 / rough, {2 * rough, rough == 1 ? 1 : 2 * rough}, 2, kMaxRuns);
     const auto is_back_heavy = [&](const Lengths& runs) { return runs.size() == 2 && runs[0] * rough < runs[1]; };
     std::stable_partition(cuts.begin(), cuts.end(), std::not_fn(is_back_heavy));
@@ -124,7 +120,7 @@ class Factorer {
         append_later_runs(runs, shapes.back());
       }
     }
-    if (rough == 1 && !shapes.empty()) return shapes;
+    if (largest_prime_factor(n) <= kLargestCheapPrime && !shapes.empty()) return shapes;
     for (Formula& half : complex_shapes(n / 2, false)) {
       if (!cuts_of(half).empty()) shapes.push_back({{Kind::real, 0, std::move(half)}});
     }
@@ -132,6 +128,12 @@ class Factorer {
   }
 
  private:
+  int64_t rough_part(int64_t n) const {
+    int64_t rough = 1;
+    for (const int64_t prime : prime_factors(n)) rough *= prime > limits_.unit_prime ? prime : 1;
+    return rough;
+  }
+
   void add_after(const std::optional<Node>& first, const Head& head, int64_t rest, bool in_one_pass,
                  std::vector<Formula>& shapes) const {
     for (const Lengths& runs : splits(rest, head, 1, in_one_pass ? 1 : kMaxRuns)) {
@@ -230,7 +232,7 @@ std::vector<Formula> axis_shapes(const Core& core, const FactoringLimits& limits
 std::vector<Formula> lopsided_shapes(int64_t length, const FactoringLimits& limits) {
   constexpr int64_t kLongestFirst = 32;
   constexpr int64_t kLeastColumns = 8;
-  if (largest_prime_factor(length) > kLargestUnitPrime) return {};
+  if (largest_prime_factor(length) > limits.unit_prime) return {};
   Lengths firsts = divisors(length);
   std::erase_if(firsts, [&](int64_t first) {
     return first == 1 || first > kLongestFirst || first * first > length ||

@@ -10,6 +10,7 @@ namespace wingbeat::engine {
 
 struct FactoringLimits {
   int64_t tile_elements = 0;  // The most complex values that a block holds.
+  int64_t unit_prime = 0;     // The largest prime whose unit fits a thread's registers.
   size_t breadth = 0;         // How many of each kind to keep.
 };
 

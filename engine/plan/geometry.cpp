@@ -37,10 +37,12 @@ LaunchGeometry grid_of(const LaunchPlan& launch, int64_t batch, const DeviceSpec
 void add_factors(const Problem& problem, const Schedule& schedule, Geometry& geometry) {
   const double scale = total_scale(problem) * schedule.gain;
   const int scale_bits = scale == 0 ? 0 : std::max(0, -std::ilogb(scale));
+  // The last factor undoes the headroom, and must still be a float.
+  const int headroom_bits = std::clamp(126 - std::ilogb(std::max(std::abs(scale), 1.0)), 0, schedule.headroom_bits);
   int applied_bits = 0;
   for (size_t l = 0; l < schedule.launches.size(); ++l) {
     for (const Factor& factor : schedule.launches[l].factors) {
-      const int bits = std::min(scale_bits, factor.growth_bits) + schedule.headroom_bits;
+      const int bits = std::min(scale_bits, factor.growth_bits) + headroom_bits;
       geometry.launches[l].factors.push_back(factor.is_last ? std::ldexp(scale, applied_bits)
                                                             : std::ldexp(1.0, applied_bits - bits));
       applied_bits = bits;
@@ -85,6 +87,7 @@ Geometry make_geometry(const Problem& problem, const Schedule& schedule, const D
     geometry.scratch_byte.at(i) = geometry.workspace_bytes;
     geometry.workspace_bytes += round_up(schedule.scratch_bytes.at(i) * geometry.batch, kLineBytes);
   }
+  if (geometry.workspace_bytes > 0) geometry.workspace_bytes += kWorkspaceAlignment;
   add_factors(problem, schedule, geometry);
   return geometry;
 }

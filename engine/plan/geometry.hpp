@@ -35,6 +35,9 @@ struct LaunchGeometry {
   std::vector<double> factors;
 };
 
+// A plan rounds the caller's workspace pointer up to this, and asks for that many bytes more.
+inline constexpr int64_t kWorkspaceAlignment = 128;
+
 // The workspace is the counters, then the ring, then the scratch buffers.
 struct Geometry {
   int64_t batch = 0;

@@ -32,8 +32,7 @@ void check_options(const Mapping& mapping, const DeviceSpec& spec) {
 
 void check_tile(const Flow& flow, const PassOutline& pass, const Tiling& tiling, int threads) {
   for (size_t s = pass.first_stage; s < pass.end_stage; ++s) {
-    auto elements = double(tiling.columns());
-    for (const Dim digit : flow.stages[s].digits) elements *= pass.carries(digit) ? 1 : double(flow.extent(digit));
+    const auto elements = double(tiling.columns() * pass.elements_per_column(flow, flow.stages[s].digits));
     const double words = elements / threads * words_per_element(flow.compute, flow.stages[s].is_complex);
     if (elements > kMaxTileElements || words > kMaxDataRegisters) {
       reject("a tile of {} elements is too much for {} threads' registers: cut it with + or |, or use fewer columns",

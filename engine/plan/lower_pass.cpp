@@ -62,9 +62,9 @@ class PassLowering {
       if (untangles) layouts_.back().overhang_first_digit(context_.threads);
     }
     for (size_t s = pass_.first_stage + 1; s < pass_.end_stage; ++s) {
-      const ExchangeLayout exchange =
-          lay_out_exchange(flow_.arrays[s], flow_.compute, {layout(s - 1), flow_.stages[s - 1].write},
-                           {layout(s), flow_.stages[s].read}, context_.shared_limit);
+      const ExchangeLayout exchange = lay_out_exchange(
+          flow_.arrays[s], flow_.compute, {layout(s - 1), flow_.stages[s - 1].write}, {layout(s), flow_.stages[s].read},
+          context_.shared_limit - context_.tiling.columns() * origin_bytes(flow_, pass_));
       exchanges_.push_back({Space::shared, flow_.compute, exchange.strides});
       shared_scalars_ = std::max(shared_scalars_, exchange.scalars);
     }
@@ -225,6 +225,17 @@ class PassLowering {
 };
 
 }  // namespace
+
+int64_t origin_bytes(const Flow& flow, const PassOutline& pass) {
+  int64_t bytes = 0;
+  for (size_t s = pass.first_stage; s < pass.end_stage; ++s) {
+    for (const Step& step : flow.stages[s].steps) {
+      if (step.origin == kNoDim) continue;
+      bytes += pass.elements_per_column(flow, flow.stages[s].digits) / step.table.count * 2 * bytes_of(flow.compute);
+    }
+  }
+  return bytes;
+}
 
 int stored_powers(int64_t radix, Twiddles twiddles) {
   return twiddles == Twiddles::table ? static_cast<int>(radix) - 1 : ceil_log2(radix);

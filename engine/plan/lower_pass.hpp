@@ -25,6 +25,9 @@ struct LoweredPass {
 // Adds the pass's tables to the schedule.
 LoweredPass lower_pass(const PassContext& context, Schedule& schedule);
 
+// The shared memory that one column needs for the elements that Rader's algorithm sets aside.
+int64_t origin_bytes(const Flow& flow, const PassOutline& pass);
+
 // Products of halves would round too often.
 inline Twiddles default_twiddles(Scalar compute) { return compute == Scalar::f16 ? Twiddles::table : Twiddles::powers; }
 

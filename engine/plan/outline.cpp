@@ -203,6 +203,12 @@ class Placer {
 
 bool PassOutline::carries(Dim dim) const { return contains(carried, dim); }
 
+int64_t PassOutline::elements_per_column(const Flow& flow, const std::vector<Dim>& dims) const {
+  int64_t elements = 1;
+  for (const Dim dim : dims) elements = std::min<int64_t>(elements * (carries(dim) ? 1 : flow.extent(dim)), 1 << 30);
+  return elements;
+}
+
 Outline make_outline(const Problem& problem, const Flow& flow, std::span<const LaunchOptions> options,
                      const GroupExtents& groups) {
   return Placer(problem, flow, options, groups).place();

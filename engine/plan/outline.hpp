@@ -32,6 +32,8 @@ struct PassOutline {
   Chain write;
 
   bool carries(Dim dim) const;
+  // The product of those of `dims` that the pass does not carry, or 2^30 if that is less.
+  int64_t elements_per_column(const Flow& flow, const std::vector<Dim>& dims) const;
 };
 
 struct LaunchOutline {

@@ -18,6 +18,8 @@ namespace {
 
 constexpr int64_t kFullBatchBytes = int64_t{256} << 20;
 constexpr size_t kMaxJoinedPasses = 3;
+// Charged for each launch that nothing fits. It is finite so that the descent can mend one axis at a time.
+constexpr double kMisfitSeconds = 1e12;
 
 struct AxisDraft {
   size_t shape = 0;
@@ -67,7 +69,7 @@ class Joiner {
     std::vector<Boundary*> cuts;
     collect_cuts(forward_, cuts);
     Scored best = score(seen);
-    while (best.seconds < HUGE_VAL) {
+    while (best.seconds < kMisfitSeconds) {
       Boundary* joined = nullptr;
       for (Boundary* const cut : cuts) {
         if (*cut == Boundary::l2) continue;
@@ -102,7 +104,11 @@ class Joiner {
     for (size_t end = 1; end <= cuts.size(); ++end) {
       if (cuts[end - 1] != Boundary::memory) continue;
       const std::vector<LaunchChoice>& choices = launches(first, end);
-      if (choices.empty()) return {};
+      if (choices.empty()) {
+        scored.seconds += kMisfitSeconds;
+        first = end;
+        continue;
+      }
       const LaunchChoice& choice = choices[std::min(rank, choices.size() - 1)];
       scored.seconds += choice.seconds;
       scored.mapping.passes.insert(scored.mapping.passes.end(), choice.passes.begin(), choice.passes.end());
@@ -164,7 +170,8 @@ class Search {
       : problem_(with_batch_class(problem)), machine_(machine), is_wide_(is_wide) {
     // Halves give way to floats in a convolution, so their tiles are sized as floats.
     const Scalar compute = problem.compute == Scalar::f16 ? Scalar::f32 : problem.compute;
-    const FactoringLimits limits{largest_tile(compute, machine.card.spec), is_wide ? size_t{4} : size_t{2}};
+    const FactoringLimits limits{largest_tile(compute, machine.card.spec), compute == Scalar::f64 ? 31 : 61,
+                                 is_wide ? size_t{4} : size_t{2}};
     for (size_t axis = problem.axes.size(); axis-- > 0;) {
       shapes_.push_back(axis_shapes(core_of(problem, axis), limits));
       balanced_shapes_.push_back(shapes_.back().size());
@@ -179,7 +186,8 @@ class Search {
       descend();
       if (best_.seconds >= before) break;
     }
-    if (best_.seconds == HUGE_VAL) reject("no mapping of this problem fits sm_{}", machine.card.spec.architecture);
+    if (best_.seconds >= kMisfitSeconds)
+      reject("no mapping of this problem fits sm_{}", machine.card.spec.architecture);
   }
 
   const Mapping& best() const { return best_.mapping; }
@@ -254,7 +262,7 @@ std::vector<Mapping> ranked_mappings(const Problem& problem, const Machine& mach
   std::vector<Mapping> ranked{best_mapping(problem, machine)};
   for (Scored& scored : seen) {
     const bool is_new = std::find(ranked.begin(), ranked.end(), scored.mapping) == ranked.end();
-    if (scored.seconds < HUGE_VAL && is_new) ranked.push_back(std::move(scored.mapping));
+    if (scored.seconds < kMisfitSeconds && is_new) ranked.push_back(std::move(scored.mapping));
   }
   return ranked;
 }

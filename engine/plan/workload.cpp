@@ -15,13 +15,6 @@ constexpr double kLineBytes = 128;
 constexpr double kMultiply = 4;  // Instructions in a complex product.
 constexpr double kStaysInL1 = 64 << 10;
 
-int64_t bound_elements(const Flow& flow, const PassOutline& pass, const std::vector<Dim>& dims) {
-  int64_t elements = 1;
-  for (const Dim dim : dims)
-    elements = std::min<int64_t>(elements * (pass.carries(dim) ? 1 : flow.extent(dim)), 1 << 30);
-  return elements;
-}
-
 // What a load's or store's views do to each register.
 struct ViewWork {
   double accesses = 1;
@@ -82,7 +75,7 @@ StageWork stage_work(const Flow& flow, const PassOutline& pass, size_t s) {
   const Stage& stage = flow.stages[s];
   StageWork work{.radix = stage.unit == kNoDim ? 1 : static_cast<int>(flow.extent(stage.unit)),
                  .words = words_per_element(flow.compute, stage.is_complex)};
-  work.items = bound_elements(flow, pass, stage.digits) / work.radix;
+  work.items = pass.elements_per_column(flow, stage.digits) / work.radix;
   // An odd prime's unit keeps its sums and differences while it makes its outputs.
   const int64_t prime = largest_prime_factor(work.radix);
   work.extra_registers = prime > 2 ? static_cast<int>(prime) * work.words / 2 : 0;
@@ -124,9 +117,11 @@ PassWorkload::PassWorkload(const Flow& flow, const PassOutline& pass) : flow_(fl
     elements_per_column_ = std::max(elements_per_column_, stages_.back().items * stages_.back().radix);
     if (s == pass.first_stage) continue;
     const Array& array = flow.arrays[s];
-    const int64_t bytes = bound_elements(flow, pass, array.dims) * (array.is_complex ? 2 : 1) * bytes_of(flow.compute);
+    const int64_t bytes =
+        pass.elements_per_column(flow, array.dims) * (array.is_complex ? 2 : 1) * bytes_of(flow.compute);
     shared_bytes_per_column_ = std::max(shared_bytes_per_column_, bytes);
   }
+  shared_bytes_per_column_ += origin_bytes(flow, pass);
   read_ = make_port(flow.stages[pass.first_stage], flow.arrays[pass.first_stage], pass.read, pass.source.scalar);
   write_ = make_port(flow.stages[pass.end_stage - 1], flow.arrays[pass.end_stage], pass.write, pass.target.scalar);
 }
@@ -162,7 +157,7 @@ PassWorkload::Port PassWorkload::make_port(const Stage& stage, const Array& arra
   Port port{.unit = stage.unit,
             .element_bytes = scalar_bytes * (array.is_complex || chain.pair_gap == 1 ? 2 : 1),
             .accesses_per_register = view_work(flow_, is_load ? stage.read : stage.write, 0).accesses,
-            .registers_per_column = bound_elements(flow_, pass_, stage.digits)};
+            .registers_per_column = pass_.elements_per_column(flow_, stage.digits)};
   if (chain.pair_gap > 1) port.accesses_per_register *= 2;
   for (const Link& link : chain.links) {
     port.is_permuted |= link.view->kind == View::Kind::permuted;

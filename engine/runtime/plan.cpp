@@ -76,16 +76,18 @@ void Plan::check_buffers(const void* input, const void* output, const void* work
   const auto needed = static_cast<size_t>(blueprint_.workspace_bytes);
   if (needed == 0) return;
   if (workspace_bytes < needed) reject("the workspace has {} bytes, and this plan needs {}", workspace_bytes, needed);
-  check_pointer("workspace", workspace, kWorkspaceAlignment);
+  check_pointer("workspace", workspace, 1);
   const Region work{static_cast<const std::byte*>(workspace), needed};
-  if (overlap(work, in) || overlap(work, out)) reject("the workspace overlaps the input or the output");
+  if (is_dense_ && (overlap(work, in) || overlap(work, out))) reject("the workspace overlaps the input or the output");
 }
 
 void Plan::execute(const void* input, void* output, void* workspace, size_t workspace_bytes, void* stream) const {
   if (kernels_.empty()) return;
   check_buffers(input, output, workspace, workspace_bytes);
   const Geometry& geometry = blueprint_.geometry;
-  auto* const work = geometry.workspace_bytes > 0 ? static_cast<std::byte*>(workspace) : nullptr;
+  const int64_t used_bytes = std::max<int64_t>(0, geometry.workspace_bytes - kWorkspaceAlignment);
+  auto* const work = static_cast<std::byte*>(
+      used_bytes > 0 ? std::align(kWorkspaceAlignment, used_bytes, workspace, workspace_bytes) : nullptr);
   const std::array<void*, 4> spaces{const_cast<void*>(input), output, work + geometry.scratch_byte[0],
                                     work + geometry.scratch_byte[1]};
 
@@ -112,8 +114,7 @@ void Plan::execute(const void* input, void* output, void* workspace, size_t work
     launches[l] = {kernels_[l].get(), static_cast<uint32_t>(grid.blocks), &arguments[l]};
   }
   const std::array regions{region_of(input, input_span_, true, blueprint_.problem.in_place),
-                           region_of(output, output_span_, false, true),
-                           region_of(work, {0, geometry.workspace_bytes}, false, true),
+                           region_of(output, output_span_, false, true), region_of(work, {0, used_bytes}, false, true),
                            region_of(tables_.get(), {0, blueprint_.schedule.table_bytes}, true, false)};
   device_->submit(
       {regions, {work, static_cast<size_t>(geometry.counter_bytes)}, {launches.data(), kernels_.size()}, stream});

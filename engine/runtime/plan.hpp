@@ -10,8 +10,6 @@
 
 namespace wingbeat::engine {
 
-inline constexpr size_t kWorkspaceAlignment = 16;
-
 class Plan {
  public:
   // The blueprint must have been made for `device->spec()`.

@@ -154,19 +154,18 @@ WINGBEAT_API void wingbeat_plan_destroy(wingbeat_plan* plan);
 
 typedef int32_t wingbeat_plan_attribute;
 enum {
-  WINGBEAT_PLAN_PROBLEM = 300,             /* text: canonical */
-  WINGBEAT_PLAN_DEVICE = 301,              /* text: the device's name; "" in a preview for an architecture */
-  WINGBEAT_PLAN_ARCHITECTURE = 302,        /* text: such as "sm_90" */
-  WINGBEAT_PLAN_INPUT_BYTES = 303,         /* integer: the input's WINGBEAT_OPERAND_BYTES */
-  WINGBEAT_PLAN_OUTPUT_BYTES = 304,        /* integer: the output's */
-  WINGBEAT_PLAN_WORKSPACE_BYTES = 305,     /* integer: may be 0 */
-  WINGBEAT_PLAN_WORKSPACE_ALIGNMENT = 306, /* integer: in bytes */
-  WINGBEAT_PLAN_MAPPING = 307,             /* text: one line, for wingbeat_options_set_mapping() in this version */
-  WINGBEAT_PLAN_ORIGIN = 308,              /* text: where the mapping came from, such as "model" or "explicit" */
-  WINGBEAT_PLAN_REASON = 309,              /* text: why, for people to read */
-  WINGBEAT_PLAN_PREDICTED_SECONDS = 310,   /* real: one execution, on a typical GPU of the architecture */
-  WINGBEAT_PLAN_DESCRIPTION = 311,         /* text: launches, passes, tables and workspace, for people to read */
-  WINGBEAT_PLAN_SOURCE = 312               /* text: the CUDA source of each kernel, one after another */
+  WINGBEAT_PLAN_PROBLEM = 300,           /* text: canonical */
+  WINGBEAT_PLAN_DEVICE = 301,            /* text: the device's name; "" in a preview for an architecture */
+  WINGBEAT_PLAN_ARCHITECTURE = 302,      /* text: such as "sm_90" */
+  WINGBEAT_PLAN_INPUT_BYTES = 303,       /* integer: the input's WINGBEAT_OPERAND_BYTES */
+  WINGBEAT_PLAN_OUTPUT_BYTES = 304,      /* integer: the output's */
+  WINGBEAT_PLAN_WORKSPACE_BYTES = 305,   /* integer: may be 0 */
+  WINGBEAT_PLAN_MAPPING = 306,           /* text: one line, for wingbeat_options_set_mapping() in this version */
+  WINGBEAT_PLAN_ORIGIN = 307,            /* text: where the mapping came from, such as "model" or "explicit" */
+  WINGBEAT_PLAN_REASON = 308,            /* text: why, for people to read */
+  WINGBEAT_PLAN_PREDICTED_SECONDS = 309, /* real: one execution, on a typical GPU of the architecture */
+  WINGBEAT_PLAN_DESCRIPTION = 310,       /* text: launches, passes, tables and workspace, for people to read */
+  WINGBEAT_PLAN_SOURCE = 311             /* text: the CUDA source of each kernel, one after another */
 };
 
 WINGBEAT_API wingbeat_status wingbeat_plan_get_text(const wingbeat_plan* plan, wingbeat_plan_attribute attribute,

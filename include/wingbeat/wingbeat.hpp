@@ -185,7 +185,6 @@ class Plan {
   size_t input_bytes() const { return size_of(WINGBEAT_PLAN_INPUT_BYTES); }
   size_t output_bytes() const { return size_of(WINGBEAT_PLAN_OUTPUT_BYTES); }
   size_t workspace_bytes() const { return size_of(WINGBEAT_PLAN_WORKSPACE_BYTES); }
-  size_t workspace_alignment() const { return size_of(WINGBEAT_PLAN_WORKSPACE_ALIGNMENT); }
   std::string mapping() const { return text_of(WINGBEAT_PLAN_MAPPING); }
   std::string origin() const { return text_of(WINGBEAT_PLAN_ORIGIN); }
   std::string reason() const { return text_of(WINGBEAT_PLAN_REASON); }

@@ -45,6 +45,10 @@ TEST_SUITE("plan") {
                     {"fft 2x3x5x7 f32 inverse", "[7]*[5]*[3]*[2] threads=32"}});
   }
 
+  TEST_CASE("extreme strides and scales") {
+    expect_correct({{"rfft 6x8 f32 istride=1,0"}, {"fft 2 f16 compute=f16 scale=20000"}, {"fft 8 bf16 scale=1e36"}});
+  }
+
   TEST_CASE("boundaries and homes") {
     expect_correct({
         {"fft 1024 f32 batch=5", "[8*4+8*4] columns=8 threads=32"},

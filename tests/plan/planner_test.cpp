@@ -56,6 +56,13 @@ TEST_SUITE("plan") {
     }
   }
 
+  TEST_CASE("primes whose units do not fit, on every axis at once, still have plans") {
+    for (const char* problem : {"fft 37x37 f64", "rfft 41x41 f64", "fft 10091x10091 f32", "dct2 10434 f64",
+                                "rfft 345032 f64", "fft 9x9x9x9x9x9x9x9 f16 compute=f16"}) {
+      check_fits(problem, 90);
+    }
+  }
+
   TEST_CASE("up to 2^20 the workspace is counters, and a ring in place") {
     for (int bits = 0; bits <= 20; ++bits) {
       for (const int64_t batch : {1, 2, 3, 5, 9, 17, 64, 300, 5000}) {

@@ -93,7 +93,7 @@ struct Placed {
 void execute_on_poisoned_workspace(const engine::Plan& plan, const void* input, void* output,
                                    const RunOptions& options) {
   const int64_t bytes = plan.blueprint().workspace_bytes;
-  GuardedBuffer workspace(plan.device(), 0, bytes, options.misaligned ? engine::kWorkspaceAlignment : 0);
+  GuardedBuffer workspace(plan.device(), 0, bytes, options.misaligned ? 3 : 0);
   workspace.upload();
   if (options.execute) {
     options.execute({input, output, workspace.on_device(), static_cast<size_t>(bytes)});
