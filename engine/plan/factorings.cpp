@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <numeric>
 
 #include "engine/math/integers.hpp"
@@ -13,7 +14,6 @@ namespace {
 using Kind = Node::Kind;
 using Lengths = std::vector<int64_t>;
 
-constexpr int64_t kLargestUnitPrime = 61;
 constexpr int64_t kLargestCheapPrime = 19;  // Above it, a convolution may beat the unit.
 constexpr int64_t kUsualCap = 32;
 constexpr int kMaxRuns = 8;
@@ -76,13 +76,11 @@ class Factorer {
   std::vector<Formula> complex_shapes(int64_t n, bool in_one_pass) const {
     std::vector<Formula> shapes;
     const int64_t prime = largest_prime_factor(n);
-    if (prime <= kLargestUnitPrime) add_after(std::nullopt, {}, n, in_one_pass, shapes);
+    if (prime <= limits_.unit_prime) add_after(std::nullopt, {}, n, in_one_pass, shapes);
     if (prime <= kLargestCheapPrime && !shapes.empty()) return shapes;
     if (prime <= kLargestCheapPrime && in_one_pass) return {};
 
-    int64_t rough = 1;
-    for (const int64_t p : prime_factors(n)) rough *= p > kLargestUnitPrime ? p : 1;
-    if (rough == 1) rough = prime;
+    const int64_t rough = std::max(rough_part(n), prime);
     if (rough == prime && prime > 3 && largest_prime_factor(prime - 1) <= kUsualCap) {
       add_after(Node{Kind::rader, prime, {{Kind::radix, prime - 1}}}, {prime, prime}, n / prime, in_one_pass, shapes);
     }
@@ -108,9 +106,13 @@ class Factorer {
     if (!shapes.empty() && n <= limits_.tile_elements) return shapes;
 
     // The real transform is the first pass's alone, and the others work on its half spectrum.
-    int64_t rough = 1;
-    for (const int64_t p : prime_factors(n)) rough *= p > kLargestUnitPrime ? p : 1;
-    for (const Lengths& runs : splits(n / 2 / rough, {2 * rough, rough == 1 ? 2 : 2 * rough}, 2, kMaxRuns)) {
+    const int64_t rough = rough_part(n);
+    std::vector<Lengths> cuts = splits(n / 2 / rough, {2 * rough, rough == 1 ? 1 : 2 * rough}, 2, kMaxRuns);
+    const auto is_back_heavy = [&](const Lengths& runs) { return runs.size() == 2 && runs[0] * rough < runs[1]; };
+    std::stable_partition(cuts.begin(), cuts.end(), std::not_fn(is_back_heavy));
+    for (const Lengths& runs : cuts) {
+      // The half spectrum is stored off its sectors, so the last pass should be the one with room for more columns.
+      if (is_back_heavy(runs) && !is_back_heavy(cuts[0])) continue;
       std::vector<Formula> halves = complex_shapes(runs[0] * rough, true);
       halves.resize(std::min<size_t>(halves.size(), 2));
       for (Formula& half : halves) {
@@ -118,7 +120,7 @@ class Factorer {
         append_later_runs(runs, shapes.back());
       }
     }
-    if (rough == 1 && !shapes.empty()) return shapes;
+    if (largest_prime_factor(n) <= kLargestCheapPrime && !shapes.empty()) return shapes;
     for (Formula& half : complex_shapes(n / 2, false)) {
       if (!cuts_of(half).empty()) shapes.push_back({{Kind::real, 0, std::move(half)}});
     }
@@ -126,6 +128,12 @@ class Factorer {
   }
 
  private:
+  int64_t rough_part(int64_t n) const {
+    int64_t rough = 1;
+    for (const int64_t prime : prime_factors(n)) rough *= prime > limits_.unit_prime ? prime : 1;
+    return rough;
+  }
+
   void add_after(const std::optional<Node>& first, const Head& head, int64_t rest, bool in_one_pass,
                  std::vector<Formula>& shapes) const {
     for (const Lengths& runs : splits(rest, head, 1, in_one_pass ? 1 : kMaxRuns)) {
@@ -152,8 +160,11 @@ class Factorer {
       std::vector<Lengths> found;
       Lengths runs;
       extend(n, head.room, count, longest, runs, found);
+      std::vector<Lengths> evenest = found;
+      keep_best(evenest, 1, [&](const Lengths& l) { return longest_run(l, head); });
       keep_best(found, limits_.breadth + (count > 2 ? 1 : 0), [&](const Lengths& l) { return awkwardness(l, head); });
       all.insert(all.end(), found.begin(), found.end());
+      if (!found.empty() && std::count(found.begin(), found.end(), evenest[0]) == 0) all.push_back(evenest[0]);
     }
     return all;
   }
@@ -175,6 +186,10 @@ class Factorer {
       if (count > 1) extend(n / run, 1, count - 1, longest, runs, found);
       runs.pop_back();
     }
+  }
+
+  static double longest_run(const Lengths& runs, const Head& head) {
+    return double(std::max(runs[0] * head.room, *std::max_element(runs.begin(), runs.end())));
   }
 
   // Long runs leave room for few columns, and a run that is not a multiple of 16 misaligns the other passes' columns.
@@ -217,7 +232,7 @@ std::vector<Formula> axis_shapes(const Core& core, const FactoringLimits& limits
 std::vector<Formula> lopsided_shapes(int64_t length, const FactoringLimits& limits) {
   constexpr int64_t kLongestFirst = 32;
   constexpr int64_t kLeastColumns = 8;
-  if (largest_prime_factor(length) > kLargestUnitPrime) return {};
+  if (largest_prime_factor(length) > limits.unit_prime) return {};
   Lengths firsts = divisors(length);
   std::erase_if(firsts, [&](int64_t first) {
     return first == 1 || first > kLongestFirst || first * first > length ||
