@@ -27,6 +27,7 @@ include(GNUInstallDirs)
 find_package(fmt 8 REQUIRED)
 find_package(Threads REQUIRED)
 
+add_subdirectory(npy)
 add_subdirectory(engine)
 if(WINGBEAT_BUILD_TOOLS)
   add_subdirectory(tools)

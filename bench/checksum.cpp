@@ -26,6 +26,8 @@ constexpr const char* kKernelText = "#include \"codelets/hardware.hpp\"\n#define
 
 Stored stored(engine::Scalar type) {
   using engine::Scalar;
+  if (type == Scalar::u32) return Stored::u32;
+  if (type == Scalar::u64) return Stored::u64;
   if (type == Scalar::f16) return Stored::f16;
   if (type == Scalar::bf16) return Stored::bf16;
   return type == Scalar::f32 ? Stored::f32 : Stored::f64;
@@ -107,6 +109,8 @@ Sums Checksum::expected_output(const Problem& problem) const {
   const Layout layout(problem, Side::input);
   const size_t count = input.groups * layout.scalars_per_transform;
   const std::vector<double> high = download(*device_, input.high, count);
+  if (engine::is_integer(problem.type))
+    return {input.groups, upload(*device_, testing::integer_reference(problem, high))};
   if (problem.type != engine::Scalar::f64) {
     const std::vector<double> exact = testing::reference(problem, high);
     const double size_of_one_row =

@@ -33,7 +33,8 @@ class Checksum {
   // What the output must sum to, by the reference.
   Sums expected_output(const engine::Problem& problem) const;
 
-  // The relative L2 error of `output`, after all that `stream` holds.
+  // The relative L2 error of `output`, after all that `stream` holds. For integers, the root of the share of sums that
+  // are wrong.
   double error(const engine::Problem& problem, const Sums& expected, std::byte* output, void* stream) const;
 
  private:

@@ -6,7 +6,7 @@ namespace wingbeat::bench {
 inline constexpr int kChecksumThreads = 256;
 
 enum class Task { fill, sum_input, compare_output };
-enum class Stored { f16, bf16, f32, f64 };
+enum class Stored { f16, bf16, f32, f64, u32, u64 };
 
 // Row-major dimensions, enough for rank 8 with real and imaginary parts.
 struct Strides {
@@ -30,6 +30,7 @@ struct ChecksumArguments {
   long long scalars_per_transform;
 
   // One sum for each item, as high + low: written by sum_input, read by compare_output, for which `low` may be null.
+  // For integers, `high` holds the bits of a wrapping sum.
   double* high;
   double* low;
   double scale;     // Multiplies what compare_output reads.

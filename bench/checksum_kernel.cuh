@@ -49,16 +49,44 @@ struct WideSum {
   }
 };
 
-WB_INLINE WideSum signed_sum(const ChecksumArguments& arguments, long long item) {
+// Calls `add(offset, negated)` for each scalar that goes into one sum.
+template <class Add>
+WB_INLINE void for_each_term(const ChecksumArguments& arguments, long long item, const Add& add) {
   const long long within = offset_of(arguments.transform, item % arguments.scalars_per_transform);
-  WideSum sum;
   for (long long row = item / arguments.scalars_per_transform; row < arguments.transforms; row += arguments.groups) {
-    const long long offset = offset_of(arguments.batch, row) + within;
+    add(offset_of(arguments.batch, row) + within, (testing::scramble(~row) & 1) != 0);
+  }
+}
+
+WB_INLINE WideSum signed_sum(const ChecksumArguments& arguments, long long item) {
+  WideSum sum;
+  for_each_term(arguments, item, [&](long long offset, bool negated) {
     const double value = arguments.task == Task::sum_input ? input_at(arguments.type, offset)
                                                            : load(arguments.type, arguments.data, offset);
-    sum.add((testing::scramble(~row) & 1) != 0 ? -value : value);
-  }
+    sum.add(negated ? -value : value);
+  });
   return sum;
+}
+
+// Does the task for one item of integers. Returns whether a comparison failed.
+template <class Word>
+WB_INLINE bool process_words(const ChecksumArguments& arguments, long long item) {
+  Word* const data = static_cast<Word*>(arguments.data);
+  if (arguments.task == Task::fill) {
+    wb::store_global<kNormal>(data + arguments.first + item,
+                              static_cast<Word>(testing::scramble(arguments.first + item)));
+    return false;
+  }
+  Word sum = 0;
+  for_each_term(arguments, item, [&](long long offset, bool negated) {
+    const Word word = arguments.task == Task::sum_input ? static_cast<Word>(testing::scramble(offset))
+                                                        : wb::load_global<kNormal>(data + offset);
+    sum += negated ? 0 - word : word;
+  });
+  auto* const kept = reinterpret_cast<unsigned long long*>(arguments.high) + item;
+  if (arguments.task == Task::compare_output) return sum != wb::load_global<kNormal>(kept);
+  wb::store_global<kNormal, unsigned long long>(kept, sum);
+  return false;
 }
 
 WB_INLINE void store_block_total(double* total, int slot, double value) {
@@ -77,6 +105,13 @@ WB_INLINE void run(const ChecksumArguments& arguments) {
   double squared_size = 0;
   for (long long item = block * kChecksumThreads + wb::thread_index(); item < arguments.items;
        item += arguments.blocks * kChecksumThreads) {
+    if (arguments.type == Stored::u32 || arguments.type == Stored::u64) {
+      const bool wrong = arguments.type == Stored::u32 ? process_words<unsigned>(arguments, item)
+                                                       : process_words<unsigned long long>(arguments, item);
+      squared_difference += wrong ? 1 : 0;
+      squared_size += 1;
+      continue;
+    }
     if (arguments.task == Task::fill) {
       store(arguments.type, arguments.data, arguments.first + item, input_at(arguments.type, arguments.first + item));
       continue;

@@ -32,6 +32,7 @@ struct Record {
   double time = NAN;
   double predicted = NAN;
   double copy = NAN;
+  double empty_launch = NAN;
   double cufft = NAN;
   double target = NAN;
   double target_over_cufft = NAN;

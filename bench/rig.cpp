@@ -86,6 +86,16 @@ double Rig::time_copy(const Problem& problem, bool in_graph) {
   return stopwatch_.seconds(copy, in_graph);
 }
 
+double Rig::time_empty_launch() {
+  if (empty_launch_) return *empty_launch_;
+  const auto kernel =
+      device_->load({"bench-empty", "#include \"codelets/hardware.hpp\"\nWB_KERNEL(32, 1, int) {}\n"}, 32, 0);
+  const int argument = 0;
+  const engine::Launch launch{kernel.get(), 1, &argument};
+  const Work work{[&](int) { device_->submit({.launches = {&launch, 1}, .stream = stream()}); }};
+  return empty_launch_.emplace(stopwatch_.seconds(work, true));
+}
+
 double Rig::time_cufft(const Problem& problem, const CufftPlan& plan, bool in_graph) {
   plan.bind(reserve(workspace_, static_cast<int64_t>(plan.workspace_bytes())), stopwatch_.stream());
   const bool overwrites_input = problem.in_place || (problem.op == engine::Operator::rfft && problem.inverse);

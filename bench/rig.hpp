@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 
 #include "bench/checksum.hpp"
 #include "bench/cufft_plan.hpp"
@@ -23,6 +24,8 @@ class Rig {
   void wake();
 
   double time_copy(const engine::Problem& problem, bool in_graph);
+  // Of a kernel that does nothing, in a graph: the least that any transform can take there. Measured once.
+  double time_empty_launch();
   double time_cufft(const engine::Problem& problem, const CufftPlan& plan, bool in_graph);
   double time_plan(const engine::Plan& plan, bool in_graph);
 
@@ -53,6 +56,7 @@ class Rig {
   std::shared_ptr<engine::Device> device_;
   Checksum checksum_;
   Stopwatch stopwatch_;
+  std::optional<double> empty_launch_;
   Buffer input_;
   Buffer output_;
   Buffer workspace_;

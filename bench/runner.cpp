@@ -171,11 +171,12 @@ class Runner {
   void time_and_check(Group& group, const engine::Plan& plan, Record& record) {
     if (std::isnan(group.copy_seconds)) time_peers(group);
     record.in_graph = group.in_graph;
+    if (group.in_graph) record.empty_launch = rig_.time_empty_launch();
     record.copy = group.copy_seconds;
     record.cufft = group.cufft_seconds;
     record.time = rig_.time_plan(plan, group.in_graph);
     record.error = rig_.error(group.problem, group.expected);
-    record.error_bound = testing::error_bound(group.problem, plan.blueprint().mapping, group.expected.rounding_error);
+    record.error_bound = testing::error_bound(plan.blueprint(), group.expected.rounding_error);
     record.checked_by_cufft = prefers_cufft_reference(group.problem);
     // A reference in the data's own precision may be as far out as the result.
     if (record.checked_by_cufft && group.problem.type == engine::Scalar::f64) record.error_bound *= 2;

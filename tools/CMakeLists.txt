@@ -1,10 +1,9 @@
 find_package(CLI11 2 REQUIRED)
 
-# Files, conversions and exit statuses, which the command shares with the example and the tests.
-add_library(wingbeat_cli STATIC cli/arrangement.cpp cli/convert.cpp cli/dtype.cpp cli/exit_status.cpp cli/files.cpp
-                                cli/npy.cpp cli/npy_header.cpp)
+# Arranging arrays, and exit statuses, which the command shares with the example and the tests.
+add_library(wingbeat_cli STATIC cli/arrangement.cpp cli/exit_status.cpp)
 target_include_directories(wingbeat_cli PUBLIC ${PROJECT_SOURCE_DIR})
-target_link_libraries(wingbeat_cli PUBLIC wingbeat::wingbeat fmt::fmt CLI11::CLI11)
+target_link_libraries(wingbeat_cli PUBLIC wingbeat::wingbeat wingbeat_npy CLI11::CLI11)
 
 add_executable(wingbeat-command cli/main.cpp cli/reports.cpp cli/run.cpp)
 target_link_libraries(wingbeat-command PRIVATE wingbeat_cli)

@@ -8,6 +8,7 @@
 #include <span>
 
 #include "engine/common/error.hpp"
+#include "engine/problem/base_file.hpp"
 #include "engine/problem/butterflies.hpp"
 #include "engine/problem/geometry.hpp"
 #include "engine/problem/names.hpp"
@@ -114,7 +115,12 @@ std::array<double, 4> parse_matrix(std::string_view text) {
 
 Base parse_base(std::string_view text) {
   const auto order = parse_integer(text);
-  if (!order || *order < 1 || *order > kMaxBaseOrder)
+  if (!order) {
+    std::string path = unquoted_name(text);
+    auto matrix = std::make_shared<const SignMatrix>(read_base_file(path));
+    return {matrix->order, std::move(path), matrix};
+  }
+  if (*order < 1 || *order > kMaxBaseOrder)
     reject("base= cannot be {}: orders run from 1 to {}", shown(text), kMaxBaseOrder);
   return {static_cast<int>(*order)};
 }

@@ -3,8 +3,10 @@
 //   ProblemBuilder(Operator::fft, {1080, 1920}, Type::f32).batch(32).inverse()
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
+#include <iomanip>
 #include <limits>
 #include <locale>
 #include <map>
@@ -14,8 +16,23 @@
 
 namespace wingbeat {
 
-enum class Operator { fft, rfft, dct1, dct2, dct3, dct4, dst1, dst2, dst3, dst4 };
-enum class Type { f16, bf16, f32, f64 };
+enum class Operator {
+  fft,
+  rfft,
+  dct1,
+  dct2,
+  dct3,
+  dct4,
+  dst1,
+  dst2,
+  dst3,
+  dst4,
+  hadamard,
+  subset_zeta,
+  superset_zeta,
+  structured
+};
+enum class Type { f16, bf16, f32, f64, u32, u64 };
 enum class Norm { backward, ortho, forward, none };
 
 namespace detail {
@@ -32,12 +49,21 @@ inline std::string joined(const std::vector<int64_t>& values, const char* separa
   return text;
 }
 
+inline std::string digits_of(double value) {
+  std::ostringstream digits;
+  digits.imbue(std::locale::classic());
+  digits.precision(std::numeric_limits<double>::max_digits10);
+  digits << value;
+  return digits.str();
+}
+
 }  // namespace detail
 
 inline std::string to_string(Operator op) {
-  return detail::spelling(op, {"fft", "rfft", "dct1", "dct2", "dct3", "dct4", "dst1", "dst2", "dst3", "dst4"});
+  return detail::spelling(op, {"fft", "rfft", "dct1", "dct2", "dct3", "dct4", "dst1", "dst2", "dst3", "dst4",
+                               "hadamard", "subset-zeta", "superset-zeta", "structured"});
 }
-inline std::string to_string(Type type) { return detail::spelling(type, {"f16", "bf16", "f32", "f64"}); }
+inline std::string to_string(Type type) { return detail::spelling(type, {"f16", "bf16", "f32", "f64", "u32", "u64"}); }
 inline std::string to_string(Norm norm) { return detail::spelling(norm, {"backward", "ortho", "forward", "none"}); }
 
 // Setting an option again replaces it.
@@ -60,12 +86,25 @@ class ProblemBuilder {
   ProblemBuilder& output_strides(const List& strides) { return set("ostride", detail::joined(strides, ",")); }
   ProblemBuilder& input_distances(const List& distances) { return set("idist", detail::joined(distances, ",")); }
   ProblemBuilder& output_distances(const List& distances) { return set("odist", detail::joined(distances, ",")); }
-  ProblemBuilder& scale(double factor) {
-    std::ostringstream digits;
-    digits.imbue(std::locale::classic());
-    digits.precision(std::numeric_limits<double>::max_digits10);
-    digits << factor;
-    return set("scale", digits.str());
+  ProblemBuilder& scale(double factor) { return set("scale", detail::digits_of(factor)); }
+  ProblemBuilder& base(int order) { return set("base", std::to_string(order)); }
+  ProblemBuilder& base_file(const std::string& path) {
+    std::ostringstream name;
+    name << std::quoted(path, '"', '"');
+    return set("base", name.str());
+  }
+  ProblemBuilder& transposed(bool on = true) { return flag("transposed", on); }
+  ProblemBuilder& block(int64_t length) { return set("block", std::to_string(length)); }
+  ProblemBuilder& round_each_stage(bool on = true) { return on ? set("round", "stage") : flag("round", false); }
+
+  // One matrix {a, b, c, d}, or one for each stage.
+  ProblemBuilder& matrices(const std::vector<std::array<double, 4>>& stages) {
+    std::string list;
+    for (const auto& matrix : stages) {
+      if (!list.empty()) list += ";";
+      for (size_t i = 0; i < matrix.size(); ++i) list += (i == 0 ? "" : ",") + detail::digits_of(matrix[i]);
+    }
+    return set("matrices", list);
   }
 
   std::string text() const {

@@ -76,6 +76,19 @@ TEST_CASE("the builder spells every value as the parser reads it, in any locale"
   }
 }
 
+TEST_CASE("the builder spells the butterfly operators and their options") {
+  CHECK(Problem(ProblemBuilder(Operator::hadamard, {96}, Type::u64).base(24).transposed().block(48)).text() ==
+        "hadamard 96 u64 base=24 transposed block=48");
+  CHECK(Problem(ProblemBuilder(Operator::structured, {4}, Type::f16)
+                    .matrices({{1, 2, 3, 4}, {0.1, 0, 0, -1}})
+                    .round_each_stage())
+            .text() == "structured 4 f16 matrices=1,2,3,4;0.1,0,0,-1 round=stage");
+  CHECK(Problem(ProblemBuilder(Operator::superset_zeta, {4}, Type::u32)).text() == "superset-zeta 4 u32");
+  expect_bad_request(
+      [] { Problem(ProblemBuilder(Operator::hadamard, {4}, Type::f32).base_file("A \"b\".npy")).text(); },
+      "cannot read 'A \"b\".npy'");
+}
+
 TEST_CASE("a preview answers for a GPU that is not there") {
   const Problem problem("fft 2^16 f32 batch=64");
   const Plan preview = Plan::preview(problem, Options().architecture("sm_80"));

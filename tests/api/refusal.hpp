@@ -5,6 +5,7 @@
 #include <functional>
 #include <string>
 
+#include "npy/refuse.hpp"
 #include "wingbeat/wingbeat.hpp"
 
 namespace wingbeat::testing {
@@ -18,6 +19,8 @@ inline void expect_bad_request(const std::function<void()>& action, const std::s
   try {
     action();
     FAIL_CHECK("accepted, instead of refusing with: " << cause);
+  } catch (const npy::Refusal& refusal) {
+    expect_mention(refusal.what(), cause);
   } catch (const wingbeat::Error& error) {
     CHECK(error.status() == WINGBEAT_BAD_REQUEST);
     expect_mention(error.what(), cause);

@@ -33,13 +33,16 @@ double error_after(const std::string& text, const Damage& damage) {
   checksum.fill(problem.type, origin, from.lowest, from.end - from.lowest, nullptr);
   device.synchronise(nullptr);
   device.download(host, memory.get());
-  std::vector<long double> values(from.scalars());
+  std::vector<double> values(from.scalars());
   from.for_each([&](size_t i, int64_t offset) { values[i] = testing::read_scalar(problem.type, at(offset)); });
-  values = testing::reference(problem, values);
+  if (engine::is_integer(problem.type)) {
+    values = testing::integer_reference(problem, values);
+  } else {
+    const auto wide = testing::reference(problem, std::vector<long double>(values.begin(), values.end()));
+    values.assign(wide.begin(), wide.end());
+  }
   damage(values);
-  to.for_each([&](size_t i, int64_t offset) {
-    testing::write_scalar(problem.type, at(offset), static_cast<double>(values[i]));
-  });
+  to.for_each([&](size_t i, int64_t offset) { testing::write_scalar(problem.type, at(offset), values[i]); });
   device.upload(memory.get(), host);
   return checksum.error(problem, checksum.expected_output(problem), origin, nullptr);
 }
@@ -52,10 +55,19 @@ TEST_SUITE("bench") {
         {"fft 2^16 f64 batch=5", 4.7e-17},
         {"rfft 6x10 f32 batch=4x5 istride=-1,7 idist=400,-80 ostride=1,6 odist=-40,200", 2.5e-8},
         {"dct2 100 f16 batch=9", 2.1e-4},
+        {"hadamard 96 bf16 batch=30 norm=ortho", 1.7e-3},
         {"fft 100 bf16 batch=9 inverse", 1.7e-3}};
     for (const auto& [problem, rounding] : roundings) {
       const double error = error_after(problem, [](auto&) {});
       CHECK(error / rounding == doctest::Approx(1).epsilon(0.1));
+    }
+  }
+
+  TEST_CASE("integers are summed exactly, so one wrong bit shows") {
+    for (const char* problem : {"subset-zeta 2^16 u32 batch=9", "hadamard 24 u64 batch=5"}) {
+      CHECK(error_after(problem, [](auto&) {}) == 0);
+      const auto flip = [](auto& values) { values[77] = std::bit_cast<double>(testing::word_in(values[77]) ^ 1); };
+      CHECK(error_after(problem, flip) > 0);
     }
   }
 

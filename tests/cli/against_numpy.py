@@ -74,6 +74,13 @@ class AgainstNumpy(unittest.TestCase):
         for version in ((1, 0), (2, 0), (3, 0)):
             np.testing.assert_allclose(run("fft 4 f64", pairs(6, 4), version=version), np.fft.fft(pairs(6, 4)))
 
+    def test_integers_wrap_and_keep_every_bit(self) -> None:
+        words = np.random.default_rng(1).integers(0, 2**64, (3, 8), dtype=np.uint64)
+        subsets = np.array([[j & k == j for k in range(8)] for j in range(8)], dtype=np.uint64)
+        result = run("subset-zeta 8 u64", words)
+        self.assertEqual(result.dtype, np.uint64)
+        np.testing.assert_array_equal(result, words @ subsets)
+
     def test_narrowing_rounds_as_numpy_does(self) -> None:
         values = real(4096, 1) * np.logspace(-9, 4.8, 4096)[:, None]
         np.testing.assert_array_equal(run("fft 1 f16", values), values.astype(np.float16))

@@ -1,22 +1,64 @@
 #include "tests/support/accuracy.hpp"
 
+#include <algorithm>
 #include <cstring>
 
+#include "tests/support/butterfly_reference.hpp"
+
 namespace wingbeat::testing {
+namespace {
+
+using engine::Operator;
+using engine::Problem;
+using engine::Scalar;
+
+double stage_count(const Problem& problem) {
+  double stages = 0;
+  for (size_t axis = 0; axis < problem.axes.size(); ++axis) stages += std::log2(mixed_length(problem, axis));
+  return stages;
+}
+
+// How many times the plain bound the arithmetic may lose. docs/problems.md gives the reasons.
+double growth(const Problem& problem, std::string_view mapping) {
+  const auto uses = [&](std::string_view algorithm) { return mapping.find(algorithm) != std::string_view::npos; };
+  if (!engine::is_butterfly(problem.op))
+    return problem.compute != Scalar::f16 && (uses("bluestein") || uses("rader")) ? 2 : 1;
+  if (problem.op == Operator::structured) return 1 + stage_count(problem) / 4;
+  if (problem.op != Operator::hadamard) return 4;
+  double terms = 0;
+  for (size_t axis = 0; axis < problem.axes.size(); ++axis) terms += engine::base_order(problem, axis) - 1;
+  return 1 + std::sqrt(terms) / 8;
+}
+
+// Fourier transforms keep their intermediates in f32, so only the others can round once in each pass.
+double rounding_count(const engine::Blueprint& blueprint) {
+  if (!engine::is_butterfly(blueprint.problem.op)) return 1;
+  size_t passes = 0;
+  for (const engine::LaunchPlan& launch : blueprint.schedule.launches) passes += launch.passes.size();
+  return static_cast<double>(std::max<size_t>(passes, 1));
+}
+
+}  // namespace
 
 bool same_bits(const std::vector<double>& a, const std::vector<double>& b) {
   return a.size() == b.size() && std::memcmp(a.data(), b.data(), a.size() * sizeof(double)) == 0;
 }
 
-double error_bound(const engine::Problem& problem, std::string_view mapping, double rounding_error) {
-  using engine::Scalar;
-  if (problem.compute == Scalar::f16) return 4e-3;
-  const auto uses = [&](std::string_view algorithm) { return mapping.find(algorithm) != std::string_view::npos; };
-  const bool all_double = problem.type == Scalar::f64 && problem.compute == Scalar::f64;
-  const double arithmetic = (all_double ? 7e-16 : 3.5e-7) * (uses("bluestein") || uses("rader") ? 2 : 1);
-  // Intermediates stay in f32, so a 16-bit result is rounded once however many passes there are. A result that
-  // overflows its type has no finite rounding error, and must not be excused by that.
-  return arithmetic + (std::isfinite(rounding_error) ? 1.5 * rounding_error : 0);
+double unit_roundoff(Scalar type) {
+  if (type == Scalar::f16) return 0x1p-11;
+  if (type == Scalar::bf16) return 0x1p-8;
+  return type == Scalar::f32 ? 0x1p-24 : 0x1p-53;
+}
+
+double error_bound(const engine::Blueprint& blueprint, double rounding_error) {
+  const Problem& problem = blueprint.problem;
+  if (engine::is_integer(problem.type)) return 0;
+  const double factor = growth(problem, blueprint.mapping);
+  if (problem.compute == Scalar::f16) return 4e-3 * factor;
+  const double arithmetic = (problem.type == Scalar::f64 ? 7e-16 : 3.5e-7) * factor;
+  if (problem.round_each_stage) return arithmetic + std::sqrt(stage_count(problem) + 1) * unit_roundoff(problem.type);
+  // A result that overflows its type has no finite rounding error, and must not be excused by that.
+  return arithmetic + (std::isfinite(rounding_error) ? 1.5 * rounding_error * rounding_count(blueprint) : 0);
 }
 
 }  // namespace wingbeat::testing

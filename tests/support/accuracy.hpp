@@ -3,10 +3,9 @@
 
 #include <cmath>
 #include <cstddef>
-#include <string_view>
 #include <vector>
 
-#include "engine/problem/problem.hpp"
+#include "engine/runtime/blueprint.hpp"
 #include "tests/support/parallel.hpp"
 #include "tests/support/scalars.hpp"
 
@@ -45,12 +44,15 @@ bool same_bits(const std::vector<double>& a, const std::vector<double>& b);
 // The error of rounding `exact * scale` once to a 16-bit type. Zero for the wider types, whose bounds are fixed.
 template <class Real>
 double rounding_error(engine::Scalar type, const std::vector<Real>& exact, double scale = 1) {
-  if (type == engine::Scalar::f32 || type == engine::Scalar::f64) return 0;
+  if (engine::bytes_of(type) > 2) return 0;
   return relative_error_of([&](size_t i) { return rounded(type, static_cast<double>(exact[i]) * scale) / scale; },
                            exact);
 }
 
-// The documented bound on input uniform in [-1, 1).
-double error_bound(const engine::Problem& problem, std::string_view mapping, double rounding_error);
+// The largest relative error of one rounding to a float type.
+double unit_roundoff(engine::Scalar type);
+
+// The documented bound on input uniform in [-1, 1), against the exact result.
+double error_bound(const engine::Blueprint& blueprint, double rounding_error);
 
 }  // namespace wingbeat::testing

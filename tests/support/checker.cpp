@@ -4,10 +4,13 @@
 
 #include <algorithm>
 #include <array>
+#include <functional>
+#include <numeric>
 #include <optional>
 
 #include "engine/common/error.hpp"
 #include "tests/support/accuracy.hpp"
+#include "tests/support/butterfly_reference.hpp"
 #include "tests/support/layout.hpp"
 #include "tests/support/noise.hpp"
 #include "tests/support/reference.hpp"
@@ -106,6 +109,22 @@ void execute_on_poisoned_workspace(const engine::Plan& plan, const void* input, 
   workspace.expect_poison("workspace");
 }
 
+double count_wrong(const Values& actual, const Values& expected) {
+  if (actual.size() != expected.size()) return NAN;
+  return std::inner_product(actual.begin(), actual.end(), expected.begin(), 0.0, std::plus<>(),
+                            [](double a, double b) { return word_in(a) != word_in(b) ? 1 : 0; });
+}
+
+Outcome judge_stages(const engine::Blueprint& blueprint, const Values& input, const Values& output) {
+  const engine::Problem& problem = blueprint.problem;
+  const Values staged = staged_reference(problem, input);
+  const long double scale = reference_scale(problem);
+  std::vector<long double> expected(staged.begin(), staged.end());
+  for (long double& value : expected) value *= scale;
+  return {engine::to_text(problem), blueprint.mapping, relative_error(output, expected),
+          scale == 1 ? 0 : 2 * unit_roundoff(problem.type)};
+}
+
 }  // namespace
 
 Values seeded_input(const engine::Problem& problem, uint64_t seed) {
@@ -113,6 +132,10 @@ Values seeded_input(const engine::Problem& problem, uint64_t seed) {
   const uint64_t start = scramble(seed);
   Values values(layout.scalars());
   layout.for_each([&](size_t packed, int64_t offset) {
+    if (engine::is_integer(problem.type)) {
+      values[packed] = carrying(problem.type, scramble(start + offset));
+      return;
+    }
     const double value = rounded(problem.type, noise(start + offset));
     values[packed] = value < 1 ? value : -value;
   });
@@ -165,10 +188,14 @@ std::string Outcome::text() const {
 Outcome judge(const engine::Plan& plan, const Values& input, const Values& output) {
   const engine::Problem& problem = plan.blueprint().problem;
   const std::string& mapping = plan.blueprint().mapping;
+  if (engine::is_integer(problem.type)) {
+    return {engine::to_text(problem), mapping, count_wrong(output, integer_reference(problem, input))};
+  }
+  if (problem.round_each_stage) return judge_stages(plan.blueprint(), input, output);
   return with_wider_type(problem.type, [&]<class Real>(Real) {
     const auto exact = reference(problem, std::vector<Real>(input.begin(), input.end()));
     return Outcome{engine::to_text(problem), mapping, relative_error(output, exact),
-                   error_bound(problem, mapping, rounding_error(problem.type, exact))};
+                   error_bound(plan.blueprint(), rounding_error(problem.type, exact))};
   });
 }
 

@@ -11,10 +11,10 @@
 
 namespace wingbeat::testing {
 
-// One side's scalars, in Layout's packed order.
+// One side's scalars, in Layout's packed order. Integers are carried as scalars.hpp says.
 using Values = std::vector<double>;
 
-// Uniform in [-1, 1), exact in the problem's type, and equal wherever inputs overlap.
+// Uniform in [-1, 1), exact in the problem's type, and equal wherever inputs overlap. Integers take their whole range.
 Values seeded_input(const engine::Problem& problem, uint64_t seed);
 
 engine::Plan make_plan(const std::shared_ptr<engine::Device>& device, std::string_view problem,
@@ -53,7 +53,8 @@ struct Outcome {
   std::string text() const;
 };
 
-// Compares `output` with the reference for `input`.
+// Compares `output` with the reference for `input`. Integers must be exact, and their error is the count of wrong
+// values. round=stage must give the staged reference, but for the roundings of a scale.
 Outcome judge(const engine::Plan& plan, const Values& input, const Values& output);
 
 // Plans, runs and judges. It does not throw.

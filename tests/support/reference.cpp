@@ -11,7 +11,9 @@
 #include <utility>
 
 #include "engine/common/error.hpp"
+#include "tests/support/butterfly_reference.hpp"
 #include "tests/support/layout.hpp"
+#include "tests/support/scalars.hpp"
 
 namespace wingbeat::testing {
 namespace {
@@ -188,23 +190,8 @@ void transform_axis(const Problem& problem, size_t axis, Lines<Real> lines) {
   lines.resize(problem.inverse ? problem.axes[axis].length : spectrum);
 }
 
-}  // namespace
-
-long double reference_scale(const Problem& problem) {
-  long double size = 1;
-  for (size_t axis = 0; axis < problem.axes.size(); ++axis) {
-    int64_t period = padded_length(problem, axis);
-    if (problem.op == Operator::dct1) --period;
-    if (problem.op == Operator::dst1) ++period;
-    size *= static_cast<long double>(is_fourier(problem) ? period : 2 * period);
-  }
-  if (problem.norm == Norm::ortho) return problem.scale / std::sqrt(size);
-  return problem.norm == (problem.inverse ? Norm::backward : Norm::forward) ? problem.scale / size : problem.scale;
-}
-
 template <class Real>
-std::vector<Real> reference(const Problem& problem, std::vector<Real> values) {
-  if (values.empty()) return values;
+std::vector<Real> by_fftw(const Problem& problem, std::vector<Real> values) {
   const bool real = problem.op == Operator::rfft;
   if (real && !problem.inverse) Lines<Real>(values, 1, 1).resize(2);
 
@@ -216,11 +203,43 @@ std::vector<Real> reference(const Problem& problem, std::vector<Real> values) {
     transform_axis(problem, axis, Lines<Real>(values, input[axis].extent, inner));
   }
   if (real && problem.inverse) Lines<Real>(values, 2, 1).resize(1);
+  return values;
+}
 
+}  // namespace
+
+long double reference_scale(const Problem& problem) {
+  if (engine::is_butterfly(problem.op) && problem.op != Operator::hadamard) return problem.scale;
+  long double size = 1;
+  for (size_t axis = 0; axis < problem.axes.size(); ++axis) {
+    int64_t period = mixed_length(problem, axis);
+    if (problem.op == Operator::dct1) --period;
+    if (problem.op == Operator::dst1) ++period;
+    size *= static_cast<long double>(is_fourier(problem) || problem.op == Operator::hadamard ? period : 2 * period);
+  }
+  if (problem.norm == Norm::ortho) return problem.scale / std::sqrt(size);
+  return problem.norm == (problem.inverse ? Norm::backward : Norm::forward) ? problem.scale / size : problem.scale;
+}
+
+template <class Real>
+std::vector<Real> reference(const Problem& problem, std::vector<Real> values) {
+  if (values.empty()) return values;
+  values = engine::is_butterfly(problem.op) ? butterfly_reference(problem, std::move(values))
+                                            : by_fftw(problem, std::move(values));
   const auto scale = static_cast<Real>(reference_scale(problem));
   if (scale != 1) {
     for (Real& value : values) value *= scale;
   }
+  return values;
+}
+
+std::vector<double> integer_reference(const Problem& problem, std::vector<double> values) {
+  std::vector<uint64_t> words(values.size());
+  std::transform(values.begin(), values.end(), words.begin(), word_in);
+  words = butterfly_reference(problem, std::move(words));
+  values.resize(words.size());
+  std::transform(words.begin(), words.end(), values.begin(),
+                 [&](uint64_t word) { return carrying(problem.type, word); });
   return values;
 }
 

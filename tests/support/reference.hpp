@@ -1,4 +1,5 @@
-// Every problem's answer, from FFTW one axis at a time. It shares no code with the engine.
+// Every problem's answer, one axis at a time, from FFTW or from butterfly_reference.hpp. It shares no code with the
+// engine.
 #pragma once
 
 #include <vector>
@@ -11,6 +12,9 @@ namespace wingbeat::testing {
 // double. Safe to call from many threads.
 template <class Real>
 std::vector<Real> reference(const engine::Problem& problem, std::vector<Real> values);
+
+// The same for integers, which are carried as scalars.hpp says.
+std::vector<double> integer_reference(const engine::Problem& problem, std::vector<double> values);
 
 // The norm's factor times the problem's scale.
 long double reference_scale(const engine::Problem& problem);

@@ -1,14 +1,22 @@
 // The stored types, converted by arithmetic on their definitions rather than by the codelets' bit tricks.
 #pragma once
 
+#include <bit>
 #include <cstddef>
+#include <cstdint>
 
 #include "engine/problem/problem.hpp"
 
 namespace wingbeat::testing {
 
-// All ones is a NaN in every stored type.
+// All ones is a NaN in every stored float.
 inline constexpr std::byte kPoison{0xff};
+
+// No double equals every u64, so an integer of either width travels in the double that has its bits.
+inline double carrying(engine::Scalar type, uint64_t word) {
+  return std::bit_cast<double>(type == engine::Scalar::u32 ? word & UINT32_MAX : word);
+}
+inline uint64_t word_in(double carrier) { return std::bit_cast<uint64_t>(carrier); }
 
 // To nearest even, overflowing to infinity.
 double rounded(engine::Scalar type, double value);

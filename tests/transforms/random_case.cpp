@@ -115,14 +115,64 @@ Problem draw_definition(Dice& dice) {
   return problem;
 }
 
-}  // namespace
+Problem draw_butterfly(Dice& dice) {
+  Problem problem;
+  problem.op = dice.one_in(2) ? Operator::hadamard
+                              : dice.pick({Operator::subset_zeta, Operator::superset_zeta, Operator::structured});
+  const bool is_zeta = problem.op != Operator::hadamard && problem.op != Operator::structured;
+  problem.type = dice.pick({Scalar::f32, Scalar::f64});
+  if (!is_zeta && dice.one_in(2)) problem.type = dice.pick({Scalar::f16, Scalar::bf16});
+  if (problem.op != Operator::structured && dice.one_in(is_zeta ? 2 : 4))
+    problem.type = dice.pick({Scalar::u32, Scalar::u64});
+  problem.inverse = dice.one_in(2);
+  problem.in_place = dice.one_in(3);
+  problem.pad = !problem.in_place && dice.one_in(6);
+  problem.round_each_stage = !engine::is_integer(problem.type) && dice.one_in(6);
+  return problem;
+}
 
-Case random_case(uint64_t seed, int64_t most_points) {
-  Dice dice(seed);
-  Problem problem = draw_definition(dice);
-  draw_shape(dice, problem.pad ? most_points / 4 : most_points, problem);
-  // Unscaled, many axes would take the result out of f16's range.
-  if (problem.type == Scalar::f16 && problem.axes.size() > 3) problem.norm = Norm::ortho;
+// The lengths start as powers of two.
+void draw_bases(Dice& dice, Problem& problem) {
+  for (Axis& axis : problem.axes) {
+    const int order = dice.pick({12, 12, 20, 28, 36, 40, 108, 172});
+    if (problem.round_each_stage || 4 * axis.length < order || dice.one_in(2)) continue;
+    axis.length = order * static_cast<int64_t>(std::bit_floor(std::max<uint64_t>(axis.length / order, 1)));
+    if (dice.one_in(3)) problem.base.order = order;
+    problem.transposed = dice.one_in(3);
+  }
+  if (dice.one_in(5)) {
+    problem.block = problem.axes.back().length;
+    problem.axes.back().length *= dice.between(1, 3);
+  }
+}
+
+// Rotations with a little stretch keep every result well inside f16's range.
+std::array<double, 4> draw_matrix(Dice& dice) {
+  const auto [cosine, sine] =
+      dice.pick<std::pair<double, double>>({{0.8, 0.6}, {-0.28, 0.96}, {0.6, -0.8}, {1, 0.125}});
+  const double stretch = dice.pick({1.0, -1.0, 0.875, 1.1});
+  return {cosine, sine, -sine * stretch, cosine * stretch};
+}
+
+Problem with_arithmetic(Dice& dice, Problem problem) {
+  problem.compute = engine::default_compute(problem.type);
+  if (engine::is_integer(problem.type)) {
+    if (problem.op == Operator::hadamard) problem.norm = Norm::none;
+    return problem;
+  }
+  if (dice.one_in(8)) problem.compute = problem.type == Scalar::f16 && dice.one_in(2) ? Scalar::f16 : Scalar::f64;
+  if (dice.one_in(6)) problem.scale = dice.pick({-1.0, 0.3, 1.75});
+  if (problem.op == Operator::hadamard)
+    problem.norm = dice.pick({Norm::backward, Norm::ortho, Norm::forward, Norm::none});
+  if (problem.op != Operator::structured) return problem;
+  int stages = 0;
+  for (const Axis& axis : problem.axes) stages += std::bit_width(static_cast<uint64_t>(axis.length - 1));
+  problem.matrices.resize(dice.one_in(2) ? 1 : std::max(stages, 1));
+  for (auto& matrix : problem.matrices) matrix = draw_matrix(dice);
+  return problem;
+}
+
+Case laid_out(Dice& dice, Problem problem, uint64_t seed) {
   problem = engine::with_packed_strides(problem);
   if (problem.in_place) {
     if (dice.one_in(2)) draw_layout_in_place(dice, problem);
@@ -133,6 +183,28 @@ Case random_case(uint64_t seed, int64_t most_points) {
     if (dice.one_in(10)) problem.batch.front().input_stride = dice.between(0, 5);
   }
   return {.problem = engine::to_text(problem), .misaligned = dice.one_in(4), .seed = seed};
+}
+
+}  // namespace
+
+Case random_case(uint64_t seed, int64_t most_points) {
+  Dice dice(seed);
+  Problem problem = draw_definition(dice);
+  draw_shape(dice, problem.pad ? most_points / 4 : most_points, problem);
+  // Unscaled, many axes would take the result out of f16's range.
+  if (problem.type == Scalar::f16 && problem.axes.size() > 3) problem.norm = Norm::ortho;
+  return laid_out(dice, problem, seed);
+}
+
+Case random_butterfly_case(uint64_t seed, int64_t most_points) {
+  Dice dice(seed);
+  Problem problem = draw_butterfly(dice);
+  draw_shape(dice, problem.pad ? most_points / 8 : most_points, problem);
+  if (problem.pad) return laid_out(dice, with_arithmetic(dice, problem), seed);
+  for (Axis& axis : problem.axes)
+    axis.length = static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(axis.length)));
+  if (problem.op == Operator::hadamard) draw_bases(dice, problem);
+  return laid_out(dice, with_arithmetic(dice, problem), seed);
 }
 
 }  // namespace wingbeat::testing

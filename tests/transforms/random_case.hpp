@@ -6,8 +6,11 @@
 
 namespace wingbeat::testing {
 
-// A valid problem of any operator, rank, type and layout, with about `most_points` elements at most. A seed gives
-// the same case on every machine.
+// A valid problem of any Fourier, cosine or sine operator, rank, type and layout, with about `most_points` elements at
+// most. A seed gives the same case on every machine.
 Case random_case(uint64_t seed, int64_t most_points);
+
+// The same for hadamard, the zeta transforms and structured.
+Case random_butterfly_case(uint64_t seed, int64_t most_points);
 
 }  // namespace wingbeat::testing

@@ -115,7 +115,7 @@ Outcome check_by_impulses(const engine::Plan& plan) {
   // Each of the two transforms may use the whole bound. The comparison lets a NaN on either side through.
   const long double worse = std::isnan(once) || once > twice / 4 ? once : twice / 4;
   return {engine::to_text(blueprint.problem), blueprint.mapping, static_cast<double>(std::sqrt(worse / energy)),
-          error_bound(blueprint.problem, blueprint.mapping, 0)};
+          error_bound(blueprint, 0)};
 }
 
 }  // namespace wingbeat::testing

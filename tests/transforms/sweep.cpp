@@ -90,9 +90,13 @@ std::vector<Job> named_sweep(const Request& request, const std::string& name) {
   if (name == "lengths") return every_length(request, 1024, {"fft", "rfft"});
   if (name == "trig")
     return every_length(request, 64, {"dct1", "dct2", "dct3", "dct4", "dst1", "dst2", "dst3", "dst4"});
-  if (name != "random") engine::reject("'{}' is not a sweep, or has the wrong arguments: see --help", name);
+  const bool butterflies = name == "butterflies";
+  if (name != "random" && !butterflies)
+    engine::reject("'{}' is not a sweep, or has the wrong arguments: see --help", name);
   std::vector<Job> jobs;
-  for (int seed = request.first(1); seed <= request.last(500); ++seed) jobs.push_back({random_case(seed, 1 << 18)});
+  for (int seed = request.first(1); seed <= request.last(butterflies ? 200 : 500); ++seed) {
+    jobs.push_back({(butterflies ? random_butterfly_case : random_case)(seed, 1 << 18)});
+  }
   return jobs;
 }
 
@@ -153,7 +157,8 @@ bool sweep(const Request& request) {
 
   std::erase_if(outcomes, [](const Outcome& outcome) { return !outcome.passed(); });
   fmt::print("{} of {} passed on {}\n", outcomes.size(), jobs.size(), device->name());
-  const auto safer = [](const Outcome& a, const Outcome& b) { return a.error / a.bound < b.error / b.bound; };
+  const auto share = [](const Outcome& outcome) { return outcome.error == 0 ? 0 : outcome.error / outcome.bound; };
+  const auto safer = [&](const Outcome& a, const Outcome& b) { return share(a) < share(b); };
   if (outcomes.size() > 1) {
     fmt::print("nearest its bound: {}\n", std::max_element(outcomes.begin(), outcomes.end(), safer)->text());
   }
@@ -168,7 +173,7 @@ int main(int count, char** words) {
   CLI::App app("Checks many transforms against the reference, on all cores.");
   Request request;
   app.add_option("sweep", request.words,
-                 "Any of powers, lengths, trig and random; or check PROBLEM [MAPPING]; or list FILE")
+                 "Any of powers, lengths, trig, random and butterflies; or check PROBLEM [MAPPING]; or list FILE")
       ->required();
   app.add_option("--device", request.device, "cuda, cuda:N, emulator or tiny (default: a GPU, else the emulator)");
   app.add_option("--shard", request.shard, "Run part i of n, written i/n")->delimiter('/');

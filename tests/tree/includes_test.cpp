@@ -17,9 +17,10 @@ const std::map<std::string, std::vector<std::string>> kMayInclude{
     {"include/", {}},
     {"codelets/", {}},
     {"cache/", {}},
+    {"npy/", {}},
     {"engine/common/", {}},
     {"engine/math/", {"engine/common/", "codelets/rings/"}},
-    {"engine/problem/", {"engine/math/"}},
+    {"engine/problem/", {"engine/math/", "npy/"}},
     {"engine/plan/", {"engine/problem/"}},
     {"engine/emit/", {"engine/plan/"}},
     {"engine/device/", {"engine/common/", "cache/"}},
@@ -27,7 +28,7 @@ const std::map<std::string, std::vector<std::string>> kMayInclude{
     {"engine/device/emulator/twin/", {"codelets/"}},
     {"engine/runtime/", {"engine/emit/", "engine/device/", "codelets/arguments.hpp"}},
     {"engine/api/", {"engine/runtime/", "include/"}},
-    {"tools/", {"include/"}},
+    {"tools/", {"include/", "npy/"}},
 };
 
 bool reaches(const std::string& folder, const std::string& header) {
@@ -79,7 +80,7 @@ TEST_SUITE("tree") {
   TEST_CASE("the source keeps to them" * doctest::skip(!fs::exists(source_root() / "codelets"))) {
     const fs::path root = source_root();
     size_t includes = 0;
-    for (const char* top : {"include", "codelets", "cache", "engine", "tools"}) {
+    for (const char* top : {"include", "codelets", "cache", "npy", "engine", "tools"}) {
       if (!fs::exists(root / top)) continue;
       for (const fs::directory_entry& entry : fs::recursive_directory_iterator(root / top)) {
         if (!entry.is_regular_file()) continue;

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
-#include "tools/cli/npy.hpp"
-#include "tools/cli/refuse.hpp"
+#include "npy/npy.hpp"
+#include "npy/refuse.hpp"
 
 namespace wingbeat::cli {
 namespace {
@@ -24,19 +24,19 @@ Shape pick(const Shape& values, const Indices& indices) {
 Placement flat_placement(const Problem& problem, const Layout& layout, const Shape& shape, int64_t lowest_byte) {
   const auto array_offset = static_cast<size_t>(layout.first_byte - lowest_byte);
   return {shape,
-          {stored_dtype(problem.type_name(), layout.is_complex), packed_strides(shape)},
+          {npy::stored_dtype(problem.type_name(), layout.is_complex), npy::packed_strides(shape)},
           array_offset,
           static_cast<size_t>(-lowest_byte),
-          array_offset + static_cast<size_t>(element_count(shape)) * layout.element_bytes};
+          array_offset + static_cast<size_t>(npy::element_count(shape)) * layout.element_bytes};
 }
 
 // Each file starts at its side's lowest byte. In place, what the input file has beyond the output is kept.
 Arrangement arrange_flat(const Problem& problem, const Shape& file_shape) {
   const Layout in = problem.input();
   const Layout out = problem.output();
-  if (static_cast<size_t>(element_count(file_shape)) < in.bytes / in.element_bytes) {
-    refuse("with explicit strides the input is a flat buffer: these reach over {} elements, and the file has {}",
-           in.bytes / in.element_bytes, element_count(file_shape));
+  if (static_cast<size_t>(npy::element_count(file_shape)) < in.bytes / in.element_bytes) {
+    npy::refuse("with explicit strides the input is a flat buffer: these reach over {} elements, and the file has {}",
+                in.bytes / in.element_bytes, npy::element_count(file_shape));
   }
   const bool shared = problem.is_in_place();
   const int64_t lowest = std::min(in.first_byte, out.first_byte);
@@ -50,19 +50,19 @@ Arrangement arrange_flat(const Problem& problem, const Shape& file_shape) {
 Indices resolve_axes(const std::vector<int>& given, size_t rank, const Shape& file_shape) {
   const auto dimensions = static_cast<int>(file_shape.size());
   if (file_shape.size() < rank) {
-    refuse("the problem has {} axes, and the file's shape {} has fewer", rank, shape_text(file_shape));
+    npy::refuse("the problem has {} axes, and the file's shape {} has fewer", rank, npy::shape_text(file_shape));
   }
   if (!given.empty() && given.size() != rank) {
-    refuse("--axes lists {}, and the problem's shape has {}: give one for each", given.size(), rank);
+    npy::refuse("--axes lists {}, and the problem's shape has {}: give one for each", given.size(), rank);
   }
   Indices axes;
   for (size_t index = 0; index < rank; ++index) {
     const int axis = given.empty() ? static_cast<int>(index) - static_cast<int>(rank) : given[index];
     if (axis < -dimensions || axis >= dimensions) {
-      refuse("--axes names axis {}, which the file's shape {} does not have", axis, shape_text(file_shape));
+      npy::refuse("--axes names axis {}, which the file's shape {} does not have", axis, npy::shape_text(file_shape));
     }
     const auto resolved = static_cast<size_t>((axis + dimensions) % dimensions);
-    if (contains(axes, resolved)) refuse("--axes names axis {} twice", resolved);
+    if (contains(axes, resolved)) npy::refuse("--axes names axis {} twice", resolved);
     axes.push_back(resolved);
   }
   return axes;
@@ -75,9 +75,10 @@ void check_batch(const Problem& problem, Shape file_batch) {
   std::erase(given, 1);
   std::erase(file_batch, 1);
   const bool single = given.size() <= 1 || file_batch.size() <= 1;
-  if (single ? element_count(given) != element_count(file_batch) : given != file_batch) {
-    refuse("batch={} does not match the file, whose other axes hold {} transform(s) in the shape {}: leave batch= out",
-           fmt::join(problem.batch(), "x"), element_count(file_batch), shape_text(file_batch));
+  if (single ? npy::element_count(given) != npy::element_count(file_batch) : given != file_batch) {
+    npy::refuse(
+        "batch={} does not match the file, whose other axes hold {} transform(s) in the shape {}: leave batch= out",
+        fmt::join(problem.batch(), "x"), npy::element_count(file_batch), npy::shape_text(file_batch));
   }
 }
 
@@ -128,8 +129,8 @@ Placement shaped_placement(const Problem& problem, const Layout& layout, Shape s
   for (size_t axis = 0; axis < axes.size(); ++axis) shape[axes[axis]] = layout.shape[axis];
   Shape room = shape;
   if (rows_change_size(problem) && !layout.is_complex) room[axes.back()] = 2 * (shape[axes.back()] / 2 + 1);
-  const Format format{stored_dtype(problem.type_name(), layout.is_complex), packed_strides(room, order)};
-  return {shape, format, 0, 0, static_cast<size_t>(element_count(room)) * layout.element_bytes};
+  const npy::Format format{npy::stored_dtype(problem.type_name(), layout.is_complex), npy::packed_strides(room, order)};
+  return {shape, format, 0, 0, static_cast<size_t>(npy::element_count(room)) * layout.element_bytes};
 }
 
 std::string layout_options(char side, const Shape& strides, const Indices& axes, const Nesting& nesting) {
@@ -141,8 +142,10 @@ std::string layout_options(char side, const Shape& strides, const Indices& axes,
 Arrangement arrange_shaped(const Problem& problem, const Shape& file_shape, const Indices& axes) {
   const Shape needed = problem.input().shape;
   if (pick(file_shape, axes) != needed) {
-    refuse("the problem takes an input of shape {}, and the file's shape {} has {} on axes {}: change SHAPE or --axes",
-           shape_text(needed), shape_text(file_shape), shape_text(pick(file_shape, axes)), fmt::join(axes, ","));
+    npy::refuse(
+        "the problem takes an input of shape {}, and the file's shape {} has {} on axes {}: change SHAPE or --axes",
+        npy::shape_text(needed), npy::shape_text(file_shape), npy::shape_text(pick(file_shape, axes)),
+        fmt::join(axes, ","));
   }
   Indices others;
   for (size_t dimension = 0; dimension < file_shape.size(); ++dimension) {
@@ -164,7 +167,7 @@ Arrangement arrange_shaped(const Problem& problem, const Shape& file_shape, cons
 Arrangement arrange(const Problem& problem, const Shape& file_shape, const std::vector<int>& axes) {
   for (const char* option : {"istride", "ostride", "idist", "odist"}) {
     if (!problem.has_option(option)) continue;
-    if (!axes.empty()) refuse("--axes sets the strides itself: leave out either it or {}=", option);
+    if (!axes.empty()) npy::refuse("--axes sets the strides itself: leave out either it or {}=", option);
     return arrange_flat(problem, file_shape);
   }
   return arrange_shaped(problem, file_shape, resolve_axes(axes, problem.shape().size(), file_shape));

@@ -4,15 +4,17 @@
 #include <cstddef>
 #include <vector>
 
-#include "tools/cli/convert.hpp"
+#include "npy/convert.hpp"
 #include "wingbeat/wingbeat.hpp"
 
 namespace wingbeat::cli {
 
+using npy::Shape;
+
 // One file's array within its host buffer. Offsets count bytes from the buffer's start.
 struct Placement {
   Shape shape;
-  Format format;
+  npy::Format format;
   size_t array_offset = 0;
   size_t pointer_offset = 0;  // The problem's index zero, which negative strides put after the array's start.
   size_t buffer_bytes = 0;

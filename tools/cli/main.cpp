@@ -1,9 +1,9 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "npy/refuse.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/exit_status.hpp"
-#include "tools/cli/refuse.hpp"
 
 namespace wingbeat::cli {
 namespace {
@@ -53,7 +53,7 @@ int dispatch(int argc, char** argv) {
     if (run_command->parsed()) return run(run_request);
     if (explain_command->parsed()) return explain(explain_request);
     if (doctor_command->parsed()) return doctor();
-    refuse("name a command: run, explain or doctor. For more, run 'wingbeat --help'");
+    npy::refuse("name a command: run, explain or doctor. For more, run 'wingbeat --help'");
   });
 }
 

@@ -1,8 +1,8 @@
 #include <algorithm>
 
+#include "npy/npy.hpp"
 #include "tools/cli/arrangement.hpp"
 #include "tools/cli/commands.hpp"
-#include "tools/cli/npy.hpp"
 
 namespace wingbeat::cli {
 namespace {
@@ -16,11 +16,11 @@ struct Input {
 
 Input load(const RunRequest& request) {
   const Problem problem(request.plan.problem);
-  const NpyArray array = read_npy(request.input_path);
+  const npy::NpyArray array = npy::read_npy(request.input_path);
   Arrangement arrangement = arrange(problem, array.header.shape, request.axes);
   const Placement& input = arrangement.input;
   Buffer buffer(std::max(input.buffer_bytes, problem.is_in_place() ? arrangement.output.buffer_bytes : 0));
-  convert(input.shape, array.header.format(), array.data.data(), input.format, buffer.data() + input.array_offset);
+  npy::convert(input.shape, array.header.format(), array.data.data(), input.format, buffer.data() + input.array_offset);
   return {std::move(arrangement), std::move(buffer)};
 }
 
@@ -38,12 +38,12 @@ Buffer transform(const Arrangement& arrangement, Buffer input, const Options& op
 }
 
 void save(const std::string& path, const Placement& placement, const Buffer& buffer) {
-  const Dtype& stored = placement.format.dtype;
-  const Format format{stored.scalar_bytes == 2 ? stored_dtype("f32", stored.is_complex) : stored,
-                      packed_strides(placement.shape)};
-  Buffer data(static_cast<size_t>(element_count(placement.shape)) * format.dtype.bytes());
-  convert(placement.shape, placement.format, buffer.data() + placement.array_offset, format, data.data());
-  write_npy(path, format.dtype, placement.shape, data);
+  const npy::Dtype& stored = placement.format.dtype;
+  const npy::Format format{stored.scalar_bytes == 2 ? npy::stored_dtype("f32", stored.is_complex) : stored,
+                           npy::packed_strides(placement.shape)};
+  Buffer data(static_cast<size_t>(npy::element_count(placement.shape)) * format.dtype.bytes());
+  npy::convert(placement.shape, placement.format, buffer.data() + placement.array_offset, format, data.data());
+  npy::write_npy(path, format.dtype, placement.shape, data);
 }
 
 }  // namespace

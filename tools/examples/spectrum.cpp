@@ -7,14 +7,15 @@
 #include <numeric>
 #include <random>
 
+#include "npy/npy.hpp"
+#include "npy/refuse.hpp"
 #include "tools/cli/exit_status.hpp"
-#include "tools/cli/npy.hpp"
-#include "tools/cli/refuse.hpp"
 #include "wingbeat/wingbeat.hpp"
 
 namespace {
 
 namespace cli = wingbeat::cli;
+namespace npy = wingbeat::npy;
 
 constexpr double kTurn = 2 * std::numbers::pi;
 constexpr size_t kPeaksShown = 5;
@@ -34,7 +35,7 @@ std::vector<float> amplitudes_of(std::vector<float> signal) {
   const auto length = static_cast<int64_t>(signal.size());
   const auto samples = static_cast<double>(length);
   const double mean = std::accumulate(signal.begin(), signal.end(), 0.0) / samples;
-  if (!std::isfinite(mean)) cli::refuse("the signal holds a NaN or an infinity: replace those samples");
+  if (!std::isfinite(mean)) npy::refuse("the signal holds a NaN or an infinity: replace those samples");
   for (int64_t time = 0; time < length; ++time) {
     const double window = 1 - std::cos(kTurn * static_cast<double>(time) / samples);
     signal[time] = static_cast<float>((signal[time] - mean) * window);
@@ -66,13 +67,13 @@ void print_peaks(const std::vector<float>& amplitudes, double hertz_per_bin) {
 }
 
 std::vector<float> read_signal(const std::string& path) {
-  const cli::NpyArray array = cli::read_npy(path);
-  const cli::Shape& shape = array.header.shape;
+  const npy::NpyArray array = npy::read_npy(path);
+  const npy::Shape& shape = array.header.shape;
   if (shape.size() != 1 || shape[0] == 0) {
-    cli::refuse("'{}' has the shape {}: save the samples of one channel", path, cli::shape_text(shape));
+    npy::refuse("'{}' has the shape {}: save the samples of one channel", path, npy::shape_text(shape));
   }
   std::vector<float> signal(shape[0]);
-  cli::convert(shape, array.header.format(), array.data.data(), {cli::stored_dtype("f32", false), {1}},
+  npy::convert(shape, array.header.format(), array.data.data(), {npy::stored_dtype("f32", false), {1}},
                reinterpret_cast<std::byte*>(signal.data()));
   return signal;
 }
@@ -92,7 +93,7 @@ void write_demo(const std::string& path, double rate) {
     for (const Tone& tone : kTones) sample += tone.amplitude * std::sin(kTurn * tone.cycles * time / kSamples);
     signal[time] = static_cast<float>(sample);
   }
-  cli::write_npy(path, cli::stored_dtype("f32", false), {kSamples}, std::as_bytes(std::span(signal)));
+  npy::write_npy(path, npy::stored_dtype("f32", false), {kSamples}, std::as_bytes(std::span(signal)));
   fmt::print("Saved {}: noise, and tones at", path);
   for (const Tone& tone : kTones) fmt::print(" {:g}", tone.cycles * rate / kSamples);
   fmt::print(" Hz\n");
@@ -109,7 +110,7 @@ int main(int argc, char** argv) {
   app.add_option("RATE,--rate", rate, "Samples per second")->capture_default_str();
   app.add_flag("--write-demo", demo, "First save three tones in noise to FILE");
   return cli::exit_status(app, argc, argv, [&] {
-    if (!std::isfinite(rate) || rate <= 0) cli::refuse("the sample rate is {}, and must be above zero", rate);
+    if (!std::isfinite(rate) || rate <= 0) npy::refuse("the sample rate is {}, and must be above zero", rate);
     if (demo) write_demo(path, rate);
     const std::vector<float> signal = read_signal(path);
     print_peaks(amplitudes_of(signal), rate / static_cast<double>(signal.size()));

@@ -5,9 +5,9 @@
 #include <cstdint>
 #include <vector>
 
-#include "tools/cli/dtype.hpp"
+#include "npy/dtype.hpp"
 
-namespace wingbeat::cli {
+namespace wingbeat::npy {
 
 using Shape = std::vector<int64_t>;
 
@@ -23,7 +23,8 @@ struct Format {
   Shape strides;
 };
 
-// The target's dtype is a native float. Overflow and a dropped imaginary part are refused, naming the element.
+// The target's dtype is one that `stored_dtype` gives. Overflow, a dropped imaginary part, and an integer that is
+// inexact or out of range are refused, naming the element.
 void convert(const Shape& shape, const Format& source, const std::byte* from, const Format& target, std::byte* to);
 
-}  // namespace wingbeat::cli
+}  // namespace wingbeat::npy

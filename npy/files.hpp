@@ -10,7 +10,7 @@
 #include <string_view>
 #include <vector>
 
-namespace wingbeat::cli {
+namespace wingbeat::npy {
 
 using File = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
 
@@ -29,4 +29,4 @@ class InputFile {
 // Replaces a regular file by renaming, so a failure leaves the old one. A device or a pipe is written directly.
 void write_file(const std::string& path, std::initializer_list<std::span<const std::byte>> parts);
 
-}  // namespace wingbeat::cli
+}  // namespace wingbeat::npy

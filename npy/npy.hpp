@@ -7,9 +7,9 @@
 #include <string_view>
 #include <vector>
 
-#include "tools/cli/convert.hpp"
+#include "npy/convert.hpp"
 
-namespace wingbeat::cli {
+namespace wingbeat::npy {
 
 struct NpyHeader {
   Dtype dtype;
@@ -30,9 +30,9 @@ NpyHeader parse_npy_header(std::string_view text);
 // As Python prints a tuple.
 std::string shape_text(const Shape& shape);
 
-NpyArray read_npy(const std::string& path);
+NpyArray read_npy(const std::string& path, size_t most_elements = SIZE_MAX);
 
-// In C order. The dtype is a native float.
+// In C order. The dtype is one that `stored_dtype` gives.
 void write_npy(const std::string& path, const Dtype& dtype, const Shape& shape, std::span<const std::byte> data);
 
-}  // namespace wingbeat::cli
+}  // namespace wingbeat::npy

@@ -2,10 +2,10 @@
 #include <charconv>
 #include <set>
 
-#include "tools/cli/npy.hpp"
-#include "tools/cli/refuse.hpp"
+#include "npy/npy.hpp"
+#include "npy/refuse.hpp"
 
-namespace wingbeat::cli {
+namespace wingbeat::npy {
 namespace {
 
 constexpr size_t kMaxDimensions = 64;  // As in NumPy.
@@ -116,4 +116,4 @@ NpyHeader parse_npy_header(std::string_view text) {
   return header;
 }
 
-}  // namespace wingbeat::cli
+}  // namespace wingbeat::npy

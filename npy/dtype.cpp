@@ -1,4 +1,4 @@
-#include "tools/cli/dtype.hpp"
+#include "npy/dtype.hpp"
 
 #include <algorithm>
 #include <array>
@@ -8,9 +8,9 @@
 #include <cstring>
 #include <limits>
 
-#include "tools/cli/refuse.hpp"
+#include "npy/refuse.hpp"
 
-namespace wingbeat::cli {
+namespace wingbeat::npy {
 namespace {
 
 using Kind = Dtype::Kind;
@@ -90,10 +90,13 @@ Dtype parse_descr(std::string_view descr) {
 }
 
 std::string descr_of(const Dtype& dtype) {
-  return fmt::format("{}{}{}", kNativeOrder, dtype.is_complex ? 'c' : 'f', dtype.bytes());
+  const char real = dtype.kind == Kind::unsigned_integer ? 'u' : 'f';
+  return fmt::format("{}{}{}", kNativeOrder, dtype.is_complex ? 'c' : real, dtype.bytes());
 }
 
 Dtype stored_dtype(std::string_view type, bool is_complex) {
+  if (type == "u32") return {Kind::unsigned_integer, 4};
+  if (type == "u64") return {Kind::unsigned_integer, 8};
   if (type == "bf16") return {Kind::bfloat, 2, is_complex};
   for (const size_t bytes : {2, 4, 8}) {
     const Dtype dtype{Kind::floating, bytes, is_complex};
@@ -103,6 +106,7 @@ Dtype stored_dtype(std::string_view type, bool is_complex) {
 }
 
 std::string type_name(const Dtype& dtype) {
+  if (dtype.kind == Kind::unsigned_integer) return fmt::format("u{}", 8 * dtype.scalar_bytes);
   return fmt::format("{}{}", dtype.kind == Kind::bfloat ? "bf" : "f", 8 * dtype.scalar_bytes);
 }
 
@@ -125,7 +129,9 @@ long double read_scalar(const Dtype& dtype, const std::byte* from) {
 }
 
 void write_scalar(const Dtype& dtype, long double value, std::byte* to) {
-  if (dtype.scalar_bytes == sizeof(double)) {
+  if (dtype.kind == Kind::unsigned_integer) {
+    dtype.scalar_bytes == 4 ? store(static_cast<uint32_t>(value), to) : store(static_cast<uint64_t>(value), to);
+  } else if (dtype.scalar_bytes == sizeof(double)) {
     store(static_cast<double>(value), to);
   } else if (dtype.scalar_bytes == sizeof(float)) {
     store(static_cast<float>(value), to);
@@ -134,4 +140,4 @@ void write_scalar(const Dtype& dtype, long double value, std::byte* to) {
   }
 }
 
-}  // namespace wingbeat::cli
+}  // namespace wingbeat::npy

@@ -1,9 +1,9 @@
-#include "tools/cli/npy.hpp"
+#include "npy/npy.hpp"
 
-#include "tools/cli/files.hpp"
-#include "tools/cli/refuse.hpp"
+#include "npy/files.hpp"
+#include "npy/refuse.hpp"
 
-namespace wingbeat::cli {
+namespace wingbeat::npy {
 namespace {
 
 constexpr std::string_view kMagic = "\x93NUMPY";
@@ -32,13 +32,15 @@ size_t read_header_length(InputFile& file) {
 
 }  // namespace
 
-NpyArray read_npy(const std::string& path) {
+NpyArray read_npy(const std::string& path, size_t most_elements) {
   try {
     InputFile file(path);
     NpyHeader header = parse_npy_header(as_text(file.read(read_header_length(file), "header")));
-    const size_t bytes = static_cast<size_t>(element_count(header.shape)) * header.dtype.bytes();
+    const auto count = static_cast<size_t>(element_count(header.shape));
+    if (count > most_elements) refuse("its shape {} has over {} elements", shape_text(header.shape), most_elements);
+    const size_t bytes = count * header.dtype.bytes();
     return {std::move(header), file.read(bytes, "data")};
-  } catch (const Error& error) {
+  } catch (const Refusal& error) {
     refuse("cannot read '{}': {}", path, error.what());
   }
 }
@@ -54,4 +56,4 @@ void write_npy(const std::string& path, const Dtype& dtype, const Shape& shape, 
   write_file(path, {std::as_bytes(std::span(header)), data});
 }
 
-}  // namespace wingbeat::cli
+}  // namespace wingbeat::npy

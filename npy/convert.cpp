@@ -1,4 +1,4 @@
-#include "tools/cli/convert.hpp"
+#include "npy/convert.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -6,13 +6,20 @@
 #include <functional>
 #include <numeric>
 
-#include "tools/cli/refuse.hpp"
+#include "npy/refuse.hpp"
 
-namespace wingbeat::cli {
+namespace wingbeat::npy {
 namespace {
 
 void write_checked(const Dtype& dtype, long double value, std::byte* to, const Shape& index) {
   constexpr long double kFitsEveryFloat = 65504;
+  if (dtype.kind == Dtype::Kind::unsigned_integer) {
+    const uint64_t largest = dtype.scalar_bytes == 4 ? UINT32_MAX : UINT64_MAX;
+    if (value < 0 || value > largest || value != std::floor(value)) {
+      refuse("the input's element [{}] holds {:.20g}, and {} takes whole numbers from 0 to {}: convert the data first",
+             fmt::join(index, ", "), value, type_name(dtype), largest);
+    }
+  }
   write_scalar(dtype, value, to);
   if (std::abs(value) > kFitsEveryFloat && std::isfinite(value) && std::isinf(read_scalar(dtype, to))) {
     refuse("the input's element [{}] holds {:g}, which overflows {}: use a wider type, or scale the data",
@@ -76,4 +83,4 @@ void convert(const Shape& shape, const Format& source, const std::byte* from, co
   }
 }
 
-}  // namespace wingbeat::cli
+}  // namespace wingbeat::npy

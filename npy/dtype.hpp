@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-namespace wingbeat::cli {
+namespace wingbeat::npy {
 
 struct Dtype {
   enum class Kind { boolean, signed_integer, unsigned_integer, floating, bfloat };
@@ -18,7 +18,7 @@ struct Dtype {
   bool operator==(const Dtype&) const = default;
 };
 
-// NumPy's spelling, such as "<c8". Only native floats can be written that way.
+// NumPy's spelling, such as "<c8". Only native floats and unsigned integers can be written that way.
 Dtype parse_descr(std::string_view descr);
 std::string descr_of(const Dtype& dtype);
 
@@ -28,7 +28,7 @@ std::string type_name(const Dtype& dtype);
 
 // A long double holds every value of every dtype exactly, so a conversion rounds once.
 long double read_scalar(const Dtype& dtype, const std::byte* from);
-// Rounds to the nearest value of a native float dtype. Past the largest, that is infinity.
+// Rounds to the nearest value of a native float dtype. Past the largest, that is infinity. A u32 or u64 must fit.
 void write_scalar(const Dtype& dtype, long double value, std::byte* to);
 
-}  // namespace wingbeat::cli
+}  // namespace wingbeat::npy

@@ -1,4 +1,4 @@
-#include "tools/cli/files.hpp"
+#include "npy/files.hpp"
 
 #include <sys/stat.h>
 #include <unistd.h>
@@ -9,9 +9,9 @@
 #include <random>
 #include <system_error>
 
-#include "tools/cli/refuse.hpp"
+#include "npy/refuse.hpp"
 
-namespace wingbeat::cli {
+namespace wingbeat::npy {
 namespace {
 
 namespace fs = std::filesystem;
@@ -89,4 +89,4 @@ void write_file(const std::string& path, Parts parts) {
   }
 }
 
-}  // namespace wingbeat::cli
+}  // namespace wingbeat::npy

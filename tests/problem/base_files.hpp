@@ -1,0 +1,43 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdlib>
+#include <filesystem>
+#include <stdexcept>
+#include <string>
+
+#include "engine/math/hadamard.hpp"
+#include "npy/npy.hpp"
+
+namespace wingbeat::testing {
+
+// A Hadamard matrix that is neither built in nor symmetric: a built-in one with its rows rotated.
+inline engine::SignMatrix unusual_base(int order) {
+  engine::SignMatrix matrix = engine::built_in_base(order);
+  std::rotate(matrix.entries.begin(), matrix.entries.begin() + order, matrix.entries.end());
+  return matrix;
+}
+
+// Files for base=, which go when this does.
+class BaseFiles {
+ public:
+  BaseFiles() {
+    if (mkdtemp(folder_.data()) == nullptr) throw std::runtime_error("cannot make " + folder_);
+  }
+  ~BaseFiles() { std::filesystem::remove_all(folder_); }
+  BaseFiles(const BaseFiles&) = delete;
+  BaseFiles& operator=(const BaseFiles&) = delete;
+
+  std::string save(const std::string& name, const engine::SignMatrix& matrix) const {
+    const std::vector<float> values(matrix.entries.begin(), matrix.entries.end());
+    std::string path = folder_ + "/" + name;
+    npy::write_npy(path, npy::stored_dtype("f32", false), {matrix.order, matrix.order},
+                   std::as_bytes(std::span(values)));
+    return path;
+  }
+
+ private:
+  std::string folder_ = std::filesystem::temp_directory_path() / "wingbeat-bases-XXXXXX";
+};
+
+}  // namespace wingbeat::testing
