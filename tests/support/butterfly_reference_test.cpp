@@ -4,6 +4,7 @@
 
 #include "tests/support/accuracy.hpp"
 #include "tests/support/checker.hpp"
+#include "tests/support/layout.hpp"
 #include "tests/support/reference.hpp"
 #include "tests/transforms/random_case.hpp"
 
@@ -13,6 +14,17 @@ namespace {
 using engine::parse_problem;
 
 Values transformed(const std::string& text, const Values& input) { return reference(parse_problem(text), input); }
+
+// Seeded input depends on the address alone, so this does not depend on how the axes are listed.
+Values answer_in_memory(const engine::Problem& problem) {
+  const Values input = seeded_input(problem, 1);
+  const Values packed =
+      engine::is_integer(problem.type) ? integer_reference(problem, input) : reference(problem, input);
+  const Layout layout(problem, engine::Side::output);
+  Values memory(layout.end - layout.lowest);
+  layout.for_each([&](size_t index, int64_t offset) { memory[offset - layout.lowest] = packed[index]; });
+  return memory;
+}
 
 TEST_SUITE_BEGIN("support");
 
@@ -47,12 +59,7 @@ TEST_CASE("random butterfly problems are valid, and keep their answers when norm
     const engine::Problem problem = parse_problem(text);
     CHECK(engine::to_text(problem) == text);
     CHECK(engine::total_scale(engine::normalised(problem)) == doctest::Approx(reference_scale(problem)).scale(0));
-    const Values input = seeded_input(problem, seed);
-    if (engine::is_integer(problem.type)) {
-      CHECK(same_bits(integer_reference(problem, input), integer_reference(engine::normalised(problem), input)));
-    } else {
-      CHECK(reference(problem, input) == reference(engine::normalised(problem), input));
-    }
+    CHECK(same_bits(answer_in_memory(problem), answer_in_memory(engine::normalised(problem))));
   }
 }
 
