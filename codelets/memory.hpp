@@ -129,17 +129,7 @@ struct Elements {
 
   template <class Cursor, class Value>
   static WB_INLINE void write(const Cursor& cursor, long long shift, Value* values) {
-    Pack<Scalar, kParts * kWidth> pack;
-    WB_UNROLL
-    for (int i = 0; i < kWidth; ++i) {
-      const auto value = scaled(cursor, values[i]);
-      if constexpr (kParts == 2) {
-        pack.part[2 * i] = Convert<Scalar>::from(cursor.block.ring.real(value));
-        pack.part[2 * i + 1] = Convert<Scalar>::from(cursor.block.ring.imaginary(value));
-      } else {
-        pack.part[i] = Convert<Scalar>::from(value);
-      }
-    }
+    const auto pack = packed(cursor, values);
     if constexpr (kGap == 0) {
       Space::template write<Offset>(cursor, shift, pack);
     } else {
@@ -154,6 +144,26 @@ struct Elements {
   }
 
  private:
+  template <class Cursor, class Value>
+  static WB_INLINE Pack<Scalar, kParts * kWidth> packed(const Cursor& cursor, const Value* values) {
+    if constexpr (kParts == 2) {
+      const auto& ring = cursor.block.ring;
+      decltype(ring.real(*values)) parts[2 * kWidth];
+      WB_UNROLL
+      for (int i = 0; i < kWidth; ++i) {
+        const Value value = scaled(cursor, values[i]);
+        parts[2 * i] = ring.real(value);
+        parts[2 * i + 1] = ring.imaginary(value);
+      }
+      return convert_all<Scalar>(parts);
+    } else {
+      Value parts[kWidth];
+      WB_UNROLL
+      for (int i = 0; i < kWidth; ++i) parts[i] = scaled(cursor, values[i]);
+      return convert_all<Scalar>(parts);
+    }
+  }
+
   template <class Cursor>
   static WB_INLINE Pack<Scalar, kParts * kWidth> read_pack(const Cursor& cursor, long long shift) {
     if constexpr (kGap == 0) {

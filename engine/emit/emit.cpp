@@ -5,6 +5,7 @@
 #include <set>
 
 #include "engine/emit/types.hpp"
+#include "engine/math/integers.hpp"
 
 namespace wingbeat::engine {
 namespace {
@@ -20,7 +21,14 @@ std::string roots_type(const Operation& twiddle) {
                      twiddle.table.columns);
 }
 
-std::string operation_call(const Operation& operation, int radix) {
+std::string pair_rule(const Operation& pairs, Operator op) {
+  if (op == Operator::hadamard) return "SumAndDifference";
+  if (op == Operator::structured)
+    return fmt::format("Matrix<Ring::Value, {}, {}>", table_type(pairs.table), pairs.first_bit);
+  return fmt::format("Accumulate<{}, {}>", op == Operator::subset_zeta, pairs.sign);
+}
+
+std::string operation_call(const Operation& operation, int radix, Operator op) {
   const std::string index = index_type(operation.index);
   switch (operation.kind) {
     case Operation::Kind::twiddle:
@@ -34,6 +42,10 @@ std::string operation_call(const Operation& operation, int radix) {
                          access_type(*operation.origin));
     case Operation::Kind::rescale:
       return fmt::format("rescale<{}>", operation.factor);
+    case Operation::Kind::pairs:
+      return fmt::format("pairs<{}, {}>", pair_rule(operation, op), ceil_log2(radix));
+    case Operation::Kind::base:
+      return fmt::format("base<Signs{}>", operation.axis);
     default:
       return fmt::format("dft<Roots{}, {}>", radix, operation.sign);
   }
@@ -53,7 +65,8 @@ struct HandOver {
   bool frees_slot = false;
 };
 
-std::string stage_text(const StagePlan& stage, size_t number, const LaunchOptions& options, const HandOver& hand_over) {
+std::string stage_text(const StagePlan& stage, size_t number, const LaunchOptions& options, const HandOver& hand_over,
+                       Operator op) {
   const bool loads_shared = stage.load.buffer == Buffer::shared;
   const std::string claim = hand_over.claims_slot ? "  Passes::claim_slot(block);\n" : "";
   std::string text = loads_shared ? claim + kBarrier : "";
@@ -64,30 +77,47 @@ std::string stage_text(const StagePlan& stage, size_t number, const LaunchOption
   text += fmt::format("  Registers<Ring::{0}, {1}> stage{2}(block, {2});\n", stage.is_complex ? "Value" : "Real",
                       layout_type(stage.layout, options.threads), number);
   call(fmt::format("load<{}>", transfer_arguments(stage.load)));
-  if (options.prefetch > 0 && stage.load.buffer == Buffer::source) {
+  if (options.prefetch > 0 && stage.load.buffer == Buffer::source && !stage.load.has_product()) {
     call(fmt::format("prefetch_ahead<{}>", prefetch_arguments(stage.load)));
   }
   text += move_text(stage.after_load, options.threads);
-  for (const Operation& operation : stage.operations) call(operation_call(operation, stage.layout.radix));
+  for (const Operation& operation : stage.operations) call(operation_call(operation, stage.layout.radix, op));
   // Each exchange reuses the memory of the one before it.
   if (loads_shared && stage.store.buffer == Buffer::shared) text += kBarrier;
-  if (!loads_shared && hand_over.claims_slot) text += claim + kBarrier;
+  // In a product, several threads read what one of them may overwrite.
+  const bool may_overwrite = stage.load.has_product() && stage.store.buffer != Buffer::shared;
+  if (!loads_shared && (hand_over.claims_slot || may_overwrite)) text += claim + kBarrier;
   call(fmt::format("store<{}>", transfer_arguments(stage.store)));
   return text + move_text(stage.after_store, options.threads);
 }
 
-std::string pass_text(const LaunchPlan& launch, size_t number) {
+std::string pass_text(const LaunchPlan& launch, size_t number, Operator op) {
   const std::vector<StagePlan>& stages = launch.passes[number].stages;
   const bool has_ring = launch.slot_bytes > 0;
   const bool is_last = number + 1 == launch.passes.size();
   std::string text = fmt::format("WB_INLINE void pass{}(const Block<Ring>& block) {{\n", number);
   for (size_t s = 0; s < stages.size(); ++s) {
     const HandOver hand_over{has_ring && number == 0 && s + 1 == stages.size(), has_ring && is_last && s == 1};
-    text += (s == 0 ? "" : "\n") + stage_text(stages[s], s, launch.options, hand_over);
+    text += (s == 0 ? "" : "\n") + stage_text(stages[s], s, launch.options, hand_over, op);
   }
   if (!is_last || (has_ring && stages.size() == 1))
     text += fmt::format("{}  Passes::report<{}>(block);\n", kBarrier, number);
   return text + "}\n\n";
+}
+
+std::string constants_text(const Problem& problem, const LaunchPlan& launch) {
+  std::set<int> radices;
+  std::string text;
+  for (const PassPlan& pass : launch.passes) {
+    for (const StagePlan& stage : pass.stages) {
+      for (const Operation& operation : stage.operations) {
+        const int radix = stage.layout.radix;
+        if (operation.kind == Operation::Kind::dft && radices.insert(radix).second) text += roots_definition(radix);
+        if (operation.kind == Operation::Kind::base) text += signs_definition(problem, operation.axis);
+      }
+    }
+  }
+  return text;
 }
 
 std::string passes_type(const LaunchPlan& launch) {
@@ -110,13 +140,9 @@ std::string kernel_body(const LaunchPlan& launch) {
 
 std::string emit_kernel(const Schedule& schedule, const LaunchPlan& launch) {
   std::string text = fmt::format("#include \"codelets/kernel.hpp\"\n\nusing namespace wb;\nusing Ring = {};\n{}\n",
-                                 ring_type(schedule.compute), launch.is_joined() ? passes_type(launch) : "");
-  std::set<int> radices;
-  for (const PassPlan& pass : launch.passes) {
-    for (const StagePlan& stage : pass.stages) radices.insert(stage.layout.radix);
-  }
-  for (const int radix : radices) text += radix > 1 ? roots_definition(radix) : "";
-  for (size_t p = 0; p < launch.passes.size(); ++p) text += pass_text(launch, p);
+                                 ring_type(schedule), launch.is_joined() ? passes_type(launch) : "");
+  text += constants_text(schedule.problem, launch);
+  for (size_t p = 0; p < launch.passes.size(); ++p) text += pass_text(launch, p, schedule.problem.op);
   return text + fmt::format("WB_KERNEL({}, {}, Arguments) {{\n{}}}\n", launch.options.threads, launch.options.blocks,
                             kernel_body(launch));
 }

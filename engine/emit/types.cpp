@@ -14,14 +14,15 @@ std::string_view named(Enum value, const std::array<std::string_view, kCount>& n
   return names.at(static_cast<size_t>(value));
 }
 
-constexpr std::array<std::string_view, 4> kScalars{"Half", "BFloat", "float", "double"};
+constexpr std::array<std::string_view, 6> kScalars{"Half",   "BFloat",   "float",
+                                                   "double", "unsigned", "unsigned long long"};
 constexpr std::array<std::string_view, 5> kSources{"Item", "Register", "Tile", "Group", "Slot"};
 constexpr std::array<std::string_view, 3> kBuffers{"source", "target", "ring"};
 constexpr std::array<std::string_view, 3> kCachings{"normal", "streamed", "l2"};
-constexpr std::array<std::string_view, 17> kViews{
-    "ZeroExtended", "Centered",    "Permuted",     "Weighted",      "RealPart",      "Pairs",
-    "Mirrored",     "Hermitian",   "Reversed",     "EvensThenOdds", "EvenExtension", "OddExtension",
-    "SinePart",     "Alternating", "WeightedEnds", "FoldedBins",    "OppositePairs"};
+constexpr std::array<std::string_view, 19> kViews{
+    "ZeroExtended", "Centered",   "Permuted",      "Weighted",      "RealPart",     "Pairs",    "Mirrored",
+    "Hermitian",    "Reversed",   "EvensThenOdds", "EvenExtension", "OddExtension", "SinePart", "Alternating",
+    "WeightedEnds", "FoldedBins", "OppositePairs", "DenseProduct",  "TensorProduct"};
 
 std::string space_type(const Access& access) {
   const std::string_view scalar = named(access.scalar, kScalars);
@@ -35,6 +36,12 @@ std::string access_in(std::string_view space, const Access& access) {
                                  access.parts, access.width, access.gap,
                                  access.factor == kUnscaled ? "kUnscaled" : fmt::format("{}", access.factor));
   for (const ViewLink& link : access.links) {
+    if (is_product(link.kind)) {
+      const std::string form = link.kind == View::Kind::tensor_product ? std::string(scalar_type(link.operand))
+                                                                       : fmt::format("{}", link.vector);
+      return fmt::format("{}<{}, {}, {}, {}, {},\n      {}>", named(link.kind, kViews), fmt::join(link.arguments, ", "),
+                         table_type(*link.table), form, index_type(link.position), link.stride, type);
+    }
     std::string arguments = link.table ? table_type(*link.table) : fmt::format("{}", fmt::join(link.arguments, ", "));
     if (!arguments.empty()) arguments = fmt::format("<{}>", arguments);
     type = fmt::format("Via<{}{}, {}, {},\n      {}>", named(link.kind, kViews), arguments, index_type(link.position),
@@ -53,9 +60,16 @@ std::string with_bounds(std::string arguments, const Access& access) {
 
 }  // namespace
 
-std::string_view ring_type(Scalar compute) {
-  if (compute == Scalar::f16) return "HalfComplexRing";
-  return compute == Scalar::f64 ? "ComplexRing<double>" : "ComplexRing<float>";
+std::string_view scalar_type(Scalar scalar) { return named(scalar, kScalars); }
+
+std::string ring_type(const Schedule& schedule) {
+  const Problem& problem = schedule.problem;
+  const bool is_half = schedule.compute == Scalar::f16;
+  if (!is_butterfly(problem.op))
+    return is_half ? "HalfComplexRing" : fmt::format("ComplexRing<{}>", scalar_type(schedule.compute));
+  const std::string_view number = scalar_type(is_half ? Scalar::f32 : schedule.compute);
+  return fmt::format("RealRing<{}, {}, {}>", number, scalar_type(schedule.compute),
+                     problem.round_each_stage ? scalar_type(problem.type) : number);
 }
 
 std::string index_type(const Index& index) {
@@ -78,6 +92,22 @@ std::string transfer_arguments(const Access& access) { return with_bounds(access
 
 std::string prefetch_arguments(const Access& access) {
   return with_bounds(access_in(fmt::format("Prefetched<{}>", named(access.scalar, kScalars)), access), access);
+}
+
+std::string signs_definition(const Problem& problem, size_t axis) {
+  const SignMatrix base = base_matrix(problem, axis);
+  std::vector<uint64_t> rows(base.order);
+  for (int j = 0; j < base.order; ++j) {
+    for (int k = 0; k < base.order; ++k) rows[j] |= uint64_t{base.at(j, k) < 0} << k;
+  }
+  return fmt::format(
+      "struct Signs{} {{\n"
+      "  static WB_INLINE unsigned long long row(int j) {{\n"
+      "    static constexpr unsigned long long kRows[] = {{{:#x}}};\n"
+      "    return kRows[j];\n"
+      "  }}\n"
+      "}};\n\n",
+      axis, fmt::join(rows, ", "));
 }
 
 std::string roots_definition(int radix) {

@@ -8,7 +8,8 @@
 
 namespace wingbeat::engine {
 
-std::string_view ring_type(Scalar compute);
+std::string ring_type(const Schedule& schedule);
+std::string_view scalar_type(Scalar scalar);
 std::string index_type(const Index& index);
 std::string table_type(const TableUse& table);
 std::string layout_type(const Layout& layout, int threads);
@@ -20,5 +21,7 @@ std::string prefetch_arguments(const Access& access);
 
 // The struct that gives a radix's unit its constants.
 std::string roots_definition(int radix);
+// The same for the base of an axis.
+std::string signs_definition(const Problem& problem, size_t axis);
 
 }  // namespace wingbeat::engine

@@ -48,12 +48,18 @@ struct View {
     weighted_ends,
     folded_bins,
     opposite_pairs,
+    dense_product,
+    tensor_product,
   };
 
   Kind kind = Kind::zero_extended;
   std::vector<int64_t> arguments;
   std::optional<Table> table;
 };
+
+inline bool is_product(View::Kind kind) {
+  return kind == View::Kind::dense_product || kind == View::Kind::tensor_product;
+}
 
 // whole = parts, or whole = view(parts).
 struct Definition {
@@ -63,13 +69,14 @@ struct Definition {
 };
 
 struct Step {
-  enum class Kind { twiddle, dft, untangle, filter };
+  enum class Kind { twiddle, dft, untangle, filter, pairs, base };
 
   Kind kind = Kind::dft;
   int sign = -1;
   Sum index;            // The twiddle's exponent, or the bin.
   Table table;          // A twiddle gives only the order of its root.
   Dim origin = kNoDim;  // For Rader's filter, the line whose element 0 was set aside.
+  int first_bit = 0;    // For pairs, where the digit lies in its axis.
 };
 
 struct Array {
@@ -86,6 +93,8 @@ struct Stage {
   std::vector<Definition> read;
   std::vector<Definition> write;
   std::vector<Step> steps;
+  std::vector<Dim> pinned;  // Digits that must lie within one tile.
+  Dim quad = kNoDim;  // The tensor cores want this digit across four neighbouring threads, and then the last digit.
 };
 
 struct DimInfo {
@@ -98,7 +107,8 @@ struct Flow {
   std::vector<Array> arrays;  // The first and last list the batch axes, then the problem's axes.
   std::vector<Stage> stages;
   Scalar compute = Scalar::f32;
-  double gain = 1;  // What the stages' result must be multiplied by to give the unnormalised transform.
+  bool keeps_positions = false;  // Every stage stores each element where it loaded it.
+  double gain = 1;               // What the stages' result must be multiplied by to give the unnormalised transform.
 
   int64_t extent(Dim dim) const { return dims[dim].extent; }
 };

@@ -4,6 +4,7 @@
 
 #include "engine/common/error.hpp"
 #include "engine/math/integers.hpp"
+#include "engine/plan/limits.hpp"
 
 namespace wingbeat::engine {
 namespace {
@@ -84,6 +85,8 @@ Dim add_packed_real(FlowBuilder& builder, Dim digit, const Node& node, int sign)
 
 Dim add_factor(FlowBuilder& builder, Dim digit, const Node& node, const Done& done, int sign) {
   if (node.kind == Kind::axis || node.kind == Kind::copy) reject("axes and copies cannot stand inside an axis");
+  if (node.is_base() || node.kind == Kind::low_radix)
+    reject("{} is not a step of a Fourier transform", to_text(Formula{node}));
   if (node.kind != Kind::radix && done.length > 1) {
     reject("{} must be at the signal's end of its line, before the radices", to_text(Formula{node}));
   }

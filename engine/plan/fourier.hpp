@@ -6,8 +6,6 @@
 
 namespace wingbeat::engine {
 
-inline constexpr int64_t kMaxRadix = 64;
-
 // Splits a line into its runs ahead of time, so that an earlier pass stores them in the order that they end in.
 void split_early(FlowBuilder& builder, Dim line, const Formula& factors);
 

@@ -19,11 +19,13 @@ constexpr double kLeastPrefetchedRunBytes = 64;
 // A pass, with the tilings that are worth trying.
 class PassModel {
  public:
-  PassModel(const Flow& flow, const PassOutline& pass, const DeviceSpec& spec) : workload_(flow, pass) {
+  PassModel(const Flow& flow, const PassOutline& pass, int vector, const DeviceSpec& spec)
+      : workload_(flow, pass, vector) {
     const ColumnOrder order(flow, pass);
     const int64_t room = largest_tile(flow.compute, spec) * (flow.arrays[pass.first_stage].is_complex ? 1 : 2);
     for (const int64_t columns : column_counts(flow, order, room)) {
       Tiling tiling = order.take(columns);
+      if (!fills_tensor_tiles(flow, pass, tiling)) continue;
       if (tilings_.empty() || tilings_.back().columns() != tiling.columns()) tilings_.push_back(std::move(tiling));
     }
   }
@@ -44,13 +46,17 @@ class PassModel {
   // Enough threads for some stage's items in a whole number of rounds.
   std::set<int> thread_counts(const Tiling& tiling) const {
     const std::vector<StageWork>& stages = workload_.stages();
-    const auto by_radix = [](const StageWork& a, const StageWork& b) { return a.radix < b.radix; };
-    const int widest = std::max_element(stages.begin(), stages.end(), by_radix)->radix;
+    const auto by_radix = [](const StageWork& a, const StageWork& b) {
+      return a.radix * a.vector < b.radix * b.vector;
+    };
+    const StageWork& widest = *std::max_element(stages.begin(), stages.end(), by_radix);
     std::set<int> counts;
     for (const StageWork& stage : stages) {
-      if (stage.radix * 4 <= widest) continue;
-      for (int64_t rounds = 1; rounds == 1 || rounds * stage.radix <= kMostElementsPerThread; rounds *= 2) {
-        const int64_t threads = round_up(ceil_div(stage.items * tiling.columns(), rounds), kWarpThreads);
+      const int elements = stage.radix * stage.vector;
+      if (elements * 4 <= widest.radix * widest.vector) continue;
+      for (int64_t rounds = 1; rounds == 1 || rounds * elements <= kMostElementsPerThread * (stage.words == 1 ? 2 : 1);
+           rounds *= 2) {
+        const int64_t threads = round_up(ceil_div(stage.items_in(tiling.columns()), rounds), kWarpThreads);
         if (threads <= kMaxThreads) counts.insert(static_cast<int>(threads));
       }
     }
@@ -96,11 +102,12 @@ class Shortlist {
     exceeds_l2_ = bytes > double(machine.card.spec.l2_bytes);
   }
 
-  void consider(std::span<const PassChoice> passes, int threads) {
+  void consider(std::span<const PassChoice> passes, int vector, int threads) {
     LaunchOptions options{threads, blocks_that_fit(flow_, passes, threads, machine_.card.spec)};
     if (options.blocks == 0) return;
     // With so few blocks on an SM, none may be loading while the others compute.
     if (passes.size() == 1 && options.blocks <= 2 && exceeds_l2_ &&
+        flow_.stages[passes[0].workload->pass().first_stage].pinned.empty() &&
         passes[0].workload->read(*passes[0].tiling).run_bytes >= kLeastPrefetchedRunBytes) {
       options.prefetch = kUsualPrefetch;
     }
@@ -109,7 +116,7 @@ class Shortlist {
     if (static_cast<size_t>(place - best_.begin()) == count_) return;
     LaunchChoice choice{seconds, {}, options};
     for (const PassChoice& pass : passes) {
-      choice.passes.push_back({static_cast<int>(pass.tiling->columns()), 1, default_twiddles(flow_.compute)});
+      choice.passes.push_back({static_cast<int>(pass.tiling->columns()), vector, default_twiddles(flow_.compute)});
     }
     best_.insert(place, std::move(choice));
     if (best_.size() > count_) best_.pop_back();
@@ -125,22 +132,13 @@ class Shortlist {
   std::vector<LaunchChoice> best_;
 };
 
-}  // namespace
-
-int64_t largest_tile(Scalar compute, const DeviceSpec& spec) {
-  // Values may fill five eighths of the registers.
-  const int64_t bytes = std::min(spec.shared_bytes_per_block * 13 / 14, kRegistersPerSm * 4 * 5 / 8);
-  return bytes / 2 / bytes_of(compute);
-}
-
-std::vector<LaunchChoice> best_launches(const Flow& flow, const LaunchOutline& launch, const Machine& machine,
-                                        size_t count) {
+void add_choices(const Flow& flow, const LaunchOutline& launch, int vector, const DeviceSpec& spec,
+                 Shortlist& shortlist) {
   std::vector<PassModel> passes;
   passes.reserve(launch.passes.size());
   for (const PassOutline& pass : launch.passes) {
-    if (passes.emplace_back(flow, pass, machine.card.spec).tilings().empty()) return {};
+    if (passes.emplace_back(flow, pass, vector, spec).tilings().empty()) return;
   }
-  Shortlist shortlist(flow, machine, count);
   std::vector<PassChoice> choices(passes.size());
   std::set<std::vector<int64_t>> tried;
   // Joined passes share a block size, so each in turn sets the tile and the others come as near as they can.
@@ -153,9 +151,30 @@ std::vector<LaunchChoice> best_launches(const Flow& flow, const LaunchOutline& l
       }
       for (const int threads : anchor.thread_counts(tiling)) {
         key[0] = threads;
-        if (passes.size() == 1 || tried.insert(key).second) shortlist.consider(choices, threads);
+        if (passes.size() == 1 || tried.insert(key).second) shortlist.consider(choices, vector, threads);
       }
     }
+  }
+}
+
+}  // namespace
+
+int64_t largest_tile(Scalar compute, const DeviceSpec& spec) {
+  // Values may fill five eighths of the registers.
+  const int64_t bytes = std::min(spec.shared_bytes_per_block * 13 / 14, kRegistersPerSm * 4 * 5 / 8);
+  return bytes / 2 / bytes_of(compute);
+}
+
+std::vector<LaunchChoice> best_launches(const Flow& flow, const LaunchOutline& launch, const Machine& machine,
+                                        size_t count) {
+  Shortlist shortlist(flow, machine, count);
+  // Complex units fill the registers by themselves. Real ones have room to move 4 to 16 bytes at a time.
+  const int bytes = bytes_of(launch.passes[0].source.scalar);
+  const bool is_all_real =
+      std::none_of(flow.stages.begin(), flow.stages.end(), [](const Stage& s) { return s.is_complex; });
+  for (int vector = is_all_real ? std::max(1, 4 / bytes) : 1; vector <= (is_all_real ? kWidestAccessBytes / bytes : 1);
+       vector *= 2) {
+    add_choices(flow, launch, vector, machine.card.spec, shortlist);
   }
   return shortlist.take();
 }

@@ -13,6 +13,9 @@ namespace wingbeat::engine {
 inline constexpr int kWarpThreads = 32;
 inline constexpr int kMaxThreads = 1024;
 inline constexpr int kRegistersPerSm = 65536;
+inline constexpr int64_t kMaxRadix = 64;
+inline constexpr int kWidestAccessBytes = 16;
+inline constexpr int kFirstTensorArchitecture = 80;
 inline constexpr int kMaxDataRegisters = 256;
 inline constexpr int kMaxTileElements = 1 << 17;
 inline constexpr size_t kMaxLaunches = 32;

@@ -1,5 +1,6 @@
 // A mapping checked against the problem and the device, and turned into a schedule.
 #include <algorithm>
+#include <bit>
 #include <cstdlib>
 
 #include "engine/common/error.hpp"
@@ -18,7 +19,8 @@ void check_options(const Mapping& mapping, const DeviceSpec& spec) {
   if (mapping.launches.size() > kMaxLaunches) reject("a mapping has {} launches at most", kMaxLaunches);
   for (const PassOptions& pass : mapping.passes) {
     check_range("columns", pass.columns, 1, kMaxTileElements);
-    if (pass.vector != 1 && pass.vector != 2 && pass.vector != 4) reject("vector= takes 1, 2 or 4");
+    if (pass.vector > 8 || !std::has_single_bit(static_cast<unsigned>(pass.vector)))
+      reject("vector= takes 1, 2, 4 or 8");
   }
   for (const LaunchOptions& launch : mapping.launches) {
     check_range("threads", launch.threads, 1, std::min(kMaxThreads, spec.threads_per_sm));
@@ -30,7 +32,13 @@ void check_options(const Mapping& mapping, const DeviceSpec& spec) {
   }
 }
 
-void check_tile(const Flow& flow, const PassOutline& pass, const Tiling& tiling, int threads) {
+void check_tile(const Flow& flow, const PassOutline& pass, const Tiling& tiling, int threads, int architecture) {
+  const auto has_quad = [](const Stage& stage) { return stage.quad != kNoDim; };
+  if (std::any_of(&flow.stages[pass.first_stage], flow.stages.data() + pass.end_stage, has_quad) &&
+      (architecture < kFirstTensorArchitecture || threads % kWarpThreads != 0 ||
+       !fills_tensor_tiles(flow, pass, tiling))) {
+    reject("tensor cores need sm_80, whole warps, and a fastest digit that fills the tile in sixteens");
+  }
   for (size_t s = pass.first_stage; s < pass.end_stage; ++s) {
     const auto elements = double(tiling.columns() * pass.elements_per_column(flow, flow.stages[s].digits));
     const double words = elements / threads * words_per_element(flow.compute, flow.stages[s].is_complex);
@@ -84,7 +92,9 @@ int add_factor(LaunchPlan& launch, Factor factor) {
 // A partial transform is an average of final results, so once the whole scale is applied it cannot exceed them; until
 // then it is bounded by the input times the radices so far. Shrinking by the lesser of the two never overflows.
 void add_scaling(const Problem& problem, Schedule& schedule) {
-  const bool shrinks_each_stage = schedule.compute == Scalar::f16;
+  if (is_integer(problem.type)) return;
+  const bool is_fourier = !is_butterfly(problem.op);
+  const bool shrinks_each_stage = is_fourier && schedule.compute == Scalar::f16;
   int growth_bits = 0;
   for (LaunchPlan& launch : schedule.launches) {
     for (PassPlan& pass : launch.passes) {
@@ -98,7 +108,7 @@ void add_scaling(const Problem& problem, Schedule& schedule) {
   }
   schedule.headroom_bits = shrinks_each_stage ? 2 : 0;
   // bf16 has float's range, but float has 16 more bits below it to make room for a convolution's spectrum.
-  if (problem.type == Scalar::bf16 && schedule.compute == Scalar::f32) {
+  if (is_fourier && problem.type == Scalar::bf16 && schedule.compute == Scalar::f32) {
     schedule.headroom_bits = 12;
     StagePlan& first = schedule.launches.front().passes.front().stages.front();
     first.load.factor = add_factor(schedule.launches.front(), {growth_bits});
@@ -135,7 +145,7 @@ Schedule lower(const Problem& problem, const Mapping& mapping, const DeviceSpec&
   for (const LaunchOutline& launch : make_outline(problem, flow, mapping.launches).launches) {
     for (const PassOutline& pass : launch.passes) {
       tilings.push_back(ColumnOrder(flow, pass).take(mapping.passes.at(tilings.size()).columns));
-      check_tile(flow, pass, tilings.back(), mapping.launches.at(groups.size()).threads);
+      check_tile(flow, pass, tilings.back(), mapping.launches.at(groups.size()).threads, spec.architecture);
     }
     groups.push_back(form_groups(flow, std::span(tilings).last(launch.passes.size())));
     group_extents.emplace_back();
@@ -143,7 +153,7 @@ Schedule lower(const Problem& problem, const Mapping& mapping, const DeviceSpec&
   }
   const Outline outline = make_outline(problem, flow, mapping.launches, group_extents);
 
-  Schedule schedule{flow.compute, flow.gain};
+  Schedule schedule{.compute = flow.compute, .gain = flow.gain, .problem = problem};
   size_t first_pass = 0;
   for (size_t l = 0; l < outline.launches.size(); ++l) {
     schedule.launches.push_back(lower_launch(flow, outline.launches[l], std::span(mapping.passes).subspan(first_pass),

@@ -4,19 +4,25 @@
 
 #include "engine/math/integers.hpp"
 #include "engine/plan/exchange.hpp"
+#include "engine/plan/limits.hpp"
 
 namespace wingbeat::engine {
 namespace {
 
 constexpr int64_t kTableAlignment = 128;
 
+int entry_bytes(const Table& table, Scalar compute) {
+  if (table.kind == Table::Kind::rader_order) return 4;
+  if (table.kind == Table::Kind::tensor_base) return 2;
+  return table.holds_matrices() ? 4 * words_per_element(compute, false) : 2 * bytes_of(compute);
+}
+
 int64_t place_table(const Table& table, Schedule& schedule) {
   for (const PlacedTable& placed : schedule.tables) {
     if (placed.table == table) return placed.byte;
   }
-  const int64_t entry_bytes = table.kind == Table::Kind::rader_order ? 4 : 2 * bytes_of(schedule.compute);
   schedule.tables.push_back({table, schedule.table_bytes});
-  schedule.table_bytes += round_up(table.entries() * entry_bytes, kTableAlignment);
+  schedule.table_bytes += round_up(table.entries() * entry_bytes(table, schedule.compute), kTableAlignment);
   return schedule.tables.back().byte;
 }
 
@@ -43,20 +49,23 @@ class PassLowering {
  private:
   const StageLayout& layout(size_t stage) const { return layouts_[stage - pass_.first_stage]; }
 
-  StageLayout make_layout(std::vector<Dim> order, Dim unit, int vector) const {
-    return {flow_, context_.tiling, context_.group, std::move(order), unit, vector};
-  }
-
   // The first and last stages follow global memory. One in between keeps the lanes that the stage before it had.
   void choose_layouts() {
     for (size_t s = pass_.first_stage; s < pass_.end_stage; ++s) {
       const Stage& stage = flow_.stages[s];
       Chain chain = s == pass_.first_stage ? pass_.read : pass_.write;
       if (s != pass_.first_stage && s + 1 != pass_.end_stage) {
-        const std::vector<Dim> order = lane_order(flow_.arrays[s], {layout(s - 1), flow_.stages[s - 1].write});
-        chain = resolve(packed_strides(order, layout(s - 1), 2), stage.read);
+        const std::vector<Dim> before = lane_order(flow_.arrays[s], {layout(s - 1), flow_.stages[s - 1].write});
+        chain = resolve(packed_strides(before, layout(s - 1), 2), stage.read);
       }
-      layouts_.push_back(make_layout(chain.by_distance(stage.digits), stage.unit, context_.options.vector));
+      std::vector<Dim> order = chain.by_distance(stage.digits);
+      const bool has_quad = stage.quad != kNoDim;
+      if (has_quad) {
+        std::erase_if(order, [&](Dim dim) { return dim == stage.quad || dim == stage.digits.back(); });
+        order.insert(order.begin(), {stage.quad, stage.digits.back()});
+      }
+      layouts_.emplace_back(flow_, context_.tiling, context_.group, std::move(order), stage.unit,
+                            stage_vector(flow_, pass_, s, context_.options.vector), has_quad ? 1 : 0);
       // Untangling has one bin more than a power of two, and many short rounds.
       const bool untangles = !stage.steps.empty() && stage.steps[0].kind == Step::Kind::untangle;
       if (untangles) layouts_.back().overhang_first_digit(context_.threads);
@@ -100,6 +109,7 @@ class PassLowering {
     for (size_t i = 0; i < chain.links.size(); ++i) {
       const std::optional<Table>& table = chain.links[i].view->table;
       if (table) access.links[i].table = use(*table);
+      access.links[i].operand = schedule_.problem.type;
     }
     access.bounds = layout.bounds(scope);
     if (place.space != Space::shared) describe_global(place, array, access);
@@ -145,7 +155,7 @@ class PassLowering {
     const Chain cycle = resolve({{rader->whole, 1}}, std::span(definitions).subspan(depth));
     std::vector<Dim> others = layout(s).item_order();
     std::erase_if(others, [&](Dim dim) { return cycle.reach(dim).root != kNoDim; });
-    const StageLayout lines = make_layout(others, kNoDim, 1);
+    const StageLayout lines = StageLayout(flow_, context_.tiling, context_.group, others, kNoDim, 1);
     reserve_origins(rader->whole, lines);
     // Without the permutation nothing indexes the line, which leaves its element 0.
     Move move{lines.layout(), access(lines, array, std::span(definitions).first(depth)),
@@ -165,6 +175,13 @@ class PassLowering {
         table.count = entries_reached(layout, step.index);
         return {Operation::Kind::untangle, step.sign, layout.index(step.index, Scope::grid), use(table)};
       }
+      case Step::Kind::pairs: {
+        Operation operation{.kind = Operation::Kind::pairs, .sign = step.sign, .first_bit = step.first_bit};
+        if (schedule_.problem.op == Operator::structured) operation.table = use(step.table);
+        return operation;
+      }
+      case Step::Kind::base:
+        return {.kind = Operation::Kind::base, .axis = step.table.axis};
       default:
         return {Operation::Kind::dft, step.sign};
     }

@@ -18,14 +18,15 @@ enum class Boundary {
 };
 
 struct Node {
-  enum class Kind { radix, copy, axis, real, bluestein, rader };
+  enum class Kind { radix, copy, axis, real, bluestein, rader, low_radix, base, dense, tensor };
 
   Kind kind = Kind::radix;
-  int64_t size = 0;  // The radix, or the length that a convolution stands in for.
+  int64_t size = 0;  // The radix, a base's order, or the length that a convolution stands in for.
   std::vector<Node> inner;
   Boundary before = Boundary::shared;  // Meaningless on the first of its siblings.
 
   bool is_convolution() const { return kind == Kind::bluestein || kind == Kind::rader; }
+  bool is_base() const { return kind == Kind::base || kind == Kind::dense || kind == Kind::tensor; }
   bool operator==(const Node&) const = default;
 };
 
@@ -35,7 +36,7 @@ enum class Twiddles { powers, table };
 
 struct PassOptions {
   int columns = 1;  // Independent lines in a tile.
-  int vector = 1;   // Neighbouring lines in a thread.
+  int vector = 1;   // The most neighbouring elements that a thread moves at once.
   Twiddles twiddles = Twiddles::powers;
 
   bool operator==(const PassOptions&) const = default;

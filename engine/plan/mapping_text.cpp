@@ -16,6 +16,10 @@ constexpr size_t kMaxTextBytes = 4096;
 constexpr int kMaxDepth = 3;  // An axis, a real factor, a convolution.
 constexpr std::string_view kBoundarySigns = "*+|";
 constexpr std::array<std::string_view, 2> kTwiddleNames{"powers", "table"};
+constexpr std::array<std::string_view, 10> kNodeNames{"",      "copy", "",     "real",  "bluestein",
+                                                      "rader", "low",  "base", "dense", "tensor"};
+
+bool has_size(const Node& node) { return node.kind != Node::Kind::copy && node.kind != Node::Kind::real; }
 
 template <class Options>
 struct NumberOption {
@@ -72,11 +76,12 @@ class Parser {
   Node node(int depth) {
     if (accept('[')) return {Node::Kind::axis, 0, closed_by(']', depth)};
     if (at_ < text_.size() && text_[at_] >= '0' && text_[at_] <= '9') return {Node::Kind::radix, number<int64_t>()};
-    const std::string name = word("a radix, '[', copy, real, bluestein or rader");
-    if (name == "copy") return {Node::Kind::copy};
-    if (name != "real" && name != "bluestein" && name != "rader") reject("the mapping has an unknown step '{}'", name);
-    Node parsed{name == "real" ? Node::Kind::real : name == "rader" ? Node::Kind::rader : Node::Kind::bluestein};
-    if (parsed.is_convolution()) parsed.size = number<int64_t>();
+    const std::string name = word("a radix, '[' or the name of a step");
+    const auto* const found = std::find(kNodeNames.begin(), kNodeNames.end(), name);
+    if (found == kNodeNames.end()) reject("the mapping has an unknown step '{}'", name);
+    Node parsed{static_cast<Node::Kind>(found - kNodeNames.begin())};
+    if (has_size(parsed)) parsed.size = number<int64_t>();
+    if (!parsed.is_convolution() && parsed.kind != Node::Kind::real) return parsed;
     expect('(');
     parsed.inner = closed_by(')', depth);
     return parsed;
@@ -164,20 +169,10 @@ std::string option_text(std::string_view name, const std::vector<Options>& all, 
 }
 
 std::string node_text(const Node& node) {
-  switch (node.kind) {
-    case Node::Kind::copy:
-      return "copy";
-    case Node::Kind::axis:
-      return fmt::format("[{}]", to_text(node.inner));
-    case Node::Kind::real:
-      return fmt::format("real({})", to_text(node.inner));
-    case Node::Kind::bluestein:
-      return fmt::format("bluestein{}({})", node.size, to_text(node.inner));
-    case Node::Kind::rader:
-      return fmt::format("rader{}({})", node.size, to_text(node.inner));
-    default:
-      return fmt::format("{}", node.size);
-  }
+  if (node.kind == Node::Kind::axis) return fmt::format("[{}]", to_text(node.inner));
+  std::string text(kNodeNames.at(static_cast<size_t>(node.kind)));
+  if (has_size(node)) text += fmt::format("{}", node.size);
+  return node.inner.empty() ? text : fmt::format("{}({})", text, to_text(node.inner));
 }
 
 }  // namespace

@@ -1,7 +1,8 @@
-// Each operator as views around a complex or real DFT, one axis at a time from the last to the first.
+// Each operator as views around a DFT or butterflies, one axis at a time from the last to the first.
 #include <algorithm>
 
 #include "engine/common/error.hpp"
+#include "engine/plan/butterflies.hpp"
 #include "engine/plan/fourier.hpp"
 
 namespace wingbeat::engine {
@@ -38,6 +39,7 @@ class AxisRewrite {
   void add_operator() {
     const Operator op = problem_.op;
     if (is_one_of(op, {Operator::fft, Operator::rfft})) return fourier();
+    if (is_butterfly(op)) return add_butterflies(builder_, problem_, axis_, line_, factors_);
     if (op == Operator::dct1) return cosine1();
     if (op == Operator::dst1) return sine1();
     // A sine transform is the cosine one of the alternating signal, read backwards.
@@ -170,7 +172,8 @@ Core core_of(const Problem& problem, size_t axis) {
 
 bool splits_early(const Problem& problem, size_t axis) {
   const bool is_plain = is_one_of(problem.op, {Operator::fft, Operator::rfft}) && !problem.pad && !problem.centered;
-  return is_plain && !problem.in_place && axis + 1 < problem.axes.size();
+  const bool stays_put = is_butterfly(problem.op) && !problem.pad && !problem.round_each_stage;
+  return (stays_put || (is_plain && !problem.in_place)) && axis + 1 < problem.axes.size();
 }
 
 Flow make_flow(const Problem& problem, const Formula& formula) {
@@ -185,6 +188,7 @@ Flow make_flow(const Problem& problem, const Formula& formula) {
   FlowBuilder builder(extents, is_complex(problem, start));
   // A convolution's inner spectrum can overflow halves however it is scaled.
   builder.flow().compute = problem.compute == Scalar::f16 && has_convolution(formula) ? Scalar::f32 : problem.compute;
+  builder.flow().keeps_positions = is_butterfly(problem.op) && !problem.pad;
   for (size_t i = 0; i < axes.size(); ++i) {
     if (splits_early(problem, i)) split_early(builder, static_cast<Dim>(problem.batch.size() + i), axes[i]->inner);
   }

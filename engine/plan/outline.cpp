@@ -20,7 +20,8 @@ std::vector<Dim> carried_digits(const Flow& flow, size_t first, size_t end) {
   for (size_t s = first; s < end; ++s) {
     std::erase_if(carried, [&](Dim dim) {
       const Stage& stage = flow.stages[s];
-      return dim == stage.unit || !contains(stage.digits, dim) || (s > first && !contains(flow.arrays[s].dims, dim));
+      return dim == stage.unit || contains(stage.pinned, dim) || !contains(stage.digits, dim) ||
+             (s > first && !contains(flow.arrays[s].dims, dim));
     });
   }
   return carried;
@@ -76,7 +77,8 @@ class Placer {
     const Space target = passes.back().target.space;
     const bool is_whole = has_whole_axes(array);
     // The first launch of an in-place plan may overwrite only what the same group has read.
-    if (problem_.in_place && index == 1 && target == Space::output && !is_whole) return std::nullopt;
+    if (problem_.in_place && index == 1 && target == Space::output && !is_whole && !flow_.keeps_positions)
+      return std::nullopt;
     if (auto home = induced(array, passes.back())) return home;
     if (!problem_.in_place || !is_whole || !has_whole_axes(flow_.arrays[passes.back().end_stage])) return std::nullopt;
     const Array& input = flow_.arrays.front();
@@ -108,7 +110,7 @@ class Placer {
       set_target(passes[p - 1], *home);
     }
     const std::optional<Home> first = induced(passes[0]);
-    return first && first->strides == source.strides;
+    return flow_.keeps_positions || (first && first->strides == source.strides);
   }
 
   std::optional<Home> induced(const PassOutline& pass) const { return induced(flow_.arrays[pass.first_stage], pass); }

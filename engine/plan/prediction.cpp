@@ -8,7 +8,7 @@ Prediction::Prediction(const Problem& problem, const Mapping& mapping)
       launches_(mapping.launches) {
   for (const LaunchOutline& launch : outline_.launches) {
     for (const PassOutline& pass : launch.passes) {
-      workloads_.emplace_back(flow_, pass);
+      workloads_.emplace_back(flow_, pass, mapping.passes[tilings_.size()].vector);
       tilings_.push_back(ColumnOrder(flow_, pass).take(mapping.passes[tilings_.size()].columns));
     }
   }

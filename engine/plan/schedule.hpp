@@ -45,6 +45,8 @@ struct ViewLink {
   int64_t stride = 0;
   Index position;
   std::optional<TableUse> table;
+  int vector = 1;  // These two are for a product.
+  Scalar operand = Scalar::f16;
 };
 
 enum class Buffer { source, target, ring, shared };
@@ -64,6 +66,8 @@ struct Access {
   Index offset;
   std::vector<ViewLink> links;  // From memory towards the registers.
   std::vector<Bound> bounds;
+
+  bool has_product() const { return !links.empty() && is_product(links.back().kind); }
 };
 
 struct Layout {
@@ -73,7 +77,7 @@ struct Layout {
 };
 
 struct Operation {
-  enum class Kind { twiddle, dft, untangle, filter, rescale };
+  enum class Kind { twiddle, dft, untangle, filter, rescale, pairs, base };
 
   Kind kind = Kind::dft;
   int sign = -1;
@@ -83,6 +87,8 @@ struct Operation {
   Twiddles twiddles = Twiddles::powers;
   int factor = kUnscaled;
   std::optional<Access> origin;
+  int first_bit = 0;
+  size_t axis = 0;
 };
 
 // Carries element 0 of each line past Rader's convolution.
@@ -144,6 +150,7 @@ struct Schedule {
   std::vector<PlacedTable> tables;
   int64_t table_bytes = 0;
   std::array<int64_t, 2> scratch_bytes{};  // For each row of the batch.
+  Problem problem;                         // In planning form.
 };
 
 // The problem as the planner takes it: normalised, with only a slowest-varying batch axis left as a launch argument.

@@ -9,7 +9,7 @@
 
 #include "engine/common/error.hpp"
 #include "engine/math/integers.hpp"
-#include "engine/plan/factorings.hpp"
+#include "engine/plan/butterfly_shapes.hpp"
 #include "engine/plan/launch_search.hpp"
 #include "engine/plan/limits.hpp"
 
@@ -25,6 +25,7 @@ struct AxisDraft {
   size_t shape = 0;
   int64_t cap = 32;
   bool shares_pass = false;  // With the axis before it.
+  int64_t low_radix = 1;
 };
 
 struct Draft {
@@ -168,18 +169,9 @@ class Search {
  public:
   Search(const Problem& problem, const Machine& machine, bool is_wide)
       : problem_(with_batch_class(problem)), machine_(machine), is_wide_(is_wide) {
-    // Halves give way to floats in a convolution, so their tiles are sized as floats.
-    const Scalar compute = problem.compute == Scalar::f16 ? Scalar::f32 : problem.compute;
-    const FactoringLimits limits{largest_tile(compute, machine.card.spec), compute == Scalar::f64 ? 31 : 61,
-                                 is_wide ? size_t{4} : size_t{2}};
-    for (size_t axis = problem.axes.size(); axis-- > 0;) {
-      shapes_.push_back(axis_shapes(core_of(problem, axis), limits));
-      balanced_shapes_.push_back(shapes_.back().size());
-      if (!splits_early(problem, axis)) continue;
-      for (Formula& shape : lopsided_shapes(core_of(problem, axis).length, limits))
-        shapes_.back().push_back(std::move(shape));
-    }
-    draft_.axes.resize(shapes_.size(), {.cap = compute == Scalar::f64 ? 16 : 32});
+    for (size_t axis = problem.axes.size(); axis-- > 0;) add_shapes(axis);
+    draft_.axes.resize(shapes_.size(), {.cap = problem.compute == Scalar::f64 ? 16 : 32});
+    if (has_low_stage()) draft_.axes[0].low_radix = 32;
     const bool has_shapes = std::none_of(shapes_.begin(), shapes_.end(), [](const auto& all) { return all.empty(); });
     for (int sweep = 0; has_shapes && sweep < 3; ++sweep) {
       const double before = best_.seconds;
@@ -194,11 +186,45 @@ class Search {
   std::vector<Scored>& seen() { return seen_; }
 
  private:
+  void add_shapes(size_t axis) {
+    // Halves give way to floats in a convolution, so their tiles are sized as floats.
+    const Scalar compute = problem_.compute == Scalar::f16 ? Scalar::f32 : problem_.compute;
+    const DeviceSpec& spec = machine_.card.spec;
+    FactoringLimits limits{largest_tile(compute, spec), compute == Scalar::f64 ? 31 : 61,
+                           is_wide_ ? size_t{4} : size_t{2}};
+    const bool is_fourier = !is_butterfly(problem_.op);
+    if (!is_fourier) limits.tile_elements *= 2;
+    shapes_.push_back(is_fourier
+                          ? axis_shapes(core_of(problem_, axis), limits)
+                          : butterfly_shapes(problem_, axis, limits, spec.architecture >= kFirstTensorArchitecture));
+    balanced_shapes_.push_back(shapes_.back().size());
+    if (!is_fourier || !splits_early(problem_, axis)) return;
+    for (Formula& shape : lopsided_shapes(core_of(problem_, axis).length, limits))
+      shapes_.back().push_back(std::move(shape));
+  }
+
+  bool has_low_stage() const { return is_butterfly(problem_.op) && !problem_.round_each_stage; }
+
+  // A low stage at the end of a pass needs a copy after it, so the two are changed together.
+  void vary_low_stage() {
+    for (const int64_t radix : {32, 16, 64, 8, 1}) {
+      for (const bool copies_last : {false, true}) {
+        attempt([&](Draft& draft) {
+          draft.axes[0].low_radix = radix;
+          draft.copies_last = copies_last;
+        });
+      }
+    }
+  }
+
   void descend() {
     for (size_t a = 0; a < shapes_.size(); ++a) {
       for (size_t shape = 0; shape < shapes_[a].size(); ++shape) {
         for (const bool shares_pass : {shape >= balanced_shapes_[a], a > 0}) {
-          attempt([&](Draft& draft) { draft.axes[a] = {shape, draft.axes[a].cap, shares_pass}; });
+          attempt([&](Draft& draft) {
+            draft.axes[a].shape = shape;
+            draft.axes[a].shares_pass = shares_pass;
+          });
         }
         // Rader's gather and scatter only pay in shared memory.
         if (to_text(shapes_[a][shape]).find("rader") == std::string::npos) continue;
@@ -209,6 +235,7 @@ class Search {
       }
       for (const int64_t cap : {32, 16, 24, 12, 8, 4, 48}) attempt([&](Draft& draft) { draft.axes[a].cap = cap; });
     }
+    if (has_low_stage()) vary_low_stage();
     for (const int ends : {3, 1, 2}) {
       attempt([&](Draft& draft) {
         draft.copies_first ^= (ends & 1) != 0;
@@ -234,7 +261,8 @@ class Search {
     if (draft.copies_first) formula.push_back({Node::Kind::copy});
     for (size_t a = 0; a < shapes_.size(); ++a) {
       const AxisDraft& axis = draft.axes[a];
-      formula.push_back({Node::Kind::axis, 0, with_radices(shapes_[a][axis.shape], axis.cap),
+      formula.push_back({Node::Kind::axis, 0,
+                         with_radices(with_low_radix(shapes_[a][axis.shape], axis.low_radix), axis.cap),
                          a == 0 || axis.shares_pass ? Boundary::shared : Boundary::memory});
     }
     if (draft.copies_last) formula.push_back({Node::Kind::copy});

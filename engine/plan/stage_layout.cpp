@@ -5,11 +5,11 @@
 #include <tuple>
 
 #include "engine/math/integers.hpp"
+#include "engine/plan/limits.hpp"
 
 namespace wingbeat::engine {
 namespace {
 
-constexpr int kWidestAccessBytes = 16;
 // Views may double an index, which must still fit 32 bits.
 constexpr int64_t kNarrowLimit = int64_t{1} << 30;
 
@@ -33,17 +33,17 @@ void simplify(std::vector<IndexDigit>& digits) {
 }  // namespace
 
 StageLayout::StageLayout(const Flow& flow, const Tiling& tiling, const std::vector<GroupDigit>& group,
-                         std::vector<Dim> order, Dim unit, int vector)
+                         std::vector<Dim> order, Dim unit, int vector, size_t vector_digit)
     : flow_(flow), tiling_(tiling), group_(group), items_(std::move(order)), unit_(unit) {
   std::erase_if(items_, [&](Dim dim) { return dim == unit || extent_in_tile(dim) == 1; });
   for (const Dim dim : items_) layout_.items *= extent_in_tile(dim);
   if (unit != kNoDim) layout_.radix = static_cast<int>(flow.extent(unit));
+  if (items_.size() <= vector_digit || items_[vector_digit] == kBatchDim) return;
+  vector_dim_ = items_[vector_digit];
   // A bound is tested once for the whole vector, so the dimension's end must not fall inside one.
-  if (!items_.empty() && items_[0] != kBatchDim && extent_in_tile(items_[0]) % vector == 0 &&
-      flow.extent(items_[0]) % vector == 0) {
-    layout_.vector = vector;
-    layout_.items /= vector;
-  }
+  while (extent_in_tile(vector_dim_) % vector != 0 || flow.extent(vector_dim_) % vector != 0) vector /= 2;
+  layout_.vector = vector;
+  layout_.items /= vector;
 }
 
 void StageLayout::overhang_first_digit(int threads) {
@@ -74,7 +74,7 @@ void StageLayout::add_tile_digits(const Term& term, Index& index) const {
   if (term.dim == unit_) index.digits.push_back({Source::reg, layout_.vector, layout_.radix, term.weight});
   int64_t divisor = 1;
   for (const Dim dim : items_) {
-    const int64_t vector = dim == items_[0] ? layout_.vector : 1;
+    const int64_t vector = dim == vector_dim_ ? layout_.vector : 1;
     const int64_t extent = lanes_ > 0 && dim == items_[0] ? lanes_ : extent_in_tile(dim) / vector;
     if (dim == term.dim) {
       index.digits.push_back({Source::reg, 1, vector, term.weight});
@@ -142,6 +142,7 @@ Access StageLayout::access(const Chain& chain, bool is_complex, Scalar scalar, S
   for (const Link& link : chain.links) {
     access.links.push_back({link.view->kind, link.view->arguments, link.stride, index(link.position, scope)});
     access.links.back().position.is_wide = has_long_line;
+    access.links.back().vector = layout_.vector;
   }
   const auto is_even = [](const IndexDigit& digit) { return digit.weight % 2 == 0; };
   if (chain.pair_gap != 1 || !std::all_of(access.offset.digits.begin(), access.offset.digits.end(), is_even)) {
@@ -156,8 +157,10 @@ int StageLayout::widest(const Access& access) const {
   const auto run = std::find_if(digits.begin(), digits.end(), [&](const IndexDigit& digit) {
     return digit.source == Source::reg && digit.divisor == 1 && digit.weight == access.parts;
   });
-  if (run == digits.end() || !access.links.empty() || access.gap != 0) return 1;
+  const bool is_direct = access.links.empty() || is_product(access.links[0].kind);
+  if (run == digits.end() || !is_direct || access.gap != 0) return 1;
   int width = kWidestAccessBytes / (access.parts * bytes_of(access.scalar));
+  while (!access.links.empty() && access.links[0].stride % width != 0) width /= 2;
   const auto keeps_alignment = [&](const IndexDigit& digit) {
     return &digit == &*run ? digit.extent % width == 0 : digit.weight % (int64_t{width} * access.parts) == 0;
   };

@@ -13,10 +13,10 @@ enum class Scope { tile, group, grid };
 
 class StageLayout {
  public:
-  // `order` lists the stage's digits, those that neighbouring threads should differ in first. The vector is dropped
-  // if the first of them does not divide by it.
+  // `order` lists the stage's digits, those that neighbouring threads should differ in first. The vector is part of
+  // the digit at `vector_digit`, and shrinks until it divides that.
   StageLayout(const Flow& flow, const Tiling& tiling, const std::vector<GroupDigit>& group, std::vector<Dim> order,
-              Dim unit, int vector);
+              Dim unit, int vector, size_t vector_digit = 0);
 
   // Where the first digit does not tile the threads, gives it whole rounds and a bound instead, so that no round has
   // to divide. Nothing changes unless that takes no more rounds.
@@ -47,6 +47,7 @@ class StageLayout {
   const std::vector<GroupDigit>& group_;
   std::vector<Dim> items_;
   Dim unit_;
+  Dim vector_dim_ = kNoDim;
   Layout layout_;
   int64_t lanes_ = 0;  // With an overhang, the threads along the first digit.
 };

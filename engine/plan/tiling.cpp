@@ -4,14 +4,20 @@
 #include <numeric>
 
 #include "engine/math/integers.hpp"
+#include "engine/plan/limits.hpp"
 
 namespace wingbeat::engine {
 namespace {
 
-// The carried digits by distance if the nearest of all the stage's digits is one of them, else nothing.
-std::vector<Dim> strided_order(const Flow& flow, const PassOutline& pass, const Stage& stage, const Chain& chain) {
+std::vector<Dim> by_distance(const Flow& flow, const Stage& stage, const Chain& chain) {
   std::vector<Dim> order = chain.by_distance(stage.digits);
   std::erase_if(order, [&](Dim dim) { return dim != kBatchDim && flow.extent(dim) == 1; });
+  return order;
+}
+
+// The carried digits by distance if the nearest of all the stage's digits is one of them, else nothing.
+std::vector<Dim> strided_order(const Flow& flow, const PassOutline& pass, const Stage& stage, const Chain& chain) {
+  std::vector<Dim> order = by_distance(flow, stage, chain);
   if (!pass.carries(order[0]) || order[0] == kBatchDim) return {};
   std::erase_if(order, [&](Dim dim) { return !pass.carries(dim); });
   return order;
@@ -63,6 +69,30 @@ Tiling ColumnOrder::take(int64_t columns) const {
     grow(second_, columns);
   }
   return tiling;
+}
+
+int stage_vector(const Flow& flow, const PassOutline& pass, size_t s, int most) {
+  constexpr int kMostWords = 64;
+  const Stage& stage = flow.stages[s];
+  if (stage.quad != kNoDim) return 2;
+  if (most == 1 || (s != pass.first_stage && s + 1 != pass.end_stage)) return 1;
+  const Dim nearest = by_distance(flow, stage, s == pass.first_stage ? pass.read : pass.write)[0];
+  if (nearest == stage.unit || nearest == kBatchDim) return 1;
+  const int64_t words =
+      (stage.unit == kNoDim ? 1 : flow.extent(stage.unit)) * words_per_element(flow.compute, stage.is_complex);
+  while (most > 1 && (flow.extent(nearest) % most != 0 || most * words > kMostWords)) most /= 2;
+  return most;
+}
+
+bool fills_tensor_tiles(const Flow& flow, const PassOutline& pass, const Tiling& tiling) {
+  constexpr int64_t kColumnsInWarp = 16;
+  return std::all_of(&flow.stages[pass.first_stage], flow.stages.data() + pass.end_stage, [&](const Stage& stage) {
+    if (stage.quad == kNoDim) return true;
+    const int64_t extent = flow.extent(stage.digits.back());
+    const Share* const share = tiling.find(stage.digits.back());
+    const int64_t columns = share != nullptr ? share->columns : extent;
+    return columns % kColumnsInWarp == 0 && extent % columns == 0;
+  });
 }
 
 std::vector<GroupDigit> form_groups(const Flow& flow, std::span<Tiling> tilings) {

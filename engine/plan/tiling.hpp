@@ -45,6 +45,13 @@ class ColumnOrder {
   std::vector<Dim> second_;
 };
 
+// How many neighbouring elements a stage's threads move at once, if the mapping allows `most`. Only the stages that
+// touch global memory have a vector, and only as long a one as leaves registers to work in.
+int stage_vector(const Flow& flow, const PassOutline& pass, size_t stage, int most);
+
+// The tensor cores need whole warps that are all in bounds: 16 columns each.
+bool fills_tensor_tiles(const Flow& flow, const PassOutline& pass, const Tiling& tiling);
+
 struct GroupDigit {
   Dim dim = kNoDim;
   int64_t span = 1;   // How much of the dimension one group covers.

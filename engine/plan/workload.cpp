@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "engine/math/integers.hpp"
 #include "engine/plan/limits.hpp"
@@ -24,12 +25,22 @@ struct ViewWork {
   double table_bytes = 0;
 };
 
+ViewWork product_work(const View& view, const ViewWork& nearer) {
+  const auto order = double(view.arguments[0]);
+  const bool is_tensor = view.kind == View::Kind::tensor_product;
+  const double times = order / double(view.arguments[1]) / (is_tensor ? 4 : 1);
+  // A tile product takes about four issue slots, and serves 64 of a thread's multiplications.
+  const double multiplying = is_tensor ? order / 16 + 2 * times : order * 1.25;
+  return {nearer.accesses * times, 1, nearer.instructions * times + multiplying, is_tensor ? order / 64 : order / 8};
+}
+
 ViewWork view_work(const Flow& flow, const std::vector<Definition>& definitions, double value_bytes) {
   ViewWork work;
   for (const Definition& definition : definitions) {
     if (!definition.view) continue;
     const View::Kind kind = definition.view->kind;
     if (kind == View::Kind::pairs && work.instructions == 0) continue;
+    if (is_product(kind)) return product_work(*definition.view, work);
     // Whatever lies nearer to memory than this view happens this many times for each of its elements.
     double times = 1;
     if (kind == View::Kind::zero_extended) {
@@ -57,6 +68,11 @@ void add_step(const Step& step, Scalar compute, StageWork& work) {
   double reads = 0;
   if (step.kind == Step::Kind::dft) {
     work.arithmetic += dft_instructions(work.radix);
+  } else if (step.kind == Step::Kind::pairs) {
+    work.arithmetic += radix * ceil_log2(work.radix);
+  } else if (step.kind == Step::Kind::base) {
+    work.arithmetic += radix * (2 + radix / 4);
+    work.extra_registers = (work.radix + 8) * work.words / 2;
   } else if (step.kind == Step::Kind::twiddle) {
     const int rows = stored_powers(work.radix, default_twiddles(compute));
     const bool is_split = splits_twiddle_table(step.table.length / work.radix * rows, compute);
@@ -71,19 +87,20 @@ void add_step(const Step& step, Scalar compute, StageWork& work) {
   work.wavefronts += reads * value_bytes / (step.kind == Step::Kind::twiddle ? 8 : 4);
 }
 
-StageWork stage_work(const Flow& flow, const PassOutline& pass, size_t s) {
+StageWork stage_work(const Flow& flow, const PassOutline& pass, size_t s, int vector) {
   const Stage& stage = flow.stages[s];
   StageWork work{.radix = stage.unit == kNoDim ? 1 : static_cast<int>(flow.extent(stage.unit)),
+                 .vector = stage_vector(flow, pass, s, vector),
                  .words = words_per_element(flow.compute, stage.is_complex)};
   work.items = pass.elements_per_column(flow, stage.digits) / work.radix;
   // An odd prime's unit keeps its sums and differences while it makes its outputs.
   const int64_t prime = largest_prime_factor(work.radix);
-  work.extra_registers = prime > 2 ? static_cast<int>(prime) * work.words / 2 : 0;
+  work.extra_registers = prime > 2 && stage.pinned.empty() ? static_cast<int>(prime) * work.words / 2 : 0;
   for (const Step& step : stage.steps) add_step(step, flow.compute, work);
   const double value_bytes = 2 * bytes_of(flow.compute);
   for (const size_t array : {s, s + 1}) {
     const ViewWork views = view_work(flow, array == s ? stage.read : stage.write, value_bytes);
-    work.other_instructions += work.radix * (views.accesses + views.instructions + views.table_reads);
+    work.other_instructions += work.radix * (views.accesses / work.vector + views.instructions + views.table_reads);
     work.wavefronts += work.radix * views.table_reads * value_bytes / 4;
     work.table_bytes += work.radix * views.table_bytes;
     if (array == pass.first_stage || array == pass.end_stage) continue;
@@ -111,9 +128,9 @@ double dft_instructions(int64_t radix) {
   return (n - 1) * (n + 4);
 }
 
-PassWorkload::PassWorkload(const Flow& flow, const PassOutline& pass) : flow_(flow), pass_(pass) {
+PassWorkload::PassWorkload(const Flow& flow, const PassOutline& pass, int vector) : flow_(flow), pass_(pass) {
   for (size_t s = pass.first_stage; s < pass.end_stage; ++s) {
-    stages_.push_back(stage_work(flow, pass, s));
+    stages_.push_back(stage_work(flow, pass, s, vector));
     elements_per_column_ = std::max(elements_per_column_, stages_.back().items * stages_.back().radix);
     if (s == pass.first_stage) continue;
     const Array& array = flow.arrays[s];
@@ -122,36 +139,39 @@ PassWorkload::PassWorkload(const Flow& flow, const PassOutline& pass) : flow_(fl
     shared_bytes_per_column_ = std::max(shared_bytes_per_column_, bytes);
   }
   shared_bytes_per_column_ += origin_bytes(flow, pass);
-  read_ = make_port(flow.stages[pass.first_stage], flow.arrays[pass.first_stage], pass.read, pass.source.scalar);
-  write_ = make_port(flow.stages[pass.end_stage - 1], flow.arrays[pass.end_stage], pass.write, pass.target.scalar);
+  read_ = make_port(flow.stages[pass.first_stage], flow.arrays[pass.first_stage], pass.read, pass.source.scalar,
+                    stages_.front().vector);
+  write_ = make_port(flow.stages[pass.end_stage - 1], flow.arrays[pass.end_stage], pass.write, pass.target.scalar,
+                     stages_.back().vector);
 }
 
 TileWork PassWorkload::work(int64_t columns, int threads) const {
   TileWork work{.stages = static_cast<int>(stages_.size()), .shared_bytes = shared_bytes_per_column_ * columns};
   for (const StageWork& stage : stages_) {
-    const int64_t items = stage.items * columns;
+    const int64_t items = stage.items_in(columns);
     const int64_t rounds = ceil_div(items, threads);
     const auto warps = double(ceil_div(items, kWarpThreads));
     // Rounds that do not tile the items work out their indices afresh.
     const bool is_regular = items % threads == 0 || (stage.radix <= 2 && threads % columns == 0);
     const double indexing = is_regular ? 4 + 16 / double(rounds) : 24;
     work.rounds += rounds;
-    work.arithmetic += warps * stage.arithmetic;
-    work.other_instructions += warps * (stage.other_instructions + indexing);
-    work.wavefronts += warps * stage.wavefronts;
-    work.table_bytes += double(items) * stage.table_bytes;
-    work.code_size += double(rounds) * (stage.arithmetic + stage.other_instructions + indexing);
-    const auto registers = std::min<int64_t>(
-        rounds * (stage.radix * stage.words + (is_regular ? 0 : 1) + (stage.radix == 2 ? stage.words / 2 : 0)) +
-            stage.extra_registers,
-        1 << 20);
+    const double lines = warps * stage.vector;
+    work.arithmetic += lines * stage.arithmetic;
+    work.other_instructions += lines * stage.other_instructions + warps * indexing;
+    work.wavefronts += lines * stage.wavefronts;
+    work.table_bytes += double(items * stage.vector) * stage.table_bytes;
+    work.code_size += double(rounds) * (stage.vector * (stage.arithmetic + stage.other_instructions) + indexing);
+    const auto registers = std::min<int64_t>(rounds * (stage.vector * stage.radix * stage.words + (is_regular ? 0 : 1) +
+                                                       (stage.radix == 2 ? stage.words / 2 : 0)) +
+                                                 stage.extra_registers,
+                                             1 << 20);
     work.data_registers = std::max(work.data_registers, static_cast<int>(registers));
   }
   return work;
 }
 
-PassWorkload::Port PassWorkload::make_port(const Stage& stage, const Array& array, const Chain& chain,
-                                           Scalar scalar) const {
+PassWorkload::Port PassWorkload::make_port(const Stage& stage, const Array& array, const Chain& chain, Scalar scalar,
+                                           int vector) const {
   const double scalar_bytes = bytes_of(scalar);
   const bool is_load = &chain == &pass_.read;
   Port port{.unit = stage.unit,
@@ -164,6 +184,7 @@ PassWorkload::Port PassWorkload::make_port(const Stage& stage, const Array& arra
     port.is_shifted |= link.view->kind == View::Kind::mirrored || link.view->kind == View::Kind::hermitian;
   }
   for (const Dim digit : chain.by_distance(stage.digits)) {
+    if (digit != kBatchDim && flow_.extent(digit) == 1) continue;
     port.digits.push_back({digit, chain.reach(digit).distance * scalar_bytes});
     const Dim root = chain.reach(digit).root;
     const auto is_part = [&](Dim carried) { return chain.reach(carried).root == root; };
@@ -172,6 +193,17 @@ PassWorkload::Port PassWorkload::make_port(const Stage& stage, const Array& arra
       port.spans.push_back({span, chain.reach(span).distance * scalar_bytes});
     }
   }
+  // A unit along the nearest digit moves its own registers in wide accesses.
+  const Extent& nearest = port.digits[0];
+  const bool is_plain = chain.links.empty() || is_product(chain.links[0].view->kind);
+  const double widest = !is_plain || nearest.bytes != port.element_bytes ? 1 : kWidestAccessBytes / port.element_bytes;
+  const double width =
+      std::min(widest, nearest.dim == port.unit ? double(std::gcd<int64_t>(flow_.extent(port.unit), 16)) : vector);
+  if (nearest.dim != port.unit) port.vector = width;
+  port.element_bytes *= width;
+  port.accesses_per_register /= width;
+  // The tensor cores put four rows in each request.
+  if (stage.quad != kNoDim) port.rows = 4;
   return port;
 }
 
@@ -188,13 +220,14 @@ Traffic PassWorkload::traffic(const Port& port, const Tiling& tiling) const {
   }
 
   // One warp's request is `pieces` stretches of `piece_bytes`, which start on multiples of `alignment`.
-  double lanes = 1;
-  double pieces = 1;
+  double lanes = port.rows;
+  double pieces = port.rows;
   double piece_bytes = port.element_bytes;
   auto starts = static_cast<uint64_t>(port.is_shifted ? port.element_bytes : kLineBytes);
   for (size_t d = 0; d < port.digits.size(); ++d) {
-    const Extent& digit = port.digits[d];
-    double extent = in_tile(digit.dim);
+    const double vector = d == 0 ? port.vector : 1;
+    const Extent digit{port.digits[d].dim, port.digits[d].bytes * vector};
+    double extent = std::max(1.0, in_tile(digit.dim) / vector);
     // Lanes run on across digits that continue one another.
     for (; digit.dim != port.unit && d + 1 < port.digits.size(); ++d) {
       const Extent& next = port.digits[d + 1];

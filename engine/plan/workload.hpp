@@ -35,18 +35,21 @@ struct TileWork {
 struct StageWork {
   int64_t items = 1;  // For one column.
   int radix = 1;
+  int vector = 1;
   int words = 2;
   int extra_registers = 0;
-  // For each item.
+  // For each line of `radix` values.
   double arithmetic = 0;
   double other_instructions = 0;
   double wavefronts = 0;
   double table_bytes = 0;
+
+  int64_t items_in(int64_t columns) const { return (items * columns + vector - 1) / vector; }
 };
 
 class PassWorkload {
  public:
-  PassWorkload(const Flow& flow, const PassOutline& pass);
+  PassWorkload(const Flow& flow, const PassOutline& pass, int vector);
 
   const std::vector<StageWork>& stages() const { return stages_; }
   const PassOutline& pass() const { return pass_; }
@@ -68,14 +71,16 @@ class PassWorkload {
     std::vector<Extent> digits;  // The stage's, nearest first.
     std::vector<Extent> spans;   // The same, with the array's own dimension wherever the tile holds all of it.
     Dim unit = kNoDim;
-    double element_bytes = 0;
+    double element_bytes = 0;  // Of one access.
+    double vector = 1;
+    double rows = 1;
     double accesses_per_register = 1;
     int64_t registers_per_column = 1;
     bool is_permuted = false;
     bool is_shifted = false;  // A view moves it off sector boundaries.
   };
 
-  Port make_port(const Stage& stage, const Array& array, const Chain& chain, Scalar scalar) const;
+  Port make_port(const Stage& stage, const Array& array, const Chain& chain, Scalar scalar, int vector) const;
   Traffic traffic(const Port& port, const Tiling& tiling) const;
 
   const Flow& flow_;

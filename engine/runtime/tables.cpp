@@ -1,9 +1,11 @@
 #include "engine/runtime/tables.hpp"
 
 #include <array>
+#include <bit>
 #include <cstring>
 
 #include "engine/math/roots.hpp"
+#include "engine/runtime/matrix_tables.hpp"
 
 namespace wingbeat::engine {
 namespace {
@@ -82,13 +84,43 @@ void write_table(const Table& table, std::byte* to, Narrow narrow) {
   }
 }
 
+template <class Narrow>
+void write_reals(const std::vector<double>& values, std::byte* to, Narrow narrow) {
+  for (const double value : values) {
+    const auto stored = narrow(value);
+    std::memcpy(to, &stored, sizeof stored);
+    to += sizeof stored;
+  }
+}
+
+// Only bases, whose entries are signs, are ever integers or 16 bits wide.
+void write_matrices(const Schedule& schedule, const Table& table, std::byte* to) {
+  const std::vector<double> values = matrix_entries(schedule.problem, table);
+  switch (table.kind == Table::Kind::tensor_base ? schedule.problem.type : std::max(schedule.compute, Scalar::f32)) {
+    case Scalar::f16:
+      return write_reals(values, to, half_bits);
+    case Scalar::bf16:
+      return write_reals(values, to, [](double sign) { return uint16_t(std::bit_cast<uint32_t>(float(sign)) >> 16); });
+    case Scalar::f32:
+      return write_reals(values, to, [](double value) { return static_cast<float>(value); });
+    case Scalar::f64:
+      return write_reals(values, to, [](double value) { return value; });
+    case Scalar::u32:
+      return write_reals(values, to, [](double sign) { return static_cast<int32_t>(sign); });
+    case Scalar::u64:
+      return write_reals(values, to, [](double sign) { return static_cast<int64_t>(sign); });
+  }
+}
+
 }  // namespace
 
 std::vector<std::byte> compute_tables(const Schedule& schedule) {
   std::vector<std::byte> bytes(schedule.table_bytes);
   for (const auto& [table, byte] : schedule.tables) {
     std::byte* const to = bytes.data() + byte;
-    if (table.kind == Table::Kind::rader_order) {
+    if (table.holds_matrices()) {
+      write_matrices(schedule, table, to);
+    } else if (table.kind == Table::Kind::rader_order) {
       const std::vector<int32_t> order = generator_powers(static_cast<int32_t>(table.length));
       std::memcpy(to, order.data(), order.size() * sizeof(int32_t));
     } else if (schedule.compute == Scalar::f64) {

@@ -43,7 +43,7 @@ TEST_SUITE("plan") {
         {"fft 256 f32", "[256] threads=16", "over the limit of 64"},
         {"fft 256 f32", "[16*16] threads=2048", "threads=2048 is outside 1 to 1024"},
         {"fft 256 f32", "[16*16] threads=1024 blocks=3", "blocks=3 is outside 1 to 2"},
-        {"fft 256 f32", "[16*16] threads=16 vector=3", "1, 2 or 4"},
+        {"fft 256 f32", "[16*16] threads=16 vector=3", "1, 2, 4 or 8"},
         {"fft 256 f32", "[real(16*8)] threads=16", "real axis"},
         {"fft 256 f32", "[[[[[[16]]]]]] threads=16", "too deeply"},
         {"fft 256 f32", "[16*16] threads=1 columns=64", "registers"},

@@ -1,0 +1,96 @@
+// A line seen through a matrix that is too large for one thread: each item loads the whole line and keeps kRows rows
+// of the product. These stand where a `Via` would, but fill all of a round's registers at once.
+#pragma once
+
+#include "codelets/index.hpp"
+#include "codelets/rings/scalars.hpp"
+
+namespace wb {
+
+// Element k of the line, for each lane of the vector.
+template <long long kStride, class Next, class Cursor, class Value, int kVector>
+WB_INLINE void read_lanes(Cursor cursor, int k, Value (&lanes)[kVector]) {
+  WB_UNROLL
+  for (cursor.reg = 0; cursor.reg < kVector; cursor.reg += Next::kWidth) {
+    if constexpr (Next::kWidth == 1) {
+      lanes[cursor.reg] = Next::read(cursor, k * kStride);
+    } else {
+      Next::read(cursor, k * kStride, &lanes[cursor.reg]);
+    }
+  }
+}
+
+// The table is the matrix by columns, each padded to whole items. `Row` is the item's first row.
+template <int kOrder, int kRows, class Entries, int kVector, class Row, long long kStride, class Next>
+struct DenseProduct {
+  using Space = typename Next::Space;
+  static constexpr int kWidth = kVector * kRows;
+
+  template <class Cursor, class Value>
+  static WB_INLINE void read(const Cursor& cursor, long long /*shift*/, Value* sums) {
+    constexpr int kPacked = 16 / sizeof(Value);
+    constexpr int kPacksInColumn = (kOrder + kRows - 1) / kRows * kRows / kPacked;
+    const int first_pack = Row::at(cursor) / kPacked;
+    WB_UNROLL_BY_4
+    for (int k = 0; k < kOrder; ++k) {
+      Value lanes[kVector];
+      read_lanes<kStride, Next>(cursor, k, lanes);
+      WB_UNROLL
+      for (int pack = 0; pack < kRows / kPacked; ++pack) {
+        const auto signs = Entries::template at<Pack<Value, kPacked>>(cursor, k * kPacksInColumn + first_pack + pack);
+        WB_UNROLL
+        for (int i = 0; i < kPacked * kVector; ++i) {
+          Value& sum = sums[pack * kPacked * kVector + i];
+          sum = cursor.block.ring.add_scaled(sum, signs.part[i / kVector], lanes[i % kVector]);
+        }
+      }
+    }
+  }
+};
+
+// The same on the tensor cores, for values that are exactly `Scalar`s. The data is the left operand: a warp has 16
+// columns, two to a thread, and four neighbouring threads share a column. Thread t of the four holds the line's
+// elements t, t + 4, t + 8, ... on the way in and on the way out; the table is permuted to match.
+template <int kOrder, int kRows, class Entries, class Scalar, class Row, long long kStride, class Next>
+struct TensorProduct {
+  using Space = typename Next::Space;
+  static constexpr int kWidth = 2 * kRows;
+
+  template <class Cursor>
+  static WB_INLINE void read(const Cursor& cursor, long long /*shift*/, float* values) {
+    const int part = Row::at(cursor) / (4 * kRows);
+    float sums[kRows / 2][4] = {};
+    WB_UNROLL_BY_16
+    for (int step = 0; step < kSteps; ++step) {
+      Pack<Scalar, 2> data[4];
+      read_operand(cursor, step, data);
+      WB_UNROLL
+      for (int tile = 0; tile < kRows / 2; tile += 2) {
+        const int entry = ((part * kSteps + step) * (kRows / 4) + tile / 2) * 32 + static_cast<int>(cursor.thread % 32);
+        const auto signs = Entries::template at<Pack<Pack<Scalar, 2>, 4>>(cursor, entry);
+        multiply_tiles(sums[tile], data, {signs.part[0], signs.part[1]});
+        multiply_tiles(sums[tile + 1], data, {signs.part[2], signs.part[3]});
+      }
+    }
+    WB_UNROLL
+    for (int i = 0; i < 2 * kRows; ++i) values[i] = sums[i / 4][i % 2 * 2 + i / 2 % 2];
+  }
+
+ private:
+  static constexpr int kSteps = (kOrder + 15) / 16;
+
+  template <class Cursor>
+  static WB_INLINE void read_operand(const Cursor& cursor, int step, Pack<Scalar, 2> (&data)[4]) {
+    float lanes[4][2] = {};
+    WB_UNROLL
+    for (int j = 0; j < 4; ++j) {
+      // The order is a multiple of 4, so the four threads run out together.
+      const int k = 16 * step + 4 * j;
+      if (k < kOrder) read_lanes<kStride, Next>(cursor, k + static_cast<int>(cursor.thread % 4), lanes[j]);
+    }
+    WB_UNROLL
+    for (int i = 0; i < 4; ++i) data[i] = Convert<Scalar>::pair(lanes[i / 2 * 2][i % 2], lanes[i / 2 * 2 + 1][i % 2]);
+  }
+};
+
+}  // namespace wb
