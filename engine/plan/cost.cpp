@@ -117,7 +117,8 @@ class LaunchModel {
     const double issue = weights_.issue_weight * issue_cycles(work) + weights_.block_cycles;
     const double wavefronts = weights_.wavefront_weight * work.wavefronts +
                               weights_.line_wavefronts * (read.lines + write.lines) +
-                              weights_.scatter_wavefronts * (read.scattered_lines + write.scattered_lines);
+                              weights_.scatter_wavefronts * (read.scattered_lines + write.scattered_lines) +
+                              weights_.permuted_wavefronts * (read.permuted_lines + write.permuted_lines);
     const double alone =
         std::max(weights_.serial_share * (issue + wavefronts), weights_.instruction_cycles * work.code_size);
     const double load =

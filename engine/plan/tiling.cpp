@@ -75,11 +75,16 @@ int stage_vector(const Flow& flow, const PassOutline& pass, size_t s, int most) 
   constexpr int kMostWords = 64;
   const Stage& stage = flow.stages[s];
   if (stage.quad != kNoDim) return 2;
+  // A dense product spends its time reading the matrix, which two columns can share.
+  if (!stage.pinned.empty()) return flow.extent(stage.digits.back()) % 2 == 0 && flow.compute != Scalar::f64 ? 2 : 1;
   if (most == 1 || (s != pass.first_stage && s + 1 != pass.end_stage)) return 1;
   const Dim nearest = by_distance(flow, stage, s == pass.first_stage ? pass.read : pass.write)[0];
   if (nearest == stage.unit || nearest == kBatchDim) return 1;
   const int64_t words =
       (stage.unit == kNoDim ? 1 : flow.extent(stage.unit)) * words_per_element(flow.compute, stage.is_complex);
+  // Beyond one access, each of a vector's accesses would fill only part of a sector.
+  if (s == pass.first_stage) most = std::min(most, kWidestAccessBytes / bytes_of(pass.source.scalar));
+  if (s + 1 == pass.end_stage) most = std::min(most, kWidestAccessBytes / bytes_of(pass.target.scalar));
   while (most > 1 && (flow.extent(nearest) % most != 0 || most * words > kMostWords)) most /= 2;
   return most;
 }

@@ -16,6 +16,7 @@ struct Traffic {
   double sectors = 0;    // 32-byte sectors and 128-byte lines, summed over the warps' requests.
   double lines = 0;
   double partial_sectors = 0;
+  double permuted_lines = 0;
   double scattered_lines = 0;  // Those past the fourth of a request.
 };
 
