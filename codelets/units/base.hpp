@@ -11,7 +11,9 @@ template <class Signs, class Block, class Value, class Layout>
 WB_INLINE void base(const Block& block, Registers<Value, Layout>& registers) {
   const auto& ring = block.ring;
   for_each_line(block, registers, [&](const auto&, Value(&line)[Layout::kRadix]) {
-    const auto with_sign = [&](Value a, bool is_minus, Value b) { return is_minus ? ring.subtract(a, b) : ring.add(a, b); };
+    const auto with_sign = [&](Value a, bool is_minus, Value b) {
+      return is_minus ? ring.subtract(a, b) : ring.add(a, b);
+    };
     Value rows[Layout::kRadix];
     WB_UNROLL
     for (int k = 0; k < Layout::kRadix; k += 4) {

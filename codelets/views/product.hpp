@@ -20,7 +20,9 @@ WB_INLINE void read_lanes(Cursor cursor, int k, Value (&lanes)[kVector]) {
   }
 }
 
-// The table is the matrix by columns, each padded to whole items. `Row` is the item's first row.
+// For each column of the matrix, the table has a word for each kRows rows, with a bit set for each -1. Words rather
+// than values, because L1 takes as long to send one value to a whole warp as 32 different ones.
+// `Row` is the item's first row.
 template <int kOrder, int kRows, class Entries, int kVector, class Row, long long kStride, class Next>
 struct DenseProduct {
   using Space = typename Next::Space;
@@ -28,21 +30,17 @@ struct DenseProduct {
 
   template <class Cursor, class Value>
   static WB_INLINE void read(const Cursor& cursor, long long /*shift*/, Value* sums) {
-    constexpr int kPacked = 16 / sizeof(Value);
-    constexpr int kPacksInColumn = (kOrder + kRows - 1) / kRows * kRows / kPacked;
-    const int first_pack = Row::at(cursor) / kPacked;
+    constexpr int kParts = (kOrder + kRows - 1) / kRows;
+    const int part = Row::at(cursor) / kRows;
     WB_UNROLL_BY_4
     for (int k = 0; k < kOrder; ++k) {
       Value lanes[kVector];
       read_lanes<kStride, Next>(cursor, k, lanes);
+      const auto signs = Entries::template at<unsigned>(cursor, k * kParts + part);
       WB_UNROLL
-      for (int pack = 0; pack < kRows / kPacked; ++pack) {
-        const auto signs = Entries::template at<Pack<Value, kPacked>>(cursor, k * kPacksInColumn + first_pack + pack);
-        WB_UNROLL
-        for (int i = 0; i < kPacked * kVector; ++i) {
-          Value& sum = sums[pack * kPacked * kVector + i];
-          sum = cursor.block.ring.add_scaled(sum, signs.part[i / kVector], lanes[i % kVector]);
-        }
+      for (int i = 0; i < kWidth; ++i) {
+        const Value sign = (signs & 1U << i / kVector) != 0 ? Value(-1) : Value(1);
+        sums[i] = cursor.block.ring.add_scaled(sums[i], sign, lanes[i % kVector]);
       }
     }
   }

@@ -104,7 +104,7 @@ class Butterflies {
     const int64_t padded = ceil_div(node.size, lanes * rows) * rows * lanes;
     const Table table{.kind = is_tensor ? Table::Kind::tensor_base : Table::Kind::dense_base,
                       .length = padded,
-                      .count = padded * (is_tensor ? round_up(node.size, 16) : node.size),
+                      .count = is_tensor ? padded * round_up(node.size, 16) : padded / rows * node.size,
                       .step = rows,
                       .axis = axis_};
     const View product{is_tensor ? View::Kind::tensor_product : View::Kind::dense_product, {node.size, rows}, table};

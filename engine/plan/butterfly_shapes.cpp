@@ -17,9 +17,11 @@ constexpr int64_t kLargestRegisterBase = 44;
 std::vector<std::optional<Node>> bases(const Problem& problem, size_t axis, bool has_tensor_cores) {
   const int64_t order = base_order(problem, axis);
   if (order == 1) return {std::nullopt};
-  const bool fits_registers = order % 4 == 0 && order * words_per_element(problem.compute, false) <= kLargestRegisterBase;
+  const bool fits_registers =
+      order % 4 == 0 && order * words_per_element(problem.compute, false) <= kLargestRegisterBase;
   std::vector<std::optional<Node>> nodes{Node{fits_registers ? Kind::base : Kind::dense, order}};
-  if (has_tensor_cores && order % 4 == 0 && suits_tensor_cores(problem, axis)) nodes.emplace_back(Node{Kind::tensor, order});
+  if (has_tensor_cores && order % 4 == 0 && suits_tensor_cores(problem, axis))
+    nodes.emplace_back(Node{Kind::tensor, order});
   return nodes;
 }
 

@@ -16,6 +16,19 @@ constexpr double kSectorBytes = 32;
 constexpr double kSchedulers = 4;
 constexpr int kMaxRegistersPerThread = 255;
 
+int working_registers(Scalar compute) { return compute == Scalar::f64 ? 36 : 24; }
+
+// What a thread needs to hold these values with no spills.
+int comfortable_registers(int data_registers, Scalar compute) {
+  return data_registers + data_registers / 8 + working_registers(compute);
+}
+
+// Each of the four schedulers has its own quarter of the registers.
+int registers_allowed(int threads, int blocks) {
+  const auto warps = static_cast<int>(ceil_div(blocks * ceil_div(threads, kWarpThreads), 4));
+  return std::min(kMaxRegistersPerThread, kRegistersPerSm / 4 / warps / kWarpThreads / 8 * 8);
+}
+
 // Totals over a launch. Cycles are summed over all tiles, as if one SM ran them.
 struct Demand {
   double tiles = 0;
@@ -73,8 +86,11 @@ class LaunchModel {
       sum += time;
     }
     const double busy = std::pow(blend, 1 / weights_.sharpness) * 1e-6 + weights_.drag * sum;
-    return busy * (1 + weights_.crowding_weight * crowding * crowding * crowding * crowding) + weights_.launch_seconds +
-           (passes_.size() > 1 ? weights_.clear_seconds : 0);
+    const int spilled = comfortable_registers(demand_.data_registers, flow_.compute) -
+                        registers_allowed(options_.threads, options_.blocks);
+    return busy * (1 + weights_.spill_weight * std::max(spilled, 0) +
+                   weights_.crowding_weight * crowding * crowding * crowding * crowding) +
+           weights_.launch_seconds + (passes_.size() > 1 ? weights_.clear_seconds : 0);
   }
 
  private:
@@ -206,17 +222,12 @@ int blocks_that_fit(const Flow& flow, std::span<const PassChoice> passes, int th
   if (flow.compute == Scalar::f16 && stages >= kMaxFactors) return 0;
   // Padding and the ticket.
   shared_bytes += shared_bytes / 14 + kTicketBytes;
-  const int working = flow.compute == Scalar::f64 ? 36 : 24;
-  const int registers = data_registers + data_registers / 8 + working;
+  const int registers = comfortable_registers(data_registers, flow.compute);
   if (shared_bytes > spec.shared_bytes_per_block || registers > kMaxRegistersPerThread) return 0;
-  // Each of the four schedulers has its own quarter of the registers.
-  const auto blocks_with = [&](int each) {
-    const int warps = kRegistersPerSm / 4 / (static_cast<int>(round_up(each, 8)) * kWarpThreads) * 4;
-    return warps / static_cast<int>(ceil_div(threads, kWarpThreads));
-  };
+  int blocks = resident_blocks(spec, threads, shared_bytes);
+  while (blocks > 1 && registers_allowed(threads, blocks) < registers) --blocks;
   // A few spills are cheaper than a second pass, so one block may be a tight fit.
-  const int blocks = std::max(blocks_with(registers), std::min(1, blocks_with(data_registers + working - 8)));
-  return std::min(resident_blocks(spec, threads, shared_bytes), blocks);
+  return registers_allowed(threads, blocks) >= data_registers + working_registers(flow.compute) - 10 ? blocks : 0;
 }
 
 double launch_seconds(const Flow& flow, std::span<const PassChoice> passes, const LaunchOptions& options,

@@ -42,6 +42,7 @@ struct CostWeights {
   double stall_weight = 0.228;
   double code_limit = 3610;          // Instructions past which a kernel misses the instruction cache.
   double crowding_weight = 0.00921;  // For registers that are nearly all taken by values.
+  double spill_weight = 0.008;       // For each register that a thread is short of.
   double sharpness = 3.34;           // How cleanly the slowest resource hides the others.
   double drag = 0.00907;             // How much every resource adds, even so.
 };
@@ -49,24 +50,43 @@ struct CostWeights {
 #define WINGBEAT_WEIGHT(name) \
   std::pair { std::string_view(#name), &CostWeights::name }
 inline constexpr std::array kCostWeightNames{
-    WINGBEAT_WEIGHT(launch_seconds),     WINGBEAT_WEIGHT(clear_seconds),
-    WINGBEAT_WEIGHT(dram_speed),         WINGBEAT_WEIGHT(dram_run_bytes),
-    WINGBEAT_WEIGHT(lonely_run_bytes),   WINGBEAT_WEIGHT(short_run_bytes),
-    WINGBEAT_WEIGHT(l2_speed),           WINGBEAT_WEIGHT(l2_line_bytes),
-    WINGBEAT_WEIGHT(l2_write_weight),    WINGBEAT_WEIGHT(partial_sector_bytes),
-    WINGBEAT_WEIGHT(partial_fill_bytes), WINGBEAT_WEIGHT(l2_usable),
-    WINGBEAT_WEIGHT(l2_spill),           WINGBEAT_WEIGHT(ring_weight),
-    WINGBEAT_WEIGHT(table_weight),       WINGBEAT_WEIGHT(issue_weight),
-    WINGBEAT_WEIGHT(idle_warps),         WINGBEAT_WEIGHT(index_weight),
-    WINGBEAT_WEIGHT(wavefront_weight),   WINGBEAT_WEIGHT(line_wavefronts),
-    WINGBEAT_WEIGHT(scatter_wavefronts), WINGBEAT_WEIGHT(permuted_wavefronts),
-    WINGBEAT_WEIGHT(block_cycles),       WINGBEAT_WEIGHT(load_cycles),
-    WINGBEAT_WEIGHT(join_cycles),        WINGBEAT_WEIGHT(stage_cycles),
-    WINGBEAT_WEIGHT(round_cycles),       WINGBEAT_WEIGHT(sm_bytes_per_cycle),
-    WINGBEAT_WEIGHT(instruction_cycles), WINGBEAT_WEIGHT(serial_share),
-    WINGBEAT_WEIGHT(prefetch_saving),    WINGBEAT_WEIGHT(stall_weight),
-    WINGBEAT_WEIGHT(code_limit),         WINGBEAT_WEIGHT(crowding_weight),
-    WINGBEAT_WEIGHT(sharpness),          WINGBEAT_WEIGHT(drag),
+    WINGBEAT_WEIGHT(launch_seconds),
+    WINGBEAT_WEIGHT(clear_seconds),
+    WINGBEAT_WEIGHT(dram_speed),
+    WINGBEAT_WEIGHT(dram_run_bytes),
+    WINGBEAT_WEIGHT(lonely_run_bytes),
+    WINGBEAT_WEIGHT(short_run_bytes),
+    WINGBEAT_WEIGHT(l2_speed),
+    WINGBEAT_WEIGHT(l2_line_bytes),
+    WINGBEAT_WEIGHT(l2_write_weight),
+    WINGBEAT_WEIGHT(partial_sector_bytes),
+    WINGBEAT_WEIGHT(partial_fill_bytes),
+    WINGBEAT_WEIGHT(l2_usable),
+    WINGBEAT_WEIGHT(l2_spill),
+    WINGBEAT_WEIGHT(ring_weight),
+    WINGBEAT_WEIGHT(table_weight),
+    WINGBEAT_WEIGHT(issue_weight),
+    WINGBEAT_WEIGHT(idle_warps),
+    WINGBEAT_WEIGHT(index_weight),
+    WINGBEAT_WEIGHT(wavefront_weight),
+    WINGBEAT_WEIGHT(line_wavefronts),
+    WINGBEAT_WEIGHT(scatter_wavefronts),
+    WINGBEAT_WEIGHT(permuted_wavefronts),
+    WINGBEAT_WEIGHT(block_cycles),
+    WINGBEAT_WEIGHT(load_cycles),
+    WINGBEAT_WEIGHT(join_cycles),
+    WINGBEAT_WEIGHT(stage_cycles),
+    WINGBEAT_WEIGHT(round_cycles),
+    WINGBEAT_WEIGHT(sm_bytes_per_cycle),
+    WINGBEAT_WEIGHT(instruction_cycles),
+    WINGBEAT_WEIGHT(serial_share),
+    WINGBEAT_WEIGHT(prefetch_saving),
+    WINGBEAT_WEIGHT(stall_weight),
+    WINGBEAT_WEIGHT(code_limit),
+    WINGBEAT_WEIGHT(crowding_weight),
+    WINGBEAT_WEIGHT(spill_weight),
+    WINGBEAT_WEIGHT(sharpness),
+    WINGBEAT_WEIGHT(drag),
 };
 #undef WINGBEAT_WEIGHT
 

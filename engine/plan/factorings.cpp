@@ -155,7 +155,8 @@ class Factorer {
       const double typical = std::pow(double(n) * double(head.room), 1.0 / count);
       if (!all.empty() && typical < std::sqrt(double(limits_.tile_elements)) / (count == 2 ? 4 : 1.5)) break;
       // A cut line is strided on one side at least, and needs room for a few columns.
-      const int64_t longest = count == 1 ? limits_.tile_elements : std::max<int64_t>(limits_.tile_elements / 4, 64);
+      const int64_t longest =
+          count == 1 ? longest_line(limits_.tile_elements) : std::max<int64_t>(limits_.tile_elements / 4, 64);
       if (typical > double(longest)) continue;
       std::vector<Lengths> found;
       Lengths runs;

@@ -8,6 +8,9 @@
 
 namespace wingbeat::engine {
 
+// A single line may crowd a block by this much more than a tile of several, since the alternative is a second pass.
+constexpr int64_t longest_line(int64_t tile_elements) { return tile_elements * 6 / 5; }
+
 struct FactoringLimits {
   int64_t tile_elements = 0;  // The most complex values that a block holds.
   int64_t unit_prime = 0;     // The largest prime whose unit fits a thread's registers.

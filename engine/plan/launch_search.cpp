@@ -6,6 +6,7 @@
 #include <set>
 
 #include "engine/math/integers.hpp"
+#include "engine/plan/factorings.hpp"
 #include "engine/plan/limits.hpp"
 #include "engine/plan/lower_pass.hpp"
 
@@ -68,7 +69,8 @@ class PassModel {
     double available = 1;
     for (const Dim dim : workload_.pass().carried) available *= double(flow.extent(dim));
     const int64_t line = workload_.elements_per_column();
-    const int64_t most = std::min(room / line, static_cast<int64_t>(std::min(2 * available - 1, 1e9)));
+    const int64_t most = std::min(std::max<int64_t>(room / line, line <= longest_line(room) ? 1 : 0),
+                                  static_cast<int64_t>(std::min(2 * available - 1, 1e9)));
     // Small tiles only pay when there are too few large ones to fill the GPU.
     const double smallest = std::max(64.0, std::min({available * double(line) / 1024, 1024.0, double(room) / 2}));
     const int64_t least =

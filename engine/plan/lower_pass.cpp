@@ -12,9 +12,9 @@ namespace {
 constexpr int64_t kTableAlignment = 128;
 
 int entry_bytes(const Table& table, Scalar compute) {
-  if (table.kind == Table::Kind::rader_order) return 4;
+  if (table.kind == Table::Kind::rader_order || table.kind == Table::Kind::dense_base) return 4;
   if (table.kind == Table::Kind::tensor_base) return 2;
-  return table.holds_matrices() ? 4 * words_per_element(compute, false) : 2 * bytes_of(compute);
+  return table.kind == Table::Kind::matrices ? 4 * words_per_element(compute, false) : 2 * bytes_of(compute);
 }
 
 int64_t place_table(const Table& table, Schedule& schedule) {

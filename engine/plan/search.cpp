@@ -2,6 +2,7 @@
 #include "engine/plan/search.hpp"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cmath>
 #include <map>
@@ -20,6 +21,8 @@ constexpr int64_t kFullBatchBytes = int64_t{256} << 20;
 constexpr size_t kMaxJoinedPasses = 3;
 // Charged for each launch that nothing fits. It is finite so that the descent can mend one axis at a time.
 constexpr double kMisfitSeconds = 1e12;
+
+constexpr std::array<int64_t, 7> kRadixCaps{32, 16, 24, 12, 8, 4, 48};
 
 struct AxisDraft {
   size_t shape = 0;
@@ -217,23 +220,29 @@ class Search {
     }
   }
 
+  void try_shape(size_t a, size_t shape) {
+    const auto with_shape = [&](auto change) {
+      return attempt([&](Draft& draft) {
+        draft.axes[a].shape = shape;
+        draft.axes[a].shares_pass = shape >= balanced_shapes_[a];
+        change(draft);
+      });
+    };
+    const bool fits = with_shape([](Draft&) {});
+    with_shape([&](Draft& draft) { draft.axes[a].shares_pass = a > 0; });
+    // A line that nearly fills a block fits only with radices that share out evenly.
+    if (!fits && shapes_.size() == 1 && cuts_of(shapes_[a][shape]).empty()) {
+      for (const int64_t cap : kRadixCaps) with_shape([&](Draft& draft) { draft.axes[a].cap = cap; });
+    }
+    // Rader's gather and scatter only pay in shared memory.
+    if (to_text(shapes_[a][shape]).find("rader") == std::string::npos) return;
+    with_shape([](Draft& draft) { draft.copies_first = draft.copies_last = true; });
+  }
+
   void descend() {
     for (size_t a = 0; a < shapes_.size(); ++a) {
-      for (size_t shape = 0; shape < shapes_[a].size(); ++shape) {
-        for (const bool shares_pass : {shape >= balanced_shapes_[a], a > 0}) {
-          attempt([&](Draft& draft) {
-            draft.axes[a].shape = shape;
-            draft.axes[a].shares_pass = shares_pass;
-          });
-        }
-        // Rader's gather and scatter only pay in shared memory.
-        if (to_text(shapes_[a][shape]).find("rader") == std::string::npos) continue;
-        attempt([&](Draft& draft) {
-          draft.axes[a].shape = shape;
-          draft.copies_first = draft.copies_last = true;
-        });
-      }
-      for (const int64_t cap : {32, 16, 24, 12, 8, 4, 48}) attempt([&](Draft& draft) { draft.axes[a].cap = cap; });
+      for (size_t shape = 0; shape < shapes_[a].size(); ++shape) try_shape(a, shape);
+      for (const int64_t cap : kRadixCaps) attempt([&](Draft& draft) { draft.axes[a].cap = cap; });
     }
     if (has_low_stage()) vary_low_stage();
     for (const int ends : {3, 1, 2}) {
@@ -244,16 +253,20 @@ class Search {
     }
   }
 
+  // Keeps the change if it is quicker. Returns false if it was newly found not to fit.
   template <class Change>
-  void attempt(Change change) {
+  bool attempt(Change change) {
     Draft draft = draft_;
     change(draft);
     Formula formula = formula_of(draft);
-    if (!tried_.insert(to_text(formula)).second) return;
+    if (!tried_.insert(to_text(formula)).second) return true;
     Scored scored = Joiner(problem_, std::move(formula), machine_, is_wide_ ? 4 : 1).best(is_wide_ ? &seen_ : nullptr);
-    if (scored.seconds >= best_.seconds) return;
-    best_ = std::move(scored);
-    draft_ = std::move(draft);
+    const bool fits = scored.seconds < kMisfitSeconds;
+    if (scored.seconds < best_.seconds) {
+      best_ = std::move(scored);
+      draft_ = std::move(draft);
+    }
+    return fits;
   }
 
   Formula formula_of(const Draft& draft) const {

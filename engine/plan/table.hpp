@@ -14,9 +14,9 @@ struct Table {
     bluestein_filter,  // The spectrum of the conjugate chirp, over `count`.
     rader_filter,      // The spectrum of the roots in the generator's reverse order, over `count`.
     rader_order,       // The powers of a generator modulo `length`, as 32-bit integers.
-    matrices,          // The 2x2 matrix of each bit of `axis`. This kind and the next two hold reals.
-    dense_base,        // The base of `axis` by columns, each padded to `length`.
-    tensor_base,       // The same as the tensor cores' operands, for threads that keep `step` rows each.
+    matrices,          // The 2x2 matrix of each bit of `axis`.
+    dense_base,        // The base of `axis` by columns: a word of sign bits for each `step` rows, up to `length`.
+    tensor_base,       // The same as the tensor cores' operands, for threads that keep `step` rows.
   };
 
   // A filter is stored in the order that threads read it: entry (d0, d1, ...), d0 fastest, is bin sum of d * weight.
@@ -35,10 +35,6 @@ struct Table {
   std::vector<int> powers{1};
   std::vector<Digit> digits;
   size_t axis = 0;
-
-  bool holds_matrices() const {
-    return kind == Kind::matrices || kind == Kind::dense_base || kind == Kind::tensor_base;
-  }
 
   int64_t entries() const {
     int64_t stored = 1;

@@ -30,8 +30,8 @@ ViewWork product_work(const View& view, const ViewWork& nearer) {
   const bool is_tensor = view.kind == View::Kind::tensor_product;
   const double times = order / double(view.arguments[1]) / (is_tensor ? 4 : 1);
   // A tile product takes about four issue slots, and serves 64 of a thread's multiplications.
-  const double multiplying = is_tensor ? order / 16 + 2 * times : order * 1.25;
-  return {nearer.accesses * times, 1, nearer.instructions * times + multiplying, is_tensor ? order / 64 : order / 8};
+  const double multiplying = is_tensor ? order / 16 + 2 * times : order * 1.6;
+  return {nearer.accesses * times, 1, nearer.instructions * times + multiplying, is_tensor ? order / 64 : times / 4};
 }
 
 ViewWork view_work(const Flow& flow, const std::vector<Definition>& definitions, double value_bytes) {
@@ -178,6 +178,8 @@ PassWorkload::Port PassWorkload::make_port(const Stage& stage, const Array& arra
             .element_bytes = scalar_bytes * (array.is_complex || chain.pair_gap == 1 ? 2 : 1),
             .accesses_per_register = view_work(flow_, is_load ? stage.read : stage.write, 0).accesses,
             .registers_per_column = pass_.elements_per_column(flow_, stage.digits)};
+  // What a product reads again comes from L1.
+  if (!stage.pinned.empty()) port.accesses_per_register = std::min(port.accesses_per_register, 1.0);
   if (chain.pair_gap > 1) port.accesses_per_register *= 2;
   for (const Link& link : chain.links) {
     port.is_permuted |= link.view->kind == View::Kind::permuted;

@@ -23,19 +23,35 @@ Place tensor_place(const Table& table, int64_t entry) {
 
 }  // namespace
 
-std::vector<double> matrix_entries(const Problem& problem, const Table& table) {
+std::vector<double> stage_matrix_entries(const Problem& problem, const Table& table) {
   std::vector<double> entries;
-  if (table.kind == Table::Kind::matrices) {
-    for (const auto& matrix : stage_matrices(problem, table.axis)) entries.insert(entries.end(), matrix.begin(), matrix.end());
-    return entries;
-  }
-  const SignMatrix base = base_matrix(problem, table.axis);
-  for (int64_t entry = 0; entry < table.count; ++entry) {
-    const auto [row, column] = table.kind == Table::Kind::tensor_base ? tensor_place(table, entry)
-                                                                      : Place{entry % table.length, entry / table.length};
-    entries.push_back(row < base.order && column < base.order ? base.at(int(row), int(column)) : 0);
-  }
+  for (const auto& matrix : stage_matrices(problem, table.axis))
+    entries.insert(entries.end(), matrix.begin(), matrix.end());
   return entries;
+}
+
+std::vector<uint32_t> dense_base_words(const Problem& problem, const Table& table) {
+  const SignMatrix base = base_matrix(problem, table.axis);
+  std::vector<uint32_t> words(table.count);
+  for (int column = 0; column < base.order; ++column) {
+    for (int row = 0; row < base.order; ++row) {
+      words[(column * table.length + row) / table.step] |= uint32_t{base.at(row, column) < 0} << row % table.step;
+    }
+  }
+  return words;
+}
+
+std::vector<uint16_t> tensor_base_operands(const Problem& problem, const Table& table) {
+  constexpr uint16_t kMinus = 0x8000;
+  const uint16_t one = problem.type == Scalar::f16 ? 0x3c00 : 0x3f80;
+  const SignMatrix base = base_matrix(problem, table.axis);
+  std::vector<uint16_t> operands(table.count);
+  for (int64_t entry = 0; entry < table.count; ++entry) {
+    const auto [row, column] = tensor_place(table, entry);
+    if (row < base.order && column < base.order)
+      operands[entry] = base.at(int(row), int(column)) < 0 ? one | kMinus : one;
+  }
+  return operands;
 }
 
 }  // namespace wingbeat::engine

@@ -1,6 +1,7 @@
 // The tables that hold a problem's own matrices, in the order that the kernels read them.
 #pragma once
 
+#include <cstdint>
 #include <vector>
 
 #include "engine/plan/table.hpp"
@@ -8,6 +9,8 @@
 
 namespace wingbeat::engine {
 
-std::vector<double> matrix_entries(const Problem& problem, const Table& table);
+std::vector<double> stage_matrix_entries(const Problem& problem, const Table& table);
+std::vector<uint32_t> dense_base_words(const Problem& problem, const Table& table);
+std::vector<uint16_t> tensor_base_operands(const Problem& problem, const Table& table);
 
 }  // namespace wingbeat::engine

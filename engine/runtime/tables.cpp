@@ -1,7 +1,6 @@
 #include "engine/runtime/tables.hpp"
 
 #include <array>
-#include <bit>
 #include <cstring>
 
 #include "engine/math/roots.hpp"
@@ -75,40 +74,41 @@ uint16_t half_bits(double value) {
   return static_cast<uint16_t>((value < 0 ? 0x8000 : 0) + ((exponent - kLeastExponent) << kMantissaBits) + mantissa);
 }
 
-template <class Wide, class Narrow>
-void write_table(const Table& table, std::byte* to, Narrow narrow) {
-  for (const std::complex<Wide>& value : values_of<Wide>(table)) {
-    const std::array parts{narrow(value.real()), narrow(value.imag())};
-    std::memcpy(to, parts.data(), sizeof parts);
-    to += sizeof parts;
-  }
-}
-
-template <class Narrow>
-void write_reals(const std::vector<double>& values, std::byte* to, Narrow narrow) {
-  for (const double value : values) {
+// Each value, converted by `narrow`.
+template <class Value, class Narrow>
+void write_all(const std::vector<Value>& values, std::byte* to, Narrow narrow) {
+  for (const Value& value : values) {
     const auto stored = narrow(value);
     std::memcpy(to, &stored, sizeof stored);
     to += sizeof stored;
   }
 }
 
-// Only bases, whose entries are signs, are ever integers or 16 bits wide.
-void write_matrices(const Schedule& schedule, const Table& table, std::byte* to) {
-  const std::vector<double> values = matrix_entries(schedule.problem, table);
-  switch (table.kind == Table::Kind::tensor_base ? schedule.problem.type : std::max(schedule.compute, Scalar::f32)) {
-    case Scalar::f16:
-      return write_reals(values, to, half_bits);
-    case Scalar::bf16:
-      return write_reals(values, to, [](double sign) { return uint16_t(std::bit_cast<uint32_t>(float(sign)) >> 16); });
-    case Scalar::f32:
-      return write_reals(values, to, [](double value) { return static_cast<float>(value); });
-    case Scalar::f64:
-      return write_reals(values, to, [](double value) { return value; });
-    case Scalar::u32:
-      return write_reals(values, to, [](double sign) { return static_cast<int32_t>(sign); });
-    case Scalar::u64:
-      return write_reals(values, to, [](double sign) { return static_cast<int64_t>(sign); });
+template <class Wide, class Narrow>
+void write_complex(const Table& table, std::byte* to, Narrow narrow) {
+  write_all(values_of<Wide>(table), to, [&](const std::complex<Wide>& value) {
+    return std::array{narrow(value.real()), narrow(value.imag())};
+  });
+}
+
+void write_table(const Schedule& schedule, const Table& table, std::byte* to) {
+  const auto as_is = [](auto value) { return value; };
+  const auto to_float = [](double value) { return static_cast<float>(value); };
+  const auto to_double = [](long double value) { return static_cast<double>(value); };
+  switch (table.kind) {
+    case Table::Kind::rader_order:
+      return write_all(generator_powers(static_cast<int32_t>(table.length)), to, as_is);
+    case Table::Kind::dense_base:
+      return write_all(dense_base_words(schedule.problem, table), to, as_is);
+    case Table::Kind::tensor_base:
+      return write_all(tensor_base_operands(schedule.problem, table), to, as_is);
+    case Table::Kind::matrices:
+      if (schedule.compute == Scalar::f64) return write_all(stage_matrix_entries(schedule.problem, table), to, as_is);
+      return write_all(stage_matrix_entries(schedule.problem, table), to, to_float);
+    default:
+      if (schedule.compute == Scalar::f64) return write_complex<long double>(table, to, to_double);
+      if (schedule.compute == Scalar::f32) return write_complex<double>(table, to, to_float);
+      return write_complex<double>(table, to, half_bits);
   }
 }
 
@@ -116,21 +116,7 @@ void write_matrices(const Schedule& schedule, const Table& table, std::byte* to)
 
 std::vector<std::byte> compute_tables(const Schedule& schedule) {
   std::vector<std::byte> bytes(schedule.table_bytes);
-  for (const auto& [table, byte] : schedule.tables) {
-    std::byte* const to = bytes.data() + byte;
-    if (table.holds_matrices()) {
-      write_matrices(schedule, table, to);
-    } else if (table.kind == Table::Kind::rader_order) {
-      const std::vector<int32_t> order = generator_powers(static_cast<int32_t>(table.length));
-      std::memcpy(to, order.data(), order.size() * sizeof(int32_t));
-    } else if (schedule.compute == Scalar::f64) {
-      write_table<long double>(table, to, [](long double value) { return static_cast<double>(value); });
-    } else if (schedule.compute == Scalar::f32) {
-      write_table<double>(table, to, [](double value) { return static_cast<float>(value); });
-    } else {
-      write_table<double>(table, to, half_bits);
-    }
-  }
+  for (const auto& [table, byte] : schedule.tables) write_table(schedule, table, bytes.data() + byte);
   return bytes;
 }
 

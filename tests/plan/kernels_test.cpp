@@ -105,6 +105,19 @@ TEST_SUITE("plan") {
     expect_correct(cases);
   }
 
+  TEST_CASE("butterflies with each kind of base, digit order and vector") {
+    expect_correct({
+        {"hadamard 3072 bf16 batch=2", "[base12*low32*8] vector=4 threads=128"},
+        {"hadamard 11008 bf16 batch=2", "[tensor172*low32*2] vector=8 threads=128"},
+        {"hadamard 5760 f16 batch=3 inplace inverse base=180", "[tensor180|32] columns=16,32 threads=32"},
+        {"hadamard 448 f16 batch=5 transposed", "copy*[tensor28*16]*copy columns=2 vector=4 threads=64"},
+        {"hadamard 688 f32 batch=3 inplace", "[dense172+4] columns=4,64 vector=2 threads=32"},
+        {"hadamard 88x12 u64", "[base12]+[dense44*2] columns=8,1 threads=32"},
+        {"subset-zeta 2^12 u32 batch=3 inplace", "[8*4+low16*8] columns=16,4 vector=4 threads=32"},
+        {"structured 512 f16 inplace round=stage matrices=0.8,0.6,-0.6,0.8", "[8*4|4+4] columns=16 threads=64"},
+    });
+  }
+
   TEST_CASE("the emulator reports a dropped barrier or wait") {
     const std::string include = "#include \"codelets/kernel.hpp\"";
     // The first pass has 4 tiles in a group and the second has 8, which tells the two waits apart.

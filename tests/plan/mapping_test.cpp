@@ -53,6 +53,11 @@ TEST_SUITE("plan") {
         {"fft 101 f32", "[rader101(10+10)] threads=16", "one pass"},
         {"fft 202 f32", "[2*rader101(10*10)] threads=16", "before the radices"},
         {"rfft 256 f32", "[real(8)*16] threads=16", "must end its axis or its pass"},
+        {"fft 256 f32", "[low16*16] threads=16", "not a step of a Fourier transform"},
+        {"hadamard 48 f32", "[12*4] threads=16", "must begin with base12"},
+        {"hadamard 192 f32", "[tensor12*16] threads=32", "16-bit data"},
+        {"hadamard 96 f16", "[tensor12*8] threads=32", "in sixteens"},
+        {"hadamard 256 f32", "[128*2] threads=16", "powers of two up to 64"},
         {"fft 8 f32", "[99999999999*99999999999] threads=16", "more than any axis holds"},
     };
     for (const auto& [problem, mapping, cause] : cases) {

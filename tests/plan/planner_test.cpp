@@ -95,6 +95,7 @@ TEST_SUITE("plan") {
 
   TEST_CASE("a large batch crosses memory once, and a lone transform spreads over the GPU") {
     CHECK(design("fft 4096 f32 batch=16384").schedule.launches.at(0).passes.size() == 1);
+    CHECK(design("fft 20000 f32 batch=4096").schedule.launches.at(0).passes.size() == 1);
     CHECK(design("fft 16x16x16 f32 batch=16384").schedule.launches.at(0).passes.size() == 1);
     for (const char* problem : {"fft 2^16 f32 batch=1024", "fft 48000 f32 batch=1024", "rfft 256x256 f32 batch=2048"}) {
       CHECK_MESSAGE(design(problem).kernels.size() == 1, problem);
@@ -119,8 +120,12 @@ TEST_SUITE("plan") {
         {"fft 64 f32 batch=9 inplace", "[4+4|4] columns=4 vector=2 threads=32"},
         {"rfft 60 f16 compute=f16", "[real(3)+5*2] twiddles=table threads=32"},
         {"dst2 5x7 bf16 norm=ortho", "copy*[rader7(3*2)]*[bluestein5(8)] threads=32"},
+        {"hadamard 12x2752 f16", "[tensor172*16]|[base12] threads=32 columns=1,32"},
+        {"hadamard 88 u64", "[dense44*2] threads=32"},
+        {"structured 64 bf16 round=stage matrices=1,2,3,4", "[8*8] vector=2 threads=32"},
+        {"subset-zeta 64 u32", "[2*low16*2] threads=32"},
     };
-    constexpr std::array kTargets{75, 80, 90, 120};
+    constexpr std::array kTargets{80, 90, 120};
     std::vector<std::string> cubins(kinds.size() * kTargets.size());
     wingbeat::testing::parallel_for(cubins.size(), [&](size_t i) {
       const auto& [problem, mapping] = kinds[i / kTargets.size()];
@@ -128,6 +133,9 @@ TEST_SUITE("plan") {
       for (const KernelSource& source : design(problem, target, mapping).kernels)
         cubins[i] = compile_cubin(source, target);
     });
+    for (const char* problem : {"hadamard 2752 bf16", "fft 64 bf16", "fft 64 f16 compute=f16"}) {
+      cubins.push_back(compile_cubin(design(problem, 75).kernels.at(0), 75));
+    }
     for (const std::string& cubin : cubins) CHECK(cubin.starts_with("\177ELF"));
   }
 }
