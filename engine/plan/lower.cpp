@@ -7,6 +7,7 @@
 #include "engine/math/integers.hpp"
 #include "engine/plan/limits.hpp"
 #include "engine/plan/lower_pass.hpp"
+#include "engine/plan/scaling.hpp"
 
 namespace wingbeat::engine {
 namespace {
@@ -83,42 +84,6 @@ LaunchPlan lower_launch(const Flow& flow, const LaunchOutline& launch, std::span
   return plan;
 }
 
-int add_factor(LaunchPlan& launch, Factor factor) {
-  if (launch.factors.size() == kMaxFactors) reject("compute=f16 allows {} stages in a launch at most", kMaxFactors - 1);
-  launch.factors.push_back(factor);
-  return static_cast<int>(launch.factors.size()) - 1;
-}
-
-// A partial transform is an average of final results, so once the whole scale is applied it cannot exceed them; until
-// then it is bounded by the input times the radices so far. Shrinking by the lesser of the two never overflows.
-void add_scaling(const Problem& problem, Schedule& schedule) {
-  if (is_integer(problem.type)) return;
-  const bool is_fourier = !is_butterfly(problem.op);
-  const bool shrinks_each_stage = is_fourier && schedule.compute == Scalar::f16;
-  int growth_bits = 0;
-  for (LaunchPlan& launch : schedule.launches) {
-    for (PassPlan& pass : launch.passes) {
-      for (StagePlan& stage : pass.stages) {
-        growth_bits += ceil_log2(stage.layout.radix);
-        if (!shrinks_each_stage || stage.layout.radix == 1) continue;
-        stage.operations.insert(stage.operations.begin(),
-                                {.kind = Operation::Kind::rescale, .factor = add_factor(launch, {growth_bits})});
-      }
-    }
-  }
-  schedule.headroom_bits = shrinks_each_stage ? 2 : 0;
-  // bf16 has float's range, but float has 16 more bits below it to make room for a convolution's spectrum.
-  if (is_fourier && problem.type == Scalar::bf16 && schedule.compute == Scalar::f32) {
-    schedule.headroom_bits = 12;
-    StagePlan& first = schedule.launches.front().passes.front().stages.front();
-    first.load.factor = add_factor(schedule.launches.front(), {growth_bits});
-    if (first.after_load) first.after_load->from.factor = first.load.factor;
-  }
-  StagePlan& last = schedule.launches.back().passes.back().stages.back();
-  last.store.factor = add_factor(schedule.launches.back(), {0, true});
-  if (last.after_store) last.after_store->to.factor = last.store.factor;
-}
-
 }  // namespace
 
 Problem planning_form(const Problem& problem) {
@@ -164,7 +129,7 @@ Schedule lower(const Problem& problem, const Mapping& mapping, const DeviceSpec&
   for (size_t i = 0; i < schedule.scratch_bytes.size(); ++i) {
     schedule.scratch_bytes.at(i) = outline.scratch_scalars.at(i) * bytes_of(flow.compute);
   }
-  add_scaling(problem, schedule);
+  add_scaling(schedule);
   return schedule;
 }
 

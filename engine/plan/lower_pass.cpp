@@ -59,13 +59,12 @@ class PassLowering {
         chain = resolve(packed_strides(before, layout(s - 1), 2), stage.read);
       }
       std::vector<Dim> order = chain.by_distance(stage.digits);
-      const bool has_quad = stage.quad != kNoDim;
-      if (has_quad) {
+      if (stage.quad != kNoDim) {
         std::erase_if(order, [&](Dim dim) { return dim == stage.quad || dim == stage.digits.back(); });
         order.insert(order.begin(), {stage.quad, stage.digits.back()});
       }
-      layouts_.emplace_back(flow_, context_.tiling, context_.group, std::move(order), stage.unit,
-                            stage_vector(flow_, pass_, s, context_.options.vector), has_quad ? 1 : 0);
+      layouts_.emplace_back(flow_, context_.tiling, context_.group, stage, std::move(order),
+                            stage_vector(flow_, pass_, s, context_.options.vector));
       // Untangling has one bin more than a power of two, and many short rounds.
       const bool untangles = !stage.steps.empty() && stage.steps[0].kind == Step::Kind::untangle;
       if (untangles) layouts_.back().overhang_first_digit(context_.threads);
@@ -155,7 +154,7 @@ class PassLowering {
     const Chain cycle = resolve({{rader->whole, 1}}, std::span(definitions).subspan(depth));
     std::vector<Dim> others = layout(s).item_order();
     std::erase_if(others, [&](Dim dim) { return cycle.reach(dim).root != kNoDim; });
-    const StageLayout lines = StageLayout(flow_, context_.tiling, context_.group, others, kNoDim, 1);
+    const StageLayout lines = StageLayout(flow_, context_.tiling, context_.group, Stage{}, others, 1);
     reserve_origins(rader->whole, lines);
     // Without the permutation nothing indexes the line, which leaves its element 0.
     Move move{lines.layout(), access(lines, array, std::span(definitions).first(depth)),

@@ -33,12 +33,15 @@ void simplify(std::vector<IndexDigit>& digits) {
 }  // namespace
 
 StageLayout::StageLayout(const Flow& flow, const Tiling& tiling, const std::vector<GroupDigit>& group,
-                         std::vector<Dim> order, Dim unit, int vector, size_t vector_digit)
-    : flow_(flow), tiling_(tiling), group_(group), items_(std::move(order)), unit_(unit) {
-  std::erase_if(items_, [&](Dim dim) { return dim == unit || extent_in_tile(dim) == 1; });
+                         const Stage& stage, std::vector<Dim> order, int vector)
+    : flow_(flow), tiling_(tiling), group_(group), items_(std::move(order)), unit_(stage.unit) {
+  std::erase_if(items_, [&](Dim dim) { return dim == unit_ || extent_in_tile(dim) == 1; });
   for (const Dim dim : items_) layout_.items *= extent_in_tile(dim);
-  if (unit != kNoDim) layout_.radix = static_cast<int>(flow.extent(unit));
+  if (unit_ != kNoDim) layout_.radix = static_cast<int>(flow.extent(unit_));
+  const size_t vector_digit = stage.quad == kNoDim ? 0 : 1;
   if (items_.size() <= vector_digit || items_[vector_digit] == kBatchDim) return;
+  // The lanes of a vector share their rows of a product.
+  if (std::count(stage.pinned.begin(), stage.pinned.end(), items_[vector_digit]) > 0) return;
   vector_dim_ = items_[vector_digit];
   // A bound is tested once for the whole vector, so the dimension's end must not fall inside one.
   while (extent_in_tile(vector_dim_) % vector != 0 || flow.extent(vector_dim_) % vector != 0) vector /= 2;

@@ -14,9 +14,9 @@ enum class Scope { tile, group, grid };
 class StageLayout {
  public:
   // `order` lists the stage's digits, those that neighbouring threads should differ in first. The vector is part of
-  // the digit at `vector_digit`, and shrinks until it divides that.
-  StageLayout(const Flow& flow, const Tiling& tiling, const std::vector<GroupDigit>& group, std::vector<Dim> order,
-              Dim unit, int vector, size_t vector_digit = 0);
+  // the first one after any quad, and shrinks until it divides that.
+  StageLayout(const Flow& flow, const Tiling& tiling, const std::vector<GroupDigit>& group, const Stage& stage,
+              std::vector<Dim> order, int vector);
 
   // Where the first digit does not tile the threads, gives it whole rounds and a bound instead, so that no round has
   // to divide. Nothing changes unless that takes no more rounds.

@@ -28,10 +28,14 @@ size_t bits_from(const Problem& problem, size_t first_axis) {
   return bits;
 }
 
-// A singular matrix gives entries that are not finite.
+// A singular matrix gives entries that are not finite. So does one that only the rounding of its entries keeps from
+// being singular, such as 0.1,0.3,0.3,0.9.
 Matrix inverted(const Matrix& matrix) {
   const auto [a, b, c, d] = matrix;
-  const long double determinant = static_cast<long double>(a) * d - static_cast<long double>(b) * c;
+  const long double diagonal = static_cast<long double>(a) * d;
+  const long double difference = diagonal - static_cast<long double>(b) * c;
+  const bool is_rounding = std::abs(difference) <= 4 * std::numeric_limits<double>::epsilon() * std::abs(diagonal);
+  const long double determinant = is_rounding ? 0 : difference;
   const auto over = [&](double entry) { return static_cast<double>(entry / determinant); };
   return {over(d), over(-b), over(-c), over(a)};
 }

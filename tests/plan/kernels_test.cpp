@@ -112,10 +112,25 @@ TEST_SUITE("plan") {
         {"hadamard 5760 f16 batch=3 inplace inverse base=180", "[tensor180|32] columns=16,32 threads=32"},
         {"hadamard 448 f16 batch=5 transposed", "copy*[tensor28*16]*copy columns=2 vector=4 threads=64"},
         {"hadamard 688 f32 batch=3 inplace", "[dense172+4] columns=4,64 vector=2 threads=32"},
+        {"hadamard 2752 f32", "[dense172|16] columns=1,32 vector=2 threads=32"},
+        {"hadamard 108x2 f32"},
         {"hadamard 88x12 u64", "[base12]+[dense44*2] columns=8,1 threads=32"},
         {"subset-zeta 2^12 u32 batch=3 inplace", "[8*4+low16*8] columns=16,4 vector=4 threads=32"},
         {"structured 512 f16 inplace round=stage matrices=0.8,0.6,-0.6,0.8", "[8*4|4+4] columns=16 threads=64"},
     });
+  }
+
+  TEST_CASE("a Hadamard transform whose result is representable does not overflow on the way") {
+    const std::vector<std::tuple<std::string, double, double>> cases{
+        {"hadamard 4096 f16 norm=ortho compute=f16", 20, 1280},
+        {"hadamard 256 f16 norm=forward compute=f16 batch=2", 60000, 60000},
+        {"hadamard 64 bf16 norm=ortho", 0x1p123, 0x1p126}};
+    for (const auto& [problem, constant, first] : cases) {
+      const Plan plan = make_plan(test_device(), problem);
+      const Values output = run(plan, Values(seeded_input(plan.blueprint().problem, 1).size(), constant));
+      CHECK_MESSAGE(output.at(0) == first, problem);
+      CHECK_MESSAGE(output.at(1) == 0, problem);
+    }
   }
 
   TEST_CASE("the emulator reports a dropped barrier or wait") {
