@@ -75,7 +75,7 @@ TEST_CASE("hadamard applies its base along the slow index") {
                   {"hadamard 96 u64 batch=3 base=24"},
                   {"hadamard 12x40 f64 batch=2"},
                   {"hadamard 160 f32 batch=3 base=" + file},
-                  {"hadamard 3x72 u32 batch=2 block=24 istride=80,1 idist=250"}});
+                  {"hadamard 4x72 u32 batch=2 block=24 istride=80,1 idist=330"}});
 }
 
 TEST_CASE("round=stage narrows after every stage, lowest bit first") {
