@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cstdlib>
 #include <functional>
 #include <span>
@@ -198,7 +199,10 @@ class Runner {
     time_and_check(group, plan, record);
     alarm(0);
     if (!settings_.host_times) return;
-    const TimedPlan warm = make_timed_plan(idle_device_, engine::to_text(group.problem), entry.row.mapping);
+    std::array<TimedPlan, 3> tries;
+    for (TimedPlan& one : tries) one = make_timed_plan(idle_device_, engine::to_text(group.problem), entry.row.mapping);
+    std::sort(tries.begin(), tries.end(), [](const TimedPlan& a, const TimedPlan& b) { return a.seconds < b.seconds; });
+    const TimedPlan& warm = tries[1];
     record.warm_plan = warm.seconds;
     record.tables = warm.plan->table_seconds();
     record.host = seconds_per_execute(*warm.plan, rig_.pointers(plan), rig_.stream());

@@ -13,6 +13,7 @@ namespace wingbeat::engine {
 namespace {
 
 constexpr double kSectorBytes = 32;
+constexpr double kAmpleTileBytes = 24 << 10;
 constexpr double kSchedulers = 4;
 constexpr int kMaxRegistersPerThread = 255;
 
@@ -44,15 +45,6 @@ struct Demand {
   int data_registers = 0;
 };
 
-// One pass: a tile's work and traffic, how many tiles there are, and how many tiles' worth of columns they hold.
-struct PassDemand {
-  TileWork work;
-  Traffic read;
-  Traffic write;
-  double tiles = 1;
-  double filled = 1;
-};
-
 class LaunchModel {
  public:
   LaunchModel(const Flow& flow, std::span<const PassChoice> passes, const LaunchOptions& options,
@@ -60,7 +52,7 @@ class LaunchModel {
       : flow_(flow), passes_(passes), options_(options), card_(machine.card), weights_(machine.weights) {}
 
   double seconds() {
-    for (const PassChoice& pass : passes_) add_pass(pass);
+    for (const PassChoice pass : passes_) add_pass(*pass);
     const double stall = passes_.size() > 1 ? add_hand_over() : 0;
     const double sms = card_.spec.sm_count;
     const double resident = sms * options_.blocks;
@@ -94,26 +86,24 @@ class LaunchModel {
   }
 
  private:
-  void add_pass(const PassChoice& pass) {
-    PassDemand demand{pass.workload->work(pass.tiling->columns(), options_.threads), pass.workload->read(*pass.tiling),
-                      pass.workload->write(*pass.tiling)};
-    for (const Share& share : pass.tiling->shares) {
-      demand.tiles *= double(ceil_div(flow_.extent(share.dim), share.columns));
-      demand.filled *= double(flow_.extent(share.dim)) / double(share.columns);
-    }
-    add_memory(pass, demand);
-    add_sm(demand, &pass == &passes_.front() && options_.prefetch > 0);
+  void add_pass(const TiledPass& pass) {
+    const TileWork work = pass.workload->work(pass.columns, options_.threads);
+    add_memory(pass, work);
+    add_sm(pass, work, &pass == passes_.front() && options_.prefetch > 0);
   }
 
-  void add_memory(const PassChoice& pass, const PassDemand& demand) {
-    const auto& [work, read, write, tiles, filled] = demand;
-    const bool is_first = &pass == &passes_.front();
-    const bool is_last = &pass == &passes_.back();
+  void add_memory(const TiledPass& pass, const TileWork& work) {
+    const auto& [workload, tiling, columns, read, write, tiles, filled] = pass;
+    const bool is_first = &pass == passes_.front();
+    const bool is_last = &pass == passes_.back();
     const PassOutline& outline = pass.workload->pass();
     demand_.passing_bytes += filled * ((is_first ? read.bytes : 0) + (is_last ? write.bytes : 0));
     if (is_first) demand_.dram_bytes += filled * dram_bytes(read, pass.workload->nearest_read());
     if (is_last) demand_.dram_bytes += filled * dram_bytes(write, pass.workload->nearest_written());
     if (is_last && passes_.size() > 1) demand_.l2_bytes += filled * write.partial_sectors * weights_.partial_fill_bytes;
+    // A ticket, a wait and a signal weigh on L2 too, once tiles are small.
+    if (passes_.size() > 1)
+      demand_.l2_bytes += tiles * weights_.small_tile_weight * std::max(0.0, kAmpleTileBytes - read.bytes);
     demand_.table_bytes += filled * work.table_bytes;
     if (!is_last) demand_.handed_over_bytes += filled * write.bytes;
     if (!is_last && outline.target.space == Space::ring)
@@ -128,8 +118,8 @@ class LaunchModel {
                   weights_.l2_line_bytes * (read_lines + write.lines) + weights_.table_weight * work.table_bytes);
   }
 
-  void add_sm(const PassDemand& demand, bool is_prefetched) {
-    const auto& [work, read, write, tiles, filled] = demand;
+  void add_sm(const TiledPass& pass, const TileWork& work, bool is_prefetched) {
+    const auto& [workload, tiling, columns, read, write, tiles, filled] = pass;
     const double issue = weights_.issue_weight * issue_cycles(work) + weights_.block_cycles;
     const double wavefronts = weights_.wavefront_weight * work.wavefronts +
                               weights_.line_wavefronts * (read.lines + write.lines) +
@@ -160,7 +150,7 @@ class LaunchModel {
 
   // Tiles side by side usually run at the same time, but not when they are in different groups.
   double dram_bytes(const Traffic& traffic, Dim nearest) const {
-    const auto carries = [&](const PassChoice& pass) { return pass.workload->pass().carries(nearest); };
+    const auto carries = [&](PassChoice pass) { return pass->workload->pass().carries(nearest); };
     const bool is_lonely = passes_.size() > 1 && std::all_of(passes_.begin(), passes_.end(), carries);
     const double per_run = weights_.dram_run_bytes + (is_lonely ? weights_.lonely_run_bytes : 0) +
                            (traffic.run_bytes < 2 * kSectorBytes ? weights_.short_run_bytes : 0);
@@ -169,16 +159,18 @@ class LaunchModel {
 
   // Charges DRAM for an intermediate that outgrows L2, and returns the waves lost to consumers that wait.
   double add_hand_over() {
-    std::vector<Tiling> tilings;
-    for (const PassChoice& pass : passes_) tilings.push_back(*pass.tiling);
     PipelineShape shape{.passes = static_cast<int64_t>(passes_.size())};
-    for (const GroupDigit& digit : form_groups(flow_, tilings)) shape.groups *= digit.count;
+    for (const Share& share : passes_[0]->tiling.shares) {
+      const int64_t span = group_span(
+          flow_, share.dim, passes_, [](PassChoice pass) -> auto& { return pass->tiling; });
+      if (span > 0) shape.groups *= ceil_div(flow_.extent(share.dim), span);
+    }
     const double hops = double(shape.passes) - 1;
     const double resident = double(card_.spec.sm_count) * options_.blocks;
     shape.tiles_per_step = static_cast<int64_t>(std::ceil(demand_.tiles / double(shape.groups)));
     shape.tickets_apart = static_cast<int64_t>(resident * options_.lag / 100);
     shape.group_bytes = static_cast<int64_t>(std::ceil(demand_.handed_over_bytes / hops / double(shape.groups)));
-    if (passes_[0].workload->pass().target.space == Space::ring)
+    if (passes_[0]->workload->pass().target.space == Space::ring)
       shape.slot_bytes = shape.group_bytes * (shape.passes - 1);
     if (2 * shape.group_bytes > card_.spec.l2_bytes) demand_.dram_bytes *= 2;
     const auto lag = double(pipeline_for(shape, card_.spec.l2_bytes).lag);
@@ -201,6 +193,18 @@ class LaunchModel {
 
 }  // namespace
 
+TiledPass::TiledPass(const Flow& flow, const PassWorkload& pass_workload, Tiling pass_tiling)
+    : workload(&pass_workload),
+      tiling(std::move(pass_tiling)),
+      columns(tiling.columns()),
+      read(workload->read(tiling)),
+      write(workload->write(tiling)) {
+  for (const Share& share : tiling.shares) {
+    tiles *= double(ceil_div(flow.extent(share.dim), share.columns));
+    filled *= double(flow.extent(share.dim)) / double(share.columns);
+  }
+}
+
 Machine machine_for(const DeviceSpec& spec) {
   Machine machine{typical_card(spec.architecture)};
   const DeviceSpec typical = std::exchange(machine.card.spec, spec);
@@ -213,8 +217,8 @@ int blocks_that_fit(const Flow& flow, std::span<const PassChoice> passes, int th
   int data_registers = 0;
   int64_t shared_bytes = 0;
   size_t stages = 0;
-  for (const PassChoice& pass : passes) {
-    const TileWork work = pass.workload->work(pass.tiling->columns(), threads);
+  for (const PassChoice pass : passes) {
+    const TileWork work = pass->workload->work(pass->columns, threads);
     data_registers = std::max(data_registers, work.data_registers);
     shared_bytes = std::max(shared_bytes, work.shared_bytes);
     stages += work.stages;
@@ -227,7 +231,7 @@ int blocks_that_fit(const Flow& flow, std::span<const PassChoice> passes, int th
   int blocks = resident_blocks(spec, threads, shared_bytes);
   while (blocks > 1 && registers_allowed(threads, blocks) < registers) --blocks;
   // A few spills are cheaper than a second pass, so one block may be a tight fit.
-  return registers_allowed(threads, blocks) >= data_registers + working_registers(flow.compute) - 10 ? blocks : 0;
+  return registers_allowed(threads, blocks) >= data_registers + working_registers(flow.compute) - 16 ? blocks : 0;
 }
 
 double launch_seconds(const Flow& flow, std::span<const PassChoice> passes, const LaunchOptions& options,

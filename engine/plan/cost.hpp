@@ -10,10 +10,20 @@
 
 namespace wingbeat::engine {
 
-struct PassChoice {
-  const PassWorkload* workload = nullptr;
-  const Tiling* tiling = nullptr;
+// A pass under one tiling: all that the cost needs which does not depend on the threads.
+struct TiledPass {
+  TiledPass(const Flow& flow, const PassWorkload& pass_workload, Tiling pass_tiling);
+
+  const PassWorkload* workload;
+  Tiling tiling;
+  int64_t columns;
+  Traffic read;
+  Traffic write;
+  double tiles = 1;
+  double filled = 1;  // How many tiles' worth of columns there are.
 };
+
+using PassChoice = const TiledPass*;
 
 struct Machine {
   TypicalCard card;  // With the limits of the spec in hand.

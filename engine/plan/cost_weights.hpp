@@ -19,7 +19,8 @@ struct CostWeights {
   double l2_write_weight = 0.631;
   double partial_sector_bytes = 20.6;  // For a store that fills only part of a sector.
   double partial_fill_bytes = 9.74;    // The same, added when it streams out of a joined launch.
-  double l2_usable = 0.392;            // The share of L2 that an intermediate can count on.
+  double small_tile_weight = 0.35;
+  double l2_usable = 0.392;  // The share of L2 that an intermediate can count on.
   double l2_spill = 0.555;
   double ring_weight = 0.131;  // The share of a ring that reaches DRAM.
   double table_weight = 0.491;
@@ -42,7 +43,7 @@ struct CostWeights {
   double stall_weight = 0.228;
   double code_limit = 3610;          // Instructions past which a kernel misses the instruction cache.
   double crowding_weight = 0.00921;  // For registers that are nearly all taken by values.
-  double spill_weight = 0.008;       // For each register that a thread is short of.
+  double spill_weight = 0.012;       // For each register that a thread is short of.
   double sharpness = 3.34;           // How cleanly the slowest resource hides the others.
   double drag = 0.00907;             // How much every resource adds, even so.
 };
@@ -61,6 +62,7 @@ inline constexpr std::array kCostWeightNames{
     WINGBEAT_WEIGHT(l2_write_weight),
     WINGBEAT_WEIGHT(partial_sector_bytes),
     WINGBEAT_WEIGHT(partial_fill_bytes),
+    WINGBEAT_WEIGHT(small_tile_weight),
     WINGBEAT_WEIGHT(l2_usable),
     WINGBEAT_WEIGHT(l2_spill),
     WINGBEAT_WEIGHT(ring_weight),

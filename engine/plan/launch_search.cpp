@@ -27,25 +27,25 @@ class PassModel {
     for (const int64_t columns : column_counts(flow, order, room)) {
       Tiling tiling = order.take(columns);
       if (!fills_tensor_tiles(flow, pass, tiling)) continue;
-      if (tilings_.empty() || tilings_.back().columns() != tiling.columns()) tilings_.push_back(std::move(tiling));
+      if (tilings_.empty() || tilings_.back().columns != tiling.columns())
+        tilings_.emplace_back(flow, workload_, std::move(tiling));
     }
   }
 
-  const std::vector<Tiling>& tilings() const { return tilings_; }
-  double elements(const Tiling& tiling) const { return double(tiling.columns() * workload_.elements_per_column()); }
+  const std::vector<TiledPass>& tilings() const { return tilings_; }
+  double elements(const TiledPass& tiling) const { return double(tiling.columns * workload_.elements_per_column()); }
 
   PassChoice nearest(double wanted) const {
-    const auto mismatch = [&](const Tiling& tiling) {
+    const auto mismatch = [&](const TiledPass& tiling) {
       const double ratio = elements(tiling) / wanted;
       return std::max(ratio * ratio, 1 / ratio);
     };
-    return {&workload_, &*std::min_element(tilings_.begin(), tilings_.end(), [&](const Tiling& a, const Tiling& b) {
-              return mismatch(a) < mismatch(b);
-            })};
+    return &*std::min_element(tilings_.begin(), tilings_.end(),
+                              [&](const TiledPass& a, const TiledPass& b) { return mismatch(a) < mismatch(b); });
   }
 
   // Enough threads for some stage's items in a whole number of rounds.
-  std::set<int> thread_counts(const Tiling& tiling) const {
+  std::set<int> thread_counts(const TiledPass& tiling) const {
     const std::vector<StageWork>& stages = workload_.stages();
     const auto by_radix = [](const StageWork& a, const StageWork& b) {
       return a.radix * a.vector < b.radix * b.vector;
@@ -57,7 +57,7 @@ class PassModel {
       if (elements * 4 <= widest.radix * widest.vector) continue;
       for (int64_t rounds = 1; rounds == 1 || rounds * elements <= kMostElementsPerThread * (stage.words == 1 ? 2 : 1);
            rounds *= 2) {
-        const int64_t threads = round_up(ceil_div(stage.items_in(tiling.columns()), rounds), kWarpThreads);
+        const int64_t threads = round_up(ceil_div(stage.items_in(tiling.columns), rounds), kWarpThreads);
         if (threads <= kMaxThreads) counts.insert(static_cast<int>(threads));
       }
     }
@@ -93,7 +93,7 @@ class PassModel {
   }
 
   PassWorkload workload_;
-  std::vector<Tiling> tilings_;
+  std::vector<TiledPass> tilings_;
 };
 
 class Shortlist {
@@ -109,16 +109,16 @@ class Shortlist {
     if (options.blocks == 0) return;
     // With so few blocks on an SM, none may be loading while the others compute.
     if (passes.size() == 1 && options.blocks <= 2 && exceeds_l2_ &&
-        flow_.stages[passes[0].workload->pass().first_stage].pinned.empty() &&
-        passes[0].workload->read(*passes[0].tiling).run_bytes >= kLeastPrefetchedRunBytes) {
+        flow_.stages[passes[0]->workload->pass().first_stage].pinned.empty() &&
+        passes[0]->read.run_bytes >= kLeastPrefetchedRunBytes) {
       options.prefetch = kUsualPrefetch;
     }
     const double seconds = launch_seconds(flow_, passes, options, machine_);
     const auto place = std::find_if(best_.begin(), best_.end(), [&](const auto& b) { return seconds < b.seconds; });
     if (static_cast<size_t>(place - best_.begin()) == count_) return;
     LaunchChoice choice{seconds, {}, options};
-    for (const PassChoice& pass : passes) {
-      choice.passes.push_back({static_cast<int>(pass.tiling->columns()), vector, default_twiddles(flow_.compute)});
+    for (const PassChoice pass : passes) {
+      choice.passes.push_back({static_cast<int>(pass->columns), vector, default_twiddles(flow_.compute)});
     }
     best_.insert(place, std::move(choice));
     if (best_.size() > count_) best_.pop_back();
@@ -145,11 +145,11 @@ void add_choices(const Flow& flow, const LaunchOutline& launch, int vector, cons
   std::set<std::vector<int64_t>> tried;
   // Joined passes share a block size, so each in turn sets the tile and the others come as near as they can.
   for (const PassModel& anchor : passes) {
-    for (const Tiling& tiling : anchor.tilings()) {
+    for (const TiledPass& tiling : anchor.tilings()) {
       std::vector<int64_t> key{0};
       for (size_t p = 0; p < passes.size(); ++p) {
         choices[p] = passes[p].nearest(anchor.elements(tiling));
-        key.push_back(choices[p].tiling->columns());
+        key.push_back(choices[p]->columns);
       }
       for (const int threads : anchor.thread_counts(tiling)) {
         key[0] = threads;

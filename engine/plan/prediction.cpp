@@ -8,11 +8,11 @@ Prediction::Prediction(const Problem& problem, const Mapping& mapping)
       launches_(mapping.launches) {
   for (const LaunchOutline& launch : outline_.launches) {
     for (const PassOutline& pass : launch.passes) {
-      workloads_.emplace_back(flow_, pass, mapping.passes[tilings_.size()].vector);
-      tilings_.push_back(ColumnOrder(flow_, pass).take(mapping.passes[tilings_.size()].columns));
+      const PassOptions& options = mapping.passes[passes_.size()];
+      const PassWorkload& workload = workloads_.emplace_back(flow_, pass, options.vector);
+      passes_.push_back(&tiled_.emplace_back(flow_, workload, ColumnOrder(flow_, pass).take(options.columns)));
     }
   }
-  for (size_t p = 0; p < workloads_.size(); ++p) passes_.push_back({&workloads_[p], &tilings_[p]});
 }
 
 double Prediction::seconds(const Machine& machine) const {

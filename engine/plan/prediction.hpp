@@ -1,6 +1,7 @@
 // The cost model's figure for a given mapping.
 #pragma once
 
+#include <deque>
 #include <vector>
 
 #include "engine/plan/cost.hpp"
@@ -21,8 +22,8 @@ class Prediction {
   Flow flow_;
   Outline outline_;
   std::vector<LaunchOptions> launches_;
-  std::vector<PassWorkload> workloads_;
-  std::vector<Tiling> tilings_;
+  std::deque<PassWorkload> workloads_;
+  std::deque<TiledPass> tiled_;
   std::vector<PassChoice> passes_;
 };
 

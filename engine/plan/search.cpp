@@ -19,6 +19,7 @@ namespace {
 
 constexpr int64_t kFullBatchBytes = int64_t{256} << 20;
 constexpr size_t kMaxJoinedPasses = 3;
+constexpr double kShortJobSeconds = 50e-6;
 // Charged for each launch that nothing fits. It is finite so that the descent can mend one axis at a time.
 constexpr double kMisfitSeconds = 1e12;
 
@@ -94,7 +95,7 @@ class Joiner {
   Formula directed() const { return runs_backwards(problem_) ? reversed(forward_) : forward_; }
 
   Scored score(std::vector<Scored>* seen) {
-    const Scored best = assemble(0);
+    Scored best = assemble(0);
     for (size_t rank = 0; seen != nullptr && rank < keep_; ++rank) seen->push_back(assemble(rank));
     return best;
   }
@@ -242,7 +243,10 @@ class Search {
   void descend() {
     for (size_t a = 0; a < shapes_.size(); ++a) {
       for (size_t shape = 0; shape < shapes_[a].size(); ++shape) try_shape(a, shape);
-      for (const int64_t cap : kRadixCaps) attempt([&](Draft& draft) { draft.axes[a].cap = cap; });
+      for (const int64_t cap : kRadixCaps) {
+        // Tiny radices only buy threads, which a long job does not lack.
+        if (cap > 4 || best_.seconds < kShortJobSeconds) attempt([&](Draft& draft) { draft.axes[a].cap = cap; });
+      }
     }
     if (has_low_stage()) vary_low_stage();
     for (const int ends : {3, 1, 2}) {

@@ -1,7 +1,7 @@
 #include "engine/plan/tiling.hpp"
 
 #include <algorithm>
-#include <numeric>
+#include <functional>
 
 #include "engine/math/integers.hpp"
 #include "engine/plan/limits.hpp"
@@ -103,13 +103,8 @@ bool fills_tensor_tiles(const Flow& flow, const PassOutline& pass, const Tiling&
 std::vector<GroupDigit> form_groups(const Flow& flow, std::span<Tiling> tilings) {
   std::vector<GroupDigit> group;
   for (const Share& share : tilings[0].shares) {
-    int64_t span = 1;
-    for (const Tiling& tiling : tilings) {
-      const Share* const same = tiling.find(share.dim);
-      span = same == nullptr ? 0 : std::lcm(span, same->columns);
-    }
+    const int64_t span = group_span(flow, share.dim, tilings, std::identity{});
     if (span == 0) continue;
-    if (share.dim != kBatchDim) span = std::min(span, flow.extent(share.dim));
     group.push_back({share.dim, span, ceil_div(flow.extent(share.dim), span)});
   }
   for (Tiling& tiling : tilings) {

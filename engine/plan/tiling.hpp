@@ -1,8 +1,9 @@
 // How a pass's carried digits are shared out: index = column + columns * (tile + tiles * group).
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
-#include <map>
+#include <numeric>
 #include <span>
 #include <vector>
 
@@ -57,6 +58,18 @@ struct GroupDigit {
   int64_t span = 1;   // How much of the dimension one group covers.
   int64_t count = 1;  // For the batch, this is only the planning figure.
 };
+
+// How much of a dimension one group of these passes covers, or 0 if one of them does not carry it.
+template <class Passes, class TilingOf>
+int64_t group_span(const Flow& flow, Dim dim, const Passes& passes, TilingOf tiling_of) {
+  int64_t span = 1;
+  for (const auto& pass : passes) {
+    const Share* const share = tiling_of(pass).find(dim);
+    if (share == nullptr) return 0;
+    span = std::lcm(span, share->columns);
+  }
+  return dim == kBatchDim ? span : std::min(span, flow.extent(dim));
+}
 
 // Groups are made of the digits that all of a launch's passes carry. Fills in each tiling's `tiles`, and returns the
 // group's digits, the batch last.

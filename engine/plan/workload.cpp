@@ -124,7 +124,8 @@ double dft_instructions(int64_t radix) {
   };
   if (power < radix) return both_ways(power, radix / power);
   if (prime == 2) return 2 * dft_instructions(radix / 2) + 3 * n - (radix == 2 ? 2 : 4);
-  if (prime < radix) return both_ways(prime, radix / prime) + kMultiply * double((prime - 1) * (radix / prime - 1));
+  const int64_t rest = radix / prime;
+  if (rest > 1) return both_ways(prime, rest) + kMultiply * double((prime - 1) * (rest - 1));
   return (n - 1) * (n + 4);
 }
 

@@ -65,7 +65,7 @@ void check_block(const Problem& problem) {
 [[noreturn]] void reject_width(int64_t length) {
   const int64_t block = length & -length;
   const int64_t order = 4 * (length / block);
-  const std::string cures = fmt::format("block={} for a block-diagonal transform, or pad", block);
+  const std::string cures = block == 1 ? "pad" : fmt::format("block={} for a block-diagonal transform, or pad", block);
   if (block < 4) reject("no Hadamard matrix has order {}, which is no multiple of 4, for base=: use {}", length, cures);
   if (order > kMaxBaseOrder) {
     reject("hadamard of length {} needs a base of order {}, and base= ends at {}: use {}", length, order, kMaxBaseOrder,

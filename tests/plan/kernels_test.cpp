@@ -128,8 +128,8 @@ TEST_SUITE("plan") {
     for (const auto& [problem, constant, first] : cases) {
       const Plan plan = make_plan(test_device(), problem);
       const Values output = run(plan, Values(seeded_input(plan.blueprint().problem, 1).size(), constant));
-      CHECK_MESSAGE(output.at(0) == first, problem);
-      CHECK_MESSAGE(output.at(1) == 0, problem);
+      INFO(plan.blueprint().mapping);
+      CHECK(Values{output.at(0), output.at(1)} == Values{first, 0});
     }
   }
 

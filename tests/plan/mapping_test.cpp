@@ -62,7 +62,7 @@ TEST_SUITE("plan") {
     };
     for (const auto& [problem, mapping, cause] : cases) {
       const std::string message = refusal(problem, mapping);
-      CHECK_MESSAGE(message.find(cause) != std::string::npos, mapping, ": ", message);
+      CHECK_MESSAGE(message.find(cause) != std::string::npos, message);
     }
     CHECK(refusal("fft 2^14 f32", "[32*32*16] threads=512") == "accepted");
     CHECK(refusal("fft 2^14 f32", "[32*32*16] threads=512", 86).find("sm_86") != std::string::npos);

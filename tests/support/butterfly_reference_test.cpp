@@ -1,6 +1,7 @@
 #include "tests/support/butterfly_reference.hpp"
 
 #include <doctest/doctest.h>
+#include <fmt/core.h>
 
 #include "tests/support/accuracy.hpp"
 #include "tests/support/checker.hpp"
@@ -46,8 +47,9 @@ TEST_CASE("the reference's stages agree with its dense matrices") {
     const std::string options =
         name == "structured" ? " f64 matrices=1,2,3,4;0,1,1,0;1,1,0,2;2,0,1,1;1,-1,1,1;3,1,1,1" : " f64";
     for (const std::string& tail : {options, options + " inverse"}) {
-      const Values input = seeded_input(parse_problem(name + " 64" + tail), 1);
-      CHECK(relative_error(transformed(name + " 64" + tail, input), transformed(name + " 8x8" + tail, input)) < 1e-14);
+      const Values input = seeded_input(parse_problem(fmt::format("{} 64{}", name, tail)), 1);
+      CHECK(relative_error(transformed(fmt::format("{} 64{}", name, tail), input),
+                           transformed(fmt::format("{} 8x8{}", name, tail), input)) < 1e-14);
     }
   }
 }
