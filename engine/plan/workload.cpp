@@ -80,6 +80,7 @@ void add_step(const Step& step, Scalar compute, StageWork& work) {
     work.arithmetic += kMultiply * (2 * (radix - 1) - (is_split ? 0 : rows));
   } else {
     reads = step.kind == Step::Kind::filter ? radix : 1;
+    work.extra_registers += step.kind == Step::Kind::filter ? work.words : 0;
     work.arithmetic += step.kind == Step::Kind::filter ? kMultiply * radix : 8 + kMultiply;
     work.table_bytes += double(step.table.count) * value_bytes > kStaysInL1 ? reads * value_bytes : 0;
   }
