@@ -1,4 +1,5 @@
-// The cost model's constants, as wingbeat-fit gives them for an H100. Other cards differ through their TypicalCard.
+// The cost model's constants for an H100. Other cards differ through their TypicalCard. wingbeat-fit gave all but
+// spill_weight, since it skips kernels that spill, and small_tile_weight; those two were read off the timings.
 #pragma once
 
 #include <array>
