@@ -12,7 +12,6 @@
 namespace wingbeat::engine {
 namespace {
 
-constexpr double kSectorBytes = 32;
 constexpr double kAmpleTileBytes = 24 << 10;
 constexpr double kSchedulers = 4;
 constexpr int kMaxRegistersPerThread = 255;

@@ -5,12 +5,13 @@
 #include <bit>
 #include <cmath>
 
+#include "engine/plan/limits.hpp"
+
 namespace wingbeat::engine {
 namespace {
 
 constexpr int kBankRowBytes = 128;
 constexpr int kBankBytes = 4;
-constexpr int kWarp = 32;
 constexpr int64_t kSampledItems = 96;
 
 // Where a sample of one side's lanes fall along each of the array's dimensions.
@@ -44,7 +45,7 @@ class Lanes {
     int total = 0;
     int rows = 0;
     for (int first = 0; first < count_; first += together, ++rows) {
-      std::array<unsigned char, kWarp> hits{};
+      std::array<unsigned char, kWarpThreads> hits{};
       unsigned char most = 0;
       for (int lane = first; lane < std::min<int64_t>(first + together, count_); ++lane) {
         most = std::max(most, ++hits[(element[lane] >> shift) & (together - 1)]);

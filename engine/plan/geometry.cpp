@@ -10,7 +10,6 @@
 namespace wingbeat::engine {
 namespace {
 
-constexpr int64_t kLineBytes = 128;
 constexpr int64_t kCounterBytes = 4;
 
 LaunchGeometry grid_of(const LaunchPlan& launch, int64_t batch, const DeviceSpec& spec) {

@@ -1,4 +1,4 @@
-// Limits that the validator enforces and the search respects.
+// The hardware's sizes, and the limits that the validator enforces and the search respects.
 #pragma once
 
 #include <algorithm>
@@ -11,6 +11,8 @@
 namespace wingbeat::engine {
 
 inline constexpr int kWarpThreads = 32;
+inline constexpr int64_t kSectorBytes = 32;
+inline constexpr int64_t kLineBytes = 128;
 inline constexpr int kMaxThreads = 1024;
 inline constexpr int kRegistersPerSm = 65536;
 inline constexpr int64_t kMaxRadix = 64;

@@ -9,8 +9,6 @@
 namespace wingbeat::engine {
 namespace {
 
-constexpr int64_t kTableAlignment = 128;
-
 int entry_bytes(const Table& table, Scalar compute) {
   if (table.kind == Table::Kind::rader_order || table.kind == Table::Kind::dense_base) return 4;
   if (table.kind == Table::Kind::tensor_base) return 2;
@@ -22,7 +20,7 @@ int64_t place_table(const Table& table, Schedule& schedule) {
     if (placed.table == table) return placed.byte;
   }
   schedule.tables.push_back({table, schedule.table_bytes});
-  schedule.table_bytes += round_up(table.entries() * entry_bytes(table, schedule.compute), kTableAlignment);
+  schedule.table_bytes += round_up(table.entries() * entry_bytes(table, schedule.compute), kLineBytes);
   return schedule.tables.back().byte;
 }
 

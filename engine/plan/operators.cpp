@@ -4,6 +4,7 @@
 #include "engine/common/error.hpp"
 #include "engine/plan/butterflies.hpp"
 #include "engine/plan/fourier.hpp"
+#include "engine/problem/geometry.hpp"
 
 namespace wingbeat::engine {
 namespace {
@@ -182,8 +183,7 @@ Flow make_flow(const Problem& problem, const Formula& formula) {
   const Formula forward = backwards ? reversed(formula) : formula;
   const std::vector<const Node*> axes = checked_axes(problem, forward);
 
-  std::vector<int64_t> extents(problem.batch.size());
-  std::transform(problem.batch.begin(), problem.batch.end(), extents.begin(), [](const Axis& a) { return a.length; });
+  std::vector<int64_t> extents = lengths_of(problem.batch);
   for (size_t i = 0; i < axes.size(); ++i) extents.push_back(stored_extent(problem, i, start));
   FlowBuilder builder(extents, is_complex(problem, start));
   // A convolution's inner spectrum can overflow halves however it is scaled.

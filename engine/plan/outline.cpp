@@ -7,11 +7,10 @@
 #include <optional>
 
 #include "engine/math/integers.hpp"
+#include "engine/plan/limits.hpp"
 
 namespace wingbeat::engine {
 namespace {
-
-constexpr int64_t kLineBytes = 128;
 
 bool contains(const std::vector<Dim>& dims, Dim dim) { return std::find(dims.begin(), dims.end(), dim) != dims.end(); }
 

@@ -17,7 +17,7 @@
 namespace wingbeat::engine {
 namespace {
 
-constexpr int64_t kFullBatchBytes = int64_t{256} << 20;
+constexpr int64_t kFullBatchBytes = int64_t{512} << 20;
 constexpr size_t kMaxJoinedPasses = 3;
 constexpr double kShortJobSeconds = 50e-6;
 // Charged for each launch that nothing fits. It is finite so that the descent can mend one axis at a time.
@@ -164,7 +164,7 @@ Problem with_batch_class(Problem problem) {
   for (const Axis& axis : problem.axes) row_bytes *= double(axis.length);
   for (size_t i = 1; i < problem.batch.size(); ++i) row_bytes *= double(problem.batch[i].length);
   if (problem.op == Operator::fft) row_bytes *= 2;
-  const double rows = std::clamp(double(problem.batch[0].length), 1.0, std::ceil(2 * kFullBatchBytes / row_bytes));
+  const double rows = std::clamp(double(problem.batch[0].length), 1.0, std::ceil(kFullBatchBytes / row_bytes));
   problem.batch[0].length = static_cast<int64_t>(std::bit_ceil(static_cast<uint64_t>(rows)));
   return problem;
 }

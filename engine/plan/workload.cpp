@@ -11,8 +11,6 @@
 namespace wingbeat::engine {
 namespace {
 
-constexpr double kSectorBytes = 32;
-constexpr double kLineBytes = 128;
 constexpr double kMultiply = 4;  // Instructions in a complex product.
 constexpr double kStaysInL1 = 64 << 10;
 
@@ -239,7 +237,7 @@ Traffic PassWorkload::traffic(const Port& port, const Tiling& tiling) const {
       extent *= in_tile(next.dim);
     }
     const double taken = digit.dim == port.unit ? 1 : std::min(extent, kWarpThreads / lanes);
-    const bool continues = digit.bytes <= std::max(piece_bytes, kSectorBytes);
+    const bool continues = digit.bytes <= std::max<double>(piece_bytes, kSectorBytes);
     if (taken > 1 && continues) piece_bytes = std::max(piece_bytes, digit.bytes * taken);
     if (!continues) pieces *= taken;
     if (!continues || taken < extent)
