@@ -1,7 +1,6 @@
 #include "engine/problem/butterflies.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 #include <limits>
 
@@ -13,8 +12,6 @@ namespace wingbeat::engine {
 namespace {
 
 using Matrix = std::array<double, 4>;
-
-bool is_power_of_two(int64_t n) { return std::has_single_bit(static_cast<uint64_t>(n)); }
 
 bool chosen_base_fits(const Problem& problem, size_t axis) {
   const int64_t length = block_length(problem, axis);

@@ -1,9 +1,9 @@
 #include "engine/problem/geometry.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 
+#include "engine/math/integers.hpp"
 #include "engine/problem/butterflies.hpp"
 
 namespace wingbeat::engine {
@@ -36,11 +36,12 @@ int64_t packed_extent(const Problem& problem, size_t axis, Side side) {
 }  // namespace
 
 int bytes_of(Scalar scalar) {
+  if (scalar == Scalar::u256) return 32;
   if (scalar == Scalar::f64 || scalar == Scalar::u64) return 8;
   return scalar == Scalar::f32 || scalar == Scalar::u32 ? 4 : 2;
 }
 
-bool is_integer(Scalar scalar) { return scalar == Scalar::u32 || scalar == Scalar::u64; }
+bool is_integer(Scalar scalar) { return scalar >= Scalar::u32 && scalar <= Scalar::u256; }
 
 Scalar default_compute(Scalar type) { return bytes_of(type) == 2 ? Scalar::f32 : type; }
 
@@ -64,7 +65,7 @@ bool is_batched(const Problem& problem) {
 
 int64_t transform_length(const Problem& problem, size_t axis) {
   const int64_t length = problem.axes[axis].length;
-  return problem.pad ? static_cast<int64_t>(std::bit_ceil(static_cast<uint64_t>(length))) : length;
+  return (problem.pad ? int64_t{1} << ceil_log2(length) : length) * problem.ntt.extend;
 }
 
 int64_t stored_extent(const Problem& problem, size_t axis, Side side) {
@@ -127,7 +128,7 @@ ByteSpan byte_span(const Problem& problem, Side side) {
 }
 
 double total_scale(const Problem& problem) {
-  if (!takes_norm(problem.op)) return problem.scale;
+  if (!takes_norm(problem.op) || problem.op == Operator::ntt) return problem.scale;
   long double size = 1;
   for (size_t axis = 0; axis < problem.axes.size(); ++axis) {
     size *= static_cast<long double>(logical_length(problem.op, block_length(problem, axis)));

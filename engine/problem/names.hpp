@@ -8,13 +8,15 @@
 
 namespace wingbeat::engine {
 
-inline constexpr std::array<std::string_view, 14> kOperatorNames{
-    "fft",  "rfft", "dct1", "dct2",     "dct3",        "dct4",          "dst1",
-    "dst2", "dst3", "dst4", "hadamard", "subset-zeta", "superset-zeta", "structured"};
-inline constexpr std::array<std::string_view, 6> kScalarNames{"f16", "bf16", "f32", "f64", "u32", "u64"};
+inline constexpr std::array<std::string_view, 15> kOperatorNames{
+    "fft",  "rfft", "dct1",     "dct2",        "dct3",          "dct4",       "dst1", "dst2",
+    "dst3", "dst4", "hadamard", "subset-zeta", "superset-zeta", "structured", "ntt"};
+inline constexpr std::array<std::string_view, 7> kScalarNames{"f16", "bf16", "f32", "f64", "u32", "u64", "u256"};
 inline constexpr std::array<std::string_view, 4> kNormNames{"backward", "ortho", "forward", "none"};
+inline constexpr std::array<std::string_view, 2> kOrderNames{"natural", "reversed"};
 
 inline std::string_view name_of(Norm norm) { return kNormNames.at(static_cast<size_t>(norm)); }
+inline std::string_view order_option(Side side) { return side == Side::input ? "iorder" : "oorder"; }
 inline std::string_view stride_option(Side side) { return side == Side::input ? "istride" : "ostride"; }
 inline std::string_view distance_option(Side side) { return side == Side::input ? "idist" : "odist"; }
 

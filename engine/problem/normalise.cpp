@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "engine/problem/geometry.hpp"
+#include "engine/problem/ntt.hpp"
 #include "engine/problem/problem.hpp"
 
 namespace wingbeat::engine {
@@ -17,12 +18,14 @@ void split_into_blocks(Problem& problem) {
   last.length = block;
 }
 
-// A cosine or sine transform of one point scales it, and rfft's last axis is the one that turns reals into pairs.
+// A cosine or sine transform of one point scales it, extend= repeats it, and rfft's last axis is the one that turns
+// reals into pairs.
 void drop_identity_axes(Problem& problem) {
   std::vector<Axis>& axes = problem.axes;
   if (problem.op == Operator::rfft) {
     axes.erase(std::remove_if(axes.begin(), axes.end() - 1, is_unit), axes.end() - 1);
-  } else if (problem.op == Operator::fft || is_butterfly(problem.op)) {
+  } else if (problem.op == Operator::fft || is_butterfly(problem.op) ||
+             (problem.op == Operator::ntt && problem.ntt.extend == 1)) {
     std::erase_if(axes, is_unit);
     if (axes.empty()) axes.push_back({1, 1, 1});
   }
@@ -33,10 +36,13 @@ bool continues(const Axis& outer, const Axis& inner) {
          outer.output_stride == inner.length * inner.output_stride;
 }
 
-std::vector<Axis> merged(std::vector<Axis> batch) {
+std::vector<Axis> merged(std::vector<Axis> batch, bool keeps_order) {
   std::erase_if(batch, is_unit);
-  std::stable_sort(batch.begin(), batch.end(),
-                   [](const Axis& a, const Axis& b) { return std::abs(a.output_stride) > std::abs(b.output_stride); });
+  if (!keeps_order) {
+    std::stable_sort(batch.begin(), batch.end(), [](const Axis& a, const Axis& b) {
+      return std::abs(a.output_stride) > std::abs(b.output_stride);
+    });
+  }
   std::vector<Axis> result;
   for (const Axis& axis : batch) {
     if (!result.empty() && continues(result.back(), axis)) {
@@ -51,11 +57,12 @@ std::vector<Axis> merged(std::vector<Axis> batch) {
 }  // namespace
 
 Problem normalised(Problem problem) {
+  problem = with_standard_spelled_out(std::move(problem));
   if (problem.block != 0) split_into_blocks(problem);
   drop_identity_axes(problem);
   const int64_t count = transform_count(problem);
   if (count > 1) {
-    problem.batch = merged(std::move(problem.batch));
+    problem.batch = merged(std::move(problem.batch), problem.ntt.moduli.size() > 1);
   } else {
     // No distance is ever stepped, so every spelling gets the default one.
     problem.batch = {Axis{count}};

@@ -10,6 +10,7 @@
 #include "engine/common/error.hpp"
 #include "engine/problem/base_file.hpp"
 #include "engine/problem/butterflies.hpp"
+#include "engine/problem/fields.hpp"
 #include "engine/problem/geometry.hpp"
 #include "engine/problem/names.hpp"
 #include "engine/problem/problem.hpp"
@@ -21,17 +22,18 @@ namespace {
 
 using Names = std::span<const std::string_view>;
 
-constexpr std::string_view kFlags[] = {"inverse", "inplace", "pad", "centered", "transposed"};
-constexpr std::string_view kSettings[] = {"batch", "norm",    "scale", "istride", "ostride", "idist",
-                                          "odist", "compute", "round", "base",    "block",   "matrices"};
+constexpr std::string_view kFlags[] = {"inverse", "inplace", "pad", "centered", "transposed", "negacyclic"};
+constexpr std::string_view kSettings[] = {"batch",   "norm",  "scale",  "istride", "ostride",  "idist",   "odist",
+                                          "compute", "round", "base",   "block",   "matrices", "modulus", "field",
+                                          "root",    "coset", "extend", "iorder",  "oorder"};
+constexpr std::string_view kNttOptions[] = {"modulus", "field",  "root",   "negacyclic",
+                                            "coset",   "extend", "iorder", "oorder"};
 
 // Spellings that are reserved, so that their errors can say more than "unknown".
-constexpr std::string_view kUnbuiltOperators[] = {"ntt", "convolve"};
-constexpr std::string_view kUnbuiltScalars[] = {"f32x2", "f64x2", "u256"};
+constexpr std::string_view kUnbuiltOperators[] = {"convolve"};
+constexpr std::string_view kUnbuiltScalars[] = {"f32x2", "f64x2"};
 constexpr std::string_view kUnbuiltOptions[] = {"window", "load", "store"};
-constexpr std::string_view kOtherOperatorsOptions[] = {"via",     "filter", "filters", "mode",       "correlate",
-                                                       "modulus", "root",   "field",   "negacyclic", "coset",
-                                                       "extend",  "iorder", "oorder"};
+constexpr std::string_view kOtherOperatorsOptions[] = {"via", "filter", "filters", "mode", "correlate"};
 
 bool contains(Names names, std::string_view name) { return std::find(names.begin(), names.end(), name) != names.end(); }
 
@@ -125,10 +127,32 @@ Base parse_base(std::string_view text) {
   return {static_cast<int>(*order)};
 }
 
-int64_t parse_block(std::string_view text) {
-  const auto block = parse_integer(text);
-  if (!block || *block < 1) reject("block= cannot be {}: write a length, like 128", shown(text));
-  return *block;
+int64_t parse_positive(std::string_view text, std::string_view option, std::string_view example) {
+  const auto value = parse_integer(text);
+  if (!value || *value < 1) reject("{}= cannot be {}: write {}", option, shown(text), example);
+  return *value;
+}
+
+Natural parse_wide(std::string_view text, std::string_view option) {
+  const auto value = parse_natural(text.substr(text.starts_with('+') ? 1 : 0));
+  if (!value) {
+    reject("{}= cannot be {}: for ntt, write {}integer of at most 256 bits, like 12289 or 0x3001{}", option,
+           shown(text), option == "scale" ? "an " : "a non-negative ", option == "root" ? ", or root=smallest" : "");
+  }
+  return *value;
+}
+
+std::vector<Natural> parse_wide_list(std::string_view text, std::string_view option) {
+  std::vector<Natural> values;
+  for (const std::string_view part : split(text, ',')) values.push_back(parse_wide(part, option));
+  return values;
+}
+
+const FieldPreset& parse_field(std::string_view text) {
+  if (const FieldPreset* const preset = find_preset(text)) return *preset;
+  std::string names;
+  for (const FieldPreset& preset : kFieldPresets) names += fmt::format("{}, ", preset.name);
+  reject("unknown field {}: use one of {}or give modulus=P", shown(text), names);
 }
 
 Scalar parse_compute(std::string_view text) {
@@ -140,6 +164,8 @@ Scalar parse_compute(std::string_view text) {
 bool applies_to(Operator op, std::string_view option) {
   if (option == "base" || option == "transposed" || option == "block") return op == Operator::hadamard;
   if (option == "matrices") return op == Operator::structured;
+  if (contains(kNttOptions, option)) return op == Operator::ntt;
+  if (op == Operator::ntt) return option != "compute" && option != "round" && option != "centered";
   return option != "norm" || takes_norm(op);
 }
 
@@ -183,13 +209,15 @@ void read_definition(const Options& options, Problem& problem) {
   problem.batch = options.contains("batch") ? parse_axes(options.at("batch"), "batch=") : std::vector<Axis>(1);
   problem.compute = options.contains("compute") ? parse_compute(options.at("compute")) : default_compute(problem.type);
   if (options.contains("norm")) problem.norm = parse_name<Norm>(options.at("norm"), "norm", kNormNames);
-  if (options.contains("scale")) problem.scale = parse_real(options.at("scale"), "scale=");
+  if (options.contains("scale") && problem.op != Operator::ntt) {
+    problem.scale = parse_real(options.at("scale"), "scale=");
+  }
 }
 
 void read_butterfly_options(const Options& options, Problem& problem) {
   problem.transposed = options.contains("transposed");
   if (options.contains("base")) problem.base = parse_base(options.at("base"));
-  if (options.contains("block")) problem.block = parse_block(options.at("block"));
+  if (options.contains("block")) problem.block = parse_positive(options.at("block"), "block", "a length, like 128");
   if (options.contains("matrices")) {
     for (const std::string_view text : split(options.at("matrices"), ';'))
       problem.matrices.push_back(parse_matrix(text));
@@ -200,6 +228,37 @@ void read_butterfly_options(const Options& options, Problem& problem) {
   if (!is_butterfly(problem.op)) {
     reject("option 'round' is not implemented in this version for {}: leave it out", name_of(problem.op));
   }
+}
+
+void read_field(const Options& options, NttOptions& ntt) {
+  if (options.contains("modulus")) reject("field= sets the modulus: give field= or modulus=, not both");
+  const FieldPreset& preset = parse_field(options.at("field"));
+  ntt.field = preset.name;
+  ntt.moduli = {preset.prime};
+  for (const std::string_view option : kNttOptions) {
+    if (preset.is_standard && option != "field" && options.contains(option)) {
+      reject(
+          "option '{}' does not apply to field={}, whose standard fixes the transform: leave it out, or give "
+          "modulus={}",
+          option, preset.name, to_text(preset.prime));
+    }
+  }
+}
+
+void read_ntt_options(const Options& options, NttOptions& ntt) {
+  if (options.contains("field")) read_field(options, ntt);
+  if (options.contains("modulus")) ntt.moduli = parse_wide_list(options.at("modulus"), "modulus");
+  ntt.smallest_root = options.contains("root") && options.at("root") == "smallest";
+  if (options.contains("root") && !ntt.smallest_root) ntt.roots = parse_wide_list(options.at("root"), "root");
+  ntt.negacyclic = options.contains("negacyclic");
+  if (options.contains("coset")) ntt.coset = parse_wide(options.at("coset"), "coset");
+  if (options.contains("extend")) ntt.extend = parse_positive(options.at("extend"), "extend", "a factor, like 2");
+  if (options.contains("iorder")) ntt.input_order = parse_name<Order>(options.at("iorder"), "iorder", kOrderNames);
+  if (options.contains("oorder")) ntt.output_order = parse_name<Order>(options.at("oorder"), "oorder", kOrderNames);
+  if (!options.contains("scale")) return;
+  const std::string_view scale = options.at("scale");
+  ntt.scale_is_negative = scale.starts_with('-') && parse_natural(scale.substr(1));
+  ntt.scale = parse_wide(scale.substr(ntt.scale_is_negative ? 1 : 0), "scale");
 }
 
 void read_strides(const Options& options, std::string_view name, Side side, std::vector<Axis>& axes) {
@@ -234,6 +293,7 @@ Problem parse_problem(std::string_view text) {
   const Options options = collect_options(std::span(words).subspan(3), problem.op);
   read_definition(options, problem);
   read_butterfly_options(options, problem);
+  if (problem.op == Operator::ntt) read_ntt_options(options, problem.ntt);
   validate_definition(problem);
   problem = with_packed_strides(std::move(problem));
   for (const Side side : kSides) read_layout(options, side, problem);

@@ -34,6 +34,27 @@ std::string butterfly_text(const Problem& problem) {
   return text;
 }
 
+std::string list_text(std::string_view option, const std::vector<Natural>& values) {
+  std::string text;
+  for (const Natural& value : values) text += (text.empty() ? fmt::format(" {}=", option) : ",") + to_text(value);
+  return text;
+}
+
+std::string ntt_text(const NttOptions& ntt) {
+  std::string text = ntt.field.empty() ? list_text("modulus", ntt.moduli) : " field=" + ntt.field;
+  text += ntt.smallest_root ? " root=smallest" : list_text("root", ntt.roots);
+  if (ntt.negacyclic) text += " negacyclic";
+  if (ntt.coset != 1) text += " coset=" + to_text(ntt.coset);
+  if (ntt.extend != 1) text += fmt::format(" extend={}", ntt.extend);
+  for (const Side side : kSides) {
+    if (ntt.order(side) == Order::reversed) text += fmt::format(" {}=reversed", order_option(side));
+  }
+  if (ntt.scale != 1 || ntt.scale_is_negative) {
+    text += fmt::format(" scale={}{}", ntt.scale_is_negative ? "-" : "", to_text(ntt.scale));
+  }
+  return text;
+}
+
 }  // namespace
 
 std::string_view name_of(Operator op) { return kOperatorNames.at(static_cast<size_t>(op)); }
@@ -52,7 +73,7 @@ std::string to_text(const Problem& problem) {
   if (problem.pad) text += " pad";
   if (problem.centered) text += " centered";
   if (problem.compute != default_compute(problem.type)) text += fmt::format(" compute={}", name_of(problem.compute));
-  return text + butterfly_text(problem);
+  return text + butterfly_text(problem) + ntt_text(problem.ntt);
 }
 
 }  // namespace wingbeat::engine

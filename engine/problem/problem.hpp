@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "engine/math/hadamard.hpp"
+#include "engine/math/natural.hpp"
 
 namespace wingbeat::engine {
 
@@ -27,11 +28,13 @@ enum class Operator {
   hadamard,
   subset_zeta,
   superset_zeta,
-  structured
+  structured,
+  ntt
 };
-enum class Scalar { f16, bf16, f32, f64, u32, u64 };
+enum class Scalar { f16, bf16, f32, f64, u32, u64, u256 };
 enum class Norm { backward, ortho, forward, none };
 enum class Side { input, output };
+enum class Order { natural, reversed };
 
 // Strides count elements of their own side: reals where that side is real, pairs where it is complex.
 struct Axis {
@@ -55,6 +58,23 @@ struct Base {
   }
 };
 
+struct NttOptions {
+  std::vector<Natural> moduli;  // Filled in by field= too.
+  bool negacyclic = false;
+  int64_t extend = 1;
+  Order input_order = Order::natural;
+  Order output_order = Order::natural;
+  std::string field;           // The preset's name, or empty.
+  std::vector<Natural> roots;  // One for each modulus, or none.
+  bool smallest_root = false;
+  Natural coset = 1;  // This and the scale are as written, and each modulus reduces them.
+  Natural scale = 1;
+  bool scale_is_negative = false;
+
+  Order order(Side side) const { return side == Side::input ? input_order : output_order; }
+  bool operator==(const NttOptions&) const = default;
+};
+
 struct Problem {
   Operator op = Operator::fft;
   Scalar type = Scalar::f32;
@@ -66,12 +86,13 @@ struct Problem {
   bool pad = false;
   bool centered = false;
   Norm norm = Norm::backward;
-  double scale = 1;
+  double scale = 1;  // An ntt has its own, an integer.
   bool round_each_stage = false;
   Base base;
   bool transposed = false;
   int64_t block = 0;                            // Of the last axis. Zero is none.
   std::vector<std::array<double, 4>> matrices;  // As written: one, or one for each stage.
+  NttOptions ntt;
 
   bool operator==(const Problem&) const = default;
 };
@@ -84,7 +105,8 @@ std::string to_text(const Problem& problem);
 
 // The same transform in the form that the planner takes. Batch axes are sorted by falling output distance and merged
 // where both sides allow it. Unit batch axes go, and unit axes go where they are the identity; one of each stays.
-// block=B becomes a last axis of length B and one more batch axis.
+// block=B becomes a last axis of length B and one more batch axis. With several moduli the batch axes keep their order,
+// so that each row keeps its number. ml-kem and ml-dsa become negacyclic transforms.
 Problem normalised(Problem problem);
 
 std::string_view name_of(Operator op);
@@ -98,10 +120,10 @@ bool is_butterfly(Operator op);
 bool is_complex(const Problem& problem, Side side);
 int64_t transform_count(const Problem& problem);
 
-// The length after `pad`.
+// The length after `pad` and extend=.
 int64_t transform_length(const Problem& problem, size_t axis);
 
-// Elements stored along an axis, after `pad` and rfft's halving of the last axis.
+// Elements stored along an axis, after `pad`, extend= and rfft's halving of the last axis.
 int64_t stored_extent(const Problem& problem, size_t axis, Side side);
 
 // The bytes that one side touches, relative to the caller's pointer, which addresses index zero.
@@ -112,7 +134,8 @@ struct ByteSpan {
 ByteSpan byte_span(const Problem& problem, Side side);
 
 // What multiplies the unnormalised transform (FFTW's definitions): the norm's factor times `scale`. The extra
-// weights that SciPy's orthogonal cosine and sine transforms give their end points are not part of it.
+// weights that SciPy's orthogonal cosine and sine transforms give their end points are not part of it. For ntt
+// it is 1: see ntt_scale.
 double total_scale(const Problem& problem);
 
 // The K of H_K (x) H_(2^m) along an axis, or 1 where there is no base.

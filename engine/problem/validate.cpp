@@ -8,12 +8,14 @@
 #include "engine/problem/butterflies.hpp"
 #include "engine/problem/geometry.hpp"
 #include "engine/problem/names.hpp"
+#include "engine/problem/ntt.hpp"
 #include "engine/problem/overlap.hpp"
 
 namespace wingbeat::engine {
 namespace {
 
-constexpr int64_t kMaxElements = int64_t{1} << kLog2MaxElements;
+int log2_max_elements(const Problem& problem) { return kLog2MaxElements - (problem.type == Scalar::u256 ? 1 : 0); }
+int64_t max_elements(const Problem& problem) { return int64_t{1} << log2_max_elements(problem); }
 
 void check_shape(const Problem& problem) {
   if (problem.axes.size() > kMaxRank) {
@@ -35,19 +37,31 @@ void check_shape(const Problem& problem) {
   }
 }
 
+void check_extension(const Problem& problem) {
+  const int64_t extend = problem.ntt.extend;
+  const int64_t limit = int64_t{1} << kLog2MaxLength;
+  for (size_t axis = 0; axis < problem.axes.size(); ++axis) {
+    if (extend > limit || transform_length(problem, axis) > limit) {
+      reject("extend={} takes a length of {} past the limit, 2^{}", extend, problem.axes[axis].length, kLog2MaxLength);
+    }
+  }
+}
+
 void check_element_count(const Problem& problem) {
   std::vector<int64_t> factors = lengths_of(problem.batch);
   for (size_t axis = 0; axis < problem.axes.size(); ++axis) factors.push_back(transform_length(problem, axis));
   int64_t count = 1;
   for (const int64_t factor : factors) {
-    if (factor > kMaxElements / count) {
-      reject("the shape and batch= make more than 2^{} elements, which is the limit", kLog2MaxElements);
+    if (factor > max_elements(problem) / count) {
+      reject("the shape and batch= make more than 2^{} elements, which is the limit", log2_max_elements(problem));
     }
     count *= std::max<int64_t>(factor, 1);
   }
 }
 
 void check_arithmetic(const Problem& problem) {
+  if (problem.op == Operator::ntt) return;
+  if (problem.type == Scalar::u256) reject("{} does not take u256 data, which is for ntt alone", name_of(problem.op));
   if (is_integer(problem.type)) {
     if (!is_butterfly(problem.op) || problem.op == Operator::structured) {
       reject("{} does not take {} data: use f16, bf16, f32 or f64", name_of(problem.op), name_of(problem.type));
@@ -68,13 +82,13 @@ void check_arithmetic(const Problem& problem) {
 }
 
 void check_span(const Problem& problem, Side side) {
-  int64_t room = kMaxElements - 1;
+  int64_t room = max_elements(problem) - 1;
   for (const auto& [extent, stride] : dimensions_of(problem, side)) {
     const int64_t steps = std::max<int64_t>(extent - 1, 0);
-    const int64_t widest = steps == 0 ? kMaxElements : room / steps;
+    const int64_t widest = steps == 0 ? max_elements(problem) : room / steps;
     if (stride > widest || stride < -widest) {
       reject("{}= and {}= reach over more than 2^{} elements, which is the limit", stride_option(side),
-             distance_option(side), kLog2MaxElements);
+             distance_option(side), log2_max_elements(problem));
     }
     room -= steps * std::abs(stride);
   }
@@ -121,8 +135,8 @@ void check_real_rows(const Problem& problem) {
 void check_in_place(const Problem& problem) {
   for (size_t axis = 0; axis < problem.axes.size(); ++axis) {
     if (transform_length(problem, axis) != problem.axes[axis].length) {
-      reject("inplace needs one size on both sides, but pad takes {} to {}: drop one of the two options",
-             problem.axes[axis].length, transform_length(problem, axis));
+      reject("inplace needs one size on both sides, but {} takes {} to {}: drop one of the two options",
+             problem.ntt.extend > 1 ? "extend=" : "pad", problem.axes[axis].length, transform_length(problem, axis));
     }
   }
   if (problem.op == Operator::rfft) {
@@ -136,7 +150,9 @@ void check_in_place(const Problem& problem) {
 
 void validate_definition(const Problem& problem) {
   check_shape(problem);
+  check_extension(problem);
   check_element_count(problem);
+  if (problem.op == Operator::ntt) validate_ntt(problem);
   if (is_butterfly(problem.op)) validate_butterfly(problem);
   check_arithmetic(problem);
   if (problem.centered && problem.op != Operator::fft) {

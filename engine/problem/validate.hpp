@@ -12,8 +12,8 @@ inline constexpr size_t kMaxTextBytes = 65536;
 inline constexpr size_t kMaxRank = 8;
 inline constexpr size_t kMaxBatchAxes = 8;
 inline constexpr int kLog2MaxLength = 30;
-// Bounds the elements of a whole batch, each stride, and the elements that a side spans. The widest element has 16
-// bytes, so byte counts fit 63 bits.
+// Bounds the elements of a whole batch, each stride, and the elements that a side spans. With elements of up to 16
+// bytes, byte counts fit 63 bits. u256 gets half as many.
 inline constexpr int kLog2MaxElements = 58;
 
 // All that does not depend on strides. Once this passes, packed strides can be computed.

@@ -57,7 +57,7 @@ const Pairs kRefusals{
     {"structured 8 f32 matrices=1,2,3,4;1,2,3,4", "each of the 3 stages"},
     {"structured 8 f32 matrices=1,2,2,4 inverse", "singular"},
     {"structured 8 f32 matrices=0.1,0.3,0.3,0.9 inverse", "singular"},
-    {"ntt 8 u64", "'ntt' is not implemented"},
+    {"ntt 8 u64", "ntt needs a prime"},
     {"fft 8 float", "unknown type 'float'"},
     {"fft 8 f64x2", "'f64x2' is not implemented"},
     {"fft 0 f32", "at least 1"},

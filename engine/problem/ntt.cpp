@@ -1,0 +1,246 @@
+#include "engine/problem/ntt.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "engine/common/error.hpp"
+#include "engine/math/integers.hpp"
+#include "engine/problem/fields.hpp"
+#include "engine/problem/geometry.hpp"
+#include "engine/problem/names.hpp"
+
+namespace wingbeat::engine {
+namespace {
+
+// For each modulus: a few tenths of a second.
+constexpr double kMostSmallestRootWork = 1 << 26;
+
+int64_t axis_order(const Problem& problem, size_t axis) {
+  return transform_length(problem, axis) * (problem.ntt.negacyclic ? 2 : 1);
+}
+
+// The order of root=. It is at most twice the element count, so it cannot overflow.
+int64_t common_order(const Problem& problem) {
+  int64_t order = 1;
+  for (size_t axis = 0; axis < problem.axes.size(); ++axis) order = std::lcm(order, axis_order(problem, axis));
+  return order;
+}
+
+Natural root_of_order(const Problem& problem, const PrimeField& field, size_t modulus_index, int64_t order) {
+  const NttOptions& ntt = problem.ntt;
+  if (ntt.smallest_root || !ntt.roots.empty()) {
+    const int64_t common = common_order(problem);
+    return field.power(ntt.smallest_root ? field.smallest_root(common) : ntt.roots.at(modulus_index), common / order);
+  }
+  const FieldPreset* const preset = find_preset(ntt.field);
+  if (preset == nullptr || !is_power_of_two(order)) return field.default_root(order);
+  if (preset->root == 0) return field.root_from(preset->generator, order);
+  return field.power(preset->root, (int64_t{1} << preset->two_adicity) / order);
+}
+
+// A modulus as a message names it.
+std::string modulus_text(const Problem& problem, const Natural& modulus) {
+  return problem.ntt.field.empty() ? "modulus " + to_text(modulus) : "field=" + problem.ntt.field;
+}
+
+void check_modulus(const Problem& problem, const Natural& modulus) {
+  const int bits = modulus.bits();
+  if (bits > kMaxModulusBits) {
+    reject("{} has {} bits, and the limit is {}", modulus_text(problem, modulus), bits, kMaxModulusBits);
+  }
+  if (bits > 8 * bytes_of(problem.type)) {
+    reject("{} needs {} bits, so it does not fit {}: use {}", modulus_text(problem, modulus), bits,
+           name_of(problem.type), bits > 64 ? "u256" : "u64");
+  }
+  if (problem.ntt.field.empty() && !is_odd_prime(modulus)) {
+    reject("modulus {} is not an odd prime: use one, or list a composite's prime factors as modulus=P0,P1",
+           to_text(modulus));
+  }
+}
+
+void check_moduli(const Problem& problem) {
+  if (!is_integer(problem.type)) reject("ntt does not take {} data: use u32, u64 or u256", name_of(problem.type));
+  const std::vector<Natural>& moduli = problem.ntt.moduli;
+  if (moduli.empty()) reject("ntt needs a prime: give modulus=P, or a preset such as field=goldilocks");
+  for (const Natural& modulus : moduli) check_modulus(problem, modulus);
+  if (transform_count(problem) % static_cast<int64_t>(moduli.size()) != 0) {
+    reject(
+        "modulus= lists {0} primes, which the transforms take in turn, but the batch is {1}: make it a multiple of {0}",
+        moduli.size(), transform_count(problem));
+  }
+}
+
+void check_standard(const Problem& problem) {
+  if (problem.type != Scalar::u32 || lengths_of(problem.axes) != std::vector{kStandardLength}) {
+    reject("field={} is the standard's transform, so it needs 'ntt {} u32': for another, give modulus={}",
+           problem.ntt.field, kStandardLength, to_text(problem.ntt.moduli.front()));
+  }
+}
+
+// "2^27 * 3 * 5", with whatever has no small factor last.
+std::string small_factors_text(Natural n) {
+  constexpr uint64_t kLargestTrial = 1 << 12;
+  std::vector<std::string> factors;
+  for (uint64_t trial = 2; trial <= kLargestTrial && n != 1; ++trial) {
+    int exponent = 0;
+    for (; n % trial == 0; n = n / trial) ++exponent;
+    if (exponent > 0)
+      factors.push_back(exponent == 1 ? fmt::format("{}", trial) : fmt::format("{}^{}", trial, exponent));
+  }
+  if (n != 1) factors.push_back(to_text(n));
+  return fmt::format("{}", fmt::join(factors, " * "));
+}
+
+void check_order(const Problem& problem, const PrimeField& field, size_t axis) {
+  const int64_t order = axis_order(problem, axis);
+  if (field.has_order(order)) return;
+  const int64_t length = transform_length(problem, axis);
+  const int64_t padded = int64_t{1} << ceil_log2(problem.axes[axis].length);
+  const bool pad_helps = !problem.pad && field.has_order(order / problem.axes[axis].length * padded);
+  reject(
+      "{} has no root of order {}, which a {}transform of {} points needs: the order must divide p - 1 = {}. {}",
+      modulus_text(problem, field.modulus()), order, problem.ntt.negacyclic ? "negacyclic " : "", length,
+      small_factors_text(field.modulus() - 1),
+      fmt::format("{} another length, or a prime that is 1 modulo {}", pad_helps ? "Add pad, or use" : "Use", order));
+}
+
+void check_large_factors(const Problem& problem, int64_t length) {
+  const int64_t largest = largest_ntt_radix(problem.type);
+  int64_t rough = 1;
+  for (const int64_t prime : prime_factors(length)) rough *= prime > largest ? prime : 1;
+  if (rough == 1 || bluestein_length(problem, rough) > 0) return;
+  reject(
+      "a length of {} has the factor {}, made of primes over {}, so it needs Bluestein's algorithm and a second order "
+      "of at least {} with no prime factor over 7, but none divides {}p - 1: use a length with smaller factors, or a "
+      "prime with more twos in p - 1",
+      length, rough, largest, 2 * rough - 2, problem.ntt.moduli.size() > 1 ? "every " : "");
+}
+
+void check_reversal(const Problem& problem, size_t axis, Side side) {
+  if (problem.ntt.order(side) == Order::natural) return;
+  for (const int64_t length : {stored_extent(problem, axis, side), transform_length(problem, axis)}) {
+    if (!is_power_of_two(length)) {
+      reject("{}=reversed needs power-of-two lengths, and {} is not one: use natural order", order_option(side),
+             length);
+    }
+  }
+}
+
+void check_root(const Problem& problem, const PrimeField& field, const Natural& root) {
+  const int64_t order = common_order(problem);
+  if (root >= field.modulus()) {
+    reject("root {} is not reduced: give it under the modulus, {}", to_text(root), to_text(field.modulus()));
+  }
+  if (field.is_root_of_order(root, order)) return;
+  // Mistaking psi for its square, or the field's largest root for this length's, is the usual slip.
+  std::string found;
+  Natural power = root;
+  for (int twos = 0; twos < 62 && found.empty(); ++twos, power = field.multiply(power, power)) {
+    if (power == 1) found = fmt::format(", but {}", int64_t{1} << twos);
+  }
+  reject("root {} does not have order {}{} under {}{}: give a plain integer that has, such as {}, or leave root= out",
+         to_text(root), order, problem.ntt.negacyclic ? " (twice the length, for negacyclic)" : "",
+         modulus_text(problem, field.modulus()), found, to_text(field.default_root(order)));
+}
+
+void check_roots(const Problem& problem, const PrimeField& field, size_t modulus_index) {
+  const NttOptions& ntt = problem.ntt;
+  if (!ntt.roots.empty()) check_root(problem, field, ntt.roots[modulus_index]);
+  if (ntt.smallest_root && field.smallest_root_work(common_order(problem)) > kMostSmallestRootWork) {
+    reject(
+        "root=smallest has to compare all the roots of order {} under {}, which takes too long: give the value as "
+        "root=R, or leave root= out",
+        common_order(problem), modulus_text(problem, field.modulus()));
+  }
+  if (field.reduce(ntt.coset) == 0) {
+    reject("coset={} is zero under {}: give a non-zero shift", to_text(ntt.coset),
+           modulus_text(problem, field.modulus()));
+  }
+}
+
+}  // namespace
+
+AxisRoots axis_roots(const Problem& problem, size_t modulus_index, size_t axis) {
+  if (is_standard_field(problem.ntt.field)) return axis_roots(with_standard_spelled_out(problem), modulus_index, axis);
+  const PrimeField field(problem.ntt.moduli.at(modulus_index));
+  const Natural root = root_of_order(problem, field, modulus_index, axis_order(problem, axis));
+  const Natural coset = field.reduce(problem.ntt.coset);
+  if (!problem.ntt.negacyclic) return {root, coset};
+  return {field.multiply(root, root), field.multiply(coset, root)};
+}
+
+bool is_twisted(const Problem& problem) {
+  return problem.ntt.negacyclic || problem.ntt.coset != 1 || is_standard_field(problem.ntt.field);
+}
+
+Natural ntt_scale(const Problem& problem, size_t modulus_index) {
+  if (is_standard_field(problem.ntt.field)) return ntt_scale(with_standard_spelled_out(problem), modulus_index);
+  const PrimeField field(problem.ntt.moduli.at(modulus_index));
+  const Natural magnitude = field.reduce(problem.ntt.scale);
+  const Natural scale = problem.ntt.scale_is_negative ? field.subtract(0, magnitude) : magnitude;
+  if (!problem.inverse || problem.norm == Norm::none) return scale;
+  uint64_t points = 1;
+  for (size_t axis = 0; axis < problem.axes.size(); ++axis) points *= transform_length(problem, axis);
+  return field.multiply(scale, field.inverse(field.reduce(points)));
+}
+
+int64_t bluestein_length(const Problem& problem, int64_t n) {
+  const int64_t least = 2 * n - 2;
+  const auto divides_all = [&](int64_t order) {
+    const std::vector<Natural>& moduli = problem.ntt.moduli;
+    return std::all_of(moduli.begin(), moduli.end(), [&](const Natural& p) { return (p - 1) % order == 0; });
+  };
+  std::vector<int64_t> orders{1};
+  for (const int64_t prime : {2, 3, 5, 7}) {
+    for (size_t index = 0; index < orders.size(); ++index) {
+      if (orders[index] < least && divides_all(orders[index] * prime)) orders.push_back(orders[index] * prime);
+    }
+  }
+  std::erase_if(orders, [&](int64_t order) { return order < least; });
+  return orders.empty() ? 0 : *std::min_element(orders.begin(), orders.end());
+}
+
+Problem with_standard_spelled_out(Problem problem) {
+  if (!is_standard_field(problem.ntt.field)) return problem;
+  NttOptions& ntt = problem.ntt;
+  const FieldPreset& preset = *find_preset(ntt.field);
+  ntt.field.clear();
+  ntt.roots = {preset.root};
+  ntt.negacyclic = true;
+  (problem.inverse ? ntt.input_order : ntt.output_order) = Order::reversed;
+  // ML-KEM's field has no root of order 512, so it transforms the even and the odd coefficients apart.
+  Axis& axis = problem.axes.front();
+  const int64_t parts = 2 * axis.length >> preset.two_adicity;
+  problem.batch.push_back({parts, axis.input_stride, axis.output_stride});
+  axis = {axis.length / parts, axis.input_stride * parts, axis.output_stride * parts};
+  return problem;
+}
+
+void validate_ntt(const Problem& problem) {
+  const NttOptions& ntt = problem.ntt;
+  check_moduli(problem);
+  if (problem.norm != Norm::backward && problem.norm != Norm::none) {
+    reject("norm={} does not apply to ntt: use backward or none, and scale= for any other factor",
+           name_of(problem.norm));
+  }
+  if (is_standard_field(ntt.field)) return check_standard(problem);
+  if (ntt.extend > 1 && problem.inverse) {
+    reject("extend= is forward only: to undo it, invert all the points and keep the first coefficients");
+  }
+  if (!ntt.roots.empty() && ntt.roots.size() != ntt.moduli.size()) {
+    reject("root= has {} value(s) and needs {}, one for each modulus", ntt.roots.size(), ntt.moduli.size());
+  }
+  for (size_t index = 0; index < ntt.moduli.size(); ++index) {
+    const PrimeField field(ntt.moduli[index]);
+    for (size_t axis = 0; axis < problem.axes.size(); ++axis) check_order(problem, field, axis);
+    check_roots(problem, field, index);
+  }
+  for (size_t axis = 0; axis < problem.axes.size(); ++axis) {
+    check_large_factors(problem, transform_length(problem, axis));
+    for (const Side side : kSides) check_reversal(problem, axis, side);
+  }
+}
+
+}  // namespace wingbeat::engine

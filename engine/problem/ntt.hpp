@@ -1,0 +1,40 @@
+// What an ntt problem means, in residues, and the rules that it must keep.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "engine/math/natural.hpp"
+#include "engine/math/prime_field.hpp"
+#include "engine/problem/problem.hpp"
+
+namespace wingbeat::engine {
+
+// Forward, X[k] = sum of x[j] twist^j root^(jk).
+struct AxisRoots {
+  Natural root;   // Of order transform_length(axis).
+  Natural twist;  // The coset, times psi if negacyclic.
+};
+
+// The forward values, even for `inverse`. For ml-kem, those of its two transforms of 128 points.
+AxisRoots axis_roots(const Problem& problem, size_t modulus_index, size_t axis);
+
+// Whether it is negacyclic or on a coset.
+bool is_twisted(const Problem& problem);
+
+// scale=, times 1/N where the norm says so.
+Natural ntt_scale(const Problem& problem, size_t modulus_index);
+
+// The least M >= 2n - 2 with no prime factor over 7 that divides every p - 1, or 0 if there is none.
+int64_t bluestein_length(const Problem& problem, int64_t n);
+
+// A length's prime factors over this one go through Bluestein's algorithm together.
+constexpr int64_t largest_ntt_radix(Scalar type) { return type == Scalar::u256 ? 13 : 61; }
+
+// ml-kem and ml-dsa as the negacyclic transforms that they are. Any other problem comes back as it is.
+Problem with_standard_spelled_out(Problem problem);
+
+// Moduli, lengths, roots and orders. The shape must be within its limits.
+void validate_ntt(const Problem& problem);
+
+}  // namespace wingbeat::engine
