@@ -159,16 +159,6 @@ class Joiner {
   std::map<std::pair<size_t, size_t>, std::vector<LaunchChoice>> launches_;
 };
 
-Problem with_batch_class(Problem problem) {
-  double row_bytes = bytes_of(problem.type);
-  for (const Axis& axis : problem.axes) row_bytes *= double(axis.length);
-  for (size_t i = 1; i < problem.batch.size(); ++i) row_bytes *= double(problem.batch[i].length);
-  if (problem.op == Operator::fft) row_bytes *= 2;
-  const double rows = std::clamp(double(problem.batch[0].length), 1.0, std::ceil(kFullBatchBytes / row_bytes));
-  problem.batch[0].length = static_cast<int64_t>(std::bit_ceil(static_cast<uint64_t>(rows)));
-  return problem;
-}
-
 class Search {
  public:
   Search(const Problem& problem, const Machine& machine, bool is_wide)
@@ -298,6 +288,16 @@ class Search {
 };
 
 }  // namespace
+
+Problem with_batch_class(Problem problem) {
+  double row_bytes = bytes_of(problem.type);
+  for (const Axis& axis : problem.axes) row_bytes *= double(axis.length);
+  for (size_t i = 1; i < problem.batch.size(); ++i) row_bytes *= double(problem.batch[i].length);
+  if (problem.op == Operator::fft) row_bytes *= 2;
+  const double rows = std::clamp(double(problem.batch[0].length), 1.0, std::ceil(kFullBatchBytes / row_bytes));
+  problem.batch[0].length = static_cast<int64_t>(std::bit_ceil(static_cast<uint64_t>(rows)));
+  return problem;
+}
 
 Mapping best_mapping(const Problem& problem, const Machine& machine) { return Search(problem, machine, false).best(); }
 

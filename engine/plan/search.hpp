@@ -7,6 +7,9 @@
 
 namespace wingbeat::engine {
 
+// The problem as the search sees it: its first batch axis has the length of its class.
+Problem with_batch_class(Problem problem);
+
 // The default mapping. It depends on the batch only through its class, a power of two up to a size that fills any
 // GPU, and on the device only through its architecture's limits.
 Mapping best_mapping(const Problem& problem, const Machine& machine);
