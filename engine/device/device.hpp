@@ -3,10 +3,12 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "engine/common/device_spec.hpp"
 #include "engine/common/kernel_source.hpp"
@@ -49,6 +51,20 @@ struct Submission {
   void* stream = nullptr;
 };
 
+// A stream that waits for no other, with a clock. It serves one thread at a time.
+class TimedStream {
+ public:
+  using Work = std::function<void()>;  // Submits to `handle()`.
+
+  virtual ~TimedStream() = default;
+  virtual void* handle() const = 0;
+
+  // The same work, replayed without the host's cost for each launch.
+  virtual Work record(const Work& work) = 0;
+  // Runs the pieces back to back, waits, and returns the seconds that each took.
+  virtual std::vector<double> time(std::span<const Work> pieces) = 0;
+};
+
 // Every member may be called from any thread, whatever context is current there.
 class Device {
  public:
@@ -69,6 +85,9 @@ class Device {
   virtual void upload(std::byte* to, std::span<const std::byte> from) = 0;
   virtual void download(std::span<std::byte> to, const std::byte* from) = 0;
   virtual void synchronise(void* stream) = 0;
+
+  virtual std::unique_ptr<TimedStream> open_timed_stream() = 0;
+  virtual size_t free_bytes() = 0;
 };
 
 // Rejects a block that has more threads or shared memory than `spec` allows.

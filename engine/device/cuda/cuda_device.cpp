@@ -90,6 +90,79 @@ class CudaKernel final : public Kernel {
   KernelResources resources_;
 };
 
+class CudaTimedStream final : public TimedStream {
+ public:
+  explicit CudaTimedStream(const Context& context) : context_(context), driver_(*context.driver), calls_(driver_) {
+    const SetupScope scope(context_);
+    CUstream stream = nullptr;
+    driver_.check(driver_.cuStreamCreate(&stream, CU_STREAM_NON_BLOCKING), "make a stream for timing");
+    stream_ = owned(stream, driver_.cuStreamDestroy);
+  }
+
+  void* handle() const override { return stream_.get(); }
+
+  Work record(const Work& work) override {
+    const SetupScope scope(context_);
+    const auto graph = capture(work);
+    CUgraphExec executable = nullptr;
+    driver_.check(calls_.cuGraphInstantiateWithFlags(&executable, graph.get(), 0), "make a graph for timing");
+    return [this, replay = owned(executable, calls_.cuGraphExecDestroy)] {
+      const ContextScope inside(context_);
+      driver_.check(calls_.cuGraphLaunch(replay.get(), stream_.get()), "launch a graph");
+    };
+  }
+
+  // All is enqueued before any is waited for, so the host's pace shows only in the first piece.
+  std::vector<double> time(std::span<const Work> pieces) override {
+    const SetupScope scope(context_);
+    while (events_.size() <= pieces.size()) {
+      CUevent event = nullptr;
+      driver_.check(calls_.cuEventCreate(&event, CU_EVENT_DEFAULT), "make an event");
+      events_.push_back(owned(event, calls_.cuEventDestroy));
+    }
+    for (size_t i = 0; i <= pieces.size(); ++i) {
+      driver_.check(calls_.cuEventRecord(events_[i].get(), stream_.get()), "record an event");
+      if (i < pieces.size()) pieces[i]();
+    }
+    driver_.check(driver_.cuStreamSynchronize(stream_.get()), "finish the timed work");
+    std::vector<double> seconds;
+    for (size_t i = 0; i < pieces.size(); ++i) {
+      float milliseconds = 0;
+      driver_.check(calls_.cuEventElapsedTime(&milliseconds, events_[i].get(), events_[i + 1].get()), "read an event");
+      seconds.push_back(milliseconds * 1e-3);
+    }
+    return seconds;
+  }
+
+ private:
+  template <class Object>
+  std::shared_ptr<Object> owned(Object* object, CUresult (*destroy)(Object*)) const {
+    return {object, [context = context_, destroy](Object* made) {
+              release_quietly(context, [&](const Driver&) { return destroy(made); });
+            }};
+  }
+
+  // Relaxed, because other threads load kernels meanwhile.
+  std::shared_ptr<CUgraph_st> capture(const Work& work) const {
+    driver_.check(calls_.cuStreamBeginCapture(stream_.get(), CU_STREAM_CAPTURE_MODE_RELAXED), "begin a capture");
+    CUgraph graph = nullptr;
+    try {
+      work();
+    } catch (...) {
+      if (calls_.cuStreamEndCapture(stream_.get(), &graph) == CUDA_SUCCESS) calls_.cuGraphDestroy(graph);
+      throw;
+    }
+    driver_.check(calls_.cuStreamEndCapture(stream_.get(), &graph), "end a capture");
+    return owned(graph, calls_.cuGraphDestroy);
+  }
+
+  Context context_;
+  const Driver& driver_;
+  TimingCalls calls_;
+  std::shared_ptr<CUstream_st> stream_;
+  std::vector<std::shared_ptr<CUevent_st>> events_;
+};
+
 class CudaDevice final : public Device {
  public:
   explicit CudaDevice(const Context& context)
@@ -149,6 +222,16 @@ class CudaDevice final : public Device {
   void synchronise(void* stream) override {
     const ContextScope scope(context_);
     driver_.check(driver_.cuStreamSynchronize(static_cast<CUstream>(stream)), "finish the work on a stream");
+  }
+
+  std::unique_ptr<TimedStream> open_timed_stream() override { return std::make_unique<CudaTimedStream>(context_); }
+
+  size_t free_bytes() override {
+    const SetupScope scope(context_);
+    size_t unused = 0;
+    size_t total = 0;
+    driver_.check(TimingCalls(driver_).cuMemGetInfo(&unused, &total), "ask for the GPU's free memory");
+    return unused;
   }
 
  private:

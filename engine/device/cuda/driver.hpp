@@ -28,6 +28,8 @@ class Driver {
   }
 
  private:
+  friend class TimingCalls;
+
   Driver() = default;
   static SharedLibrary open_library();
   void* require(const char* name) const;
@@ -69,6 +71,28 @@ class Driver {
   WINGBEAT_IMPORT(cuStreamCreate);
   WINGBEAT_IMPORT(cuStreamDestroy);
   WINGBEAT_IMPORT(cuStreamSynchronize);
+};
+
+// What only measuring needs, so that other plans do not look it up.
+class TimingCalls {
+  void* require(const char* name) const { return driver_.require(name); }
+
+  const Driver& driver_;
+
+ public:
+  explicit TimingCalls(const Driver& driver) : driver_(driver) {}
+
+  WINGBEAT_IMPORT(cuMemGetInfo);
+  WINGBEAT_IMPORT(cuEventCreate);
+  WINGBEAT_IMPORT(cuEventDestroy);
+  WINGBEAT_IMPORT(cuEventRecord);
+  WINGBEAT_IMPORT_SYMBOL(cuEventElapsedTime);  // Drivers before CUDA 12.8 lack its second version.
+  WINGBEAT_IMPORT(cuStreamBeginCapture);
+  WINGBEAT_IMPORT(cuStreamEndCapture);
+  WINGBEAT_IMPORT(cuGraphInstantiateWithFlags);
+  WINGBEAT_IMPORT(cuGraphLaunch);
+  WINGBEAT_IMPORT(cuGraphDestroy);
+  WINGBEAT_IMPORT(cuGraphExecDestroy);
 #undef WINGBEAT_IMPORT
 #undef WINGBEAT_IMPORT_SYMBOL
 };

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <chrono>
 #include <utility>
 
 #include "engine/common/error.hpp"
@@ -14,6 +15,8 @@ namespace {
 // More resident blocks would find nothing new, since races are found by ordering, and would overflow the host's caches.
 constexpr int kMostResidentBlocks = 8;
 constexpr int kMostResidentThreads = 4096;
+// Those who size their work by free memory then ask for no more than can be emulated in a moment.
+constexpr size_t kReportedFreeBytes = size_t{4} << 20;
 
 struct EmulatedKernel final : Kernel {
   EmulatedKernel(std::string name, const std::string& binary, int block_threads, int block_shared_bytes)
@@ -44,6 +47,22 @@ uint32_t resident_blocks(const DeviceSpec& spec, const EmulatedKernel& kernel) {
   const int most = std::min(kMostResidentBlocks, kMostResidentThreads / kernel.threads);
   return static_cast<uint32_t>(std::clamp(spec.sm_count * std::max(per_sm, 1), 1, most));
 }
+
+class HostTimedStream final : public TimedStream {
+ public:
+  void* handle() const override { return nullptr; }
+  Work record(const Work& work) override { return work; }
+
+  std::vector<double> time(std::span<const Work> pieces) override {
+    std::vector<double> seconds;
+    for (const Work& piece : pieces) {
+      const auto start = std::chrono::steady_clock::now();
+      piece();
+      seconds.push_back(std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+    }
+    return seconds;
+  }
+};
 
 // A submission runs to its end on the caller's thread, and keeps all its state there.
 class Emulator final : public Device {
@@ -88,6 +107,8 @@ class Emulator final : public Device {
   void upload(std::byte* to, std::span<const std::byte> from) override { std::copy(from.begin(), from.end(), to); }
   void download(std::span<std::byte> to, const std::byte* from) override { std::copy_n(from, to.size(), to.begin()); }
   void synchronise(void* /*stream*/) override {}
+  std::unique_ptr<TimedStream> open_timed_stream() override { return std::make_unique<HostTimedStream>(); }
+  size_t free_bytes() override { return kReportedFreeBytes; }
 
   BankTraffic traffic() const { return {wavefronts_, conflicts_}; }
 
