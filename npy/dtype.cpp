@@ -96,7 +96,7 @@ std::string descr_of(const Dtype& dtype) {
 
 Dtype stored_dtype(std::string_view type, bool is_complex) {
   if (type == "u32") return {Kind::unsigned_integer, 4};
-  if (type == "u64") return {Kind::unsigned_integer, 8};
+  if (type == "u64" || type == "u256") return {Kind::unsigned_integer, 8};
   if (type == "bf16") return {Kind::bfloat, 2, is_complex};
   for (const size_t bytes : {2, 4, 8}) {
     const Dtype dtype{Kind::floating, bytes, is_complex};

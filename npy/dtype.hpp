@@ -22,7 +22,7 @@ struct Dtype {
 Dtype parse_descr(std::string_view descr);
 std::string descr_of(const Dtype& dtype);
 
-// The problem text's spelling, such as "bf16".
+// The problem text's spelling, such as "bf16". For "u256" it is the dtype of one limb.
 Dtype stored_dtype(std::string_view type, bool is_complex);
 std::string type_name(const Dtype& dtype);
 

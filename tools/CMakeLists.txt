@@ -1,7 +1,7 @@
 find_package(CLI11 2 REQUIRED)
 
 # Arranging arrays, and exit statuses, which the command shares with the example and the tests.
-add_library(wingbeat_cli STATIC cli/arrangement.cpp cli/exit_status.cpp)
+add_library(wingbeat_cli STATIC cli/arrangement.cpp cli/exit_status.cpp cli/residues.cpp)
 target_include_directories(wingbeat_cli PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(wingbeat_cli PUBLIC wingbeat::wingbeat wingbeat_npy CLI11::CLI11)
 

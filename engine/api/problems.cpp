@@ -1,11 +1,26 @@
 #include "engine/api/handles.hpp"
 #include "engine/problem/geometry.hpp"
+#include "engine/problem/ntt.hpp"
 #include "engine/problem/words.hpp"
 
 using namespace wingbeat::engine;
 using namespace wingbeat::engine::api;
 
 namespace {
+
+List limbs_of(const std::vector<Natural>& values) {
+  List limbs;
+  for (const Natural& value : values) limbs.insert(limbs.end(), value.limbs.begin(), value.limbs.end());
+  return limbs;
+}
+
+std::vector<Natural> roots_of(const Problem& problem) {
+  std::vector<Natural> roots;
+  for (size_t modulus = 0; modulus < problem.ntt.moduli.size(); ++modulus) {
+    for (size_t axis = 0; axis < problem.axes.size(); ++axis) roots.push_back(defining_root(problem, modulus, axis));
+  }
+  return roots;
+}
 
 Attributes problem_attributes(const Problem& problem) {
   return {{WINGBEAT_PROBLEM_TEXT, to_text(problem)},
@@ -16,7 +31,9 @@ Attributes problem_attributes(const Problem& problem) {
           {WINGBEAT_PROBLEM_BATCH, lengths_of(problem.batch)},
           {WINGBEAT_PROBLEM_TRANSFORM_COUNT, transform_count(problem)},
           {WINGBEAT_PROBLEM_INVERSE, int64_t{problem.inverse}},
-          {WINGBEAT_PROBLEM_IN_PLACE, int64_t{problem.in_place}}};
+          {WINGBEAT_PROBLEM_IN_PLACE, int64_t{problem.in_place}},
+          {WINGBEAT_PROBLEM_MODULI, limbs_of(problem.ntt.moduli)},
+          {WINGBEAT_PROBLEM_ROOTS, limbs_of(roots_of(problem))}};
 }
 
 Attributes operand_attributes(const Problem& problem, Side side) {

@@ -28,18 +28,6 @@ int64_t common_order(const Problem& problem) {
   return order;
 }
 
-Natural root_of_order(const Problem& problem, const PrimeField& field, size_t modulus_index, int64_t order) {
-  const NttOptions& ntt = problem.ntt;
-  if (ntt.smallest_root || !ntt.roots.empty()) {
-    const int64_t common = common_order(problem);
-    return field.power(ntt.smallest_root ? field.smallest_root(common) : ntt.roots.at(modulus_index), common / order);
-  }
-  const FieldPreset* const preset = find_preset(ntt.field);
-  if (preset == nullptr || !is_power_of_two(order)) return field.default_root(order);
-  if (preset->root == 0) return field.root_from(preset->generator, order);
-  return field.power(preset->root, (int64_t{1} << preset->two_adicity) / order);
-}
-
 // A modulus as a message names it.
 std::string modulus_text(const Problem& problem, const Natural& modulus) {
   return problem.ntt.field.empty() ? "modulus " + to_text(modulus) : "field=" + problem.ntt.field;
@@ -65,11 +53,6 @@ void check_moduli(const Problem& problem) {
   const std::vector<Natural>& moduli = problem.ntt.moduli;
   if (moduli.empty()) reject("ntt needs a prime: give modulus=P, or a preset such as field=goldilocks");
   for (const Natural& modulus : moduli) check_modulus(problem, modulus);
-  if (transform_count(problem) % static_cast<int64_t>(moduli.size()) != 0) {
-    reject(
-        "modulus= lists {0} primes, which the transforms take in turn, but the batch is {1}: make it a multiple of {0}",
-        moduli.size(), transform_count(problem));
-  }
 }
 
 void check_standard(const Problem& problem) {
@@ -162,10 +145,25 @@ void check_roots(const Problem& problem, const PrimeField& field, size_t modulus
 
 }  // namespace
 
+Natural defining_root(const Problem& problem, size_t modulus_index, size_t axis) {
+  const NttOptions& ntt = problem.ntt;
+  const FieldPreset* const preset = find_preset(ntt.field);
+  if (preset != nullptr && preset->is_standard) return preset->root;
+  const PrimeField field(ntt.moduli.at(modulus_index));
+  const int64_t order = axis_order(problem, axis);
+  if (ntt.smallest_root || !ntt.roots.empty()) {
+    const int64_t common = common_order(problem);
+    return field.power(ntt.smallest_root ? field.smallest_root(common) : ntt.roots.at(modulus_index), common / order);
+  }
+  if (preset == nullptr || !is_power_of_two(order)) return field.default_root(order);
+  if (preset->root == 0) return field.root_from(preset->generator, order);
+  return field.power(preset->root, (int64_t{1} << preset->two_adicity) / order);
+}
+
 AxisRoots axis_roots(const Problem& problem, size_t modulus_index, size_t axis) {
   if (is_standard_field(problem.ntt.field)) return axis_roots(with_standard_spelled_out(problem), modulus_index, axis);
   const PrimeField field(problem.ntt.moduli.at(modulus_index));
-  const Natural root = root_of_order(problem, field, modulus_index, axis_order(problem, axis));
+  const Natural root = defining_root(problem, modulus_index, axis);
   const Natural coset = field.reduce(problem.ntt.coset);
   if (!problem.ntt.negacyclic) return {root, coset};
   return {field.multiply(root, root), field.multiply(coset, root)};
@@ -240,6 +238,15 @@ void validate_ntt(const Problem& problem) {
   for (size_t axis = 0; axis < problem.axes.size(); ++axis) {
     check_large_factors(problem, transform_length(problem, axis));
     for (const Side side : kSides) check_reversal(problem, axis, side);
+  }
+}
+
+void validate_ntt_batch(const Problem& problem) {
+  const std::vector<Natural>& moduli = problem.ntt.moduli;
+  if (transform_count(problem) % static_cast<int64_t>(moduli.size()) != 0) {
+    reject(
+        "modulus= lists {0} primes, which the transforms take in turn, but the batch is {1}: make it a multiple of {0}",
+        moduli.size(), transform_count(problem));
   }
 }
 

@@ -19,6 +19,9 @@ struct AxisRoots {
 // The forward values, even for `inverse`. For ml-kem, those of its two transforms of 128 points.
 AxisRoots axis_roots(const Problem& problem, size_t modulus_index, size_t axis);
 
+// What root= would name if this were the only axis: psi if negacyclic, else the root above.
+Natural defining_root(const Problem& problem, size_t modulus_index, size_t axis);
+
 // Whether it is negacyclic or on a coset.
 bool is_twisted(const Problem& problem);
 
@@ -36,5 +39,8 @@ Problem with_standard_spelled_out(Problem problem);
 
 // Moduli, lengths, roots and orders. The shape must be within its limits.
 void validate_ntt(const Problem& problem);
+
+// That the moduli share the batch evenly.
+void validate_ntt_batch(const Problem& problem);
 
 }  // namespace wingbeat::engine

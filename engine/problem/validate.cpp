@@ -165,6 +165,8 @@ void validate_layout(const Problem& problem) {
   refuse(self_overlap(dimensions_of(problem, Side::output)), "the output overlaps itself",
          "choose ostride= and odist= so that each step clears all that the smaller steps cover");
   if (problem.in_place) check_in_place(problem);
+  // Last, because a caller who takes the batch from a file wants to hear of every other fault first.
+  if (problem.op == Operator::ntt) validate_ntt_batch(problem);
 }
 
 }  // namespace wingbeat::engine

@@ -19,7 +19,7 @@ inline constexpr int kLog2MaxElements = 58;
 // All that does not depend on strides. Once this passes, packed strides can be computed.
 void validate_definition(const Problem& problem);
 
-// Spans, overlap and in-place layouts.
+// Spans, overlap, in-place layouts, and how moduli share the batch.
 void validate_layout(const Problem& problem);
 
 }  // namespace wingbeat::engine

@@ -6,12 +6,15 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <initializer_list>
 #include <iomanip>
 #include <limits>
 #include <locale>
 #include <map>
 #include <sstream>
 #include <string>
+#include <type_traits>
+#include <utility>
 #include <vector>
 
 namespace wingbeat {
@@ -30,10 +33,44 @@ enum class Operator {
   hadamard,
   subset_zeta,
   superset_zeta,
-  structured
+  structured,
+  ntt
 };
-enum class Type { f16, bf16, f32, f64, u32, u64 };
+enum class Type { f16, bf16, f32, f64, u32, u64, u256 };
 enum class Norm { backward, ortho, forward, none };
+enum class Order { natural, reversed };
+enum class Field {
+  goldilocks,
+  goldilocks_plonky2,
+  babybear,
+  babybear_sppark,
+  koalabear,
+  bn254,
+  bn254_halo2,
+  bls12_381,
+  ml_kem,
+  ml_dsa
+};
+
+// A u256 as it lies in memory: the low limb first.
+using Limbs = std::array<uint64_t, 4>;
+
+// A modulus, root, coset or scale of an ntt: a built-in integer, limbs, or decimal or "0x" text.
+class Integer {
+ public:
+  template <class Value, class = std::enable_if_t<std::is_integral_v<Value>>>
+  Integer(Value value) : text_(std::to_string(value)) {}
+  Integer(std::string digits) : text_(std::move(digits)) {}
+  Integer(const char* digits) : text_(digits) {}
+  Integer(const Limbs& limbs) : text_("0x") {
+    for (int bit = 252; bit >= 0; bit -= 4) text_ += "0123456789abcdef"[limbs[bit / 64] >> (bit % 64) & 15];
+  }
+
+  const std::string& text() const { return text_; }
+
+ private:
+  std::string text_;
+};
 
 namespace detail {
 
@@ -43,10 +80,17 @@ std::string spelling(Enum value, const char* const (&names)[Count]) {
   return index < Count ? names[index] : "?";
 }
 
-inline std::string joined(const std::vector<int64_t>& values, const char* separator) {
+template <class Integers>
+std::string joined(const Integers& values, const char* separator) {
   std::string text;
-  for (const int64_t value : values) text += (text.empty() ? "" : separator) + std::to_string(value);
+  for (const auto& value : values) text += (text.empty() ? "" : separator) + Integer(value).text();
   return text;
+}
+
+inline std::vector<Limbs> as_limbs(const std::vector<int64_t>& list) {
+  std::vector<Limbs> values(list.size() / 4);
+  for (size_t i = 0; i < list.size(); ++i) values[i / 4][i % 4] = static_cast<uint64_t>(list[i]);
+  return values;
 }
 
 inline std::string digits_of(double value) {
@@ -61,10 +105,17 @@ inline std::string digits_of(double value) {
 
 inline std::string to_string(Operator op) {
   return detail::spelling(op, {"fft", "rfft", "dct1", "dct2", "dct3", "dct4", "dst1", "dst2", "dst3", "dst4",
-                               "hadamard", "subset-zeta", "superset-zeta", "structured"});
+                               "hadamard", "subset-zeta", "superset-zeta", "structured", "ntt"});
 }
-inline std::string to_string(Type type) { return detail::spelling(type, {"f16", "bf16", "f32", "f64", "u32", "u64"}); }
+inline std::string to_string(Type type) {
+  return detail::spelling(type, {"f16", "bf16", "f32", "f64", "u32", "u64", "u256"});
+}
 inline std::string to_string(Norm norm) { return detail::spelling(norm, {"backward", "ortho", "forward", "none"}); }
+inline std::string to_string(Order order) { return detail::spelling(order, {"natural", "reversed"}); }
+inline std::string to_string(Field field) {
+  return detail::spelling(field, {"goldilocks", "goldilocks-plonky2", "babybear", "babybear-sppark", "koalabear",
+                                  "bn254", "bn254-halo2", "bls12-381", "ml-kem", "ml-dsa"});
+}
 
 // Setting an option again replaces it.
 class ProblemBuilder {
@@ -105,6 +156,32 @@ class ProblemBuilder {
       for (size_t i = 0; i < matrix.size(); ++i) list += (i == 0 ? "" : ",") + detail::digits_of(matrix[i]);
     }
     return set("matrices", list);
+  }
+
+  // For ntt. A list is in braces, or is any container of what an Integer is made from.
+  ProblemBuilder& field(Field preset) { return set("field", to_string(preset)); }
+  ProblemBuilder& modulus(const Integer& prime) { return set("modulus", prime.text()); }
+  template <class Integers = std::initializer_list<Integer>>
+  ProblemBuilder& moduli(const Integers& primes) {
+    return set("modulus", detail::joined(primes, ","));
+  }
+  ProblemBuilder& root(const Integer& value) { return set("root", value.text()); }
+  template <class Integers = std::initializer_list<Integer>>
+  ProblemBuilder& roots(const Integers& values) {
+    return set("root", detail::joined(values, ","));
+  }
+  ProblemBuilder& smallest_root() { return set("root", "smallest"); }
+  ProblemBuilder& negacyclic(bool on = true) { return flag("negacyclic", on); }
+  ProblemBuilder& coset(const Integer& shift) { return set("coset", shift.text()); }
+  ProblemBuilder& extend(int64_t factor) { return set("extend", std::to_string(factor)); }
+  ProblemBuilder& input_order(Order order) { return set("iorder", to_string(order)); }
+  ProblemBuilder& output_order(Order order) { return set("oorder", to_string(order)); }
+  ProblemBuilder& scale(const Integer& factor) { return set("scale", factor.text()); }
+
+  // Without this a 64-bit factor would be rounded to a double.
+  template <class Value, class = std::enable_if_t<std::is_integral_v<Value>>>
+  ProblemBuilder& scale(Value factor) {
+    return scale(Integer(factor));
   }
 
   std::string text() const {

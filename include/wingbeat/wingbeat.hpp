@@ -93,6 +93,8 @@ class Problem {
   int64_t transform_count() const { return integer_of(WINGBEAT_PROBLEM_TRANSFORM_COUNT); }
   bool is_inverse() const { return integer_of(WINGBEAT_PROBLEM_INVERSE) != 0; }
   bool is_in_place() const { return integer_of(WINGBEAT_PROBLEM_IN_PLACE) != 0; }
+  std::vector<Limbs> moduli() const { return detail::as_limbs(list_of(WINGBEAT_PROBLEM_MODULI)); }
+  std::vector<Limbs> roots() const { return detail::as_limbs(list_of(WINGBEAT_PROBLEM_ROOTS)); }
   Layout input() const { return layout_of(WINGBEAT_INPUT); }
   Layout output() const { return layout_of(WINGBEAT_OUTPUT); }
 

@@ -15,7 +15,7 @@ namespace {
 using npy::Shape;
 
 std::string arranged(const std::string& problem, const Shape& shape, const std::vector<int>& axes = {}) {
-  return cli::arrange(Problem(problem), shape, axes).problem.text();
+  return cli::arrange(cli::parse_for_file(problem), shape, axes).problem.text();
 }
 
 }  // namespace

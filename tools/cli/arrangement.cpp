@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <optional>
 
 #include "npy/npy.hpp"
 #include "npy/refuse.hpp"
@@ -12,6 +13,7 @@ namespace {
 using Indices = std::vector<size_t>;
 
 constexpr size_t kMaxBatchAxes = 8;
+constexpr int64_t kLimbs = std::tuple_size_v<Limbs>;
 
 bool contains(const Indices& indices, size_t index) { return std::count(indices.begin(), indices.end(), index) > 0; }
 
@@ -70,7 +72,6 @@ Indices resolve_axes(const std::vector<int>& given, size_t rank, const Shape& fi
 
 // A single count matches any axes with that product.
 void check_batch(const Problem& problem, Shape file_batch) {
-  if (!problem.has_option("batch")) return;
   Shape given = problem.batch();
   std::erase(given, 1);
   std::erase(file_batch, 1);
@@ -139,7 +140,8 @@ std::string layout_options(char side, const Shape& strides, const Indices& axes,
   return text + fmt::format(" {}dist={}", side, fmt::join(pick(strides, nesting.batch_dimensions), ","));
 }
 
-Arrangement arrange_shaped(const Problem& problem, const Shape& file_shape, const Indices& axes) {
+Arrangement arrange_shaped(const WrittenProblem& written, const Shape& file_shape, const Indices& axes) {
+  const Problem& problem = written.problem;
   const Shape needed = problem.input().shape;
   if (pick(file_shape, axes) != needed) {
     npy::refuse(
@@ -151,7 +153,7 @@ Arrangement arrange_shaped(const Problem& problem, const Shape& file_shape, cons
   for (size_t dimension = 0; dimension < file_shape.size(); ++dimension) {
     if (!contains(axes, dimension)) others.push_back(dimension);
   }
-  check_batch(problem, pick(file_shape, others));
+  if (written.has_batch) check_batch(problem, pick(file_shape, others));
   const Nesting nesting = choose_nesting(problem, axes, others, file_shape);
   const Placement input = shaped_placement(problem, problem.input(), file_shape, axes, nesting.order);
   const Placement output = shaped_placement(problem, problem.output(), file_shape, axes, nesting.order);
@@ -162,15 +164,65 @@ Arrangement arrange_shaped(const Problem& problem, const Shape& file_shape, cons
   return {problem.with(options), input, output};
 }
 
+// The first option that gives a stride or a distance, or null.
+const char* layout_option(const Problem& problem) {
+  for (const char* option : {"istride", "ostride", "idist", "odist"}) {
+    if (problem.has_option(option)) return option;
+  }
+  return nullptr;
+}
+
+Arrangement arrange_elements(const WrittenProblem& written, const Shape& shape, const std::vector<int>& axes) {
+  const char* const option = layout_option(written.problem);
+  if (option == nullptr)
+    return arrange_shaped(written, shape, resolve_axes(axes, written.problem.shape().size(), shape));
+  if (!axes.empty()) npy::refuse("--axes sets the strides itself: leave out either it or {}=", option);
+  return arrange_flat(written.problem, shape);
+}
+
+void add_limb_axis(Placement& placement) {
+  for (int64_t& stride : placement.format.strides) stride *= kLimbs;
+  placement.format.strides.push_back(1);
+  placement.shape.push_back(kLimbs);
+}
+
+std::optional<Problem> with_empty_batch(const std::string& text) {
+  try {
+    return Problem(text + " batch=0");
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
 }  // namespace
 
-Arrangement arrange(const Problem& problem, const Shape& file_shape, const std::vector<int>& axes) {
-  for (const char* option : {"istride", "ostride", "idist", "odist"}) {
-    if (!problem.has_option(option)) continue;
-    if (!axes.empty()) npy::refuse("--axes sets the strides itself: leave out either it or {}=", option);
-    return arrange_flat(problem, file_shape);
+WrittenProblem parse_for_file(const std::string& text) {
+  try {
+    const Problem problem(text);
+    return {problem, problem.has_option("batch")};
+  } catch (const Error&) {
+    const std::optional<Problem> open = with_empty_batch(text);
+    if (!open || layout_option(*open) != nullptr) throw;
+    return {*open, false};
   }
-  return arrange_shaped(problem, file_shape, resolve_axes(axes, problem.shape().size(), file_shape));
+}
+
+bool has_limbs(const Problem& problem) { return problem.type_name() == "u256"; }
+
+Arrangement arrange(const WrittenProblem& written, const Shape& file_shape, const std::vector<int>& axes) {
+  if (!has_limbs(written.problem)) return arrange_elements(written, file_shape, axes);
+  if (file_shape.empty() || file_shape.back() != kLimbs) {
+    npy::refuse("u256 takes a last axis of {} uint64 limbs, low first, and the file's shape is {}: split each value",
+                kLimbs, npy::shape_text(file_shape));
+  }
+  try {
+    Arrangement arrangement = arrange_elements(written, Shape(file_shape.begin(), file_shape.end() - 1), axes);
+    add_limb_axis(arrangement.input);
+    add_limb_axis(arrangement.output);
+    return arrangement;
+  } catch (const npy::Refusal& refusal) {
+    npy::refuse("not counting the file's last axis, of limbs, {}", refusal.what());
+  }
 }
 
 }  // namespace wingbeat::cli

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <string>
 #include <vector>
 
 #include "npy/convert.hpp"
@@ -27,7 +28,19 @@ struct Arrangement {
   Placement output;
 };
 
-// `axes` are the file's axes that SHAPE lists. If it is empty they are the last ones.
-Arrangement arrange(const Problem& problem, const Shape& file_shape, const std::vector<int>& axes);
+// A problem as the user wrote it, before the file is known.
+struct WrittenProblem {
+  Problem problem;
+  bool has_batch = false;
+};
+
+// A list of moduli is valid only with a batch that it divides. If the text leaves that to the file, 0 stands in.
+WrittenProblem parse_for_file(const std::string& text);
+
+// Whether its files have a last axis of limbs.
+bool has_limbs(const Problem& problem);
+
+// `axes` are the file's axes that SHAPE lists, not counting one of limbs. If it is empty they are the last ones.
+Arrangement arrange(const WrittenProblem& written, const Shape& file_shape, const std::vector<int>& axes);
 
 }  // namespace wingbeat::cli

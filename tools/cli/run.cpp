@@ -3,6 +3,7 @@
 #include "npy/npy.hpp"
 #include "tools/cli/arrangement.hpp"
 #include "tools/cli/commands.hpp"
+#include "tools/cli/residues.hpp"
 
 namespace wingbeat::cli {
 namespace {
@@ -15,11 +16,11 @@ struct Input {
 };
 
 Input load(const RunRequest& request) {
-  const Problem problem(request.plan.problem);
+  const WrittenProblem written = parse_for_file(request.plan.problem);
   const npy::NpyArray array = npy::read_npy(request.input_path);
-  Arrangement arrangement = arrange(problem, array.header.shape, request.axes);
+  Arrangement arrangement = arrange(written, array.header.shape, request.axes);
   const Placement& input = arrangement.input;
-  Buffer buffer(std::max(input.buffer_bytes, problem.is_in_place() ? arrangement.output.buffer_bytes : 0));
+  Buffer buffer(std::max(input.buffer_bytes, written.problem.is_in_place() ? arrangement.output.buffer_bytes : 0));
   npy::convert(input.shape, array.header.format(), array.data.data(), input.format, buffer.data() + input.array_offset);
   return {std::move(arrangement), std::move(buffer)};
 }
@@ -29,9 +30,10 @@ Binding bind(wingbeat_operand operand, const Placement& placement, const Buffer&
 }
 
 Buffer transform(const Arrangement& arrangement, Buffer input, const Options& options) {
-  const Plan plan(arrangement.problem, options);
   const bool in_place = arrangement.problem.is_in_place();
   Buffer output(in_place ? 0 : arrangement.output.buffer_bytes);
+  check_reduced(arrangement, input.data());
+  const Plan plan(arrangement.problem, options);
   plan.execute_host({bind(WINGBEAT_INPUT, arrangement.input, input),
                      bind(WINGBEAT_OUTPUT, arrangement.output, in_place ? input : output)});
   return std::move(in_place ? input : output);

@@ -1,0 +1,62 @@
+#include "tools/cli/residues.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "npy/refuse.hpp"
+
+namespace wingbeat::cli {
+namespace {
+
+constexpr Limbs kGoldilocks{0xffffffff00000001};
+
+bool is_less(const Limbs& a, const Limbs& b) {
+  return std::lexicographical_compare(a.rbegin(), a.rend(), b.rbegin(), b.rend());
+}
+
+std::string text_of(const Limbs& value) {
+  return is_less(value, {0, 1}) ? std::to_string(value[0]) : Integer(value).text();
+}
+
+// In row-major order.
+template <class Visit>
+void for_each_offset(const Shape& extents, const Shape& strides, int64_t offset, const Visit& visit, size_t axis = 0) {
+  if (axis == extents.size()) return visit(offset);
+  for (int64_t index = 0; index < extents[axis]; ++index) {
+    for_each_offset(extents, strides, offset + index * strides[axis], visit, axis + 1);
+  }
+}
+
+Shape file_index(const Placement& placement, int64_t byte) {
+  const int64_t scalar = (byte - placement.array_offset) / placement.format.dtype.bytes();
+  Shape index(placement.shape.size());
+  for (size_t axis = 0; axis < index.size(); ++axis) {
+    index[axis] = scalar / placement.format.strides[axis] % placement.shape[axis];
+  }
+  return index;
+}
+
+}  // namespace
+
+void check_reduced(const Arrangement& arrangement, const std::byte* input_buffer) {
+  const Problem& problem = arrangement.problem;
+  const std::vector<Limbs> moduli = problem.moduli();
+  const Layout layout = problem.input();
+  if (moduli.empty() || (problem.type_name() == "u64" && moduli == std::vector{kGoldilocks})) return;
+  size_t row = 0;
+  for_each_offset(problem.batch(), layout.distances, 0, [&](int64_t start) {
+    const Limbs& modulus = moduli[row++ % moduli.size()];
+    for_each_offset(layout.shape, layout.strides, start, [&](int64_t element) {
+      const int64_t byte = arrangement.input.pointer_offset + element * layout.element_bytes;
+      Limbs value{};
+      std::memcpy(value.data(), input_buffer + byte, layout.element_bytes);
+      if (is_less(value, modulus)) return;
+      Shape index = file_index(arrangement.input, byte);
+      if (has_limbs(problem)) index.pop_back();
+      npy::refuse("the input's element [{}] holds {}, which is not under its modulus, {}: reduce the data first",
+                  fmt::join(index, ", "), text_of(value), text_of(modulus));
+    });
+  });
+}
+
+}  // namespace wingbeat::cli
