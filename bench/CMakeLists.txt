@@ -27,6 +27,10 @@ find_package(CLI11 REQUIRED)
 add_executable(wingbeat-fit fit.cpp)
 target_link_libraries(wingbeat-fit PRIVATE wingbeat_bench_core CLI11::CLI11)
 
+add_executable(wingbeat-plan-times plan_times.cpp)
+target_link_libraries(wingbeat-plan-times PRIVATE wingbeat::wingbeat fmt::fmt)
+target_compile_options(wingbeat-plan-times PRIVATE -O0)
+
 find_package(CUDAToolkit 12 QUIET)
 if(NOT TARGET CUDA::cufft OR NOT TARGET CUDA::cudart_static)
   message(STATUS "wingbeat-bench is skipped: it needs a CUDA toolkit with cuFFT")

@@ -1,6 +1,7 @@
 #include "cache/entry.hpp"
 
 #include <array>
+#include <cstddef>
 #include <type_traits>
 
 namespace wingbeat::cache {
@@ -41,6 +42,12 @@ std::optional<Entry> decode(std::string_view file, Hash key) {
   Entry entry{std::string(file.substr(0, header.producer_size)), std::string(file.substr(header.producer_size))};
   if (header != header_for(entry, key)) return std::nullopt;
   return entry;
+}
+
+bool is_other_format(std::string_view file) {
+  Header header;
+  if (file.copy(reinterpret_cast<char*>(&header), sizeof(header)) < offsetof(Header, producer_size)) return false;
+  return header.magic == kMagic && header.format_version != kFormatVersion;
 }
 
 }  // namespace wingbeat::cache

@@ -21,4 +21,7 @@ std::string encode(const Entry& entry, Hash key);
 // Nothing, unless `file` is whole, in this version's format, and was encoded for `key`.
 std::optional<Entry> decode(std::string_view file, Hash key);
 
+// Whether `file` starts as an entry does, but with another format version.
+bool is_other_format(std::string_view file);
+
 }  // namespace wingbeat::cache

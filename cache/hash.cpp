@@ -2,6 +2,7 @@
 
 #include <array>
 #include <bit>
+#include <charconv>
 #include <cstring>
 
 namespace wingbeat::cache {
@@ -52,6 +53,14 @@ std::string to_hex(Hash hash) {
     for (int shift = 60; shift >= 0; shift -= 4) text += "0123456789abcdef"[(word >> shift) & 15];
   }
   return text;
+}
+
+std::optional<Hash> from_hex(std::string_view text) {
+  if (text.size() != 32) return std::nullopt;
+  Hash hash;
+  std::from_chars(text.data(), text.data() + 16, hash.low, 16);
+  std::from_chars(text.data() + 16, text.data() + 32, hash.high, 16);
+  return to_hex(hash) == text ? std::optional(hash) : std::nullopt;
 }
 
 }  // namespace wingbeat::cache

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -19,5 +20,6 @@ Hash hash_of(std::string_view bytes, Hash before = {});
 
 // 32 digits.
 std::string to_hex(Hash hash);
+std::optional<Hash> from_hex(std::string_view text);
 
 }  // namespace wingbeat::cache

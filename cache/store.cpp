@@ -1,15 +1,19 @@
 #include "cache/store.hpp"
 
 #include <cerrno>
+#include <ctime>
 #include <stdexcept>
 #include <system_error>
 #include <utility>
+
+#include "cache/directory.hpp"
 
 namespace wingbeat::cache {
 namespace {
 
 constexpr size_t kLongestName = 160;  // With the hash and a temporary suffix, still under NAME_MAX.
 constexpr off_t kLargestFile = off_t{256} << 20;
+constexpr time_t kSecondsBetweenMarks = 60;  // So that many ranks starting at once do not all write.
 
 template <class Result>
 Result checked(Result result, const char* call) {
@@ -64,7 +68,7 @@ Store::Store(Settings settings, FaultHandler on_fault, FileSystem files)
 std::filesystem::path Store::path_of(const Key& key) const {
   std::string name = key.name.substr(0, kLongestName);
   for (char& letter : name) letter = is_portable(letter) ? letter : '_';
-  return settings_.directory / (name + "-" + to_hex(key.hash));
+  return settings_.directory / (name + "-" + to_hex(key.hash) + kEntrySuffix);
 }
 
 std::optional<Entry> Store::find(const Key& key) const {
@@ -74,7 +78,8 @@ std::optional<Entry> Store::find(const Key& key) const {
     const std::optional<std::string> file = read_file(path);
     if (!file) return std::nullopt;
     if (std::optional<Entry> entry = decode(*file, key.hash)) return entry;
-    on_fault_(path.string() + " is damaged or in another format, and is ignored");
+    on_fault_("cannot use " + path.string() +
+              (is_other_format(*file) ? ": it is in another version's format" : ": it is damaged"));
   } catch (const std::runtime_error& error) {
     on_fault_("cannot use " + path.string() + ": " + error.what());
   }
@@ -84,14 +89,20 @@ std::optional<Entry> Store::find(const Key& key) const {
 bool Store::publish(const Key& key, const Entry& entry) const {
   if (settings_.mode != Mode::readwrite || settings_.directory.empty()) return false;
   const std::filesystem::path path = path_of(key);
+  const std::string file = encode(entry, key.hash);
   try {
     make_private_directory(settings_.directory);
-    write_file(path, encode(entry, key.hash));
-    return true;
+    write_file(path, file);
   } catch (const std::runtime_error& error) {
     on_fault_("cannot write " + path.string() + ": " + error.what());
     return false;
   }
+  try {
+    keep_within_limit(settings_, std::ssize(file));
+  } catch (const std::runtime_error& error) {
+    on_fault_(error.what());
+  }
+  return true;
 }
 
 std::optional<std::string> Store::read_file(const std::filesystem::path& path) const {
@@ -104,6 +115,10 @@ std::optional<std::string> Store::read_file(const std::filesystem::path& path) c
   if (could_be_planted(status)) throw std::runtime_error("another user put it in a directory that anyone can write");
   std::string bytes(static_cast<size_t>(status.st_size), '\0');
   file.transfer(files_.read, "read", bytes.data(), bytes.size());
+  // Access times are often not kept, so the modification time stands for the last use. Only the owner can set it.
+  if (settings_.mode == Mode::readwrite && std::abs(std::time(nullptr) - status.st_mtime) > kSecondsBetweenMarks) {
+    files_.futimens(descriptor, nullptr);
+  }
   return bytes;
 }
 
@@ -115,11 +130,18 @@ bool Store::could_be_planted(const struct stat& file) const {
   return (directory.st_mode & S_IWOTH) != 0;
 }
 
+bool Store::is_shared() const {
+  struct stat marker {};
+  return files_.stat((settings_.directory / kSharedMarker).c_str(), &marker) == 0;
+}
+
 // There is no fsync: a file that a crash cuts short fails its checksum.
 void Store::write_file(const std::filesystem::path& path, std::string_view bytes) const {
   std::string temporary = path.string() + ".XXXXXX";
-  OpenFile file(files_.mkostemp(temporary.data(), O_CLOEXEC), files_);
+  const int descriptor = files_.mkostemp(temporary.data(), O_CLOEXEC);
+  OpenFile file(descriptor, files_);
   try {
+    if (is_shared()) checked(files_.fchmod(descriptor, S_IRUSR | S_IWUSR | S_IRGRP | S_IROTH), "fchmod");
     file.transfer(files_.write, "write", bytes.data(), bytes.size());
     file.close();
     checked(files_.rename(temporary.c_str(), path.c_str()), "rename");

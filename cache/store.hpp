@@ -22,7 +22,7 @@ struct Key {
   Hash hash;         // Of everything that affects the bytes.
 };
 
-// Every call that the store makes to the file system, so that tests can make each of them fail.
+// The calls that find and publish an entry, so that tests can make each of them fail.
 struct FileSystem {
   int (*open)(const char*, int) = [](const char* path, int flags) { return ::open(path, flags); };
   int (*mkostemp)(char*, int) = ::mkostemp;
@@ -34,6 +34,8 @@ struct FileSystem {
   int (*mkdir)(const char*, mode_t) = ::mkdir;
   int (*rename)(const char*, const char*) = ::rename;
   int (*unlink)(const char*) = ::unlink;
+  int (*fchmod)(int, mode_t) = ::fchmod;
+  int (*futimens)(int, const timespec*) = ::futimens;
 };
 
 // A fault goes to the handler. To the caller it is only a miss, or an entry that was not kept.
@@ -43,19 +45,23 @@ class Store {
 
   Store(Settings settings, FaultHandler on_fault, FileSystem files = {});
 
-  // Never writes, locks or lists the directory.
+  // Never locks or lists the directory. In readwrite mode it marks the entry as used; otherwise it writes nothing.
   std::optional<Entry> find(const Key& key) const;
 
-  // Replaces any entry for `key`. Returns whether it was kept.
+  // Replaces any entry for `key`, and evicts others if the cache is over its limit. Returns whether it was written.
   bool publish(const Key& key, const Entry& entry) const;
 
   std::filesystem::path path_of(const Key& key) const;
+  const Settings& settings() const { return settings_; }
+
+  // Unchecked bytes, or nothing if there is no such file. A fault is thrown, as std::runtime_error.
+  std::optional<std::string> read_file(const std::filesystem::path& path) const;
 
  private:
-  std::optional<std::string> read_file(const std::filesystem::path& path) const;
   void write_file(const std::filesystem::path& path, std::string_view bytes) const;
   void make_private_directory(const std::filesystem::path& directory) const;
   bool could_be_planted(const struct stat& file) const;
+  bool is_shared() const;
 
   Settings settings_;
   FaultHandler on_fault_;

@@ -1,11 +1,11 @@
 find_package(CLI11 2 REQUIRED)
 
 # Arranging arrays, and exit statuses, which the command shares with the example and the tests.
-add_library(wingbeat_cli STATIC cli/arrangement.cpp cli/exit_status.cpp cli/residues.cpp)
+add_library(wingbeat_cli STATIC cli/arrangement.cpp cli/exit_status.cpp cli/progress_bar.cpp cli/residues.cpp)
 target_include_directories(wingbeat_cli PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(wingbeat_cli PUBLIC wingbeat::wingbeat wingbeat_npy CLI11::CLI11)
 
-add_executable(wingbeat-command cli/main.cpp cli/reports.cpp cli/run.cpp)
+add_executable(wingbeat-command cli/deployment.cpp cli/main.cpp cli/reports.cpp cli/run.cpp)
 target_link_libraries(wingbeat-command PRIVATE wingbeat_cli)
 file(RELATIVE_PATH library_from_command ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 set_target_properties(wingbeat-command PROPERTIES OUTPUT_NAME wingbeat INSTALL_RPATH "$ORIGIN/${library_from_command}")

@@ -21,6 +21,16 @@ struct wingbeat_options {
   std::optional<std::string> device;
   std::optional<std::string> mapping;
   std::optional<std::string> architecture;
+  std::optional<std::string> policy;
+  double time_budget = 0;
+  int jobs = 0;
+  bool shared = false;
+  wingbeat_progress_callback progress = nullptr;
+  void* progress_context = nullptr;
+};
+
+struct wingbeat_report {
+  std::vector<wingbeat::engine::api::Attributes> rows;
 };
 
 struct wingbeat_plan {
@@ -36,3 +46,11 @@ struct wingbeat_plan {
   mutable std::vector<std::string> candidates;
   mutable std::vector<const char*> candidate_pointers;
 };
+
+namespace wingbeat::engine::api {
+
+inline wingbeat_options options_or_defaults(const wingbeat_options* given) {
+  return given != nullptr ? *given : wingbeat_options{};
+}
+
+}  // namespace wingbeat::engine::api

@@ -1,5 +1,6 @@
 #include "engine/api/handles.hpp"
 #include "engine/common/log.hpp"
+#include "engine/runtime/manifest.hpp"
 
 using namespace wingbeat::engine;
 using namespace wingbeat::engine::api;
@@ -31,7 +32,8 @@ Attributes plan_attributes(const wingbeat_plan& plan, const Blueprint& blueprint
           {WINGBEAT_PLAN_REASON, blueprint.reason},
           {WINGBEAT_PLAN_PREDICTED_SECONDS, blueprint.predicted_seconds},
           {WINGBEAT_PLAN_DESCRIPTION, describe(blueprint)},
-          {WINGBEAT_PLAN_SOURCE, joined_source(blueprint)}};
+          {WINGBEAT_PLAN_SOURCE, joined_source(blueprint)},
+          {WINGBEAT_PLAN_TABLE_SECONDS, 0.0}};
 }
 
 enum class Purpose { execution, preview };
@@ -48,7 +50,7 @@ std::shared_ptr<Device> device_for(const wingbeat_options& options, Purpose purp
 
 std::unique_ptr<wingbeat_plan> make_plan(const wingbeat_problem* problem, const wingbeat_options* given,
                                          Purpose purpose) {
-  const wingbeat_options options = given != nullptr ? *given : wingbeat_options{};
+  const wingbeat_options options = options_or_defaults(given);
   auto plan = std::make_unique<wingbeat_plan>();
   plan->problem = required(problem, "problem")->value;
   plan->input_span = byte_span(plan->problem, Side::input);
@@ -58,7 +60,9 @@ std::unique_ptr<wingbeat_plan> make_plan(const wingbeat_problem* problem, const 
   Blueprint blueprint = make_blueprint(plan->problem, plan->spec, options.mapping.value_or(""));
   plan->attributes = plan_attributes(*plan, blueprint, device.get());
   if (purpose == Purpose::execution) {
+    record_plan(plan->problem, options.mapping ? blueprint.mapping : "");
     const Plan& loaded = plan->loaded.emplace(std::move(device), std::move(blueprint));
+    plan->attributes[WINGBEAT_PLAN_TABLE_SECONDS] = loaded.table_seconds();
     log(LogLevel::info, "planned '{}' on {}: {}", to_text(plan->problem), loaded.device().name(),
         loaded.blueprint().mapping);
   }
@@ -93,6 +97,30 @@ wingbeat_status wingbeat_options_set_mapping(wingbeat_options* options, const ch
 
 wingbeat_status wingbeat_options_set_architecture(wingbeat_options* options, const char* architecture) {
   return set_option(options, &wingbeat_options::architecture, architecture);
+}
+
+wingbeat_status wingbeat_options_set_policy(wingbeat_options* options, const char* policy) {
+  return set_option(options, &wingbeat_options::policy, policy);
+}
+
+wingbeat_status wingbeat_options_set_time_budget(wingbeat_options* options, double seconds) {
+  return guarded([&] { required(options, "options")->time_budget = seconds; });
+}
+
+wingbeat_status wingbeat_options_set_jobs(wingbeat_options* options, int32_t jobs) {
+  return guarded([&] { required(options, "options")->jobs = jobs; });
+}
+
+wingbeat_status wingbeat_options_set_shared(wingbeat_options* options, int shared) {
+  return guarded([&] { required(options, "options")->shared = shared != 0; });
+}
+
+wingbeat_status wingbeat_options_set_progress_callback(wingbeat_options* options, wingbeat_progress_callback callback,
+                                                       void* context) {
+  return guarded([&] {
+    required(options, "options")->progress = callback;
+    options->progress_context = context;
+  });
 }
 
 wingbeat_status wingbeat_plan_create(const wingbeat_problem* problem, const wingbeat_options* options,

@@ -6,7 +6,7 @@
 #include <filesystem>
 #include <system_error>
 
-#include "cache/settings.hpp"
+#include "cache/directory.hpp"
 #include "engine/common/error.hpp"
 #include "engine/device/cuda/cuda_device.hpp"
 #include "engine/device/cuda/driver.hpp"
@@ -64,7 +64,13 @@ std::string look_at_cache() {
     const std::string reason = std::generic_category().message(errno);
     fail(Fault::unavailable, "cannot {} {}: {}", writes ? "write" : "read", settings.directory.string(), reason);
   }
-  return fmt::format("{} ({})", settings.directory.string(), cache::name_of(settings.mode));
+  const std::vector<cache::Listing> entries = cache::list_entries(settings.directory);
+  if (settings.mode == cache::Mode::frozen && entries.empty()) {
+    fail(Fault::unavailable, "{} is frozen and empty, so every plan fails: run 'wingbeat warm'",
+         settings.directory.string());
+  }
+  return fmt::format("{} ({}): {} entries, {}, limit {}", settings.directory.string(), cache::name_of(settings.mode),
+                     entries.size(), cache::size_text(cache::total_bytes(entries)), cache::size_text(settings.limit));
 }
 
 std::string look_at_host_compiler() {
@@ -87,8 +93,8 @@ std::vector<Finding> diagnose() {
   } else {
     findings.push_back({"GPU", false, "none can be seen without the driver", "Install the driver first."});
   }
-  findings.push_back(examine(
-      "cache", "Check WINGBEAT_CACHE_DIR and WINGBEAT_CACHE. Without a cache every plan compiles.", look_at_cache));
+  findings.push_back(
+      examine("cache", "Check WINGBEAT_CACHE_DIR, WINGBEAT_CACHE and WINGBEAT_CACHE_LIMIT.", look_at_cache));
   findings.push_back(examine("emulator", "Install g++ or clang++, or set WINGBEAT_HOST_CXX. A GPU does not need it.",
                              look_at_host_compiler));
   return findings;

@@ -1,5 +1,12 @@
 #include "engine/device/kernel_cache.hpp"
 
+#include <pthread.h>
+
+#include <atomic>
+#include <chrono>
+#include <map>
+#include <memory>
+#include <mutex>
 #include <optional>
 
 #include "engine/common/error.hpp"
@@ -8,7 +15,54 @@
 namespace wingbeat::engine {
 namespace {
 
-void warn(const std::string& fault) { log(LogLevel::warning, "cache: {}", fault); }
+struct {
+  std::atomic<int64_t> hits, misses, compiles, faults;
+  std::atomic<double> compile_seconds;
+} counted;
+
+void warn(const std::string& fault) {
+  ++counted.faults;
+  log(LogLevel::warning, "cache: {}", fault);
+}
+
+// What the threads that want one kernel at the same time have in common.
+struct Rendezvous {
+  std::mutex compiling;
+  std::optional<cache::Entry> made;
+};
+
+std::shared_ptr<Rendezvous> rendezvous_at(const std::string& path) {
+  struct Table {
+    std::mutex mutex;
+    std::map<std::string, std::weak_ptr<Rendezvous>> open;
+  };
+  // A forked child starts afresh, since the threads that it would wait for are not there.
+  static Table* table = nullptr;
+  [[maybe_unused]] static const int registered = [] {
+    table = new Table;
+    return pthread_atfork(nullptr, nullptr, [] { table = new Table; });
+  }();
+  const std::lock_guard lock(table->mutex);
+  std::erase_if(table->open, [](const auto& named) { return named.second.expired(); });
+  std::shared_ptr<Rendezvous> rendezvous = table->open[path].lock();
+  if (!rendezvous) table->open[path] = rendezvous = std::make_shared<Rendezvous>();
+  return rendezvous;
+}
+
+cache::Entry compile_and_count(const Recipe& recipe) {
+  cache::Entry fresh{recipe.compiler_version()};
+  log(LogLevel::info, "compiling {} with {}", recipe.key.name, fresh.producer);
+  const auto start = std::chrono::steady_clock::now();
+  fresh.bytes = recipe.compile();
+  ++counted.compiles;
+  counted.compile_seconds += std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  return fresh;
+}
+
+void count_hit(const std::string& path) {
+  ++counted.hits;
+  log(LogLevel::debug, "cache: hit {}", path);
+}
 
 bool is_stale(const cache::Entry& entry, const Recipe& recipe) {
   try {
@@ -22,10 +76,14 @@ bool is_stale(const cache::Entry& entry, const Recipe& recipe) {
 // A miss here is final, and so is a rejection.
 void load_frozen(const std::optional<cache::Entry>& entry, const std::string& path, const BinaryLoader& load) {
   if (!entry) {
+    ++counted.misses;
     fail(Fault::unavailable,
-         "the cache is frozen and has no usable {}: plan this problem once with WINGBEAT_CACHE=readwrite", path);
+         "the cache is frozen and has no usable {}: add the problem to the manifest and run 'wingbeat warm' with "
+         "WINGBEAT_CACHE=readwrite",
+         path);
   }
   load(entry->bytes);
+  count_hit(path);
 }
 
 bool try_loading(const cache::Entry& entry, const std::string& path, const BinaryLoader& load) {
@@ -36,7 +94,7 @@ bool try_loading(const cache::Entry& entry, const std::string& path, const Binar
     warn(fmt::format("{} was rejected, and is compiled again: {}", path, error.what()));
     return false;
   }
-  log(LogLevel::debug, "cache: hit {}", path);
+  count_hit(path);
   return true;
 }
 
@@ -54,20 +112,34 @@ cache::Key kernel_key(const KernelSource& source, cache::Hash headers, std::span
   return {fmt::format("{}-{}", source.label, target), hash};
 }
 
-void load_through_cache(const Recipe& recipe, const BinaryLoader& load) {
-  const cache::Settings settings = cache::settings_from_environment();
+cache::Store open_store(const cache::Settings& settings) {
   if (!settings.complaint.empty()) warn(settings.complaint);
-  const cache::Store store(settings, warn);
+  return {settings, warn};
+}
+
+void load_through_cache(const Recipe& recipe, const BinaryLoader& load) {
+  load_through_cache(open_store(), recipe, load);
+}
+
+void load_through_cache(const cache::Store& store, const Recipe& recipe, const BinaryLoader& load) {
   const std::string path = store.path_of(recipe.key);
+  if (store.settings().mode == cache::Mode::frozen) return load_frozen(store.find(recipe.key), path, load);
+  // Joined before looking, so that a compile that ends in between is found in one place or the other.
+  const std::shared_ptr<Rendezvous> rendezvous = rendezvous_at(path);
   const std::optional<cache::Entry> cached = store.find(recipe.key);
-  if (settings.mode == cache::Mode::frozen) return load_frozen(cached, path, load);
   if (cached && !is_stale(*cached, recipe) && try_loading(*cached, path, load)) return;
 
-  cache::Entry fresh{recipe.compiler_version()};
-  log(LogLevel::info, "compiling {} with {}", recipe.key.name, fresh.producer);
-  fresh.bytes = recipe.compile();
+  ++counted.misses;
+  const std::lock_guard lock(rendezvous->compiling);
+  if (rendezvous->made) return load(rendezvous->made->bytes);
+  cache::Entry fresh = compile_and_count(recipe);
   load(fresh.bytes);
   store.publish(recipe.key, fresh);
+  rendezvous->made = std::move(fresh);
+}
+
+CacheCounters cache_counters() {
+  return {counted.hits, counted.misses, counted.compiles, counted.faults, counted.compile_seconds};
 }
 
 }  // namespace wingbeat::engine

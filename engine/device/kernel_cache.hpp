@@ -1,6 +1,7 @@
 // When to compile a kernel, and when to take it from the cache. Both kinds of device share this.
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <span>
 #include <string>
@@ -28,7 +29,21 @@ struct Recipe {
 using BinaryLoader = std::function<void(const std::string& binary)>;
 
 // Hands `load` the cached binary, or a new one if that is missing, stale, damaged or rejected. Faults of the cache are
-// only logged, but a miss in a frozen cache is an error.
+// only logged, but a miss in a frozen cache is an error. Threads that miss together share one compile.
 void load_through_cache(const Recipe& recipe, const BinaryLoader& load);
+void load_through_cache(const cache::Store& store, const Recipe& recipe, const BinaryLoader& load);
+
+// A store that logs and counts its faults, and any complaint about its settings.
+cache::Store open_store(const cache::Settings& settings = cache::settings_from_environment());
+
+// Of kernels, since the process began.
+struct CacheCounters {
+  int64_t hits = 0;
+  int64_t misses = 0;    // Absent, damaged, stale or rejected.
+  int64_t compiles = 0;  // Fewer than the misses when threads share one, or the cache is frozen.
+  int64_t faults = 0;
+  double compile_seconds = 0;  // Summed over threads.
+};
+CacheCounters cache_counters();
 
 }  // namespace wingbeat::engine

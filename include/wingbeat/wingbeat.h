@@ -34,6 +34,7 @@ typedef struct CUstream_st* wingbeat_stream;
 typedef struct wingbeat_problem wingbeat_problem;
 typedef struct wingbeat_options wingbeat_options;
 typedef struct wingbeat_plan wingbeat_plan;
+typedef struct wingbeat_report wingbeat_report;
 
 /* ---- Status and version ---- */
 
@@ -137,8 +138,29 @@ WINGBEAT_API wingbeat_status wingbeat_options_set_device(wingbeat_options* optio
 /* A mapping as WINGBEAT_PLAN_MAPPING or wingbeat_plan_get_candidates() gave it. By default the library chooses. */
 WINGBEAT_API wingbeat_status wingbeat_options_set_mapping(wingbeat_options* options, const char* mapping);
 
-/* Such as "sm_90". Only for wingbeat_plan_preview(), where it takes the place of the device. */
+/* Such as "sm_90". It takes the place of the device in a preview, and in warming, which also takes "sm_80,sm_90". */
 WINGBEAT_API wingbeat_status wingbeat_options_set_architecture(wingbeat_options* options, const char* architecture);
+
+/* How a plan gets its mapping.
+ * - "estimate" (the default): the user's tuning, else the shipped calibration, else the cost model. Nothing is run.
+ * - "measure": the user's tuning, which wingbeat_tune() makes first if there is none.
+ * - "explicit": the mapping that was set. Setting one implies this policy. */
+WINGBEAT_API wingbeat_status wingbeat_options_set_policy(wingbeat_options* options, const char* policy);
+
+/* The time that measuring may take for one problem, compiling included. 0 restores the default. */
+WINGBEAT_API wingbeat_status wingbeat_options_set_time_budget(wingbeat_options* options, double seconds);
+
+/* The kernels that warming compiles at once. 0, the default, is one for each core. */
+WINGBEAT_API wingbeat_status wingbeat_options_set_jobs(wingbeat_options* options, int32_t jobs);
+
+/* If not 0, warming lets every user read the cache, from then on. */
+WINGBEAT_API wingbeat_status wingbeat_options_set_shared(wingbeat_options* options, int shared);
+
+/* `stage` is such as "planning" or "compiling", and counts from 0 to `total`. Calls may come from any thread, but one
+ * at a time, and only until the function that was given the options returns. */
+typedef void (*wingbeat_progress_callback)(void* context, const char* stage, int64_t done, int64_t total);
+WINGBEAT_API wingbeat_status wingbeat_options_set_progress_callback(wingbeat_options* options,
+                                                                    wingbeat_progress_callback callback, void* context);
 
 /* ---- Plans ---- */
 
@@ -164,11 +186,12 @@ enum {
   WINGBEAT_PLAN_OUTPUT_BYTES = 304,      /* integer: the output's */
   WINGBEAT_PLAN_WORKSPACE_BYTES = 305,   /* integer: may be 0 */
   WINGBEAT_PLAN_MAPPING = 306,           /* text: one line, for wingbeat_options_set_mapping() in this version */
-  WINGBEAT_PLAN_ORIGIN = 307,            /* text: where the mapping came from, such as "model" or "explicit" */
+  WINGBEAT_PLAN_ORIGIN = 307,            /* text: of the mapping: "model", "calibration", "tuning" or "explicit" */
   WINGBEAT_PLAN_REASON = 308,            /* text: why, for people to read */
   WINGBEAT_PLAN_PREDICTED_SECONDS = 309, /* real: one execution, on a typical GPU of the architecture */
   WINGBEAT_PLAN_DESCRIPTION = 310,       /* text: launches, passes, tables and workspace, for people to read */
-  WINGBEAT_PLAN_SOURCE = 311             /* text: the CUDA source of each kernel, one after another */
+  WINGBEAT_PLAN_SOURCE = 311,            /* text: the CUDA source of each kernel, one after another */
+  WINGBEAT_PLAN_TABLE_SECONDS = 312      /* real: what computing and uploading its tables took; 0 in a preview */
 };
 
 WINGBEAT_API wingbeat_status wingbeat_plan_get_text(const wingbeat_plan* plan, wingbeat_plan_attribute attribute,
@@ -205,6 +228,81 @@ WINGBEAT_API wingbeat_status wingbeat_execute_bound(const wingbeat_plan* plan, c
  * on every call. Bytes in the output's gaps are rewritten with the values that they had. */
 WINGBEAT_API wingbeat_status wingbeat_execute_host(const wingbeat_plan* plan, const wingbeat_binding* bindings,
                                                    size_t count);
+
+/* ---- Reports: rows of attributes, from the functions that follow ---- */
+
+typedef int32_t wingbeat_report_attribute;
+enum {
+  WINGBEAT_REPORT_PROBLEM = 400,   /* text */
+  WINGBEAT_REPORT_MAPPING = 401,   /* text */
+  WINGBEAT_REPORT_STATE = 402,     /* text: "ok", or a word for what is wrong */
+  WINGBEAT_REPORT_MESSAGE = 403,   /* text: more about the state, for people to read; may be "" */
+  WINGBEAT_REPORT_LINE = 404,      /* integer: from 1 */
+  WINGBEAT_REPORT_NAME = 405,      /* text: a file in the cache's directory */
+  WINGBEAT_REPORT_BYTES = 406,     /* integer */
+  WINGBEAT_REPORT_LAST_USE = 407,  /* integer: seconds since 1970, to within a minute */
+  WINGBEAT_REPORT_PRODUCER = 408,  /* text: such as "NVRTC 13.0" */
+  WINGBEAT_REPORT_DIRECTORY = 409, /* text */
+  WINGBEAT_REPORT_MODE = 410,      /* text: as in WINGBEAT_CACHE */
+  WINGBEAT_REPORT_LIMIT = 411,     /* integer: bytes; INT64_MAX for none */
+  WINGBEAT_REPORT_SECONDS = 412,   /* real: one execution, as measured */
+  WINGBEAT_REPORT_DEVICE = 413     /* text: the device's name */
+};
+
+WINGBEAT_API wingbeat_status wingbeat_report_get_count(const wingbeat_report* report, size_t* rows);
+WINGBEAT_API wingbeat_status wingbeat_report_get_text(const wingbeat_report* report, size_t row,
+                                                      wingbeat_report_attribute attribute, const char** text);
+WINGBEAT_API wingbeat_status wingbeat_report_get_integer(const wingbeat_report* report, size_t row,
+                                                         wingbeat_report_attribute attribute, int64_t* value);
+WINGBEAT_API wingbeat_status wingbeat_report_get_real(const wingbeat_report* report, size_t row,
+                                                      wingbeat_report_attribute attribute, double* value);
+WINGBEAT_API void wingbeat_report_destroy(wingbeat_report* report);
+
+/* ---- Manifests and warming ---- */
+
+/* A manifest is a text file of lines "PROBLEM [@ MAPPING] [# comment]". There is a row for each line with a problem:
+ * LINE, PROBLEM (unchecked, with its file names made absolute) and MAPPING ("" if none). */
+WINGBEAT_API wingbeat_status wingbeat_manifest_read(const char* path, wingbeat_report** report);
+
+/* Compiles into the cache all that planning the manifest's problems can need, tuned mappings included, for the options'
+ * architectures (which needs no GPU) or else their device. Bad lines fail the call once the good ones are compiled, and
+ * the message names each by its number. It also fails if the result cannot be kept, or is over the cache's limit. */
+WINGBEAT_API wingbeat_status wingbeat_warm_manifest(const char* path, const wingbeat_options* options);
+
+/* The same for one problem, with the options' mapping if they have one. */
+WINGBEAT_API wingbeat_status wingbeat_warm(const wingbeat_problem* problem, const wingbeat_options* options);
+
+/* ---- The cache that the environment names ---- */
+
+/* One row: DIRECTORY, MODE and LIMIT. */
+WINGBEAT_API wingbeat_status wingbeat_cache_settings(wingbeat_report** report);
+
+/* A row for each entry, the least recently used first: NAME, BYTES and LAST_USE. */
+WINGBEAT_API wingbeat_status wingbeat_cache_list(wingbeat_report** report);
+
+/* The same, but reads each entry and adds PRODUCER, MESSAGE and STATE: "ok", "damaged", "other-format" or "unreadable".
+ * It changes nothing. */
+WINGBEAT_API wingbeat_status wingbeat_cache_verify(wingbeat_report** report);
+
+/* Removes the entries that are damaged or in another format, and then the least recently used until the rest fit
+ * `limit`: a size such as "2G", or NULL for the cache's own. The rows are what was removed, as in the list. */
+WINGBEAT_API wingbeat_status wingbeat_cache_prune(const char* limit, wingbeat_report** report);
+
+/* Removes every entry, and reports likewise. Tuning results and other files stay. */
+WINGBEAT_API wingbeat_status wingbeat_cache_clear(wingbeat_report** report);
+
+/* Counters are of kernels, in this process since it began. */
+typedef int32_t wingbeat_counter;
+enum {
+  WINGBEAT_COUNTER_HITS = 500,            /* integer: taken from the cache */
+  WINGBEAT_COUNTER_MISSES = 501,          /* integer: absent, damaged, stale or rejected by the driver */
+  WINGBEAT_COUNTER_COMPILES = 502,        /* integer: fewer than the misses if threads shared one, or when frozen */
+  WINGBEAT_COUNTER_COMPILE_SECONDS = 503, /* real: summed over threads */
+  WINGBEAT_COUNTER_FAULTS = 504           /* integer: the cache's warnings, such as a failed write */
+};
+
+WINGBEAT_API wingbeat_status wingbeat_counter_get_integer(wingbeat_counter counter, int64_t* value);
+WINGBEAT_API wingbeat_status wingbeat_counter_get_real(wingbeat_counter counter, double* value);
 
 /* ---- Logging and diagnosis ---- */
 

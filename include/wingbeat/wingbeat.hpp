@@ -7,10 +7,12 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <initializer_list>
 #include <memory>
 #include <stdexcept>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "wingbeat/problem_builder.hpp"
@@ -139,16 +141,35 @@ class Options {
   Options& device(const std::string& name) { return set(wingbeat_options_set_device, name); }
   Options& mapping(const std::string& text) { return set(wingbeat_options_set_mapping, text); }
   Options& architecture(const std::string& name) { return set(wingbeat_options_set_architecture, name); }
+  Options& policy(const std::string& name) { return set(wingbeat_options_set_policy, name); }
+  Options& time_budget(double seconds) { return set_values(wingbeat_options_set_time_budget, seconds); }
+  Options& jobs(int count) { return set_values(wingbeat_options_set_jobs, count); }
+  Options& shared(bool value = true) { return set_values(wingbeat_options_set_shared, value ? 1 : 0); }
+
+  // Calls come one at a time, from any thread.
+  using Progress = std::function<void(const std::string& stage, int64_t done, int64_t total)>;
+  Options& progress(Progress callback) {
+    const wingbeat_progress_callback forward = [](void* context, const char* stage, int64_t done, int64_t total) {
+      (*static_cast<Progress*>(context))(stage, done, total);
+    };
+    progress_ = std::make_unique<Progress>(std::move(callback));
+    return set_values(wingbeat_options_set_progress_callback, *progress_ ? forward : nullptr, progress_.get());
+  }
 
   const wingbeat_options* handle() const noexcept { return handle_.get(); }
 
  private:
   Options& set(wingbeat_status (*setter)(wingbeat_options*, const char*), const std::string& text) {
-    detail::check(setter(handle_.get(), detail::c_text(text)));
+    return set_values(setter, detail::c_text(text));
+  }
+  template <class Setter, class... Values>
+  Options& set_values(Setter setter, Values... values) {
+    detail::check(setter(handle_.get(), values...));
     return *this;
   }
 
   std::unique_ptr<wingbeat_options, void (*)(wingbeat_options*)> handle_;
+  std::unique_ptr<Progress> progress_;
 };
 
 using Binding = wingbeat_binding;
@@ -192,9 +213,8 @@ class Plan {
   std::string reason() const { return text_of(WINGBEAT_PLAN_REASON); }
   std::string description() const { return text_of(WINGBEAT_PLAN_DESCRIPTION); }
   std::string source() const { return text_of(WINGBEAT_PLAN_SOURCE); }
-  double predicted_seconds() const {
-    return detail::result_of<double>(wingbeat_plan_get_real, handle(), WINGBEAT_PLAN_PREDICTED_SECONDS);
-  }
+  double predicted_seconds() const { return real_of(WINGBEAT_PLAN_PREDICTED_SECONDS); }
+  double table_seconds() const { return real_of(WINGBEAT_PLAN_TABLE_SECONDS); }
   std::vector<std::string> candidates() const {
     return detail::list_of<std::string, const char*>(wingbeat_plan_get_candidates, handle());
   }
@@ -222,6 +242,9 @@ class Plan {
 
   std::string text_of(wingbeat_plan_attribute attribute) const {
     return detail::result_of<const char*>(wingbeat_plan_get_text, handle(), attribute);
+  }
+  double real_of(wingbeat_plan_attribute attribute) const {
+    return detail::result_of<double>(wingbeat_plan_get_real, handle(), attribute);
   }
   size_t size_of(wingbeat_plan_attribute attribute) const {
     return static_cast<size_t>(detail::result_of<int64_t>(wingbeat_plan_get_integer, handle(), attribute));

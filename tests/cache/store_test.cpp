@@ -91,7 +91,7 @@ TEST_CASE_FIXTURE(StoreFixture, "an entry is one private file that shows its nam
   CHECK(!store().find(kKey));
   REQUIRE(store().publish(kKey, kEntry));
   CHECK(store().find(kKey) == kEntry);
-  REQUIRE(files() == std::vector{directory / "fft-1024-f32-sm_90-0123456789abcdef0000000000000007"});
+  REQUIRE(files() == std::vector{directory / "fft-1024-f32-sm_90-0123456789abcdef0000000000000007.wbc"});
   CHECK(fs::status(directory).permissions() == fs::perms::owner_all);
   CHECK(fs::status(files()[0]).permissions() == (fs::perms::owner_read | fs::perms::owner_write));
   CHECK(faults.empty());

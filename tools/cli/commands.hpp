@@ -36,6 +36,20 @@ struct ExplainRequest {
   bool candidates = false;
 };
 
+struct WarmRequest {
+  PlanRequest plan;  // Its device or its architectures.
+  std::string manifest;
+  int jobs = 0;
+  bool shared = false;
+};
+
+struct CacheRequest {
+  std::string action;
+  std::optional<std::string> limit;
+};
+
+void warm(const WarmRequest& request);
+void look_after_cache(const CacheRequest& request);
 void run(const RunRequest& request);
 void explain(const ExplainRequest& request);
 void doctor();

@@ -4,14 +4,18 @@
 #include "npy/refuse.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/exit_status.hpp"
+#include "tools/cli/progress_bar.hpp"
 
 namespace wingbeat::cli {
 namespace {
 
+constexpr const char* kDevices = "cuda (the default), cuda:N or emulator";
+constexpr int kMostJobs = 4096;
+
 void add_plan_arguments(CLI::App& command, PlanRequest& request) {
   command.add_option("PROBLEM", request.problem, "In quotes, such as 'fft 1080x1920 f32 inverse'")->required();
   command.add_option("--mapping", request.mapping, "A line from explain --candidates, in place of the default");
-  command.add_option("--device", request.device, "cuda (the default), cuda:N or emulator");
+  command.add_option("--device", request.device, kDevices);
 }
 
 CLI::App* add_run(CLI::App& app, RunRequest& request) {
@@ -35,25 +39,55 @@ CLI::App* add_explain(CLI::App& app, ExplainRequest& request) {
   return command;
 }
 
+CLI::App* add_warm(CLI::App& app, WarmRequest& request) {
+  CLI::App* command = app.add_subcommand("warm", "Compile every problem of a manifest into the cache");
+  command->add_option("MANIFEST", request.manifest, "A text file with one problem a line")->required();
+  CLI::Option* device = command->add_option("--device", request.plan.device, kDevices);
+  command->add_option("--arch", request.plan.architecture, "Compile for architectures such as sm_80,sm_90, with no GPU")
+      ->join(',')
+      ->excludes(device);
+  command->add_option("--jobs", request.jobs, "Kernels to compile at once (default: one for each core)")
+      ->check(CLI::Range(1, kMostJobs).description(""));
+  command->add_flag("--shared", request.shared, "Let every user read the cache");
+  return command;
+}
+
+CLI::App* add_cache(CLI::App& app, CacheRequest& request) {
+  CLI::App* command = app.add_subcommand("cache", "List, verify, prune or clear the cache");
+  command->add_option("ACTION", request.action, "What to do")
+      ->required()
+      ->check(CLI::IsMember({"list", "verify", "prune", "clear"}));
+  command->add_option("--limit", request.limit, "For prune: a size such as 500M, in place of WINGBEAT_CACHE_LIMIT");
+  return command;
+}
+
 void print_warning(void* /*context*/, wingbeat_log_level level, const char* message) {
-  if (level >= WINGBEAT_LOG_WARNING) std::fprintf(stderr, "wingbeat: warning: %s\n", message);
+  if (level < WINGBEAT_LOG_WARNING) return;
+  std::fprintf(stderr, "%swingbeat: %s: %s\n", line_eraser(stderr), level < WINGBEAT_LOG_ERROR ? "warning" : "error",
+               message);
 }
 
 int dispatch(int argc, char** argv) {
-  CLI::App app("Fourier, cosine and sine transforms on NVIDIA GPUs", "wingbeat");
+  CLI::App app("Fourier, Hadamard, number-theoretic and related transforms on NVIDIA GPUs", "wingbeat");
   app.set_version_flag("--version", "wingbeat " + version());
   app.require_subcommand(0, 1);
   RunRequest run_request;
   ExplainRequest explain_request;
+  WarmRequest warm_request;
+  CacheRequest cache_request;
   const CLI::App* run_command = add_run(app, run_request);
   const CLI::App* explain_command = add_explain(app, explain_request);
+  const CLI::App* warm_command = add_warm(app, warm_request);
+  const CLI::App* cache_command = add_cache(app, cache_request);
   const CLI::App* doctor_command = app.add_subcommand("doctor", "Check the driver, NVRTC, the GPUs and the cache");
   return exit_status(app, argc, argv, [&] {
     if (std::getenv("WINGBEAT_LOG") == nullptr) set_log_callback(print_warning);
     if (run_command->parsed()) return run(run_request);
     if (explain_command->parsed()) return explain(explain_request);
+    if (warm_command->parsed()) return warm(warm_request);
+    if (cache_command->parsed()) return look_after_cache(cache_request);
     if (doctor_command->parsed()) return doctor();
-    npy::refuse("name a command: run, explain or doctor. For more, run 'wingbeat --help'");
+    npy::refuse("name a command: run, explain, warm, tune, cache or doctor. For more, run 'wingbeat --help'");
   });
 }
 

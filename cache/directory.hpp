@@ -1,0 +1,63 @@
+// The cache as a whole: listing, checking, evicting and sharing. Files that are not named like entries are never
+// touched. Other processes may be at work meanwhile. Faults are thrown, as std::runtime_error.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <filesystem>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "cache/hash.hpp"
+#include "cache/settings.hpp"
+
+namespace wingbeat::cache {
+
+inline constexpr const char* kEntrySuffix = ".wbc";
+
+// While a file of this name is in the directory, new entries are readable by everyone.
+inline constexpr const char* kSharedMarker = "wingbeat-shared";
+
+struct Listing {
+  std::filesystem::path path;
+  Hash key;
+  int64_t bytes = 0;
+  std::chrono::nanoseconds last_use{};  // Since 1970.
+};
+
+// The least recently used come first. A directory that is not there has none.
+std::vector<Listing> list_entries(const std::filesystem::path& directory);
+
+int64_t total_bytes(const std::vector<Listing>& entries);
+
+enum class Condition { whole, damaged, other_format, unreadable };
+
+struct Inspection {
+  Condition condition = Condition::whole;
+  std::string producer;  // If it is whole.
+  std::string fault;     // If it is not.
+};
+
+// Reads and checks the entry. This does not count as using it.
+Inspection inspect(const Listing& entry);
+
+// Removes the least recently used entries that are not in `kept`, until at most `limit` bytes remain, and the drafts of
+// writers that died. Returns the entries removed.
+std::vector<Listing> evict(const std::filesystem::path& directory, int64_t limit,
+                           const std::set<std::filesystem::path>& kept = {});
+
+// Removes damaged entries, and then evicts.
+std::vector<Listing> prune(const std::filesystem::path& directory, int64_t limit);
+
+// Removes every entry.
+std::vector<Listing> clear(const std::filesystem::path& directory);
+
+// To follow each write. It lists the directory only now and then.
+void keep_within_limit(const Settings& settings, int64_t bytes_written);
+
+// Lets everyone read the directory, its entries and its future entries. Returns a folder above it that still keeps
+// others out, or an empty path.
+std::filesystem::path share(const std::filesystem::path& directory);
+
+}  // namespace wingbeat::cache

@@ -1,0 +1,216 @@
+#include "engine/runtime/manifest.hpp"
+
+#include <fcntl.h>
+#include <iconv.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <chrono>
+#include <cstdlib>
+#include <system_error>
+#include <thread>
+
+#include "engine/common/error.hpp"
+#include "engine/common/log.hpp"
+#include "engine/problem/words.hpp"
+
+namespace wingbeat::engine {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr size_t kLargestManifest = size_t{64} << 20;
+constexpr int kLockAttempts = 2000;  // A millisecond apart.
+constexpr std::string_view kBlanks = " \t\v\f";
+constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
+constexpr std::string_view kNoBreakSpace = "\xc2\xa0";
+
+[[noreturn]] void throw_errno() { throw std::system_error(errno, std::generic_category()); }
+
+class Descriptor {
+ public:
+  Descriptor(const fs::path& path, int flags) : number_(open(path.c_str(), flags | O_CLOEXEC, DEFFILEMODE)) {
+    if (number_ < 0) throw_errno();
+  }
+  Descriptor(const Descriptor&) = delete;
+  Descriptor& operator=(const Descriptor&) = delete;
+  ~Descriptor() {
+    if (is_locked_) flock(number_, LOCK_UN);  // Closing would leave it held by any child forked meanwhile.
+    close(number_);
+  }
+
+  // Gives up on a holder that is stuck, and on a file system that has no locks.
+  void try_to_lock() {
+    for (int attempt = 0; attempt < kLockAttempts; ++attempt) {
+      is_locked_ = flock(number_, LOCK_EX | LOCK_NB) == 0;
+      if (is_locked_ || errno != EWOULDBLOCK) return;
+      std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    }
+  }
+
+  bool is_regular() const {
+    struct stat status {};
+    return fstat(number_, &status) == 0 && S_ISREG(status.st_mode);
+  }
+
+  std::string read_all() const {
+    std::string bytes;
+    std::array<char, 4096> block{};
+    while (const ssize_t count = read(number_, block.data(), block.size())) {
+      if (count < 0 && errno != EINTR) throw_errno();
+      if (count > 0) bytes.append(block.data(), static_cast<size_t>(count));
+      if (bytes.size() > kLargestManifest) reject("it is over {} MiB", kLargestManifest >> 20);
+    }
+    return bytes;
+  }
+
+  // One write, so that lines never interleave. Half a line could read as another problem, so it is taken back.
+  void append(std::string_view text, size_t old_size) const {
+    const ssize_t count = write(number_, text.data(), text.size());
+    if (count < 0) throw_errno();
+    if (count == std::ssize(text)) return;
+    if (is_locked_ && ftruncate(number_, static_cast<off_t>(old_size)) != 0) throw_errno();
+    throw std::system_error(ENOSPC, std::generic_category());
+  }
+
+ private:
+  int number_;
+  bool is_locked_ = false;
+};
+
+bool is_utf16(std::string_view bytes) { return bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff"); }
+
+std::string as_utf8(std::string bytes) {
+  if (!is_utf16(bytes)) return bytes;
+  iconv_t converter = iconv_open("UTF-8", "UTF-16");
+  if (reinterpret_cast<intptr_t>(converter) == -1) reject("this system cannot read UTF-16: save it as UTF-8");
+  std::string text(2 * bytes.size(), '\0');
+  char* from = bytes.data();
+  char* to = text.data();
+  size_t unread = bytes.size();
+  size_t room = text.size();
+  iconv(converter, &from, &unread, &to, &room);
+  iconv_close(converter);
+  if (unread != 0) reject("its UTF-16 breaks off at byte {}: save it again, as UTF-8", bytes.size() - unread);
+  return text.substr(0, text.size() - room);
+}
+
+std::string trimmed(std::string_view text) {
+  text.remove_prefix(std::min(text.find_first_not_of(kBlanks), text.size()));
+  return std::string(text.substr(0, text.find_last_not_of(kBlanks) + 1));
+}
+
+bool awaits_file_name(std::string_view text) {
+  if (!text.ends_with('=')) return false;
+  std::string word = trimmed(text.substr(0, text.size() - 1));
+  word.erase(0, word.find_last_of(kBlanks) + 1);
+  for (char& letter : word) letter |= 'a' - 'A';
+  return word == "base";
+}
+
+// The length of the file name that `text` starts with. Zero for a number, and for a quote that the parser will refuse.
+size_t length_of_name(std::string_view text) {
+  if (text.starts_with('"') || text.starts_with('\'')) {
+    size_t end = 0;
+    while (end < text.size() && text[end] == text[0]) {
+      end = text.find(text[0], end + 1);
+      if (end++ == std::string_view::npos) return 0;
+    }
+    return end;
+  }
+  const std::string_view word = text.substr(0, text.find_first_of(kBlanks));
+  return word.substr(0, word.find('#')).find_first_not_of("0123456789^+-") == std::string_view::npos ? 0 : word.size();
+}
+
+std::string located(std::string name, const fs::path& folder) {
+  std::error_code unseen;
+  if (!fs::exists(folder / name, unseen)) std::replace(name.begin(), name.end(), '\\', '/');
+  return folder / name;
+}
+
+// `#` and `@` are ordinary letters in a file name.
+ManifestLine parse_line(std::string_view rest, const fs::path& folder) {
+  ManifestLine line;
+  std::string* part = &line.problem;
+  while (!rest.empty() && rest.front() != '#') {
+    size_t used = 1;
+    if (rest.starts_with(kByteOrderMark) || rest.starts_with(kNoBreakSpace)) {
+      used = rest.starts_with(kByteOrderMark) ? kByteOrderMark.size() : kNoBreakSpace.size();
+      *part += ' ';
+    } else if (rest.front() == '@' && part == &line.problem) {
+      part = &line.mapping;
+    } else {
+      *part += rest.front();
+    }
+    rest.remove_prefix(used);
+    if (!awaits_file_name(*part)) continue;
+    rest.remove_prefix(std::min(rest.find_first_not_of(kBlanks), rest.size()));
+    const size_t length = length_of_name(rest);
+    if (length > 0) *part += quoted_name(located(unquoted_name(rest.substr(0, length)), folder));
+    rest.remove_prefix(length);
+  }
+  return {0, trimmed(line.problem), trimmed(line.mapping)};
+}
+
+void add_to_manifest(const fs::path& path, const std::string& text) {
+  const std::vector<ManifestLine> added = parse_manifest(text, "/");
+  if (text.find_first_of("\r\n") != std::string::npos) reject("a file name in the problem holds a line break");
+  Descriptor file(path, O_RDWR | O_CREAT | O_APPEND | O_NONBLOCK);
+  if (!file.is_regular()) return file.append(text + '\n', 0);
+  file.try_to_lock();
+  const std::string old = file.read_all();
+  if (is_utf16(old)) reject("it is in UTF-16: save it as UTF-8");
+  for (const ManifestLine& line : parse_manifest(old, fs::absolute(path).parent_path())) {
+    if (line.problem == added.at(0).problem && line.mapping == added.at(0).mapping) return;
+  }
+  file.append((old.empty() || old.ends_with('\n') ? "" : "\n") + text + '\n', old.size());
+}
+
+}  // namespace
+
+std::vector<ManifestLine> parse_manifest(std::string_view text, const fs::path& folder) {
+  std::vector<ManifestLine> lines;
+  for (int number = 1; !text.empty(); ++number) {
+    const size_t length = std::min(text.find_first_of("\r\n"), text.size());
+    ManifestLine line = parse_line(text.substr(0, length), folder);
+    line.number = number;
+    if (!line.problem.empty() || !line.mapping.empty()) lines.push_back(std::move(line));
+    text.remove_prefix(length);
+    text.remove_prefix(text.starts_with("\r\n") ? 2 : std::min<size_t>(text.size(), 1));
+  }
+  return lines;
+}
+
+std::vector<ManifestLine> read_manifest(const fs::path& path) {
+  try {
+    const Descriptor file(path, O_RDONLY);
+    const std::string text = as_utf8(file.read_all());
+    if (text.find('\0') != std::string::npos) reject("it is not text: save it as UTF-8, with one problem a line");
+    // A pipe is in no folder.
+    return parse_manifest(text, file.is_regular() ? fs::canonical(path).parent_path() : fs::current_path());
+  } catch (const std::runtime_error& error) {
+    reject("cannot read the manifest '{}': {}", path.string(), error.what());
+  }
+}
+
+std::string manifest_text(const Problem& problem, std::string_view mapping) {
+  Problem anywhere = problem;
+  if (!anywhere.base.path.empty()) anywhere.base.path = fs::absolute(anywhere.base.path);
+  return mapping.empty() ? to_text(anywhere) : fmt::format("{} @ {}", to_text(anywhere), mapping);
+}
+
+void record_plan(const Problem& problem, std::string_view mapping) {
+  const char* const path = std::getenv("WINGBEAT_RECORD");
+  if (path == nullptr || *path == '\0') return;
+  try {
+    add_to_manifest(path, manifest_text(problem, mapping));
+  } catch (const std::runtime_error& error) {
+    log(LogLevel::warning, "cannot record '{}' in WINGBEAT_RECORD='{}': {}", to_text(problem), path, error.what());
+  }
+}
+
+}  // namespace wingbeat::engine

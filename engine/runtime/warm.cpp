@@ -1,0 +1,204 @@
+#include "engine/runtime/warm.hpp"
+
+#include <fmt/format.h>
+#include <sched.h>
+
+#include <algorithm>
+#include <atomic>
+#include <future>
+#include <map>
+#include <mutex>
+#include <set>
+
+#include "cache/directory.hpp"
+#include "engine/common/log.hpp"
+#include "engine/device/cuda/nvrtc.hpp"
+#include "engine/device/emulator/host_compiler.hpp"
+#include "engine/runtime/blueprint.hpp"
+
+namespace wingbeat::engine {
+namespace {
+
+int usable_cores() {
+  cpu_set_t allowed;
+  return sched_getaffinity(0, sizeof(allowed), &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
+}
+
+void run_stage(const char* stage, size_t count, const WarmOptions& options, const std::function<void(size_t)>& work) {
+  std::atomic<size_t> next = 0;
+  std::mutex reporting;
+  int64_t done = 0;
+  const auto report = [&](int64_t step) {
+    const std::lock_guard lock(reporting);
+    if (options.progress) options.progress(stage, done += step, static_cast<int64_t>(count));
+  };
+  const auto take_turns = [&] {
+    for (size_t item = next++; item < count; item = next++) {
+      work(item);
+      report(1);
+    }
+  };
+  report(0);
+  std::vector<std::future<void>> workers(std::min<size_t>(count, options.jobs > 0 ? options.jobs : usable_cores()));
+  for (auto& worker : workers) worker = std::async(std::launch::async | std::launch::deferred, take_turns);
+  for (auto& worker : workers) worker.get();
+}
+
+struct KernelJob {
+  KernelSource source;
+  const WarmTarget* target = nullptr;
+  std::set<int> lines;
+
+  Recipe recipe() const {
+    return target->is_emulator ? host_recipe(source) : cubin_recipe(source, target->spec.architecture);
+  }
+};
+
+class Warming {
+ public:
+  Warming(cache::Settings settings, const WarmOptions& options) : settings_(std::move(settings)), options_(options) {}
+
+  void plan(const std::vector<ManifestLine>& lines) {
+    const size_t targets = options_.targets.size();
+    run_stage("planning", lines.size() * targets, options_, [&](size_t item) {
+      const ManifestLine& line = lines[item / targets];
+      on_behalf_of({line.number}, [&] { plan_line(line, options_.targets[item % targets]); });
+    });
+  }
+
+  void compile() {
+    std::vector<const KernelJob*> jobs;
+    jobs.reserve(kernels_.size());
+    for (const auto& [path, job] : kernels_) jobs.push_back(&job);
+    // Long sources tend to take longest, and one of them should not be left until last.
+    std::stable_sort(jobs.begin(), jobs.end(),
+                     [](auto* a, auto* b) { return a->source.text.size() > b->source.text.size(); });
+    run_stage("compiling", jobs.size(), options_,
+              [&](size_t item) { on_behalf_of(jobs[item]->lines, [&] { compile_and_keep(jobs[item]->recipe()); }); });
+  }
+
+  void make_room() {
+    std::vector<cache::Listing> own = cache::list_entries(settings_.directory);
+    std::erase_if(own, [&](const cache::Listing& entry) { return !output_.contains(entry.path); });
+    const int64_t bytes = cache::total_bytes(own);
+    if (bytes > settings_.limit) {
+      reject("the cache's limit of {} would evict this output: set WINGBEAT_CACHE_LIMIT to at least '{}'",
+             cache::size_text(settings_.limit), cache::size_text(bytes));
+    }
+    cache::evict(settings_.directory, settings_.limit, output_);
+  }
+
+  template <class Work>
+  void on_behalf_of(const std::set<int>& lines, const Work& work) {
+    try {
+      work();
+    } catch (const Error& error) {
+      const std::lock_guard lock(mutex_);
+      failures_[{error.fault(), error.what()}].insert(lines.begin(), lines.end());
+    }
+  }
+
+  void report_failures(std::string_view file_name) const {
+    if (failures_.empty()) return;
+    std::multimap<int, std::string> by_line;
+    for (const auto& [cause, lines] : failures_) {
+      const int first = *lines.begin();
+      const std::string place =
+          fmt::format("{}, line{} {}: ", file_name, lines.size() > 1 ? "s" : "", fmt::join(lines, ", "));
+      by_line.emplace(first > 0 ? first : std::numeric_limits<int>::max(), (first > 0 ? place : "") + cause.second);
+    }
+    std::string message;
+    for (const auto& [line, text] : by_line) message += (message.empty() ? "" : "\n") + text;
+    // A bad request sorts first, so it is the fault only if it is the only kind.
+    throw Error(failures_.rbegin()->first.first, message);
+  }
+
+ private:
+  // Nothing is evicted until all of the output is known.
+  cache::Store store(cache::Store::FaultHandler on_fault) const {
+    return {{.directory = settings_.directory, .limit = cache::kNoLimit}, std::move(on_fault)};
+  }
+
+  void plan_line(const ManifestLine& line, const WarmTarget& target) {
+    const cache::Store notes = store([](const std::string& fault) { log(LogLevel::warning, "cache: {}", fault); });
+    const Blueprint blueprint = make_blueprint(parse_problem(line.problem), target.spec, line.mapping);
+    for (const KernelSource& source : blueprint.kernels) {
+      KernelJob job{source, &target};
+      const std::filesystem::path path = notes.path_of(job.recipe().key);
+      const std::lock_guard lock(mutex_);
+      kernels_.try_emplace(path, std::move(job)).first->second.lines.insert(line.number);
+      output_.insert(path);
+    }
+  }
+
+  void compile_and_keep(const Recipe& recipe) const {
+    std::string fault = "another process removed or replaced it";
+    const cache::Store kernels = store([&](const std::string& text) {
+      log(LogLevel::info, "cache: {}", text);
+      fault = text.substr(text.rfind(": ") + 2);  // Without the entry's name, so that lines share one message.
+    });
+    std::string binary;
+    load_through_cache(kernels, recipe, [&](const std::string& bytes) { binary = bytes; });
+    if (const auto kept = kernels.find(recipe.key); kept && kept->bytes == binary) return;
+    fail(Fault::unavailable, "cannot keep kernels in {}: {}", settings_.directory.string(), fault);
+  }
+
+  cache::Settings settings_;
+  const WarmOptions& options_;
+  std::mutex mutex_;
+  std::map<std::filesystem::path, KernelJob> kernels_;
+  std::set<std::filesystem::path> output_;
+  std::map<std::pair<Fault, std::string>, std::set<int>> failures_;  // The lines of each.
+};
+
+void share_cache(const std::filesystem::path& directory) {
+  const std::filesystem::path closed = on_cache_directory([&] { return cache::share(directory); });
+  if (closed.empty()) return;
+  log(LogLevel::warning, "other users cannot reach the cache, because {} is private: move the cache out of it",
+      closed.string());
+}
+
+}  // namespace
+
+std::vector<WarmTarget> architecture_targets(std::string_view list) {
+  std::set<int> architectures;
+  constexpr std::string_view kSeparators = ", ;";
+  for (size_t first = list.find_first_not_of(kSeparators); first != std::string_view::npos;) {
+    const size_t end = list.find_first_of(kSeparators, first);
+    architectures.insert(parse_architecture(list.substr(first, end - first)));
+    first = list.find_first_not_of(kSeparators, end);
+  }
+  if (architectures.empty()) reject("'{}' names no architecture: write them like sm_80,sm_90", list);
+  std::vector<WarmTarget> targets;
+  targets.reserve(architectures.size());
+  for (const int architecture : architectures) targets.push_back({typical_card(architecture).spec});
+  return targets;
+}
+
+cache::Settings checked_cache_settings() {
+  cache::Settings settings = cache::settings_from_environment();
+  if (!settings.complaint.empty()) reject("{}", settings.complaint);
+  if (settings.directory.empty()) reject("there is no cache directory: set WINGBEAT_CACHE_DIR");
+  return settings;
+}
+
+cache::Settings writable_cache_settings(std::string_view action) {
+  cache::Settings settings = checked_cache_settings();
+  if (settings.mode != cache::Mode::readwrite) {
+    reject("cannot {} a cache that is {}: set WINGBEAT_CACHE=readwrite", action, cache::name_of(settings.mode));
+  }
+  return settings;
+}
+
+void warm(const std::vector<ManifestLine>& lines, std::string_view file_name, const WarmOptions& options) {
+  const cache::Settings settings = writable_cache_settings("warm");
+  if (lines.empty()) log(LogLevel::warning, "{} has no problems in it", file_name);
+  if (options.shared) share_cache(settings.directory);
+  Warming warming(settings, options);
+  warming.plan(lines);
+  warming.compile();
+  warming.on_behalf_of({0}, [&] { on_cache_directory([&] { warming.make_room(); }); });
+  warming.report_failures(file_name);
+}
+
+}  // namespace wingbeat::engine

@@ -1,0 +1,136 @@
+// Warming, the cache and tuning for C++17. wingbeat.h documents the contract.
+//
+//   wingbeat::warm_manifest("problems.txt", wingbeat::Options().architecture("sm_80,sm_90"));
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "wingbeat/wingbeat.hpp"
+
+namespace wingbeat {
+namespace detail {
+
+struct Row {
+  const wingbeat_report* report;
+  size_t index;
+
+  std::string text(wingbeat_report_attribute attribute) const {
+    return result_of<const char*>(wingbeat_report_get_text, report, index, attribute);
+  }
+  int64_t integer(wingbeat_report_attribute attribute) const {
+    return result_of<int64_t>(wingbeat_report_get_integer, report, index, attribute);
+  }
+  double real(wingbeat_report_attribute attribute) const {
+    return result_of<double>(wingbeat_report_get_real, report, index, attribute);
+  }
+};
+
+// Calls a C function that makes a report, and converts each row.
+template <class Convert, class Function, class... Arguments>
+auto rows_of(Convert convert, Function function, Arguments... arguments) {
+  const std::unique_ptr<wingbeat_report, void (*)(wingbeat_report*)> report(
+      result_of<wingbeat_report*>(function, arguments...), wingbeat_report_destroy);
+  std::vector<decltype(convert(Row{}))> rows(result_of<size_t>(wingbeat_report_get_count, report.get()));
+  for (size_t index = 0; index < rows.size(); ++index) rows[index] = convert(Row{report.get(), index});
+  return rows;
+}
+
+}  // namespace detail
+
+struct ManifestLine {
+  int64_t number = 0;
+  std::string problem;  // Not yet checked.
+  std::string mapping;  // Empty if the line gives none.
+};
+
+inline std::vector<ManifestLine> read_manifest(const std::string& path) {
+  const auto convert = [](detail::Row row) {
+    return ManifestLine{row.integer(WINGBEAT_REPORT_LINE), row.text(WINGBEAT_REPORT_PROBLEM),
+                        row.text(WINGBEAT_REPORT_MAPPING)};
+  };
+  return detail::rows_of(convert, wingbeat_manifest_read, detail::c_text(path));
+}
+
+inline void warm_manifest(const std::string& path, const Options& options = {}) {
+  detail::check(wingbeat_warm_manifest(detail::c_text(path), options.handle()));
+}
+
+inline void warm(const Problem& problem, const Options& options = {}) {
+  detail::check(wingbeat_warm(problem.handle(), options.handle()));
+}
+
+struct CacheSettings {
+  std::string directory;
+  std::string mode;
+  int64_t limit = 0;  // INT64_MAX for none.
+};
+
+inline CacheSettings cache_settings() {
+  const auto convert = [](detail::Row row) {
+    return CacheSettings{row.text(WINGBEAT_REPORT_DIRECTORY), row.text(WINGBEAT_REPORT_MODE),
+                         row.integer(WINGBEAT_REPORT_LIMIT)};
+  };
+  return detail::rows_of(convert, wingbeat_cache_settings).at(0);
+}
+
+struct CacheEntry {
+  std::string name;
+  int64_t bytes = 0;
+  int64_t last_use = 0;  // Seconds since 1970.
+};
+
+struct VerifiedEntry {
+  CacheEntry entry;
+  std::string state;
+  std::string message;
+  std::string producer;
+};
+
+namespace detail {
+
+inline CacheEntry entry_of(Row row) {
+  return {row.text(WINGBEAT_REPORT_NAME), row.integer(WINGBEAT_REPORT_BYTES), row.integer(WINGBEAT_REPORT_LAST_USE)};
+}
+
+}  // namespace detail
+
+inline std::vector<CacheEntry> list_cache() { return detail::rows_of(detail::entry_of, wingbeat_cache_list); }
+
+inline std::vector<VerifiedEntry> verify_cache() {
+  const auto convert = [](detail::Row row) {
+    return VerifiedEntry{detail::entry_of(row), row.text(WINGBEAT_REPORT_STATE), row.text(WINGBEAT_REPORT_MESSAGE),
+                         row.text(WINGBEAT_REPORT_PRODUCER)};
+  };
+  return detail::rows_of(convert, wingbeat_cache_verify);
+}
+
+// These return what they removed. The limit is a size such as "2G"; without one, it is the cache's own.
+inline std::vector<CacheEntry> prune_cache() {
+  return detail::rows_of(detail::entry_of, wingbeat_cache_prune, nullptr);
+}
+inline std::vector<CacheEntry> prune_cache(const std::string& limit) {
+  return detail::rows_of(detail::entry_of, wingbeat_cache_prune, detail::c_text(limit));
+}
+inline std::vector<CacheEntry> clear_cache() { return detail::rows_of(detail::entry_of, wingbeat_cache_clear); }
+
+struct Counters {
+  int64_t hits = 0;
+  int64_t misses = 0;
+  int64_t compiles = 0;
+  int64_t faults = 0;
+  double compile_seconds = 0;
+};
+
+inline Counters counters() {
+  const auto count = [](wingbeat_counter counter) {
+    return detail::result_of<int64_t>(wingbeat_counter_get_integer, counter);
+  };
+  return {count(WINGBEAT_COUNTER_HITS), count(WINGBEAT_COUNTER_MISSES), count(WINGBEAT_COUNTER_COMPILES),
+          count(WINGBEAT_COUNTER_FAULTS),
+          detail::result_of<double>(wingbeat_counter_get_real, WINGBEAT_COUNTER_COMPILE_SECONDS)};
+}
+
+}  // namespace wingbeat
