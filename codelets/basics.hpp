@@ -30,6 +30,16 @@ struct HalfPair {
   unsigned bits;
 };
 
+// A union, because NVRTC turns memcpy from a load into byte loads.
+template <class To, class From>
+WB_INLINE To bit_cast(From from) {
+  union {
+    From from;
+    To to;
+  } both{from};
+  return both.to;
+}
+
 // Nearest even, from the bits of a float.
 WB_INLINE BFloat round_to_bfloat(unsigned bits) {
   if ((bits & 0x7fffffffU) > 0x7f800000U) return {0x7fff};

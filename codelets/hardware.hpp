@@ -49,16 +49,6 @@ struct Word<16> {
   using Type = uint4;
 };
 
-// A union, because NVRTC turns memcpy from a load into byte loads.
-template <class To, class From>
-WB_INLINE To bit_cast(From from) {
-  union {
-    From from;
-    To to;
-  } both{from};
-  return both.to;
-}
-
 #define WB_MULTIPLY_TILES(type)                                                  \
   asm volatile("mma.sync.aligned.m16n8k16.row.col.f32." type "." type            \
                ".f32 "                                                           \
@@ -86,19 +76,19 @@ extern __shared__ __align__(16) unsigned char shared_memory[];
 template <Caching kCaching, class T>
 WB_INLINE T load_global(const T* address) {
   const auto* word = reinterpret_cast<const typename hardware::Word<sizeof(T)>::Type*>(address);
-  if constexpr (kCaching == Caching::streamed) return hardware::bit_cast<T>(__ldcs(word));
-  if constexpr (kCaching == Caching::l2) return hardware::bit_cast<T>(__ldcg(word));
-  if constexpr (kCaching == Caching::constant) return hardware::bit_cast<T>(__ldg(word));
-  return hardware::bit_cast<T>(*word);
+  if constexpr (kCaching == Caching::streamed) return bit_cast<T>(__ldcs(word));
+  if constexpr (kCaching == Caching::l2) return bit_cast<T>(__ldcg(word));
+  if constexpr (kCaching == Caching::constant) return bit_cast<T>(__ldg(word));
+  return bit_cast<T>(*word);
 }
 
 template <Caching kCaching, class T>
 WB_INLINE void store_global(T* address, const T& value) {
   using Word = typename hardware::Word<sizeof(T)>::Type;
   if constexpr (kCaching == Caching::streamed) {
-    __stcs(reinterpret_cast<Word*>(address), hardware::bit_cast<Word>(value));
+    __stcs(reinterpret_cast<Word*>(address), bit_cast<Word>(value));
   } else {
-    *reinterpret_cast<Word*>(address) = hardware::bit_cast<Word>(value);
+    *reinterpret_cast<Word*>(address) = bit_cast<Word>(value);
   }
 }
 
@@ -131,6 +121,48 @@ WB_INLINE void await(const unsigned* counter, unsigned count) {
   } while (seen < count);
 }
 
+// a * b + c. As instructions, because the optimiser would regroup the sums and widen the operands.
+WB_INLINE unsigned multiply_low(unsigned a, unsigned b, unsigned c) {
+  asm("mad.lo.u32 %0, %1, %2, %0;" : "+r"(c) : "r"(a), "r"(b));
+  return c;
+}
+
+WB_INLINE unsigned long long multiply_wide(unsigned a, unsigned b, unsigned long long c) {
+  asm("mad.wide.u32 %0, %1, %2, %0;" : "+l"(c) : "r"(a), "r"(b));
+  return c;
+}
+
+#define WB_CARRYING(instruction) asm volatile(instruction ".u32 %0, %0, %1;" : "+r"(a) : "r"(b))
+#define WB_CARRYING_PRODUCT(instruction) asm volatile(instruction ".u32 %0, %1, %2, %0;" : "+r"(c) : "r"(a), "r"(b))
+
+// The carry flag. Each call sets it, and takes it in if the chain `continues`. One chain runs at a time, and a chain
+// only adds or only subtracts.
+struct Carry {
+  WB_INLINE unsigned add(unsigned a, unsigned b, bool continues) {
+    if (continues) WB_CARRYING("addc.cc");
+    if (!continues) WB_CARRYING("add.cc");
+    return a;
+  }
+  WB_INLINE unsigned subtract(unsigned a, unsigned b, bool continues) {
+    if (continues) WB_CARRYING("subc.cc");
+    if (!continues) WB_CARRYING("sub.cc");
+    return a;
+  }
+  // c plus one half of a * b. The high half always continues.
+  WB_INLINE unsigned add_low_product(unsigned a, unsigned b, unsigned c, bool continues) {
+    if (continues) WB_CARRYING_PRODUCT("madc.lo.cc");
+    if (!continues) WB_CARRYING_PRODUCT("mad.lo.cc");
+    return c;
+  }
+  WB_INLINE unsigned add_high_product(unsigned a, unsigned b, unsigned c) {
+    WB_CARRYING_PRODUCT("madc.hi.cc");
+    return c;
+  }
+};
+
+#undef WB_CARRYING
+#undef WB_CARRYING_PRODUCT
+
 // Conversions and arithmetic on 16-bit floats all round to nearest even.
 WB_INLINE float to_float(Half value) {
   float wide = 0;
@@ -160,7 +192,7 @@ WB_INLINE Pack<Half, 2> to_halves(float first, float second) {
 #if __CUDA_ARCH__ >= 800
   unsigned bits = 0;
   asm("cvt.rn.f16x2.f32 %0, %1, %2;" : "=r"(bits) : "f"(second), "f"(first));
-  return hardware::bit_cast<Pack<Half, 2>>(bits);
+  return bit_cast<Pack<Half, 2>>(bits);
 #else
   return {{to_half(first), to_half(second)}};
 #endif
@@ -170,7 +202,7 @@ WB_INLINE Pack<BFloat, 2> to_bfloats(float first, float second) {
 #if __CUDA_ARCH__ >= 800
   unsigned bits = 0;
   asm("cvt.rn.bf16x2.f32 %0, %1, %2;" : "=r"(bits) : "f"(second), "f"(first));
-  return hardware::bit_cast<Pack<BFloat, 2>>(bits);
+  return bit_cast<Pack<BFloat, 2>>(bits);
 #else
   return {{to_bfloat(first), to_bfloat(second)}};
 #endif
@@ -184,7 +216,7 @@ WB_INLINE Pack<BFloat, 2> to_bfloats(float first, float second) {
 // Products are exact. How their sum is rounded is the card's choice, so the twin agrees only where that is exact too.
 template <class Scalar>
 WB_INLINE void multiply_tiles(float (&sums)[4], const Pack<Scalar, 2> (&a)[4], const Pack<Scalar, 2> (&b)[2]) {
-  const auto word = [](Pack<Scalar, 2> pair) { return hardware::bit_cast<unsigned>(pair); };
+  const auto word = [](Pack<Scalar, 2> pair) { return bit_cast<unsigned>(pair); };
   const unsigned a_words[4]{word(a[0]), word(a[1]), word(a[2]), word(a[3])};
   const unsigned b_words[2]{word(b[0]), word(b[1])};
   hardware::multiply_words(Scalar{}, sums, a_words, b_words);

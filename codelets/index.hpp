@@ -8,7 +8,7 @@
 #pragma once
 
 #include "codelets/arguments.hpp"
-#include "codelets/hardware.hpp"
+#include "codelets/pieces.hpp"
 
 namespace wb {
 
@@ -68,6 +68,7 @@ struct Cursor {
   unsigned thread;
   int round;
   int reg;
+  long long table_shift = 0;  // The bytes up to the tables of this row's modulus.
 };
 
 enum class Source { item, reg, tile, group, slot };
@@ -183,7 +184,8 @@ struct Table {
   template <class Entry, class Cursor, class Int>
   static WB_INLINE Entry at(const Cursor& cursor, Int index) {
     const char* const tables = static_cast<const char*>(cursor.block.arguments.tables[kAlias % kAliases]);
-    return load_global<Caching::constant>(reinterpret_cast<const Entry*>(tables + kByte) + index);
+    const auto* const entries = reinterpret_cast<const Entry*>(tables + cursor.table_shift + kByte);
+    return load_in_pieces<Caching::constant, kWidestAccess>(entries + index);
   }
 };
 

@@ -1,4 +1,4 @@
-// All that an emitted kernel includes.
+// All that an emitted kernel includes, unless it works in a prime field.
 #pragma once
 
 #include "codelets/boundary.hpp"
@@ -8,7 +8,7 @@
 #include "codelets/rings/real.hpp"
 #include "codelets/transfer.hpp"
 #include "codelets/units/base.hpp"
-#include "codelets/units/dft.hpp"
+#include "codelets/units/complex_dft.hpp"
 #include "codelets/units/pairs.hpp"
 #include "codelets/units/untangle.hpp"
 #include "codelets/views/cosine.hpp"

@@ -22,7 +22,7 @@ struct Global {
     return static_cast<Scalar*>(buffer) + kStart;
   }
 
-  static constexpr bool kAlwaysAligned = kAlignment <= sizeof(Scalar);
+  static constexpr bool kAlwaysAligned = kAlignment <= sizeof(Scalar) && kAlignment <= kCallersAlignment;
 
   template <class Block>
   static WB_INLINE bool is_aligned(const Block& block) {
@@ -33,11 +33,11 @@ struct Global {
   static WB_INLINE Pack<Scalar, kCount> read(const Cursor& cursor, long long shift) {
     const Scalar* const address = Offset::advance(base(cursor.block), cursor) + shift;
     if constexpr (kAlwaysAligned || !Cursor::kCareful) {
-      return load_global<kCaching>(reinterpret_cast<const Pack<Scalar, kCount>*>(address));
+      return load_in_pieces<kCaching, kWidestAccess>(reinterpret_cast<const Pack<Scalar, kCount>*>(address));
     } else {
       Pack<Scalar, kCount> pack;
       WB_UNROLL
-      for (int i = 0; i < kCount; ++i) pack.part[i] = load_global<kCaching>(address + i);
+      for (int i = 0; i < kCount; ++i) pack.part[i] = load_in_pieces<kCaching, kCallersAlignment>(address + i);
       return pack;
     }
   }
@@ -46,10 +46,10 @@ struct Global {
   static WB_INLINE void write(const Cursor& cursor, long long shift, const Pack<Scalar, kCount>& pack) {
     Scalar* const address = Offset::advance(base(cursor.block), cursor) + shift;
     if constexpr (kAlwaysAligned || !Cursor::kCareful) {
-      store_global<kCaching>(reinterpret_cast<Pack<Scalar, kCount>*>(address), pack);
+      store_in_pieces<kCaching, kWidestAccess>(reinterpret_cast<Pack<Scalar, kCount>*>(address), pack);
     } else {
       WB_UNROLL
-      for (int i = 0; i < kCount; ++i) store_global<kCaching>(address + i, pack.part[i]);
+      for (int i = 0; i < kCount; ++i) store_in_pieces<kCaching, kCallersAlignment>(address + i, pack.part[i]);
     }
   }
 };

@@ -82,6 +82,15 @@ struct ZeroExtended {
   }
 };
 
+// Each element is followed by kFactor - 1 zeros: what zero extension becomes in bit-reversed order.
+template <int kFactor>
+struct Spread {
+  template <class Line, class Int>
+  static WB_INLINE auto read(const Line& line, Int j) {
+    return j % kFactor == 0 ? line.get(j / kFactor) : decltype(line.get(j)){};
+  }
+};
+
 // Starts at the middle and wraps around.
 template <int kLength>
 struct Centered : Rearranged<Centered<kLength>> {

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <array>
 #include <set>
 
 #include "engine/emit/types.hpp"
@@ -51,6 +52,35 @@ std::string operation_call(const Operation& operation, int radix, Operator op) {
   }
 }
 
+// A split table is applied as two twiddles.
+std::string field_step(const Operation& step) {
+  const std::string index = index_type(step.index);
+  const auto twiddle = [&](const TableUse& table, bool is_scaled, int64_t divisor, int64_t extent) {
+    return fmt::format("Twiddle<{}, {}, {}, {}, {}, {}>", table_type(table), table.columns, is_scaled ? 0 : 1, index,
+                       divisor, extent);
+  };
+  if (step.kind == Operation::Kind::reverse_bits) return "ReverseBits";
+  if (step.kind == Operation::Kind::dft) return fmt::format("Dft<{}>", table_type(step.table));
+  if (step.kind == Operation::Kind::filter) return fmt::format("Filter<{}, {}>", table_type(step.table), index);
+  if (!step.high_table) return twiddle(step.table, step.is_scaled, 1, 0);
+  return twiddle(*step.high_table, step.is_scaled, step.table.columns, 0) + ",\n      " +
+         twiddle(step.table, false, 1, step.table.columns);
+}
+
+std::vector<std::string> operation_calls(const StagePlan& stage, const Schedule& schedule) {
+  constexpr std::array<std::string_view, 3> kForms{"callers", "product", "any"};
+  std::vector<std::string> calls;
+  for (const Operation& operation : stage.operations) {
+    calls.push_back(schedule.field ? field_step(operation)
+                                   : operation_call(operation, stage.layout.radix, schedule.problem.op));
+  }
+  if (!schedule.field || calls.empty()) return calls;
+  const size_t moduli = schedule.table_copies();
+  return {fmt::format("in_field<Moduli<{}, {}, {}>, Form::{}, Form::{},\n      {}>", index_type(stage.row), moduli,
+                      schedule.table_bytes / moduli, kForms.at(static_cast<size_t>(stage.entry)),
+                      kForms.at(static_cast<size_t>(stage.exit)), fmt::join(calls, ",\n      "))};
+}
+
 std::string move_text(const std::optional<Move>& move, int threads) {
   if (!move) return {};
   return fmt::format(
@@ -66,7 +96,7 @@ struct HandOver {
 };
 
 std::string stage_text(const StagePlan& stage, size_t number, const LaunchOptions& options, const HandOver& hand_over,
-                       Operator op) {
+                       const Schedule& schedule) {
   const bool loads_shared = stage.load.buffer == Buffer::shared;
   const std::string claim = hand_over.claims_slot ? "  Passes::claim_slot(block);\n" : "";
   std::string text = loads_shared ? claim + kBarrier : "";
@@ -81,7 +111,7 @@ std::string stage_text(const StagePlan& stage, size_t number, const LaunchOption
     call(fmt::format("prefetch_ahead<{}>", prefetch_arguments(stage.load)));
   }
   text += move_text(stage.after_load, options.threads);
-  for (const Operation& operation : stage.operations) call(operation_call(operation, stage.layout.radix, op));
+  for (const std::string& codelet : operation_calls(stage, schedule)) call(codelet);
   // Each exchange reuses the memory of the one before it.
   if (loads_shared && stage.store.buffer == Buffer::shared) text += kBarrier;
   // In a product, several threads read what one of them may overwrite.
@@ -91,14 +121,14 @@ std::string stage_text(const StagePlan& stage, size_t number, const LaunchOption
   return text + move_text(stage.after_store, options.threads);
 }
 
-std::string pass_text(const LaunchPlan& launch, size_t number, Operator op) {
+std::string pass_text(const LaunchPlan& launch, size_t number, const Schedule& schedule) {
   const std::vector<StagePlan>& stages = launch.passes[number].stages;
   const bool has_ring = launch.slot_bytes > 0;
   const bool is_last = number + 1 == launch.passes.size();
   std::string text = fmt::format("WB_INLINE void pass{}(const Block<Ring>& block) {{\n", number);
   for (size_t s = 0; s < stages.size(); ++s) {
     const HandOver hand_over{has_ring && number == 0 && s + 1 == stages.size(), has_ring && is_last && s == 1};
-    text += (s == 0 ? "" : "\n") + stage_text(stages[s], s, launch.options, hand_over, op);
+    text += (s == 0 ? "" : "\n") + stage_text(stages[s], s, launch.options, hand_over, schedule);
   }
   if (!is_last || (has_ring && stages.size() == 1))
     text += fmt::format("{}  Passes::report<{}>(block);\n", kBarrier, number);
@@ -139,10 +169,11 @@ std::string kernel_body(const LaunchPlan& launch) {
 }  // namespace
 
 std::string emit_kernel(const Schedule& schedule, const LaunchPlan& launch) {
-  std::string text = fmt::format("#include \"codelets/kernel.hpp\"\n\nusing namespace wb;\nusing Ring = {};\n{}\n",
-                                 ring_type(schedule), launch.is_joined() ? passes_type(launch) : "");
-  text += constants_text(schedule.problem, launch);
-  for (size_t p = 0; p < launch.passes.size(); ++p) text += pass_text(launch, p, schedule.problem.op);
+  std::string text = fmt::format("#include \"codelets/{}.hpp\"\n\nusing namespace wb;\nusing Ring = {};\n{}\n",
+                                 schedule.field ? "field_kernel" : "kernel", ring_type(schedule),
+                                 launch.is_joined() ? passes_type(launch) : "");
+  if (!schedule.field) text += constants_text(schedule.problem, launch);
+  for (size_t p = 0; p < launch.passes.size(); ++p) text += pass_text(launch, p, schedule);
   return text + fmt::format("WB_KERNEL({}, {}, Arguments) {{\n{}}}\n", launch.options.threads, launch.options.blocks,
                             kernel_body(launch));
 }

@@ -14,15 +14,15 @@ std::string_view named(Enum value, const std::array<std::string_view, kCount>& n
   return names.at(static_cast<size_t>(value));
 }
 
-constexpr std::array<std::string_view, 6> kScalars{"Half",   "BFloat",   "float",
-                                                   "double", "unsigned", "unsigned long long"};
+constexpr std::array<std::string_view, 7> kScalars{
+    "Half", "BFloat", "float", "double", "unsigned", "unsigned long long", "U256"};
 constexpr std::array<std::string_view, 5> kSources{"Item", "Register", "Tile", "Group", "Slot"};
 constexpr std::array<std::string_view, 3> kBuffers{"source", "target", "ring"};
 constexpr std::array<std::string_view, 3> kCachings{"normal", "streamed", "l2"};
-constexpr std::array<std::string_view, 19> kViews{
-    "ZeroExtended", "Centered",   "Permuted",      "Weighted",      "RealPart",     "Pairs",    "Mirrored",
-    "Hermitian",    "Reversed",   "EvensThenOdds", "EvenExtension", "OddExtension", "SinePart", "Alternating",
-    "WeightedEnds", "FoldedBins", "OppositePairs", "DenseProduct",  "TensorProduct"};
+constexpr std::array<std::string_view, 20> kViews{
+    "ZeroExtended", "Centered",   "Permuted",      "Weighted",      "RealPart",      "Pairs",    "Mirrored",
+    "Hermitian",    "Reversed",   "EvensThenOdds", "EvenExtension", "OddExtension",  "SinePart", "Alternating",
+    "WeightedEnds", "FoldedBins", "OppositePairs", "DenseProduct",  "TensorProduct", "Spread"};
 
 std::string space_type(const Access& access) {
   const std::string_view scalar = named(access.scalar, kScalars);
@@ -58,12 +58,36 @@ std::string with_bounds(std::string arguments, const Access& access) {
   return arguments;
 }
 
+std::string field_type(const Field& field) {
+  const std::string_view word = scalar_type(field.word);
+  std::string multiplier;
+  switch (field.arithmetic) {
+    case Arithmetic::fp64:
+      return "FloatField";
+    case Arithmetic::goldilocks:
+      multiplier = "Goldilocks";
+      break;
+    case Arithmetic::barrett:
+      multiplier = fmt::format("Barrett<{}>", word);
+      break;
+    case Arithmetic::shoup:
+      multiplier = field.is_rough() ? "RoughShoup" : fmt::format("Shoup<{}>", word);
+      break;
+    default:
+      multiplier =
+          field.word == Scalar::u256 ? "WideMontgomery" : fmt::format("Montgomery<{}, {}>", word, field.headroom > 1);
+  }
+  if (field.headroom > 1) return fmt::format("LazyField<{}, {}>", multiplier, field.headroom);
+  return fmt::format("StrictField<{}, {}>", multiplier, field.takes_any_word);
+}
+
 }  // namespace
 
 std::string_view scalar_type(Scalar scalar) { return named(scalar, kScalars); }
 
 std::string ring_type(const Schedule& schedule) {
   const Problem& problem = schedule.problem;
+  if (schedule.field) return fmt::format("FieldRing<{}>", field_type(*schedule.field));
   const bool is_half = schedule.compute == Scalar::f16;
   if (!is_butterfly(problem.op))
     return is_half ? "HalfComplexRing" : fmt::format("ComplexRing<{}>", scalar_type(schedule.compute));

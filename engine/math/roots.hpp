@@ -29,34 +29,40 @@ std::complex<Real> root_of_unity(int64_t k, int64_t order) {
   return root;
 }
 
-// X[k] = sum of x[j] exp(-2 pi i j k / n), by Stockham's steps. The work is n times the sum of n's prime factors.
-template <class Real>
-std::vector<std::complex<Real>> host_dft(std::vector<std::complex<Real>> x) {
-  using Complex = std::complex<Real>;
+// X[k] = sum of x[j] roots[j k mod n], by Stockham's steps. The work is n times the sum of n's prime factors.
+template <class Value, class AddProduct>
+std::vector<Value> host_dft(std::vector<Value> x, const std::vector<Value>& roots, AddProduct add_product) {
   const auto n = static_cast<int64_t>(x.size());
-  std::vector<Complex> roots(n);
-  for (int64_t k = 0; k < n; ++k) roots[k] = 2 * k > n ? std::conj(roots[n - k]) : root_of_unity<Real>(-k, n);
-  std::vector<Complex> next(n);
+  std::vector<Value> next(n);
   int64_t done = 1;
   for (const int64_t radix : prime_factors(n)) {
     // x is [done][radix][rest], with `done` frequencies; next is [radix * done][rest].
     const int64_t rest = n / done / radix;
     for (int64_t k = 0; k < done * radix; ++k) {
-      const Complex* const from = &x[k % done * radix * rest];
-      Complex* const to = &next[k * rest];
+      const Value* const from = &x[k % done * radix * rest];
+      Value* const to = &next[k * rest];
       std::copy_n(from, rest, to);
       for (int64_t j = 1; j < radix; ++j) {
-        const Complex w = roots[j * k * rest % n];
-        for (int64_t i = 0; i < rest; ++i) {
-          const Complex v = from[j * rest + i];
-          to[i] += Complex{v.real() * w.real() - v.imag() * w.imag(), v.real() * w.imag() + v.imag() * w.real()};
-        }
+        const Value w = roots[j * k * rest % n];
+        for (int64_t i = 0; i < rest; ++i) to[i] = add_product(to[i], from[j * rest + i], w);
       }
     }
     x.swap(next);
     done *= radix;
   }
   return x;
+}
+
+// With the roots exp(-2 pi i k / n).
+template <class Real>
+std::vector<std::complex<Real>> host_dft(std::vector<std::complex<Real>> x) {
+  using Complex = std::complex<Real>;
+  const auto n = static_cast<int64_t>(x.size());
+  std::vector<Complex> roots(n);
+  for (int64_t k = 0; k < n; ++k) roots[k] = 2 * k > n ? std::conj(roots[n - k]) : root_of_unity<Real>(-k, n);
+  return host_dft(std::move(x), roots, [](Complex sum, Complex v, Complex w) {
+    return sum + Complex{v.real() * w.real() - v.imag() * w.imag(), v.real() * w.imag() + v.imag() * w.real()};
+  });
 }
 
 }  // namespace wingbeat::engine

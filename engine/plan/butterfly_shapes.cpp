@@ -5,6 +5,7 @@
 #include "engine/math/integers.hpp"
 #include "engine/plan/butterflies.hpp"
 #include "engine/plan/limits.hpp"
+#include "engine/plan/ntt.hpp"
 
 namespace wingbeat::engine {
 namespace {
@@ -59,9 +60,11 @@ std::vector<Formula> butterfly_shapes(const Problem& problem, size_t axis, const
     splits.push_back(spread(bits, last, ceil_log2(order), most_strided));
   }
 
+  const bool starts_fastest =
+      problem.round_each_stage || (problem.op == Operator::ntt && ntt_form(problem, axis).reverses_signal);
   std::vector<Formula> shapes;
   for (std::vector<int>& runs : splits) {
-    if (problem.round_each_stage) std::reverse(runs.begin(), runs.end());
+    if (starts_fastest) std::reverse(runs.begin(), runs.end());
     for (const std::optional<Node>& base : bases(problem, axis, has_tensor_cores)) {
       Formula& shape = shapes.emplace_back();
       if (base) shape.push_back(*base);

@@ -8,14 +8,16 @@
 namespace wingbeat::engine {
 namespace {
 
-double typical_step(View::Kind kind) {
-  switch (kind) {
+double typical_step(const View& view) {
+  switch (view.kind) {
     case View::Kind::pairs:
     case View::Kind::evens_then_odds:
     case View::Kind::opposite_pairs:
       return 2;
     case View::Kind::mirrored:
       return 0.5;
+    case View::Kind::spread:
+      return 1 / double(view.arguments[0]);
     default:
       return 1;
   }
@@ -56,7 +58,7 @@ Chain resolve(const Sum& strides, std::span<const Definition> definitions) {
       const int64_t line_stride = substitute(innermost, definition.whole, {});
       chain.links.push_back({&*definition.view, line_stride, definition.parts});
     }
-    if (definition.view) distance *= typical_step(definition.view->kind);
+    if (definition.view) distance *= typical_step(*definition.view);
     for (const Term& part : definition.parts) {
       chain.reaches.push_back({part.dim, distance * double(part.weight), stride * part.weight, whole.root});
     }

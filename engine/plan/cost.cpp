@@ -14,9 +14,13 @@ namespace {
 
 constexpr double kAmpleTileBytes = 24 << 10;
 constexpr double kSchedulers = 4;
+constexpr double kIntegerLanes = 64;
 constexpr int kMaxRegistersPerThread = 255;
 
-int working_registers(Scalar compute) { return compute == Scalar::f64 ? 36 : 24; }
+int working_registers(Scalar compute) {
+  if (compute == Scalar::u256) return 72;
+  return bytes_of(compute) == 8 ? 36 : 24;
+}
 
 // What a thread needs to hold these values with no spills.
 int comfortable_registers(int data_registers, Scalar compute) {
@@ -140,7 +144,17 @@ class LaunchModel {
         tiles * (load + write.sectors * kSectorBytes / weights_.sm_bytes_per_cycle + alone + waits);
   }
 
+  // Integer products and integer sums each have a pipe of half the floats' width.
+  double field_issue_cycles(const TileWork& work) const {
+    const double lanes = flow_.field->arithmetic == Arithmetic::fp64 ? card_.fp64_lanes_per_sm : kIntegerLanes;
+    const double multiplying = work.arithmetic * kWarpThreads / lanes;
+    const double adding = (work.integer_additions + work.other_instructions / 2) * kWarpThreads / kIntegerLanes;
+    return weights_.field_weight *
+           (std::max(multiplying, adding) + weights_.other_pipe_share * std::min(multiplying, adding));
+  }
+
   double issue_cycles(const TileWork& work) const {
+    if (flow_.field) return field_issue_cycles(work);
     const double arithmetic = flow_.compute == Scalar::f16 ? work.arithmetic * 0.75 : work.arithmetic;
     const double lanes = flow_.compute == Scalar::f64 ? card_.fp64_lanes_per_sm : card_.fp32_lanes_per_sm;
     return std::max((arithmetic + weights_.index_weight * work.other_instructions) / kSchedulers,

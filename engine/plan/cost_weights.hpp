@@ -26,8 +26,10 @@ struct CostWeights {
   double ring_weight = 0.131;  // The share of a ring that reaches DRAM.
   double table_weight = 0.491;
   double issue_weight = 1.31;
-  double idle_warps = 2.31;    // How many of an SM's warps are always waiting.
-  double index_weight = 1.06;  // For instructions that are not arithmetic.
+  double field_weight = 0.8;
+  double other_pipe_share = 0.3;  // How much the less busy integer pipe adds.
+  double idle_warps = 2.31;       // How many of an SM's warps are always waiting.
+  double index_weight = 1.06;     // For instructions that are not arithmetic.
   double wavefront_weight = 0.978;
   double line_wavefronts = 0.269;
   double scatter_wavefronts = 0.222;
@@ -69,6 +71,8 @@ inline constexpr std::array kCostWeightNames{
     WINGBEAT_WEIGHT(ring_weight),
     WINGBEAT_WEIGHT(table_weight),
     WINGBEAT_WEIGHT(issue_weight),
+    WINGBEAT_WEIGHT(field_weight),
+    WINGBEAT_WEIGHT(other_pipe_share),
     WINGBEAT_WEIGHT(idle_warps),
     WINGBEAT_WEIGHT(index_weight),
     WINGBEAT_WEIGHT(wavefront_weight),

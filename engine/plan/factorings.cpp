@@ -127,6 +127,23 @@ class Factorer {
     return shapes;
   }
 
+  std::vector<Formula> field_shapes(int64_t n, int64_t rough, int64_t padded) const {
+    std::vector<Formula> shapes;
+    if (padded == 0) {
+      add_after(std::nullopt, {}, n, false, shapes);
+      return shapes;
+    }
+    add_after(Node{Kind::bluestein, rough, {{Kind::radix, padded}}}, {rough, padded}, n / rough, false, shapes);
+    const std::vector<Formula> rests = field_shapes(n / rough, 1, 0);
+    for (Formula& inner : field_shapes(padded, 1, 0)) {
+      Formula& shape = shapes.emplace_back(Formula{{Kind::bluestein, rough, std::move(inner)}});
+      if (rough == n) continue;
+      shape.insert(shape.end(), rests.front().begin(), rests.front().end());
+      shape[1].before = Boundary::memory;
+    }
+    return shapes;
+  }
+
  private:
   int64_t rough_part(int64_t n) const {
     int64_t rough = 1;
@@ -228,6 +245,10 @@ class Factorer {
 std::vector<Formula> axis_shapes(const Core& core, const FactoringLimits& limits) {
   const Factorer factorer(limits);
   return core.is_real ? factorer.real_shapes(core.length) : factorer.complex_shapes(core.length, false);
+}
+
+std::vector<Formula> field_shapes(int64_t length, int64_t rough, int64_t padded, const FactoringLimits& limits) {
+  return Factorer(limits).field_shapes(length, rough, padded);
 }
 
 std::vector<Formula> lopsided_shapes(int64_t length, const FactoringLimits& limits) {

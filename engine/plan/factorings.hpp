@@ -21,6 +21,9 @@ struct FactoringLimits {
 // and may be far longer than a unit.
 std::vector<Formula> axis_shapes(const Core& core, const FactoringLimits& limits);
 
+// The same in a prime field, where a factor of `rough` goes as a convolution of `padded` points if that is not zero.
+std::vector<Formula> field_shapes(int64_t length, int64_t rough, int64_t padded, const FactoringLimits& limits);
+
 // Shapes whose first run is short enough to share the pass of the axis before.
 std::vector<Formula> lopsided_shapes(int64_t length, const FactoringLimits& limits);
 

@@ -10,6 +10,7 @@
 #include <optional>
 #include <vector>
 
+#include "engine/plan/field.hpp"
 #include "engine/plan/mapping.hpp"
 #include "engine/plan/table.hpp"
 #include "engine/problem/problem.hpp"
@@ -50,6 +51,7 @@ struct View {
     opposite_pairs,
     dense_product,
     tensor_product,
+    spread,
   };
 
   Kind kind = Kind::zero_extended;
@@ -69,7 +71,7 @@ struct Definition {
 };
 
 struct Step {
-  enum class Kind { twiddle, dft, untangle, filter, pairs, base };
+  enum class Kind { twiddle, dft, untangle, filter, pairs, base, reverse_bits };
 
   Kind kind = Kind::dft;
   int sign = -1;
@@ -107,10 +109,13 @@ struct Flow {
   std::vector<Array> arrays;  // The first and last list the batch axes, then the problem's axes.
   std::vector<Stage> stages;
   Scalar compute = Scalar::f32;
+  std::optional<Field> field;
+  int64_t moduli = 1;
   bool keeps_positions = false;  // Every stage stores each element where it loaded it.
   double gain = 1;               // What the stages' result must be multiplied by to give the unnormalised transform.
 
   int64_t extent(Dim dim) const { return dims[dim].extent; }
+  int twiddle_bytes() const { return field ? field->factor_bytes() : 2 * bytes_of(compute); }
 };
 
 // The complex or real transform that one axis comes down to.
@@ -120,7 +125,8 @@ struct Core {
 };
 Core core_of(const Problem& problem, size_t axis);
 
-// Inverse real transforms and types III are their forward forms run backwards, and so are their formulas.
+// Inverse real and number-theoretic transforms and types III are their forward forms run backwards, and so are their
+// formulas.
 bool runs_backwards(const Problem& problem);
 
 // Whether a cut axis is split at the very first load. Its first run can then share a pass or a launch with the axis
@@ -128,6 +134,6 @@ bool runs_backwards(const Problem& problem);
 bool splits_early(const Problem& problem, size_t axis);
 
 // Rejects a formula that does not fit the problem.
-Flow make_flow(const Problem& problem, const Formula& formula);
+Flow make_flow(const Problem& problem, const Formula& formula, Arithmetic arithmetic);
 
 }  // namespace wingbeat::engine

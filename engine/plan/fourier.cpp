@@ -11,10 +11,17 @@ namespace {
 
 using Kind = Node::Kind;
 
-// The frequency digits that a line's earlier factors have produced, and the length that they span.
+// The frequency digits that a line's earlier factors have produced, in their stored order, and the length that they
+// span.
 struct Done {
   Sum frequency;
   int64_t length = 1;
+
+  void append(Dim bins, int64_t extent, const DftForm& form) {
+    for (Term& term : frequency) term.weight *= form.reverses_bins ? extent : 1;
+    frequency.push_back({bins, form.reverses_bins ? 1 : length});
+    length *= extent;
+  }
 };
 
 void require_radices(const Node& node) {
@@ -23,32 +30,55 @@ void require_radices(const Node& node) {
   }
 }
 
-// Twiddles come before each unit but the first, so they are plain powers of one root, in any pass.
-void add_radix(FlowBuilder& builder, Dim digit, const Done& done, int sign) {
+Table roots_of_order(int64_t order, const DftForm& form) {
+  return {.length = order, .axis = form.axis, .root_order = form.root_order};
+}
+
+// Twiddles come before each unit but the first, so they are plain powers of one root, in any pass. A twist only
+// changes that root, and gives the first unit one too.
+void add_radix(FlowBuilder& builder, Dim digit, const Done& done, const DftForm& form) {
   const int64_t radix = builder.flow().extent(digit);
   if (radix > kMaxRadix) reject("radix {} is over the limit of {}", radix, kMaxRadix);
+  if (radix == 1) return builder.add_stage(digit, {});
   std::vector<Step> steps;
-  if (done.length > 1 && radix > 1) {
-    steps.push_back({Step::Kind::twiddle, sign, done.frequency, {.length = done.length * radix}});
+  if (form.reverses_signal) steps.push_back({Step::Kind::reverse_bits});
+  if (done.length > 1 || form.twisted_length > 0) {
+    Table roots = roots_of_order(done.length * radix, form);
+    roots.twist_power = form.twisted_length / roots.length;
+    roots.reversed_count = form.reverses_bins ? done.length : 0;
+    steps.push_back({Step::Kind::twiddle, form.sign, done.frequency, roots});
   }
-  if (radix > 1) steps.push_back({Step::Kind::dft, sign});
+  steps.push_back({Step::Kind::dft, form.sign, {}, roots_of_order(radix, form)});
+  if (form.reverses_bins) steps.push_back({Step::Kind::reverse_bits});
   builder.add_stage(digit, std::move(steps));
 }
 
+// A view cannot multiply in a prime field, so there the chirp is the first step of the convolution's first stage.
+void add_chirp_step(Stage& stage, Dim line, const Table& chirp) {
+  Sum position{{line, 1}};
+  for (const Definition& definition : stage.read) substitute(position, definition.whole, definition.parts);
+  stage.steps.insert(stage.steps.begin(), {Step::Kind::filter, chirp.sign, position, chirp});
+}
+
 // The chirp is even, so 2n - 2 points are enough to keep the ends of the convolution apart.
-void add_bluestein(FlowBuilder& builder, Dim digit, const Node& node, int sign) {
+void add_bluestein(FlowBuilder& builder, Dim digit, const Node& node, const DftForm& form) {
   require_radices(node);
   const int64_t padded = length_of(node.inner);
   if (padded < std::max(2 * node.size - 2, node.size)) {
     reject("bluestein{} needs radices that multiply to at least {}, not {}", node.size, 2 * node.size - 2, padded);
   }
+  const bool is_modular = builder.flow().field.has_value();
   const FlowBuilder::Mark mark = builder.mark();
-  const Table chirp{Table::Kind::chirp, sign, node.size, node.size};
-  Dim line = builder.view_in(digit, {View::Kind::weighted, {}, chirp}, node.size);
+  Table table{
+      .kind = Table::Kind::chirp, .sign = form.sign, .length = node.size, .count = node.size, .axis = form.axis};
+  Dim line = is_modular ? digit : builder.view_in(digit, {View::Kind::weighted, {}, table}, node.size);
   line = builder.view_in(line, {View::Kind::zero_extended, {node.size}}, padded);
-  add_complex_dft(builder, line, node.inner, -1);
-  builder.convolve(mark, line,
-                   {.kind = Step::Kind::filter, .table{Table::Kind::bluestein_filter, sign, node.size, padded}}, -1);
+  add_dft(builder, line, node.inner, {.root_order = is_modular ? padded : 0});
+  table.count = padded;
+  if (is_modular) add_chirp_step(builder.flow().stages[mark.stage], line, table);
+  table.kind = Table::Kind::bluestein_filter;
+  builder.convolve(mark, line, {.kind = Step::Kind::filter, .table = table}, -1);
+  if (is_modular) builder.flow().stages[mark.stage].steps[0].table.twist_power = form.twisted_length / node.size;
 }
 
 // Transforming twice with one sign reverses the line, so the same permutation serves the load and the store.
@@ -62,7 +92,7 @@ void add_rader(FlowBuilder& builder, Dim digit, const Node& node, int sign) {
   const FlowBuilder::Mark mark = builder.mark();
   const Table order{Table::Kind::rader_order, -1, node.size, cycle};
   const Dim line = builder.view_in(digit, {View::Kind::permuted, {}, order}, cycle);
-  add_complex_dft(builder, line, node.inner, -1);
+  add_dft(builder, line, node.inner, {});
   const Table filter{Table::Kind::rader_filter, sign, node.size, cycle};
   builder.convolve(mark, line, {.kind = Step::Kind::filter, .table = filter, .origin = digit}, 1);
 }
@@ -71,7 +101,7 @@ Dim add_packed_real(FlowBuilder& builder, Dim digit, const Node& node, int sign)
   const int64_t half = length_of(node.inner);
   const int64_t pairs = half / 2 + 1;
   const Dim packed = builder.view_in(digit, {View::Kind::pairs}, half, Element::complex);
-  add_complex_dft(builder, packed, node.inner, sign);
+  add_dft(builder, packed, node.inner, {sign});
 
   builder.cross(cuts_of(node.inner).empty() ? Boundary::shared : Boundary::memory);
   const Dim mirrored = builder.view_in(packed, {View::Kind::mirrored, {half, 0}}, 2 * pairs);
@@ -83,68 +113,69 @@ Dim add_packed_real(FlowBuilder& builder, Dim digit, const Node& node, int sign)
   return builder.view_out(mirrored, {View::Kind::mirrored, {half, 1}}, half + 1);
 }
 
-Dim add_factor(FlowBuilder& builder, Dim digit, const Node& node, const Done& done, int sign) {
+Dim add_factor(FlowBuilder& builder, Dim digit, const Node& node, const Done& done, const DftForm& form) {
   if (node.kind == Kind::axis || node.kind == Kind::copy) reject("axes and copies cannot stand inside an axis");
   if (node.is_base() || node.kind == Kind::low_radix)
     reject("{} is not a step of a Fourier transform", to_text(Formula{node}));
   if (node.kind != Kind::radix && done.length > 1) {
     reject("{} must be at the signal's end of its line, before the radices", to_text(Formula{node}));
   }
-  if (node.kind == Kind::real) return add_packed_real(builder, digit, node, sign);
-  if (node.kind == Kind::radix) add_radix(builder, digit, done, sign);
-  if (node.kind == Kind::bluestein) add_bluestein(builder, digit, node, sign);
-  if (node.kind == Kind::rader) add_rader(builder, digit, node, sign);
+  if (node.kind == Kind::real) return add_packed_real(builder, digit, node, form.sign);
+  if (node.kind == Kind::radix) add_radix(builder, digit, done, form);
+  if (node.kind == Kind::bluestein) add_bluestein(builder, digit, node, form);
+  if (node.kind == Kind::rader) add_rader(builder, digit, node, form.sign);
   return digit;
 }
 
+// A digit for each part. The first part takes the signal's slowest digit, which bit reversal stores fastest.
 template <class Part>
-std::vector<int64_t> lengths_of(const std::vector<Part>& parts) {
+std::vector<Dim> split_signal(FlowBuilder& builder, Dim line, const std::vector<Part>& parts, const DftForm& form) {
   std::vector<int64_t> lengths(parts.size());
   std::transform(parts.begin(), parts.end(), lengths.begin(), [](const Part& part) { return length_of(part); });
-  return lengths;
+  if (form.reverses_signal) std::reverse(lengths.begin(), lengths.end());
+  std::vector<Dim> digits = builder.split(line, lengths);
+  if (form.reverses_signal) std::reverse(digits.begin(), digits.end());
+  return digits;
 }
 
 // Splits `line` into the parts' lengths, has `add(digit, part, done)` transform each, and merges their frequencies.
 template <class Part, class Add>
-Dim add_parts(FlowBuilder& builder, Dim line, const std::vector<Part>& parts, Done done, Add add) {
-  const std::vector<int64_t> lengths = lengths_of(parts);
-  const std::vector<Dim> digits = builder.split(line, lengths);
-  const int64_t length_before = done.length;
-  Sum frequency;
+Dim add_parts(FlowBuilder& builder, Dim line, const std::vector<Part>& parts, Done done, const DftForm& form, Add add) {
+  const std::vector<Dim> digits = split_signal(builder, line, parts, form);
+  Done own;
   for (size_t i = 0; i < parts.size(); ++i) {
     const Dim bins = add(digits[i], parts[i], done);
-    frequency.push_back({bins, done.length / length_before});
-    done.frequency.push_back({bins, done.length});
-    done.length *= lengths[i];
+    own.append(bins, length_of(parts[i]), form);
+    done.append(bins, length_of(parts[i]), form);
   }
-  if (parts.size() == 1) return frequency[0].dim;
-  builder.merge(line, frequency);
+  if (parts.size() == 1) return own.frequency[0].dim;
+  builder.merge(line, own.frequency);
   return line;
 }
 
 // Each run of factors between cuts gets a dimension of its own, so that its pass can work in place.
-Dim add_runs(FlowBuilder& builder, Dim line, const Formula& factors, int sign) {
+Dim add_runs(FlowBuilder& builder, Dim line, const Formula& factors, const DftForm& form) {
   const std::vector<Formula> runs = runs_of(factors);
   if (factors[0].kind == Kind::real && runs[0].size() > 1) reject("real(...) must end its axis or its pass");
-  return add_parts(builder, line, runs, {}, [&](Dim run_dim, const Formula& run, const Done& before_run) {
+  return add_parts(builder, line, runs, {}, form, [&](Dim run_dim, const Formula& run, const Done& before_run) {
     if (&run != &runs.front()) builder.cross(run.front().before);
-    return add_parts(builder, run_dim, run, before_run, [&](Dim digit, const Node& factor, const Done& done) {
-      return add_factor(builder, digit, factor, done, sign);
+    return add_parts(builder, run_dim, run, before_run, form, [&](Dim digit, const Node& factor, const Done& done) {
+      return add_factor(builder, digit, factor, done, form);
     });
   });
 }
 
 }  // namespace
 
-void split_early(FlowBuilder& builder, Dim line, const Formula& factors) {
-  builder.split(line, lengths_of(runs_of(factors)));
+void split_early(FlowBuilder& builder, Dim line, const Formula& factors, const DftForm& form) {
+  split_signal(builder, line, runs_of(factors), form);
 }
 
-void add_complex_dft(FlowBuilder& builder, Dim line, const Formula& factors, int sign) {
+void add_dft(FlowBuilder& builder, Dim line, const Formula& factors, const DftForm& form) {
   if (std::any_of(factors.begin(), factors.end(), [](const Node& factor) { return factor.kind == Kind::real; })) {
     reject("real(...) stands only at the signal's end of a real axis");
   }
-  add_runs(builder, line, factors, sign);
+  add_runs(builder, line, factors, form);
 }
 
 Dim add_real_dft(FlowBuilder& builder, Dim line, const Formula& factors, int sign) {
@@ -154,12 +185,12 @@ Dim add_real_dft(FlowBuilder& builder, Dim line, const Formula& factors, int sig
     if (std::count_if(factors.begin(), factors.end(), [](const Node& f) { return f.kind == Kind::real; }) > 1) {
       reject("an axis has one real(...) at most");
     }
-    line = add_runs(builder, line, factors, sign);
+    line = add_runs(builder, line, factors, {sign});
     if (factors.size() == 1) return line;
     period = length_of(factors[0]);
   } else {
     line = builder.view_in(line, {View::Kind::real_part}, length, Element::complex);
-    add_complex_dft(builder, line, factors, sign);
+    add_dft(builder, line, factors, {sign});
   }
   return builder.view_out(line, {View::Kind::hermitian, {length, period}}, length / 2 + 1);
 }

@@ -1,6 +1,7 @@
 #include "engine/plan/launch_search.hpp"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cmath>
 #include <set>
@@ -14,14 +15,15 @@ namespace wingbeat::engine {
 namespace {
 
 constexpr int kMostElementsPerThread = 42;
+constexpr std::array kFieldSplits{64, 2048};
 constexpr int kUsualPrefetch = 30;
 constexpr double kLeastPrefetchedRunBytes = 64;
 
 // A pass, with the tilings that are worth trying.
 class PassModel {
  public:
-  PassModel(const Flow& flow, const PassOutline& pass, int vector, const DeviceSpec& spec)
-      : workload_(flow, pass, vector) {
+  PassModel(const Flow& flow, const PassOutline& pass, const PassOptions& options, const DeviceSpec& spec)
+      : workload_(flow, pass, options) {
     const ColumnOrder order(flow, pass);
     const int64_t room = largest_tile(flow.compute, spec) * (flow.arrays[pass.first_stage].is_complex ? 1 : 2);
     for (const int64_t columns : column_counts(flow, order, room)) {
@@ -104,7 +106,7 @@ class Shortlist {
     exceeds_l2_ = bytes > double(machine.card.spec.l2_bytes);
   }
 
-  void consider(std::span<const PassChoice> passes, int vector, int threads) {
+  void consider(std::span<const PassChoice> passes, int threads) {
     LaunchOptions options{threads, blocks_that_fit(flow_, passes, threads, machine_.card.spec)};
     if (options.blocks == 0) return;
     // With so few blocks on an SM, none may be loading while the others compute.
@@ -118,7 +120,8 @@ class Shortlist {
     if (static_cast<size_t>(place - best_.begin()) == count_) return;
     LaunchChoice choice{seconds, {}, options};
     for (const PassChoice pass : passes) {
-      choice.passes.push_back({static_cast<int>(pass->columns), vector, default_twiddles(flow_.compute)});
+      choice.passes.push_back(pass->workload->options());
+      choice.passes.back().columns = static_cast<int>(pass->columns);
     }
     best_.insert(place, std::move(choice));
     if (best_.size() > count_) best_.pop_back();
@@ -134,12 +137,12 @@ class Shortlist {
   std::vector<LaunchChoice> best_;
 };
 
-void add_choices(const Flow& flow, const LaunchOutline& launch, int vector, const DeviceSpec& spec,
+void add_choices(const Flow& flow, const LaunchOutline& launch, const PassOptions& options, const DeviceSpec& spec,
                  Shortlist& shortlist) {
   std::vector<PassModel> passes;
   passes.reserve(launch.passes.size());
   for (const PassOutline& pass : launch.passes) {
-    if (passes.emplace_back(flow, pass, vector, spec).tilings().empty()) return;
+    if (passes.emplace_back(flow, pass, options, spec).tilings().empty()) return;
   }
   std::vector<PassChoice> choices(passes.size());
   std::set<std::vector<int64_t>> tried;
@@ -153,10 +156,23 @@ void add_choices(const Flow& flow, const LaunchOutline& launch, int vector, cons
       }
       for (const int threads : anchor.thread_counts(tiling)) {
         key[0] = threads;
-        if (passes.size() == 1 || tried.insert(key).second) shortlist.consider(choices, vector, threads);
+        if (passes.size() == 1 || tried.insert(key).second) shortlist.consider(choices, threads);
       }
     }
   }
+}
+
+// Splitting a prime field's table costs a whole product, so there one that only fits L2 may be the lesser evil.
+std::vector<int> table_limits(const Flow& flow, const LaunchOutline& launch) {
+  if (!flow.field) return {PassOptions{}.split};
+  for (size_t s = launch.passes.front().first_stage; s < launch.passes.back().end_stage; ++s) {
+    for (const Step& step : flow.stages[s].steps) {
+      const int64_t kib = step.table.length * flow.twiddle_bytes() * flow.moduli >> 10;
+      if (step.kind == Step::Kind::twiddle && kib > kFieldSplits[0] && kib <= kFieldSplits[1])
+        return {kFieldSplits.begin(), kFieldSplits.end()};
+    }
+  }
+  return {kFieldSplits[0]};
 }
 
 }  // namespace
@@ -174,9 +190,12 @@ std::vector<LaunchChoice> best_launches(const Flow& flow, const LaunchOutline& l
   const int bytes = bytes_of(launch.passes[0].source.scalar);
   const bool is_all_real =
       std::none_of(flow.stages.begin(), flow.stages.end(), [](const Stage& s) { return s.is_complex; });
-  for (int vector = is_all_real ? std::max(1, 4 / bytes) : 1; vector <= (is_all_real ? kWidestAccessBytes / bytes : 1);
-       vector *= 2) {
-    add_choices(flow, launch, vector, machine.card.spec, shortlist);
+  const int widest = is_all_real ? std::max(1, kWidestAccessBytes / bytes) : 1;
+  for (const int split : table_limits(flow, launch)) {
+    for (int vector = is_all_real ? std::max(1, 4 / bytes) : 1; vector <= widest; vector *= 2) {
+      const PassOptions options{.vector = vector, .twiddles = default_twiddles(flow.compute), .split = split};
+      add_choices(flow, launch, options, machine.card.spec, shortlist);
+    }
   }
   return shortlist.take();
 }

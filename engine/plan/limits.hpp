@@ -20,6 +20,7 @@ inline constexpr int kWidestAccessBytes = 16;
 inline constexpr int kFirstTensorArchitecture = 80;
 inline constexpr int kMaxDataRegisters = 256;
 inline constexpr int kMaxTileElements = 1 << 17;
+inline constexpr int kMaxTableKib = 1 << 16;
 inline constexpr size_t kMaxLaunches = 32;
 inline constexpr size_t kMaxFactors = 20;
 inline constexpr int64_t kTicketBytes = 16;

@@ -20,6 +20,7 @@ void check_options(const Mapping& mapping, const DeviceSpec& spec) {
   if (mapping.launches.size() > kMaxLaunches) reject("a mapping has {} launches at most", kMaxLaunches);
   for (const PassOptions& pass : mapping.passes) {
     check_range("columns", pass.columns, 1, kMaxTileElements);
+    check_range("split", pass.split, 0, kMaxTableKib);
     if (pass.vector > 8 || !std::has_single_bit(static_cast<unsigned>(pass.vector)))
       reject("vector= takes 1, 2, 4 or 8");
   }
@@ -84,6 +85,25 @@ LaunchPlan lower_launch(const Flow& flow, const LaunchOutline& launch, std::span
   return plan;
 }
 
+// A stage that opens by multiplying takes any values. Any other is handed small ones, which its forerunner mostly has.
+void choose_forms(Schedule& schedule) {
+  StagePlan* previous = nullptr;
+  for (LaunchPlan& launch : schedule.launches) {
+    for (PassPlan& pass : launch.passes) {
+      for (StagePlan& stage : pass.stages) {
+        const auto first = std::find_if(stage.operations.begin(), stage.operations.end(), [](const Operation& step) {
+          return step.kind != Operation::Kind::reverse_bits;
+        });
+        if (first == stage.operations.end()) continue;
+        stage.entry = stage.exit = Form::callers;
+        if (previous != nullptr)
+          stage.entry = previous->exit = first->kind == Operation::Kind::dft ? Form::product : Form::any;
+        previous = &stage;
+      }
+    }
+  }
+}
+
 }  // namespace
 
 Problem planning_form(const Problem& problem) {
@@ -101,7 +121,7 @@ Problem planning_form(const Problem& problem) {
 
 Schedule lower(const Problem& problem, const Mapping& mapping, const DeviceSpec& spec) {
   check_options(mapping, spec);
-  const Flow flow = make_flow(problem, mapping.formula);
+  const Flow flow = make_flow(problem, mapping.formula, mapping.arithmetic);
 
   // Columns follow from the order of strides, and a ring's strides from the columns, so the outline is made twice.
   std::vector<Tiling> tilings;
@@ -118,7 +138,8 @@ Schedule lower(const Problem& problem, const Mapping& mapping, const DeviceSpec&
   }
   const Outline outline = make_outline(problem, flow, mapping.launches, group_extents);
 
-  Schedule schedule{.compute = flow.compute, .gain = flow.gain, .problem = problem};
+  Schedule schedule{.compute = flow.compute, .field = flow.field, .gain = flow.gain, .problem = problem};
+  if (flow.field) schedule.table_bytes = kLineBytes;  // The field's own constants.
   size_t first_pass = 0;
   for (size_t l = 0; l < outline.launches.size(); ++l) {
     schedule.launches.push_back(lower_launch(flow, outline.launches[l], std::span(mapping.passes).subspan(first_pass),
@@ -129,6 +150,8 @@ Schedule lower(const Problem& problem, const Mapping& mapping, const DeviceSpec&
   for (size_t i = 0; i < schedule.scratch_bytes.size(); ++i) {
     schedule.scratch_bytes.at(i) = outline.scratch_scalars.at(i) * bytes_of(flow.compute);
   }
+  schedule.table_bytes *= flow.moduli;
+  if (flow.field) choose_forms(schedule);
   add_scaling(schedule);
   return schedule;
 }

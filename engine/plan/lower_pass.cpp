@@ -1,6 +1,7 @@
 #include "engine/plan/lower_pass.hpp"
 
 #include <algorithm>
+#include <bit>
 
 #include "engine/math/integers.hpp"
 #include "engine/plan/exchange.hpp"
@@ -9,18 +10,18 @@
 namespace wingbeat::engine {
 namespace {
 
-int entry_bytes(const Table& table, Scalar compute) {
+int entry_bytes(const Table& table, const Flow& flow) {
   if (table.kind == Table::Kind::rader_order || table.kind == Table::Kind::dense_base) return 4;
   if (table.kind == Table::Kind::tensor_base) return 2;
-  return table.kind == Table::Kind::matrices ? 4 * words_per_element(compute, false) : 2 * bytes_of(compute);
+  return table.kind == Table::Kind::matrices ? 4 * words_per_element(flow.compute, false) : flow.twiddle_bytes();
 }
 
-int64_t place_table(const Table& table, Schedule& schedule) {
+int64_t place_table(const Table& table, const Flow& flow, Schedule& schedule) {
   for (const PlacedTable& placed : schedule.tables) {
     if (placed.table == table) return placed.byte;
   }
   schedule.tables.push_back({table, schedule.table_bytes});
-  schedule.table_bytes += round_up(table.entries() * entry_bytes(table, schedule.compute), kLineBytes);
+  schedule.table_bytes += round_up(table.entries() * entry_bytes(table, flow), kLineBytes);
   return schedule.tables.back().byte;
 }
 
@@ -77,7 +78,7 @@ class PassLowering {
   }
 
   TableUse use(const Table& table) {
-    const int64_t byte = place_table(table, schedule_);
+    const int64_t byte = place_table(table, flow_, schedule_);
     return {byte, table_uses_[byte]++, table.count};
   }
 
@@ -93,7 +94,20 @@ class PassLowering {
     for (const Step& step : stage.steps) plan.operations.push_back(lower_step(layout(s), step));
     plan.store = access(layout(s), s + 1, stage.write);
     plan.after_store = move_origin(s, s + 1, stage.write);
+    if (flow_.moduli > 1) plan.row = row_in_batch(layout(s));
     return plan;
+  }
+
+  Index row_in_batch(const StageLayout& layout) const {
+    Sum row;
+    int64_t weight = 1;
+    for (auto dim = static_cast<Dim>(schedule_.problem.batch.size()); dim-- > 0;) {
+      row.push_back({dim, weight});
+      weight = weight * flow_.extent(dim) % flow_.moduli;
+    }
+    Index index = layout.index(row, Scope::grid);
+    index.is_wide = true;
+    return index;
   }
 
   Access access(const StageLayout& layout, size_t array, std::span<const Definition> definitions) {
@@ -121,7 +135,8 @@ class PassLowering {
     access.start = place.start;
     if (place.space == Space::ring) access.offset.digits.push_back({Source::slot, 1, 0, context_.launch.slot_scalars});
     const int access_bytes = (access.gap != 0 ? 1 : access.parts * access.width) * bytes_of(place.scalar);
-    if (place.space == Space::input || place.space == Space::output) access.alignment = access_bytes;
+    if (place.space == Space::input || place.space == Space::output)
+      access.alignment = std::min(access_bytes, kWidestAccessBytes);
 
     if (!enters_launch && !leaves_launch) {
       access.caching = is_load ? Caching::l2 : Caching::normal;
@@ -179,9 +194,19 @@ class PassLowering {
       }
       case Step::Kind::base:
         return {.kind = Operation::Kind::base, .axis = step.table.axis};
+      case Step::Kind::reverse_bits:
+        return {Operation::Kind::reverse_bits};
       default:
-        return {Operation::Kind::dft, step.sign};
+        return {Operation::Kind::dft, step.sign, {}, flow_.field ? use(unit_roots(step)) : TableUse{}};
     }
+  }
+
+  static Table unit_roots(const Step& step) {
+    Table table = step.table;
+    table.kind = Table::Kind::unit_roots;
+    table.sign = step.sign;
+    table.count = table.length * (std::has_single_bit(static_cast<uint64_t>(table.length)) ? 1 : 3);
+    return table;
   }
 
   static int64_t entries_reached(const StageLayout& layout, const Sum& index) {
@@ -191,20 +216,30 @@ class PassLowering {
   }
 
   Operation lower_twiddle(const StageLayout& layout, const Step& step) {
-    const Twiddles source = context_.options.twiddles;
+    const Twiddles source = twiddle_source(flow_, context_.options);
     Operation operation{.kind = Operation::Kind::twiddle, .sign = step.sign, .twiddles = source};
     operation.index = layout.index(step.index, Scope::grid);
-    Table table{.length = step.table.length, .count = entries_reached(layout, step.index), .powers = {}};
+    Table table = step.table;
+    table.count = entries_reached(layout, step.index);
+    table.powers.clear();
     for (int row = 0; row < stored_powers(layout.layout().radix, source); ++row) {
       table.powers.push_back(source == Twiddles::table ? row + 1 : 1 << row);
     }
-    if (splits_twiddle_table(table.entries(), flow_.compute)) {
-      Table high = table;
-      table.count = high.step = int64_t{1} << ceil_div(ceil_log2(high.count), 2);
-      high.count = ceil_div(high.count, high.step);
-      operation.high_table = use(high);
+    // Conjugating is free for a complex root, so there one table serves both directions.
+    if (flow_.field) table.sign = step.sign;
+    Table low = table;
+    if (table.is_scaled) table.powers.insert(table.powers.begin(), 0);
+    operation.is_scaled = table.is_scaled;
+    if (!splits_twiddle_table(flow_, context_.options, low.count, std::ssize(low.powers))) {
+      operation.table = use(table);
+      return operation;
     }
-    operation.table = use(table);
+    low.count = table.step = int64_t{1} << ceil_div(ceil_log2(table.count), 2);
+    table.count = ceil_div(table.count, table.step);
+    low.twist_power = 0;
+    low.is_scaled = false;
+    operation.high_table = use(table);
+    operation.table = use(low);
     return operation;
   }
 
@@ -255,9 +290,8 @@ int stored_powers(int64_t radix, Twiddles twiddles) {
   return twiddles == Twiddles::table ? static_cast<int>(radix) - 1 : ceil_log2(radix);
 }
 
-bool splits_twiddle_table(int64_t entries, Scalar compute) {
-  constexpr int64_t kStaysInL1 = 16 << 10;
-  return entries * 2 * bytes_of(compute) > kStaysInL1;
+bool splits_twiddle_table(const Flow& flow, const PassOptions& options, int64_t columns, int64_t rows) {
+  return columns > 2 && columns * rows * flow.twiddle_bytes() * flow.moduli > int64_t{options.split} << 10;
 }
 
 LoweredPass lower_pass(const PassContext& context, Schedule& schedule) { return PassLowering(context, schedule).run(); }

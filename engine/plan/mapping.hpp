@@ -34,10 +34,14 @@ using Formula = std::vector<Node>;
 
 enum class Twiddles { powers, table };
 
+// How a prime field multiplies.
+enum class Arithmetic { unspecified, shoup, montgomery, barrett, fp64, goldilocks };
+
 struct PassOptions {
   int columns = 1;  // Independent lines in a tile.
   int vector = 1;   // The most neighbouring elements that a thread moves at once.
   Twiddles twiddles = Twiddles::powers;
+  int split = 16;  // A table of twiddles over this many KiB becomes two small ones.
 
   bool operator==(const PassOptions&) const = default;
 };
@@ -56,6 +60,7 @@ struct Mapping {
   Formula formula;
   std::vector<PassOptions> passes;
   std::vector<LaunchOptions> launches;
+  Arithmetic arithmetic = Arithmetic::unspecified;
 
   bool operator==(const Mapping&) const = default;
 };
@@ -63,6 +68,7 @@ struct Mapping {
 Mapping parse_mapping(std::string_view text);
 std::string to_text(const Mapping& mapping);
 std::string to_text(const Formula& formula);
+std::string_view name_of(Arithmetic arithmetic);
 
 // The length that a run of factors transforms.
 int64_t length_of(const Formula& factors);

@@ -5,6 +5,7 @@
 #include <array>
 #include <charconv>
 #include <set>
+#include <span>
 
 #include "engine/common/error.hpp"
 #include "engine/plan/mapping.hpp"
@@ -16,6 +17,7 @@ constexpr size_t kMaxTextBytes = 4096;
 constexpr int kMaxDepth = 3;  // An axis, a real factor, a convolution.
 constexpr std::string_view kBoundarySigns = "*+|";
 constexpr std::array<std::string_view, 2> kTwiddleNames{"powers", "table"};
+constexpr std::array<std::string_view, 6> kArithmeticNames{"", "shoup", "montgomery", "barrett", "fp64", "goldilocks"};
 constexpr std::array<std::string_view, 10> kNodeNames{"",      "copy", "",     "real",  "bluestein",
                                                       "rader", "low",  "base", "dense", "tensor"};
 
@@ -27,9 +29,10 @@ struct NumberOption {
   int Options::*field;
 };
 
-constexpr std::array<NumberOption<PassOptions>, 2> kPassNumbers{{
+constexpr std::array<NumberOption<PassOptions>, 3> kPassNumbers{{
     {"columns", &PassOptions::columns},
     {"vector", &PassOptions::vector},
+    {"split", &PassOptions::split},
 }};
 constexpr std::array<NumberOption<LaunchOptions>, 5> kLaunchNumbers{{
     {"threads", &LaunchOptions::threads},
@@ -101,12 +104,27 @@ class Parser {
     for (const auto& known : kLaunchNumbers) {
       if (known.name == name) return fill(name, "launch", mapping.launches, known.field, read_number);
     }
-    if (name != "twiddles") reject("the mapping has an unknown option '{}'", name);
-    fill(name, "pass", mapping.passes, &PassOptions::twiddles, [this] {
-      const auto* const found = std::find(kTwiddleNames.begin(), kTwiddleNames.end(), word("powers or table"));
-      if (found == kTwiddleNames.end()) reject("twiddles= takes powers or table");
-      return static_cast<Twiddles>(found - kTwiddleNames.begin());
-    });
+    if (name == "twiddles") {
+      fill(name, "pass", mapping.passes, &PassOptions::twiddles, [&] { return choice<Twiddles>(name, kTwiddleNames); });
+    } else if (name == "arithmetic") {
+      mapping.arithmetic = choice<Arithmetic>(name, kArithmeticNames);
+    } else {
+      reject("the mapping has an unknown option '{}'", name);
+    }
+  }
+
+  // An empty name stands for a value that cannot be written.
+  template <class Enum>
+  Enum choice(std::string_view option, std::span<const std::string_view> names) {
+    skip_spaces();
+    const size_t start = at_;
+    at_ = std::min(text_.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789", at_), text_.size());
+    const auto written = names.subspan(names[0].empty() ? 1 : 0);
+    const auto found = std::find(written.begin(), written.end(), text_.substr(start, at_ - start));
+    if (found == written.end()) {
+      reject("{}= takes {} or {}", option, fmt::join(written.first(written.size() - 1), ", "), written.back());
+    }
+    return static_cast<Enum>(&*found - names.data());
   }
 
   template <class Options, class Value, class Read>
@@ -182,6 +200,8 @@ Mapping parse_mapping(std::string_view text) {
   return Parser(text).mapping();
 }
 
+std::string_view name_of(Arithmetic arithmetic) { return kArithmeticNames.at(static_cast<size_t>(arithmetic)); }
+
 std::string to_text(const Formula& formula) {
   std::string text;
   for (const Node& node : formula) {
@@ -198,6 +218,7 @@ std::string to_text(const Mapping& mapping) {
   text += option_text("twiddles", mapping.passes, &PassOptions::twiddles,
                       [](Twiddles source) { return kTwiddleNames.at(static_cast<size_t>(source)); });
   for (const auto& option : kLaunchNumbers) text += option_text(option.name, mapping.launches, option.field, as_is);
+  if (mapping.arithmetic != Arithmetic::unspecified) text += fmt::format(" arithmetic={}", name_of(mapping.arithmetic));
   return text;
 }
 

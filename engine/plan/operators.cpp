@@ -4,6 +4,7 @@
 #include "engine/common/error.hpp"
 #include "engine/plan/butterflies.hpp"
 #include "engine/plan/fourier.hpp"
+#include "engine/plan/ntt.hpp"
 #include "engine/problem/geometry.hpp"
 
 namespace wingbeat::engine {
@@ -30,7 +31,9 @@ class AxisRewrite {
     const Dim axis_dim = line_;
     const int64_t unpadded = problem_.axes[axis_].length;
     const bool pads_input = problem_.inverse == runs_backwards(problem_);
-    if (unpadded < n_ && pads_input) in({Kind::zero_extended, {unpadded}}, n_);
+    const bool spreads = problem_.op == Operator::ntt && ntt_form(problem_, axis_).reverses_signal;
+    if (unpadded < n_ && pads_input)
+      in(spreads ? View{Kind::spread, {n_ / unpadded}} : View{Kind::zero_extended, {unpadded}}, n_);
     add_operator();
     if (unpadded < n_ && !pads_input) out({Kind::zero_extended, {unpadded}}, unpadded);
     builder_.flow().dims[line_].ancestor = axis_dim;
@@ -41,6 +44,7 @@ class AxisRewrite {
     const Operator op = problem_.op;
     if (is_one_of(op, {Operator::fft, Operator::rfft})) return fourier();
     if (is_butterfly(op)) return add_butterflies(builder_, problem_, axis_, line_, factors_);
+    if (op == Operator::ntt) return add_ntt(builder_, problem_, axis_, line_, factors_);
     if (op == Operator::dct1) return cosine1();
     if (op == Operator::dst1) return sine1();
     // A sine transform is the cosine one of the alternating signal, read backwards.
@@ -58,7 +62,7 @@ class AxisRewrite {
     const int sign = problem_.inverse ? 1 : -1;
     if (core_of(problem_, axis_).is_real) return real_dft(sign);
     if (problem_.centered) in({Kind::centered, {n_}}, n_);
-    add_complex_dft(builder_, line_, factors_, sign);
+    add_dft(builder_, line_, factors_, {sign});
     if (problem_.centered) out({Kind::centered, {n_}}, n_);
   }
 
@@ -99,7 +103,7 @@ class AxisRewrite {
       in({Kind::real_part}, n_, Element::complex);
     }
     in(weights(-1, 2 * n_, length, 1, 0), length);
-    add_complex_dft(builder_, line_, factors_, -1);
+    add_dft(builder_, line_, factors_, {});
     out(weights(-1, 8 * n_, length, n_ % 2 == 0 ? 4 : 2, 1), length);
     out(n_ % 2 == 0 ? View{Kind::opposite_pairs, {n_}} : View{Kind::real_part}, n_, Element::real);
     builder_.flow().gain *= 2;
@@ -145,17 +149,37 @@ std::vector<const Node*> checked_axes(const Problem& problem, const Formula& for
   return axes;
 }
 
+bool keeps_lengths(const Problem& problem) { return !problem.pad && problem.ntt.extend == 1; }
+
+// With one side reversed, each digit of the spectrum takes the place of the signal's digit that it came from.
+bool keeps_positions(const Problem& problem) {
+  return keeps_lengths(problem) && (is_butterfly(problem.op) || problem.ntt.input_order != problem.ntt.output_order);
+}
+
+void choose_arithmetic(const Problem& problem, const Formula& formula, Arithmetic arithmetic, Flow& flow) {
+  if (problem.op == Operator::ntt) {
+    flow.field = field_for(problem, arithmetic);
+    flow.compute = flow.field->word;
+    flow.moduli = std::ssize(problem.ntt.moduli);
+    return;
+  }
+  if (arithmetic != Arithmetic::unspecified) reject("arithmetic= is for ntt alone");
+  // A convolution's inner spectrum can overflow halves however it is scaled.
+  flow.compute = problem.compute == Scalar::f16 && has_convolution(formula) ? Scalar::f32 : problem.compute;
+}
+
 }  // namespace
 
 bool runs_backwards(const Problem& problem) {
   if (is_one_of(problem.op, {Operator::dct3, Operator::dst3})) return !problem.inverse;
-  return problem.inverse && is_one_of(problem.op, {Operator::rfft, Operator::dct2, Operator::dst2});
+  return problem.inverse && is_one_of(problem.op, {Operator::rfft, Operator::dct2, Operator::dst2, Operator::ntt});
 }
 
 Core core_of(const Problem& problem, size_t axis) {
   const int64_t n = transform_length(problem, axis);
   switch (problem.op) {
     case Operator::fft:
+    case Operator::ntt:
       return {n, false};
     case Operator::rfft:
       return {n, axis + 1 == problem.axes.size()};
@@ -172,12 +196,13 @@ Core core_of(const Problem& problem, size_t axis) {
 }
 
 bool splits_early(const Problem& problem, size_t axis) {
-  const bool is_plain = is_one_of(problem.op, {Operator::fft, Operator::rfft}) && !problem.pad && !problem.centered;
-  const bool stays_put = is_butterfly(problem.op) && !problem.pad && !problem.round_each_stage;
+  const bool is_plain = is_one_of(problem.op, {Operator::fft, Operator::rfft, Operator::ntt}) &&
+                        keeps_lengths(problem) && !problem.centered;
+  const bool stays_put = keeps_positions(problem) && !problem.round_each_stage;
   return (stays_put || (is_plain && !problem.in_place)) && axis + 1 < problem.axes.size();
 }
 
-Flow make_flow(const Problem& problem, const Formula& formula) {
+Flow make_flow(const Problem& problem, const Formula& formula, Arithmetic arithmetic) {
   const bool backwards = runs_backwards(problem);
   const Side start = backwards ? Side::output : Side::input;
   const Formula forward = backwards ? reversed(formula) : formula;
@@ -186,11 +211,12 @@ Flow make_flow(const Problem& problem, const Formula& formula) {
   std::vector<int64_t> extents = lengths_of(problem.batch);
   for (size_t i = 0; i < axes.size(); ++i) extents.push_back(stored_extent(problem, i, start));
   FlowBuilder builder(extents, is_complex(problem, start));
-  // A convolution's inner spectrum can overflow halves however it is scaled.
-  builder.flow().compute = problem.compute == Scalar::f16 && has_convolution(formula) ? Scalar::f32 : problem.compute;
-  builder.flow().keeps_positions = is_butterfly(problem.op) && !problem.pad;
+  choose_arithmetic(problem, formula, arithmetic, builder.flow());
+  builder.flow().keeps_positions = keeps_positions(problem);
   for (size_t i = 0; i < axes.size(); ++i) {
-    if (splits_early(problem, i)) split_early(builder, static_cast<Dim>(problem.batch.size() + i), axes[i]->inner);
+    if (!splits_early(problem, i)) continue;
+    const DftForm form = problem.op == Operator::ntt ? ntt_form(problem, i) : DftForm{};
+    split_early(builder, static_cast<Dim>(problem.batch.size() + i), axes[i]->inner, form);
   }
 
   size_t axis = axes.size();
@@ -202,6 +228,7 @@ Flow make_flow(const Problem& problem, const Formula& formula) {
       AxisRewrite(builder, problem, --axis, node.inner).add();
     }
   }
+  if (problem.op == Operator::ntt) fold_in_scale(builder.flow());
   return builder.finish(backwards);
 }
 

@@ -3,13 +3,13 @@
 namespace wingbeat::engine {
 
 Prediction::Prediction(const Problem& problem, const Mapping& mapping)
-    : flow_(make_flow(problem, mapping.formula)),
+    : flow_(make_flow(problem, mapping.formula, mapping.arithmetic)),
       outline_(make_outline(problem, flow_, mapping.launches)),
       launches_(mapping.launches) {
   for (const LaunchOutline& launch : outline_.launches) {
     for (const PassOutline& pass : launch.passes) {
       const PassOptions& options = mapping.passes[passes_.size()];
-      const PassWorkload& workload = workloads_.emplace_back(flow_, pass, options.vector);
+      const PassWorkload& workload = workloads_.emplace_back(flow_, pass, options);
       passes_.push_back(&tiled_.emplace_back(flow_, workload, ColumnOrder(flow_, pass).take(options.columns)));
     }
   }

@@ -77,7 +77,7 @@ struct Layout {
 };
 
 struct Operation {
-  enum class Kind { twiddle, dft, untangle, filter, rescale, pairs, base };
+  enum class Kind { twiddle, dft, untangle, filter, rescale, pairs, base, reverse_bits };
 
   Kind kind = Kind::dft;
   int sign = -1;
@@ -85,6 +85,7 @@ struct Operation {
   TableUse table;
   std::optional<TableUse> high_table;  // With this, `table` covers only the exponent's low part.
   Twiddles twiddles = Twiddles::powers;
+  bool is_scaled = false;  // The table, or the high one, opens with a row for value 0.
   int factor = kUnscaled;
   std::optional<Access> origin;
   int first_bit = 0;
@@ -98,6 +99,9 @@ struct Move {
   Access to;
 };
 
+// How far a prime field's values are reduced between two stages.
+enum class Form { callers, product, any };
+
 struct StagePlan {
   Layout layout;
   bool is_complex = true;
@@ -106,6 +110,10 @@ struct StagePlan {
   std::vector<Operation> operations;
   Access store;
   std::optional<Move> after_store;
+  // In a prime field.
+  Index row;  // In the flattened batch, which picks the modulus.
+  Form entry = Form::any;
+  Form exit = Form::any;
 };
 
 struct PassPlan {
@@ -144,6 +152,7 @@ struct PlacedTable {
 
 struct Schedule {
   Scalar compute = Scalar::f32;
+  std::optional<Field> field;
   double gain = 1;
   int headroom_bits = 0;
   std::vector<LaunchPlan> launches;
@@ -151,6 +160,9 @@ struct Schedule {
   int64_t table_bytes = 0;
   std::array<int64_t, 2> scratch_bytes{};  // For each row of the batch.
   Problem problem;                         // In planning form.
+
+  // Each modulus has its own copy of the tables, and `table_bytes` counts them all.
+  size_t table_copies() const { return field ? problem.ntt.moduli.size() : 1; }
 };
 
 // The problem as the planner takes it: normalised, with only a slowest-varying batch axis left as a launch argument.

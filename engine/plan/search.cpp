@@ -13,6 +13,7 @@
 #include "engine/plan/butterfly_shapes.hpp"
 #include "engine/plan/launch_search.hpp"
 #include "engine/plan/limits.hpp"
+#include "engine/plan/ntt.hpp"
 
 namespace wingbeat::engine {
 namespace {
@@ -36,6 +37,7 @@ struct Draft {
   std::vector<AxisDraft> axes;  // In the formula's forward order.
   bool copies_first = false;
   bool copies_last = false;
+  Arithmetic arithmetic = Arithmetic::unspecified;
 };
 
 struct Scored {
@@ -61,12 +63,13 @@ bool has_misaligned_rows(const Home& home) {
 // One formula, with its passes grouped into launches in the best way.
 class Joiner {
  public:
-  Joiner(const Problem& problem, Formula forward, const Machine& machine, size_t keep)
+  Joiner(const Problem& problem, Formula forward, Arithmetic arithmetic, const Machine& machine, size_t keep)
       : problem_(problem),
         machine_(machine),
         keep_(keep),
+        arithmetic_(arithmetic),
         forward_(std::move(forward)),
-        flow_(make_flow(problem, directed())),
+        flow_(make_flow(problem, directed(), arithmetic)),
         outline_(make_outline(problem, flow_)) {}
 
   // Every mapping that was scored is added to `seen`, if that is given.
@@ -102,7 +105,7 @@ class Joiner {
 
   // Each launch with its choice of this rank, or its last.
   Scored assemble(size_t rank) {
-    Scored scored{0, {directed()}};
+    Scored scored{0, {.formula = directed(), .arithmetic = arithmetic_}};
     std::vector<Boundary> cuts = cuts_of(scored.mapping.formula);
     cuts.push_back(Boundary::memory);
     size_t first = 0;
@@ -153,6 +156,7 @@ class Joiner {
   const Problem& problem_;
   const Machine& machine_;
   size_t keep_;
+  Arithmetic arithmetic_;
   Formula forward_;
   Flow flow_;
   Outline outline_;
@@ -162,9 +166,13 @@ class Joiner {
 class Search {
  public:
   Search(const Problem& problem, const Machine& machine, bool is_wide)
-      : problem_(with_batch_class(problem)), machine_(machine), is_wide_(is_wide) {
+      : problem_(with_batch_class(problem)),
+        machine_(machine),
+        is_wide_(is_wide),
+        word_(problem.compute == Scalar::f16 ? Scalar::f32 : problem.compute) {
+    if (problem.op == Operator::ntt) start_in_field();
     for (size_t axis = problem.axes.size(); axis-- > 0;) add_shapes(axis);
-    draft_.axes.resize(shapes_.size(), {.cap = problem.compute == Scalar::f64 ? 16 : 32});
+    draft_.axes.resize(shapes_.size(), {.cap = word_ == Scalar::u256 ? 8 : bytes_of(word_) == 8 ? 16 : 32});
     if (has_low_stage()) draft_.axes[0].low_radix = 32;
     const bool has_shapes = std::none_of(shapes_.begin(), shapes_.end(), [](const auto& all) { return all.empty(); });
     for (int sweep = 0; has_shapes && sweep < 3; ++sweep) {
@@ -180,19 +188,31 @@ class Search {
   std::vector<Scored>& seen() { return seen_; }
 
  private:
+  // A reversed side ends with its unit along the fastest digit, which moves well only by way of a copy.
+  void start_in_field() {
+    arithmetics_ = suitable_arithmetics(problem_);
+    std::erase(arithmetics_, Arithmetic::barrett);  // It never wins.
+    draft_.arithmetic = arithmetics_.front();
+    word_ = field_for(problem_, draft_.arithmetic).word;
+    const DftForm form = ntt_form(problem_, 0);
+    draft_.copies_first = form.reverses_signal;
+    draft_.copies_last = form.reverses_bins;
+  }
+
   void add_shapes(size_t axis) {
-    // Halves give way to floats in a convolution, so their tiles are sized as floats.
-    const Scalar compute = problem_.compute == Scalar::f16 ? Scalar::f32 : problem_.compute;
     const DeviceSpec& spec = machine_.card.spec;
-    FactoringLimits limits{largest_tile(compute, spec), compute == Scalar::f64 ? 31 : 61,
-                           is_wide_ ? size_t{4} : size_t{2}};
-    const bool is_fourier = !is_butterfly(problem_.op);
-    if (!is_fourier) limits.tile_elements *= 2;
-    shapes_.push_back(is_fourier
-                          ? axis_shapes(core_of(problem_, axis), limits)
-                          : butterfly_shapes(problem_, axis, limits, spec.architecture >= kFirstTensorArchitecture));
+    FactoringLimits limits{largest_tile(word_, spec), word_ == Scalar::f64 ? 31 : 61, is_wide_ ? size_t{4} : size_t{2}};
+    if (problem_.op == Operator::ntt || is_butterfly(problem_.op)) limits.tile_elements *= 2;
+    if (problem_.op == Operator::ntt) {
+      shapes_.push_back(ntt_shapes(problem_, axis, limits));
+      limits.unit_prime = 7;
+    } else if (is_butterfly(problem_.op)) {
+      shapes_.push_back(butterfly_shapes(problem_, axis, limits, spec.architecture >= kFirstTensorArchitecture));
+    } else {
+      shapes_.push_back(axis_shapes(core_of(problem_, axis), limits));
+    }
     balanced_shapes_.push_back(shapes_.back().size());
-    if (!is_fourier || !splits_early(problem_, axis)) return;
+    if (is_butterfly(problem_.op) || !splits_early(problem_, axis)) return;
     for (Formula& shape : lopsided_shapes(core_of(problem_, axis).length, limits))
       shapes_.back().push_back(std::move(shape));
   }
@@ -235,10 +255,12 @@ class Search {
       for (size_t shape = 0; shape < shapes_[a].size(); ++shape) try_shape(a, shape);
       for (const int64_t cap : kRadixCaps) {
         // Tiny radices only buy threads, which a long job does not lack.
-        if (cap > 4 || best_.seconds < kShortJobSeconds) attempt([&](Draft& draft) { draft.axes[a].cap = cap; });
+        if (cap > 4 || word_ == Scalar::u256 || best_.seconds < kShortJobSeconds)
+          attempt([&](Draft& draft) { draft.axes[a].cap = cap; });
       }
     }
     if (has_low_stage()) vary_low_stage();
+    for (const Arithmetic arithmetic : arithmetics_) attempt([&](Draft& draft) { draft.arithmetic = arithmetic; });
     for (const int ends : {3, 1, 2}) {
       attempt([&](Draft& draft) {
         draft.copies_first ^= (ends & 1) != 0;
@@ -253,8 +275,9 @@ class Search {
     Draft draft = draft_;
     change(draft);
     Formula formula = formula_of(draft);
-    if (!tried_.insert(to_text(formula)).second) return true;
-    Scored scored = Joiner(problem_, std::move(formula), machine_, is_wide_ ? 4 : 1).best(is_wide_ ? &seen_ : nullptr);
+    if (!tried_.insert(to_text(formula).append(name_of(draft.arithmetic))).second) return true;
+    Scored scored = Joiner(problem_, std::move(formula), draft.arithmetic, machine_, is_wide_ ? 4 : 1)
+                        .best(is_wide_ ? &seen_ : nullptr);
     const bool fits = scored.seconds < kMisfitSeconds;
     if (scored.seconds < best_.seconds) {
       best_ = std::move(scored);
@@ -279,8 +302,10 @@ class Search {
   Problem problem_;
   const Machine& machine_;
   bool is_wide_;
+  Scalar word_;  // Halves give way to floats in a convolution, so their tiles are sized as floats.
   std::vector<std::vector<Formula>> shapes_;
   std::vector<size_t> balanced_shapes_;  // The shapes after these always share a pass.
+  std::vector<Arithmetic> arithmetics_;
   Draft draft_;
   Scored best_;
   std::set<std::string> tried_;

@@ -162,7 +162,7 @@ int StageLayout::widest(const Access& access) const {
   });
   const bool is_direct = access.links.empty() || is_product(access.links[0].kind);
   if (run == digits.end() || !is_direct || access.gap != 0) return 1;
-  int width = kWidestAccessBytes / (access.parts * bytes_of(access.scalar));
+  int width = std::max(1, kWidestAccessBytes / (access.parts * bytes_of(access.scalar)));
   while (!access.links.empty() && access.links[0].stride % width != 0) width /= 2;
   const auto keeps_alignment = [&](const IndexDigit& digit) {
     return &digit == &*run ? digit.extent % width == 0 : digit.weight % (int64_t{width} * access.parts) == 0;

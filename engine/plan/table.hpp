@@ -17,6 +17,7 @@ struct Table {
     matrices,          // The 2x2 matrix of each bit of `axis`.
     dense_base,        // The base of `axis` by columns: a word of sign bits for each `step` rows, up to `length`.
     tensor_base,       // The same as the tensor cores' operands, for threads that keep `step` rows.
+    unit_roots,        // In a prime field: a unit's roots, and their even and odd parts if `count` has room.
   };
 
   // A filter is stored in the order that threads read it: entry (d0, d1, ...), d0 fastest, is bin sum of d * weight.
@@ -36,6 +37,12 @@ struct Table {
   std::vector<Digit> digits;
   size_t axis = 0;
 
+  // In a prime field, w is a power of the axis's root, or of the default root of this order.
+  int64_t root_order = 0;
+  int64_t twist_power = 0;     // Each root is first multiplied by this power of the axis's twist.
+  int64_t reversed_count = 0;  // If not zero, step * j is bit-reversed among this many.
+  bool is_scaled = false;      // Each entry is multiplied by the transform's scale.
+
   int64_t entries() const {
     int64_t stored = 1;
     for (const Digit& digit : digits) stored *= digit.extent;
@@ -44,5 +51,21 @@ struct Table {
 
   bool operator==(const Table&) const = default;
 };
+
+// A filter's values, from the order of its bins.
+template <class Value>
+std::vector<Value> in_stored_order(const Table& table, const std::vector<Value>& bins) {
+  std::vector<Value> stored(table.entries());
+  for (size_t entry = 0; entry < stored.size(); ++entry) {
+    int64_t bin = 0;
+    auto rest = static_cast<int64_t>(entry);
+    for (const Table::Digit& digit : table.digits) {
+      bin += rest % digit.extent * digit.weight;
+      rest /= digit.extent;
+    }
+    stored[entry] = bins[bin % table.count];
+  }
+  return stored;
+}
 
 }  // namespace wingbeat::engine

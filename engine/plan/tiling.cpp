@@ -86,7 +86,7 @@ int stage_vector(const Flow& flow, const PassOutline& pass, size_t s, int most) 
   if (s == pass.first_stage) most = std::min(most, kWidestAccessBytes / bytes_of(pass.source.scalar));
   if (s + 1 == pass.end_stage) most = std::min(most, kWidestAccessBytes / bytes_of(pass.target.scalar));
   while (most > 1 && (flow.extent(nearest) % most != 0 || most * words > kMostWords)) most /= 2;
-  return most;
+  return std::max(most, 1);
 }
 
 bool fills_tensor_tiles(const Flow& flow, const PassOutline& pass, const Tiling& tiling) {

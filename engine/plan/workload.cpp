@@ -60,9 +60,48 @@ ViewWork view_work(const Flow& flow, const std::vector<Definition>& definitions,
   return work;
 }
 
-void add_step(const Step& step, Scalar compute, StageWork& work) {
+// The products and the butterflies in a prime field's unit.
+std::pair<double, double> field_dft_operations(int64_t radix) {
+  const int64_t prime = largest_prime_factor(radix);
+  const auto n = double(radix);
+  if (radix == 1) return {0, 0};
+  if (radix == prime) return prime == 2 ? std::pair{0.0, 1.0} : std::pair{(n - 1) * (n - 1) / 2, (n - 1) * (n + 3) / 4};
+  const int64_t rest = radix / prime;
+  const auto [outer_products, outer_sums] = field_dft_operations(prime);
+  const auto [inner_products, inner_sums] = field_dft_operations(rest);
+  const double twiddles = rest % prime == 0 ? double((prime - 1) * (rest - 1)) : 0;
+  return {double(rest) * outer_products + double(prime) * inner_products + twiddles,
+          double(rest) * outer_sums + double(prime) * inner_sums};
+}
+
+void add_field_step(const Step& step, const Flow& flow, const PassOptions& options, StageWork& work) {
+  if (step.kind == Step::Kind::reverse_bits) return;
   const double radix = work.radix;
-  const double value_bytes = 2 * bytes_of(compute);
+  const double factor_bytes = flow.twiddle_bytes();
+  auto [products, butterflies] =
+      step.kind == Step::Kind::dft ? field_dft_operations(work.radix) : std::pair{radix, 0.0};
+  double reads = step.kind == Step::Kind::dft ? radix / 2 / work.vector : radix;
+  if (step.kind == Step::Kind::twiddle) {
+    const bool is_split = splits_twiddle_table(flow, options, step.table.length / work.radix, work.radix - 1);
+    products = (is_split ? 2 : 1) * (radix - 1);
+    reads = products / work.vector;
+    if (!is_split && double(step.table.length) * factor_bytes > kStaysInL1) work.table_bytes += reads * factor_bytes;
+  }
+  if (step.kind == Step::Kind::filter && double(step.table.count) * factor_bytes > kStaysInL1) {
+    work.table_bytes += reads * factor_bytes;
+  }
+  const PipeWork product = multiplication_work(*flow.field);
+  const PipeWork butterfly = butterfly_work(*flow.field);
+  work.arithmetic += products * product.multiplier + butterflies * butterfly.multiplier;
+  work.integer_additions += products * product.adder + butterflies * butterfly.adder;
+  work.other_instructions += reads * std::ceil(factor_bytes / kWidestAccessBytes);
+  work.wavefronts += reads * factor_bytes / 4;
+}
+
+void add_step(const Step& step, const Flow& flow, const PassOptions& options, StageWork& work) {
+  if (flow.field) return add_field_step(step, flow, options, work);
+  const double radix = work.radix;
+  const double value_bytes = flow.twiddle_bytes();
   double reads = 0;
   if (step.kind == Step::Kind::dft) {
     work.arithmetic += dft_instructions(work.radix);
@@ -72,8 +111,8 @@ void add_step(const Step& step, Scalar compute, StageWork& work) {
     work.arithmetic += radix * (2 + radix / 4);
     work.extra_registers = (work.radix + 8) * work.words / 2;
   } else if (step.kind == Step::Kind::twiddle) {
-    const int rows = stored_powers(work.radix, default_twiddles(compute));
-    const bool is_split = splits_twiddle_table(step.table.length / work.radix * rows, compute);
+    const int rows = stored_powers(work.radix, options.twiddles);
+    const bool is_split = splits_twiddle_table(flow, options, step.table.length / work.radix, rows);
     reads = is_split ? 2 * rows : rows;
     work.arithmetic += kMultiply * (2 * (radix - 1) - (is_split ? 0 : rows));
   } else {
@@ -86,16 +125,16 @@ void add_step(const Step& step, Scalar compute, StageWork& work) {
   work.wavefronts += reads * value_bytes / (step.kind == Step::Kind::twiddle ? 8 : 4);
 }
 
-StageWork stage_work(const Flow& flow, const PassOutline& pass, size_t s, int vector) {
+StageWork stage_work(const Flow& flow, const PassOutline& pass, size_t s, const PassOptions& options) {
   const Stage& stage = flow.stages[s];
   StageWork work{.radix = stage.unit == kNoDim ? 1 : static_cast<int>(flow.extent(stage.unit)),
-                 .vector = stage_vector(flow, pass, s, vector),
+                 .vector = stage_vector(flow, pass, s, options.vector),
                  .words = words_per_element(flow.compute, stage.is_complex)};
   work.items = pass.elements_per_column(flow, stage.digits) / work.radix;
   // An odd prime's unit keeps its sums and differences while it makes its outputs.
   const int64_t prime = largest_prime_factor(work.radix);
   work.extra_registers = prime > 2 && stage.pinned.empty() ? static_cast<int>(prime) * work.words / 2 : 0;
-  for (const Step& step : stage.steps) add_step(step, flow.compute, work);
+  for (const Step& step : stage.steps) add_step(step, flow, options, work);
   const double value_bytes = 2 * bytes_of(flow.compute);
   for (const size_t array : {s, s + 1}) {
     const ViewWork views = view_work(flow, array == s ? stage.read : stage.write, value_bytes);
@@ -128,9 +167,10 @@ double dft_instructions(int64_t radix) {
   return (n - 1) * (n + 4);
 }
 
-PassWorkload::PassWorkload(const Flow& flow, const PassOutline& pass, int vector) : flow_(flow), pass_(pass) {
+PassWorkload::PassWorkload(const Flow& flow, const PassOutline& pass, const PassOptions& options)
+    : flow_(flow), pass_(pass), options_(options) {
   for (size_t s = pass.first_stage; s < pass.end_stage; ++s) {
-    stages_.push_back(stage_work(flow, pass, s, vector));
+    stages_.push_back(stage_work(flow, pass, s, options));
     elements_per_column_ = std::max(elements_per_column_, stages_.back().items * stages_.back().radix);
     if (s == pass.first_stage) continue;
     const Array& array = flow.arrays[s];
@@ -157,10 +197,13 @@ TileWork PassWorkload::work(int64_t columns, int threads) const {
     work.rounds += rounds;
     const double lines = warps * stage.vector;
     work.arithmetic += lines * stage.arithmetic;
+    work.integer_additions += lines * stage.integer_additions;
     work.other_instructions += lines * stage.other_instructions + warps * indexing;
     work.wavefronts += lines * stage.wavefronts;
     work.table_bytes += double(items * stage.vector) * stage.table_bytes;
-    work.code_size += double(rounds) * (stage.vector * (stage.arithmetic + stage.other_instructions) + indexing);
+    work.code_size +=
+        double(rounds) *
+        (stage.vector * (stage.arithmetic + stage.integer_additions + stage.other_instructions) + indexing);
     const auto registers = std::min<int64_t>(rounds * (stage.vector * stage.radix * stage.words + (is_regular ? 0 : 1) +
                                                        (stage.radix == 2 ? stage.words / 2 : 0)) +
                                                  stage.extra_registers,
@@ -198,7 +241,8 @@ PassWorkload::Port PassWorkload::make_port(const Stage& stage, const Array& arra
   // A unit along the nearest digit moves its own registers in wide accesses.
   const Extent& nearest = port.digits[0];
   const bool is_plain = chain.links.empty() || is_product(chain.links[0].view->kind);
-  const double widest = !is_plain || nearest.bytes != port.element_bytes ? 1 : kWidestAccessBytes / port.element_bytes;
+  const double widest =
+      !is_plain || nearest.bytes != port.element_bytes ? 1 : std::max(1.0, kWidestAccessBytes / port.element_bytes);
   const double width =
       std::min(widest, nearest.dim == port.unit ? double(std::gcd<int64_t>(flow_.extent(port.unit), 16)) : vector);
   if (nearest.dim != port.unit) port.vector = width;

@@ -23,6 +23,7 @@ struct Traffic {
 // Instructions and wavefronts are per warp.
 struct TileWork {
   double arithmetic = 0;
+  double integer_additions = 0;  // A prime field's, which have a pipe of their own.
   double other_instructions = 0;
   double wavefronts = 0;
   double table_bytes = 0;  // Read from tables too large to stay in L1.
@@ -41,6 +42,7 @@ struct StageWork {
   int extra_registers = 0;
   // For each line of `radix` values.
   double arithmetic = 0;
+  double integer_additions = 0;
   double other_instructions = 0;
   double wavefronts = 0;
   double table_bytes = 0;
@@ -50,9 +52,10 @@ struct StageWork {
 
 class PassWorkload {
  public:
-  PassWorkload(const Flow& flow, const PassOutline& pass, int vector);
+  PassWorkload(const Flow& flow, const PassOutline& pass, const PassOptions& options);
 
   const std::vector<StageWork>& stages() const { return stages_; }
+  const PassOptions& options() const { return options_; }
   const PassOutline& pass() const { return pass_; }
   int64_t elements_per_column() const { return elements_per_column_; }
 
@@ -86,6 +89,7 @@ class PassWorkload {
 
   const Flow& flow_;
   const PassOutline& pass_;
+  PassOptions options_;
   std::vector<StageWork> stages_;
   int64_t elements_per_column_ = 1;
   int64_t shared_bytes_per_column_ = 0;

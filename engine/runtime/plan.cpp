@@ -64,8 +64,8 @@ Plan::Plan(std::shared_ptr<Device> device, Blueprint blueprint)
 
 void Plan::check_buffers(const void* input, const void* output, const void* workspace, size_t workspace_bytes) const {
   const Problem& problem = blueprint_.problem;
-  check_pointer("input", input, bytes_of(problem.type));
-  check_pointer("output", output, bytes_of(problem.type));
+  check_pointer("input", input, std::min(bytes_of(problem.type), 8));
+  check_pointer("output", output, std::min(bytes_of(problem.type), 8));
   if (problem.in_place && input != output) reject("an inplace plan needs the same pointer for input and output");
   const Region in = region_of(input, input_span_, true, false);
   const Region out = region_of(output, output_span_, false, true);

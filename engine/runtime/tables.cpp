@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "engine/math/roots.hpp"
+#include "engine/runtime/field_tables.hpp"
 #include "engine/runtime/matrix_tables.hpp"
 
 namespace wingbeat::engine {
@@ -35,18 +36,9 @@ Values<Wide> convolution_kernel(const Table& table) {
 
 template <class Wide>
 Values<Wide> filter(const Table& table) {
-  const Values<Wide> spectrum = host_dft(convolution_kernel<Wide>(table));
-  Values<Wide> stored(table.entries());
-  for (int64_t entry = 0; entry < table.entries(); ++entry) {
-    int64_t bin = 0;
-    int64_t rest = entry;
-    for (const Table::Digit& digit : table.digits) {
-      bin += rest % digit.extent * digit.weight;
-      rest /= digit.extent;
-    }
-    stored[entry] = spectrum[bin % table.count] / Wide(table.count);
-  }
-  return stored;
+  Values<Wide> spectrum = host_dft(convolution_kernel<Wide>(table));
+  for (std::complex<Wide>& bin : spectrum) bin /= Wide(table.count);
+  return in_stored_order(table, spectrum);
 }
 
 template <class Wide>
@@ -116,7 +108,13 @@ void write_table(const Schedule& schedule, const Table& table, std::byte* to) {
 
 std::vector<std::byte> compute_tables(const Schedule& schedule) {
   std::vector<std::byte> bytes(schedule.table_bytes);
-  for (const auto& [table, byte] : schedule.tables) write_table(schedule, table, bytes.data() + byte);
+  if (schedule.field) {
+    for (size_t modulus = 0; modulus < schedule.table_copies(); ++modulus) {
+      write_field_tables(schedule, modulus, &bytes[modulus * schedule.table_bytes / schedule.table_copies()]);
+    }
+  } else {
+    for (const auto& [table, byte] : schedule.tables) write_table(schedule, table, bytes.data() + byte);
+  }
   return bytes;
 }
 

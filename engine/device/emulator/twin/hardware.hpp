@@ -91,6 +91,24 @@ WB_INLINE void await(const unsigned* counter, unsigned count, WB_CALLER) {
   emulated::hooks.await(counter, count, {file, line});
 }
 
+WB_INLINE unsigned multiply_low(unsigned a, unsigned b, unsigned c) { return a * b + c; }
+WB_INLINE unsigned long long multiply_wide(unsigned a, unsigned b, unsigned long long c) { return 1ULL * a * b + c; }
+
+struct Carry {
+  unsigned flag = 0;
+
+  unsigned add(unsigned a, unsigned b, bool continues) { return keep(0ULL + a + b + (continues ? flag : 0)); }
+  unsigned subtract(unsigned a, unsigned b, bool continues) { return keep(0ULL + a - b - (continues ? flag : 0)); }
+  unsigned add_low_product(unsigned a, unsigned b, unsigned c, bool continues) { return add(a * b, c, continues); }
+  unsigned add_high_product(unsigned a, unsigned b, unsigned c) { return add(1ULL * a * b >> 32, c, true); }
+
+ private:
+  unsigned keep(unsigned long long result) {
+    flag = result >> 32 & 1;
+    return static_cast<unsigned>(result);
+  }
+};
+
 WB_INLINE float to_float(Half value) { return static_cast<float>(emulated::widen(value.bits)); }
 WB_INLINE Half to_half(float value) { return emulated::round_to_half(value); }
 

@@ -1,0 +1,9 @@
+// All that an emitted kernel over a prime field includes.
+#pragma once
+
+#include "codelets/boundary.hpp"
+#include "codelets/fields/float_field.hpp"
+#include "codelets/fields/steps.hpp"
+#include "codelets/fields/wide_montgomery.hpp"
+#include "codelets/transfer.hpp"
+#include "codelets/views/view.hpp"

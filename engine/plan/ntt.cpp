@@ -1,0 +1,66 @@
+#include "engine/plan/ntt.hpp"
+
+#include <algorithm>
+
+#include "engine/common/error.hpp"
+#include "engine/math/integers.hpp"
+#include "engine/math/prime_field.hpp"
+#include "engine/plan/butterfly_shapes.hpp"
+#include "engine/problem/ntt.hpp"
+
+namespace wingbeat::engine {
+
+DftForm ntt_form(const Problem& problem, size_t axis) {
+  const bool reverses_input = problem.ntt.input_order == Order::reversed;
+  const bool reverses_output = problem.ntt.output_order == Order::reversed;
+  return {.sign = problem.inverse ? 1 : -1,
+          .reverses_signal = problem.inverse ? reverses_output : reverses_input,
+          .reverses_bins = problem.inverse ? reverses_input : reverses_output,
+          .twisted_length = is_twisted(problem) ? transform_length(problem, axis) : 0,
+          .axis = axis};
+}
+
+void add_ntt(FlowBuilder& builder, const Problem& problem, size_t axis, Dim line, const Formula& factors) {
+  for (const Node& factor : factors) {
+    if (factor.kind == Node::Kind::rader) reject("ntt takes bluestein, not rader");
+    if (factor.kind != Node::Kind::bluestein) continue;
+    const int64_t padded = length_of(factor.inner);
+    const auto has_root = [&](const Natural& modulus) { return padded > 0 && PrimeField(modulus).has_order(padded); };
+    if (factor.size % 2 == 0 || factor.size == 1 ||
+        !std::all_of(problem.ntt.moduli.begin(), problem.ntt.moduli.end(), has_root)) {
+      reject("in a prime field, bluestein needs an odd length over 1, and radices whose product divides p - 1");
+    }
+  }
+  add_dft(builder, line, factors, ntt_form(problem, axis));
+}
+
+std::vector<Formula> ntt_shapes(const Problem& problem, size_t axis, const FactoringLimits& limits) {
+  const int64_t length = transform_length(problem, axis);
+  std::vector<Formula> shapes;
+  // Only a digit that stays in place lets a contiguous run be as long as a tile.
+  if (problem.ntt.input_order != problem.ntt.output_order) shapes = butterfly_shapes(problem, axis, limits, false);
+  // A unit's work grows as the square of its prime, so a convolution takes over early if the field has room for one.
+  for (const int64_t largest_unit : {int64_t{problem.type == Scalar::u256 ? 7 : 19}, largest_ntt_radix(problem.type)}) {
+    int64_t rough = 1;
+    for (const int64_t prime : prime_factors(length)) rough *= prime > largest_unit ? prime : 1;
+    const int64_t padded = rough > 1 ? bluestein_length(problem, rough) : 0;
+    if (rough > 1 && padded == 0) continue;
+    for (Formula& shape : field_shapes(length, rough, padded, limits)) shapes.push_back(std::move(shape));
+    break;
+  }
+  return shapes;
+}
+
+void fold_in_scale(Flow& flow) {
+  for (Stage& stage : flow.stages) {
+    for (Step& step : stage.steps) {
+      if (step.kind != Step::Kind::twiddle) continue;
+      step.table.is_scaled = true;
+      return;
+    }
+  }
+  Stage& stage = *std::find_if(flow.stages.begin(), flow.stages.end(), [](const Stage& s) { return s.unit != kNoDim; });
+  stage.steps.insert(stage.steps.begin(), {.kind = Step::Kind::twiddle, .table{.length = 1, .is_scaled = true}});
+}
+
+}  // namespace wingbeat::engine

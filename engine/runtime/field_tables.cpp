@@ -1,0 +1,196 @@
+#include "engine/runtime/field_tables.hpp"
+
+#include <bit>
+#include <cstring>
+
+#include "engine/math/prime_field.hpp"
+#include "engine/math/roots.hpp"
+#include "engine/problem/ntt.hpp"
+
+namespace wingbeat::engine {
+namespace {
+
+__extension__ using Uint128 = unsigned __int128;
+using Residues = std::vector<Natural>;
+
+// Puts constants and residues in the form that the codelets' multipliers take them.
+class Encoder {
+ public:
+  Encoder(const Field& field, const PrimeField& prime)
+      : field_(field),
+        prime_(prime),
+        p_(prime.modulus().limbs[0]),
+        word_bytes_(bytes_of(field.word)),
+        word_bits_(8 * word_bytes_),
+        shift_(word_bits_ - prime.modulus().bits()),
+        word_range_(prime.power(2, word_bits_)) {}
+
+  void write_constants(std::byte* to) const {
+    if (field_.arithmetic == Arithmetic::fp64) {
+      write_word(std::bit_cast<uint64_t>(1 / double(p_)), write_word(std::bit_cast<uint64_t>(double(p_)), to));
+      return;
+    }
+    to = write_word(prime_.modulus(), to);
+    if (field_.arithmetic == Arithmetic::shoup) write_word(0 - p_, to);
+    if (field_.arithmetic == Arithmetic::montgomery)
+      write_word(field_.word == Scalar::u256 ? 0 - inverse() : inverse(), to);
+    if (field_.arithmetic != Arithmetic::barrett) return;
+    const uint64_t divisor = p_ << shift_;
+    const Uint128 all_ones = ~Uint128{0} >> (128 - 2 * word_bits_);
+    write_word(static_cast<uint64_t>(all_ones / divisor), write_word(divisor, write_word(shift_, to)));
+  }
+
+  std::byte* write_factor(const Natural& residue, std::byte* to) const {
+    const uint64_t w = residue.limbs[0];
+    switch (field_.arithmetic) {
+      case Arithmetic::shoup:
+        return write_word(static_cast<uint64_t>((Uint128{w} << word_bits_) / p_), write_word(w, to));
+      case Arithmetic::barrett:
+        return write_word(w << shift_, to);
+      case Arithmetic::fp64:
+        return write_word(std::bit_cast<uint64_t>(2 * w > p_ ? -double(p_ - w) : double(w)), to);
+      default:
+        return write_word(prime_.multiply(residue, word_range_), to);
+    }
+  }
+
+ private:
+  std::byte* write_word(const Natural& word, std::byte* to) const {
+    std::memcpy(to, word.limbs.data(), word_bytes_);
+    return to + word_bytes_;
+  }
+
+  // Of p modulo 2^64. An odd number is its own inverse to three bits, and each of Newton's steps doubles that.
+  uint64_t inverse() const {
+    uint64_t x = p_;
+    for (int bits = 3; bits < 64; bits *= 2) x *= 2 - p_ * x;
+    return x;
+  }
+
+  const Field& field_;
+  const PrimeField& prime_;
+  uint64_t p_;
+  int word_bytes_;
+  int word_bits_;
+  int shift_;
+  Natural word_range_;
+};
+
+class ResidueTables {
+ public:
+  ResidueTables(const Problem& problem, size_t modulus, const PrimeField& prime)
+      : problem_(problem), prime_(prime), scale_(ntt_scale(problem, modulus)) {
+    for (size_t axis = 0; axis < problem.axes.size(); ++axis) {
+      AxisRoots& roots = axes_.emplace_back(axis_roots(problem, modulus, axis));
+      // Only the forward flow's first steps are twisted, so the direction of the whole transform is the twist's.
+      if (problem.inverse) roots.twist = prime.inverse(roots.twist);
+    }
+  }
+
+  Residues values_of(const Table& table) const {
+    if (table.kind == Table::Kind::roots) return twiddles(table);
+    if (table.kind == Table::Kind::unit_roots) return unit_roots(table);
+    return in_stored_order(table, table.kind == Table::Kind::chirp ? twisted_chirp(table) : bluestein_filter(table));
+  }
+
+ private:
+  // A sign of -1 is the forward direction, as it is for complex roots.
+  Natural root(const Table& table, int64_t order, int sign) const {
+    if (order == 1) return 1;
+    const bool is_own = table.root_order > 0;
+    const int64_t whole = is_own ? table.root_order : transform_length(problem_, table.axis);
+    const Natural& first = is_own ? prime_.default_root(whole) : axes_[table.axis].root;
+    return prime_.power(first, sign < 0 ? whole / order : whole - whole / order);
+  }
+
+  Natural twist(const Table& table) const { return prime_.power(axes_[table.axis].twist, table.twist_power); }
+
+  Residues powers(const Natural& ratio, int64_t count, const Natural& first = 1) const {
+    Residues values{first};
+    values.reserve(count);
+    while (std::ssize(values) < count) values.push_back(prime_.multiply(values.back(), ratio));
+    return values;
+  }
+
+  Residues twiddles(const Table& table) const {
+    const Natural w = root(table, table.length, table.sign);
+    Residues columns{twist(table)};
+    if (table.reversed_count == 0) columns = powers(prime_.power(w, table.step), table.count, columns[0]);
+    // Each bit of a reversed index stands for a power of its own.
+    for (int64_t bit = 1; std::ssize(columns) < table.count; bit *= 2) {
+      const Natural ratio = prime_.power(w, table.reversed_count / (2 * bit * table.step));
+      for (int64_t j = 0; j < bit; ++j) columns.push_back(prime_.multiply(columns[j], ratio));
+    }
+    Residues values;
+    values.reserve(table.entries());
+    Residues row(table.count, table.is_scaled ? scale_ : 1);
+    for (const int power : table.powers) {
+      for (int64_t j = 0; power > 0 && j < table.count; ++j) row[j] = prime_.multiply(row[j], columns[j]);
+      values.insert(values.end(), row.begin(), row.end());
+    }
+    return values;
+  }
+
+  Residues unit_roots(const Table& table) const {
+    const int64_t order = table.length;
+    Residues values = powers(root(table, order, table.sign), order);
+    if (table.count == order) return values;
+    const Natural half = prime_.inverse(2);
+    values.resize(3 * order);
+    for (int64_t k = 0; k < order; ++k) {
+      const Natural& opposite = values[(order - k) % order];
+      values[order + k] = prime_.multiply(prime_.add(values[k], opposite), half);
+      values[2 * order + k] = prime_.multiply(prime_.subtract(values[k], opposite), half);
+    }
+    return values;
+  }
+
+  // w^(j^2 / 2). The order is odd, so halving an exponent is multiplying it by (order + 1) / 2.
+  Residues chirp(const Table& table, int sign) const {
+    const int64_t order = table.length;
+    const Residues roots = powers(prime_.power(root(table, order, sign), (order + 1) / 2), order);
+    Residues values(order);
+    for (int64_t j = 0; j < order; ++j) values[j] = roots[multiply_mod(j, j, order)];
+    return values;
+  }
+
+  Residues twisted_chirp(const Table& table) const {
+    Residues values = chirp(table, table.sign);
+    const Residues twists = powers(twist(table), table.length);
+    for (int64_t j = 0; j < table.length; ++j) values[j] = prime_.multiply(values[j], twists[j]);
+    values.resize(table.count);
+    return values;
+  }
+
+  Residues bluestein_filter(const Table& table) const {
+    const Natural share = prime_.inverse(table.count);
+    const Residues opposite = chirp(table, -table.sign);
+    Residues kernel(table.count);
+    for (int64_t j = 0; j < table.length; ++j) {
+      kernel[j] = kernel[(table.count - j) % table.count] = prime_.multiply(opposite[j], share);
+    }
+    return host_dft(
+        std::move(kernel), powers(prime_.default_root(table.count), table.count),
+        [&](const Natural& sum, const Natural& a, const Natural& b) { return prime_.add(sum, prime_.multiply(a, b)); });
+  }
+
+  const Problem& problem_;
+  const PrimeField& prime_;
+  Natural scale_;
+  std::vector<AxisRoots> axes_;
+};
+
+}  // namespace
+
+void write_field_tables(const Schedule& schedule, size_t modulus, std::byte* to) {
+  const PrimeField prime(schedule.problem.ntt.moduli[modulus]);
+  const Encoder encoder(*schedule.field, prime);
+  const ResidueTables residues(schedule.problem, modulus, prime);
+  encoder.write_constants(to);
+  for (const PlacedTable& placed : schedule.tables) {
+    std::byte* next = to + placed.byte;
+    for (const Natural& residue : residues.values_of(placed.table)) next = encoder.write_factor(residue, next);
+  }
+}
+
+}  // namespace wingbeat::engine
