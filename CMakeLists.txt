@@ -27,6 +27,7 @@ add_compile_options("$<$<CXX_COMPILER_ID:GNU>:-Wno-restrict;-Wno-array-bounds;-W
 
 include(GNUInstallDirs)
 find_package(fmt 8 REQUIRED)
+find_package(nlohmann_json 3 REQUIRED)
 find_package(Threads REQUIRED)
 
 add_subdirectory(npy)

@@ -1,9 +1,23 @@
 # Everything behind the C ABI. The tests and the benchmark link it directly.
 file(GLOB engine_sources CONFIGURE_DEPENDS
-     ${PROJECT_SOURCE_DIR}/cache/*.cpp common/*.cpp math/*.cpp problem/*.cpp plan/*.cpp emit/*.cpp runtime/*.cpp)
+     ${PROJECT_SOURCE_DIR}/cache/*.cpp common/*.cpp math/*.cpp problem/*.cpp plan/*.cpp emit/*.cpp runtime/*.cpp
+     runtime/tuning/*.cpp)
 add_library(wingbeat_engine STATIC ${engine_sources})
 target_include_directories(wingbeat_engine PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(wingbeat_engine PUBLIC wingbeat_npy fmt::fmt Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(wingbeat_engine PRIVATE nlohmann_json::nlohmann_json)
+
+# Notes of the planner's choices are keyed by all that could change them.
+file(GLOB planner_sources CONFIGURE_DEPENDS common/device_spec.* math/* problem/* plan/*)
+list(FILTER planner_sources EXCLUDE REGEX "/\\.[^/]*$|~$")
+add_custom_command(
+  OUTPUT planner_fingerprint.cpp
+  COMMAND ${CMAKE_COMMAND} "-DFILES=${planner_sources}" -DOUTPUT=planner_fingerprint.cpp
+          -P ${CMAKE_CURRENT_SOURCE_DIR}/runtime/tuning/fingerprint.cmake
+  DEPENDS runtime/tuning/fingerprint.cmake ${planner_sources}
+  COMMENT "Fingerprinting the planner"
+  VERBATIM)
+target_sources(wingbeat_engine PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/planner_fingerprint.cpp)
 
 add_subdirectory(device)
 add_subdirectory(api)

@@ -43,32 +43,45 @@ std::string describe_launch(const LaunchPlan& launch, const LaunchGeometry& grid
 
 }  // namespace
 
-Blueprint make_blueprint(const Problem& problem, const DeviceSpec& spec, std::string_view mapping_text) {
-  const Problem form = planning_form(problem);
-  const Machine machine = machine_for(spec);
-  const bool is_explicit = !mapping_text.empty();
-  const Mapping mapping = is_explicit ? parse_mapping(mapping_text) : best_mapping(form, machine);
+std::string_view name_of(MappingOrigin origin) {
+  constexpr std::array<std::string_view, 4> kNames{"model", "calibration", "tuning", "explicit"};
+  return kNames.at(static_cast<size_t>(origin));
+}
+
+Choice default_choice(Mapping mapping, const DeviceSpec& spec) {
+  return {std::move(mapping), MappingOrigin::model,
+          fmt::format("the cost model for sm_{} found none quicker", spec.architecture)};
+}
+
+Blueprint make_blueprint(const Problem& problem, const Problem& form, const DeviceSpec& spec, const Choice& choice) {
   Blueprint blueprint{
       .problem = problem,
-      .mapping = to_text(mapping),
-      .origin = is_explicit ? MappingOrigin::explicit_text : MappingOrigin::model,
-      .reason = is_explicit ? "the caller gave it"
-                            : fmt::format("the cost model for sm_{} found none quicker", spec.architecture),
-      .schedule = lower(form, mapping, spec),
+      .mapping = to_text(choice.mapping),
+      .origin = choice.origin,
+      .reason = choice.reason,
+      .schedule = lower(form, choice.mapping, spec),
   };
   blueprint.geometry = make_geometry(form, blueprint.schedule, spec);
   blueprint.workspace_bytes = blueprint.geometry.workspace_bytes;
-  if (transform_count(form) > 0) blueprint.predicted_seconds = Prediction(form, mapping).seconds(machine);
+  if (transform_count(form) > 0)
+    blueprint.predicted_seconds = Prediction(form, choice.mapping).seconds(machine_for(spec));
   for (const LaunchPlan& launch : blueprint.schedule.launches) {
     blueprint.kernels.push_back({label_of(form), emit_kernel(blueprint.schedule, launch)});
   }
   return blueprint;
 }
 
+Blueprint make_blueprint(const Problem& problem, const DeviceSpec& spec, std::string_view mapping) {
+  const Problem form = planning_form(problem);
+  return make_blueprint(
+      problem, form, spec,
+      mapping.empty() ? default_choice(best_mapping(form, machine_for(spec)), spec) : Choice{parse_mapping(mapping)});
+}
+
 std::string describe(const Blueprint& blueprint) {
-  std::string text =
-      fmt::format("problem: {}\nmapping: {}\nwhy: {}\npredicted time: {:.1f} us\n", to_text(blueprint.problem),
-                  blueprint.mapping, blueprint.reason, blueprint.predicted_seconds * 1e6);
+  std::string text = fmt::format("problem: {}\nmapping: {}\norigin: {}\nwhy: {}\npredicted time: {:.1f} us\n",
+                                 to_text(blueprint.problem), blueprint.mapping, name_of(blueprint.origin),
+                                 blueprint.reason, blueprint.predicted_seconds * 1e6);
   for (size_t l = 0; l < blueprint.geometry.launches.size(); ++l) {
     text += fmt::format("launch {}: {}", l + 1,
                         describe_launch(blueprint.schedule.launches[l], blueprint.geometry.launches[l]));

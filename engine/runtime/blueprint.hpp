@@ -13,7 +13,19 @@
 
 namespace wingbeat::engine {
 
-enum class MappingOrigin { model, explicit_text };
+enum class MappingOrigin { model, calibration, tuning, explicit_text };
+
+// "model", "calibration", "tuning" or "explicit".
+std::string_view name_of(MappingOrigin origin);
+
+struct Choice {
+  Mapping mapping;
+  MappingOrigin origin = MappingOrigin::explicit_text;
+  std::string reason = "the caller gave it";
+};
+
+// For a mapping that best_mapping gave.
+Choice default_choice(Mapping mapping, const DeviceSpec& spec);
 
 struct Blueprint {
   Problem problem;  // As the caller wrote it.
@@ -27,7 +39,10 @@ struct Blueprint {
   std::vector<KernelSource> kernels;  // One for each launch.
 };
 
-// An empty `mapping` leaves the choice to the cost model.
+// `form` is the problem's planning form, or one that steps through the same elements.
+Blueprint make_blueprint(const Problem& problem, const Problem& form, const DeviceSpec& spec, const Choice& choice);
+
+// An empty `mapping` leaves the choice to the cost model. choice.hpp also consults the cache and the user's tuning.
 Blueprint make_blueprint(const Problem& problem, const DeviceSpec& spec, std::string_view mapping = {});
 
 // Launches, passes, tables and workspace, for people to read.

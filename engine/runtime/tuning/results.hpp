@@ -1,0 +1,50 @@
+// The tuning file: what the tuner found, as JSON in the cache's directory. docs/tuning.md has the format.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "cache/store.hpp"
+#include "engine/runtime/tuning/notes.hpp"
+
+namespace wingbeat::engine {
+
+// It is not named like an entry, so neither pruning nor clearing touches it.
+inline constexpr const char* kTuningFileName = "tuning.json";
+
+struct Tuning {
+  ProblemKey key;
+  std::string device;  // Its name.
+  int architecture = 0;
+  std::string example;  // The problem that was tuned, as text that parses.
+  std::string mapping;
+  int64_t batch = 1;  // The length of the first batch axis that was timed.
+  double seconds = 0;
+  double default_seconds = 0;
+  int64_t candidates = 0;
+  double budget_seconds = 0;
+  int64_t measured_at = 0;  // Seconds since 1970.
+
+  bool is_for_gpu() const { return device != "emulator"; }
+  bool operator==(const Tuning&) const = default;
+};
+
+// Never null. It neither writes nor locks, and parses only when the file has changed. What is damaged, or from a newer
+// version, is logged and left out.
+std::shared_ptr<const std::vector<Tuning>> stored_tunings(const cache::Store& store);
+
+// Replaces any result for the same problem, batch class and device. A file that cannot be fully read is first set aside
+// under another name. Throws Fault::unavailable if the cache may not or cannot be written.
+void keep_tuning(const cache::Store& store, const Tuning& tuning);
+
+// Writes a tuning file with all results, and returns how many there are.
+size_t export_tunings(const cache::Store& store, const std::filesystem::path& file);
+
+// Merges another tuning file in: of two results with one key, the later stays. Returns how many it added or replaced.
+// A file with any fault, or a mapping that does not fit its problem, is rejected whole.
+size_t import_tunings(const cache::Store& store, const std::filesystem::path& file);
+
+}  // namespace wingbeat::engine

@@ -1,0 +1,166 @@
+#include "engine/runtime/tuning/rig.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "engine/common/error.hpp"
+#include "engine/math/integers.hpp"
+#include "engine/plan/search.hpp"
+
+namespace wingbeat::engine {
+namespace {
+
+constexpr int64_t kAlignment = 256;
+// A workspace can be several times the data, and the caller's other work needs room too.
+constexpr size_t kFreeBytesPerDataByte = 4;
+constexpr double kSampleSeconds = 1e-3;
+constexpr double kMostExecutions = 200;
+// A sample this long needs no run before it to warm the caches and let the host get ahead.
+constexpr double kLongSampleSeconds = 20e-3;
+constexpr int kQuickSamples = 6;
+constexpr double kLeastRounds = 3;
+constexpr double kMostRounds = 31;
+
+// A side's bytes, widened so that index zero is aligned.
+ByteSpan aligned_span(const Problem& form, Side side) {
+  const ByteSpan span = byte_span(form, side);
+  const int64_t before = round_up(-span.first, kAlignment);
+  return {-before, before + round_up(span.first + span.size, kAlignment)};
+}
+
+}  // namespace
+
+Problem form_to_time(const Problem& problem, size_t free_bytes) {
+  Problem form = planning_form(problem);
+  form.scale = 1;
+  std::fill(form.matrices.begin(), form.matrices.end(), std::array{0.6, -0.8, 0.8, 0.6});
+  int64_t& rows = form.batch[0].length;
+  rows = std::min(rows, with_batch_class(form).batch[0].length);
+  const auto data_bytes = [&] {
+    return static_cast<size_t>(byte_span(form, Side::input).size + byte_span(form, Side::output).size);
+  };
+  while (rows > 1 && data_bytes() > free_bytes / kFreeBytesPerDataByte) rows /= 2;
+  return form;
+}
+
+Plan load_candidate(const std::shared_ptr<Device>& device, const Problem& form, const Mapping& mapping) {
+  return {device, make_blueprint(form, form, device->spec(), {mapping})};
+}
+
+double quantile(std::vector<double> samples, double share) {
+  std::sort(samples.begin(), samples.end());
+  return samples.at(static_cast<size_t>(share * double(samples.size() - 1)));
+}
+
+Rig::Rig(const std::shared_ptr<Device>& device)
+    : device_(device), stream_(device->open_timed_stream()), probe_(device, stream_->handle()) {}
+
+void Rig::reserve(Buffer& buffer, int64_t bytes) {
+  bytes = round_up(bytes, kAlignment);
+  if (bytes > buffer.capacity) {
+    device_->synchronise(stream_->handle());
+    buffer = {};
+    buffer = {device_->allocate(bytes), bytes};
+  }
+  buffer.used = {buffer.memory.get(), static_cast<size_t>(bytes)};
+}
+
+void Rig::set_problem(const Problem& form) {
+  form_ = form;
+  executions_ = 0;
+  ByteSpan in = aligned_span(form, Side::input);
+  const ByteSpan out = aligned_span(form, Side::output);
+  if (form.in_place) {
+    const int64_t first = std::min(in.first, out.first);
+    in = {first, std::max(in.first + in.size, out.first + out.size) - first};
+  }
+  reserve(input_, in.size);
+  reserve(output_, form.in_place ? 0 : out.size);
+  input_zero_ = input_.memory.get() - in.first;
+  output_zero_ = form.in_place ? input_zero_ : output_.memory.get() - out.first;
+  probe_.fill(input_.used, input_pattern(form));
+  fresh_input_ = probe_.digest(form, Side::input, input_zero_);
+}
+
+void Rig::execute(const Plan& plan) const {
+  plan.execute(input_zero_, output_zero_, workspace_.memory.get(), workspace_.capacity, stream_->handle());
+}
+
+Digest Rig::check(const Plan& plan) {
+  reserve(workspace_, plan.blueprint().workspace_bytes);
+  probe_.fill(input_.used, input_pattern(form_));
+  probe_.fill(output_.used, kPoisonPattern);
+  probe_.fill(workspace_.used, kPoisonPattern);
+  execute(plan);
+  Digest output = probe_.digest(form_, Side::output, output_zero_);
+  if (!std::all_of(output.begin(), output.end(), [](const Bucket& bucket) { return std::isfinite(bucket.squares); })) {
+    fail(Fault::device, "some of its output is missing or not finite");
+  }
+  if (!form_.in_place && probe_.digest(form_, Side::input, input_zero_) != fresh_input_) {
+    fail(Fault::device, "it changes its input");
+  }
+  return output;
+}
+
+TimedStream::Work Rig::sample_of(const Plan& plan) {
+  if (executions_ == 0) {
+    const std::vector<TimedStream::Work> singles(3, [&] { execute(plan); });
+    const double one = std::max(quantile(stream_->time(singles), 0), 1e-9);
+    executions_ = static_cast<int>(std::clamp(kSampleSeconds / one, 1.0, kMostExecutions));
+    sample_seconds_ = one * executions_;
+  }
+  return stream_->record([this, &plan] {
+    for (int execution = 0; execution < executions_; ++execution) execute(plan);
+  });
+}
+
+// Other threads may be loading kernels, which can only add time, so a low quantile is the steadiest.
+double Rig::time(const Plan& plan) {
+  reserve(workspace_, plan.blueprint().workspace_bytes);
+  const TimedStream::Work sample = sample_of(plan);
+  const std::vector samples(sample_seconds_ < kLongSampleSeconds ? kQuickSamples : 2, sample);
+  return quantile(stream_->time(samples), 0.25) / executions_;
+}
+
+std::vector<std::vector<double>> Rig::race(std::span<const Plan* const> plans, double seconds) {
+  // A recording holds the workspace's address, so that must not move after the first.
+  for (const Plan* const plan : plans) reserve(workspace_, plan->blueprint().workspace_bytes);
+  std::vector<TimedStream::Work> samples;
+  for (const Plan* const plan : plans) samples.push_back(sample_of(*plan));
+  const size_t runs = sample_seconds_ < kLongSampleSeconds ? 2 : 1;
+  const double round_seconds = sample_seconds_ * double(runs * plans.size());
+  const auto rounds = static_cast<size_t>(std::clamp(seconds / round_seconds, kLeastRounds, kMostRounds));
+
+  std::vector<std::vector<double>> times(plans.size());
+  for (size_t round = 0; round < rounds; ++round) {
+    const auto plan_in = [&](size_t turn) { return (round + turn) % plans.size(); };
+    std::vector<TimedStream::Work> pieces;
+    for (size_t turn = 0; turn < plans.size(); ++turn) pieces.insert(pieces.end(), runs, samples[plan_in(turn)]);
+    probe_.fill(input_.used, input_pattern(form_));  // In place, it would drift to infinities or zeros.
+    const std::vector<double> taken = stream_->time(pieces);
+    for (size_t turn = 0; turn < plans.size(); ++turn) {
+      times[plan_in(turn)].push_back(taken[(turn + 1) * runs - 1] / executions_);
+    }
+  }
+  return times;
+}
+
+size_t Jury::hear(const Mapping& mapping, Digest output) {
+  size_t camp = 0;
+  while (camp < camps_.size() && !agree(form_, camps_[camp].output, output)) ++camp;
+  if (camp == camps_.size()) camps_.push_back({std::move(output)});
+  camps_[camp].formulas.insert(to_text(mapping.formula));
+  ++camps_[camp].members;
+  return camp;
+}
+
+std::optional<size_t> Jury::verdict() const {
+  std::vector<std::pair<size_t, size_t>> votes;
+  votes.reserve(camps_.size());
+  for (const Camp& camp : camps_) votes.emplace_back(camp.formulas.size(), camp.members);
+  const auto most = std::max_element(votes.begin(), votes.end());
+  if (most == votes.end() || std::count(votes.begin(), votes.end(), *most) > 1) return std::nullopt;
+  return most - votes.begin();
+}
+
+}  // namespace wingbeat::engine

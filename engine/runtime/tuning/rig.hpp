@@ -1,0 +1,91 @@
+// Scratch data and a stream on which the plans of one problem are run, compared and timed.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <set>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "engine/runtime/plan.hpp"
+#include "engine/runtime/tuning/probe.hpp"
+
+namespace wingbeat::engine {
+
+// The planning form that stands in for a problem. It has the same kernels, a scale and matrices that keep values in
+// range, and a batch that is cut down to its class and to a share of `free_bytes`.
+Problem form_to_time(const Problem& problem, size_t free_bytes);
+
+Plan load_candidate(const std::shared_ptr<Device>& device, const Problem& form, const Mapping& mapping);
+
+// The value below which this share of the samples lies.
+double quantile(std::vector<double> samples, double share);
+
+class Rig {
+ public:
+  explicit Rig(const std::shared_ptr<Device>& device);
+
+  // Comes first. The plans given to the rest must be this form's.
+  void set_problem(const Problem& form);
+
+  // Runs the plan once, on fresh input and poisoned output and workspace. Throws Fault::device if it changes an input
+  // that it should keep, or leaves anything in the output that is not finite.
+  Digest check(const Plan& plan);
+
+  // The seconds of one execution, from a few samples.
+  double time(const Plan& plan);
+
+  // The plans take turns for about `seconds`, so that drift affects all alike. Returns each one's time in each round.
+  std::vector<std::vector<double>> race(std::span<const Plan* const> plans, double seconds);
+
+ private:
+  struct Buffer {
+    DeviceMemory memory;
+    int64_t capacity = 0;
+    std::span<std::byte> used;
+  };
+
+  void reserve(Buffer& buffer, int64_t bytes);
+  void execute(const Plan& plan) const;
+  TimedStream::Work sample_of(const Plan& plan);
+
+  std::shared_ptr<Device> device_;
+  std::unique_ptr<TimedStream> stream_;
+  Probe probe_;
+  Problem form_;
+  Buffer input_;
+  Buffer output_;
+  Buffer workspace_;
+  std::byte* input_zero_ = nullptr;
+  std::byte* output_zero_ = nullptr;
+  Digest fresh_input_;
+  int executions_ = 0;  // In one sample. The first plan sets it for all, so that all carry the same overhead.
+  double sample_seconds_ = 0;
+};
+
+// Decides which output is right without favouring any mapping: the one that most formulas agree on.
+class Jury {
+ public:
+  explicit Jury(Problem form) : form_(std::move(form)) {}
+
+  // Returns the mapping's camp, a number that it shares with those whose output is the same.
+  size_t hear(const Mapping& mapping, Digest output);
+
+  // The camp with the most formulas, or else with the most mappings. Nothing on a tie.
+  std::optional<size_t> verdict() const;
+
+  size_t members(size_t camp) const { return camps_.at(camp).members; }
+
+ private:
+  struct Camp {
+    Digest output;
+    std::set<std::string> formulas;
+    size_t members = 0;
+  };
+
+  Problem form_;
+  std::vector<Camp> camps_;
+};
+
+}  // namespace wingbeat::engine

@@ -1,0 +1,323 @@
+#include "engine/runtime/tuning/tuner.hpp"
+
+#include <algorithm>
+#include <chrono>
+#include <cmath>
+#include <deque>
+#include <future>
+#include <thread>
+
+#include "engine/common/error.hpp"
+#include "engine/common/log.hpp"
+#include "engine/device/kernel_cache.hpp"
+#include "engine/plan/search.hpp"
+#include "engine/runtime/tuning/neighbours.hpp"
+#include "engine/runtime/tuning/rig.hpp"
+
+namespace wingbeat::engine {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+using Status = Trial::Status;
+
+constexpr size_t kRankedFirst = 34;  // After these, two candidates in three are neighbours of the leaders.
+constexpr size_t kLeaders = 3;
+constexpr size_t kFinalists = 6;
+constexpr double kContenderRatio = 1.08;  // Of a first timing to the best one.
+constexpr double kFinalSeconds = 0.5;
+constexpr double kClearRatio = 0.99;  // Of a winner's time to the default's, in three rounds of four.
+
+double seconds_since(Clock::time_point start) { return std::chrono::duration<double>(Clock::now() - start).count(); }
+
+struct Loaded {
+  std::unique_ptr<Plan> plan;
+  double seconds = 0;
+};
+
+struct Entrant {
+  Neighbour candidate;
+  Trial trial;
+  std::future<Loaded> loading;  // Valid until it is judged.
+  std::unique_ptr<Plan> plan;   // Kept only while it could reach the final.
+  std::optional<size_t> camp;
+
+  bool is_ready() const { return loading.wait_for(std::chrono::seconds(0)) == std::future_status::ready; }
+};
+
+class Contest {
+ public:
+  Contest(const std::shared_ptr<Device>& device, const Problem& problem, const TuneOptions& options)
+      : device_(device),
+        problem_(problem),
+        options_(options),
+        form_(form_to_time(problem, device->free_bytes())),
+        jury_(form_),
+        final_seconds_(std::min(kFinalSeconds, options.seconds / 10)) {}
+
+  TuneReport run() {
+    line_up();
+    start_more();
+    Rig rig(device_);
+    rig.set_problem(form_);
+    for (; any_loading(); start_more()) {
+      const auto ready = std::find_if(entrants_.begin(), entrants_.end(),
+                                      [](const Entrant& e) { return e.loading.valid() && e.is_ready(); });
+      if (ready != entrants_.end()) {
+        judge(*ready, rig);
+      } else {
+        std::this_thread::sleep_for(std::chrono::milliseconds(1));
+      }
+    }
+    convict_dissenters();
+    const Entrant* const winner = run_final(rig);
+    TuneReport report;
+    for (const Entrant& entrant : entrants_) report.trials.push_back(entrant.trial);
+    if (winner != nullptr) report.result = result_for(winner->trial);
+    report.elapsed_seconds = seconds_since(start_);
+    return report;
+  }
+
+ private:
+  // The default, the incumbent, and then a different formula, so that even a short contest has a second opinion.
+  void line_up() {
+    ranked_ = ranked_mappings(planning_form(problem_), machine_for(device_->spec()));
+    const auto other = std::find_if(ranked_.begin(), ranked_.end(),
+                                    [&](const Mapping& mapping) { return mapping.formula != ranked_[0].formula; });
+    if (other != ranked_.end()) std::rotate(ranked_.begin() + 1, other, other + 1);
+    start({ranked_[0]});
+    if (options_.incumbent.empty()) return;
+    if (const Mapping incumbent = parse_mapping(options_.incumbent); is_new(incumbent)) start({incumbent});
+  }
+
+  bool any_loading() const {
+    return std::any_of(entrants_.begin(), entrants_.end(), [](const Entrant& e) { return e.loading.valid(); });
+  }
+
+  // Each mapping is offered once, and must pass the validator.
+  bool is_new(const Mapping& mapping) {
+    if (!offered_.insert(to_text(mapping)).second) return false;
+    try {
+      lower(form_, mapping, device_->spec());
+      return true;
+    } catch (const Error& error) {
+      if (error.fault() != Fault::bad_request) throw;
+      return false;
+    }
+  }
+
+  void start(const Neighbour& candidate) {
+    Entrant& entrant = entrants_.emplace_back(Entrant{candidate, {to_text(candidate.mapping)}});
+    offered_.insert(entrant.trial.mapping);
+    entrant.loading = std::async(std::launch::async, [this, mapping = candidate.mapping] {
+      const Clock::time_point begun = Clock::now();
+      auto plan = std::make_unique<Plan>(load_candidate(device_, form_, mapping));
+      return Loaded{std::move(plan), seconds_since(begun)};
+    });
+  }
+
+  void start_more() {
+    const size_t jobs = options_.jobs != 0 ? options_.jobs : default_jobs();
+    size_t busy = 0;
+    size_t unjudged = 0;
+    for (const Entrant& entrant : entrants_) {
+      if (!entrant.loading.valid()) continue;
+      ++unjudged;
+      busy += entrant.is_ready() ? 0 : 1;
+    }
+    for (; busy < jobs && unjudged < 2 * jobs && entrants_.size() < options_.most_candidates; ++busy, ++unjudged) {
+      const double left = options_.seconds - seconds_since(start_) - final_seconds_ - double(unjudged) * judge_seconds_;
+      if (left <= 0) return;
+      const bool may_compile = compile_seconds_.empty() || quantile(compile_seconds_, 0.9) < left;
+      const bool prefers_neighbour = entrants_.size() >= kRankedFirst && entrants_.size() % 3 != 0;
+      if (prefers_neighbour && start_neighbour(may_compile)) continue;
+      if (!(may_compile && start_ranked()) && !start_neighbour(may_compile)) return;
+    }
+  }
+
+  bool start_ranked() {
+    while (next_rank_ < ranked_.size() && !is_new(ranked_[next_rank_])) ++next_rank_;
+    if (next_rank_ == ranked_.size()) return false;
+    start({ranked_[next_rank_]});
+    return true;
+  }
+
+  bool start_neighbour(bool may_compile) {
+    for (const Entrant* const leader : contenders(kLeaders)) {
+      for (const Neighbour& neighbour : neighbours_of(leader->candidate.mapping, !is_butterfly(form_.op))) {
+        const bool is_affordable = may_compile || (!neighbour.needs_compiling && reuses_kernels_);
+        if (!is_affordable || !is_new(neighbour.mapping)) continue;
+        start(neighbour);
+        return true;
+      }
+    }
+    return false;
+  }
+
+  // The quickest first.
+  std::vector<Entrant*> members_of(std::optional<size_t> camp) {
+    std::vector<Entrant*> members;
+    for (Entrant& entrant : entrants_) {
+      if (entrant.plan && entrant.camp == camp) members.push_back(&entrant);
+    }
+    std::stable_sort(members.begin(), members.end(),
+                     [](const Entrant* a, const Entrant* b) { return a->trial.seconds < b->trial.seconds; });
+    return members;
+  }
+
+  std::vector<Entrant*> contenders(size_t most) {
+    std::vector<Entrant*> best = members_of(jury_.verdict());
+    best.resize(std::min(best.size(), most));
+    while (!best.empty() && best.back()->trial.seconds > kContenderRatio * best[0]->trial.seconds) best.pop_back();
+    return best;
+  }
+
+  void judge(Entrant& entrant, Rig& rig) {
+    const Clock::time_point begun = Clock::now();
+    Trial& trial = entrant.trial;
+    bool is_checking = false;
+    try {
+      Loaded loaded = entrant.loading.get();
+      if (entrant.candidate.needs_compiling) compile_seconds_.push_back(loaded.seconds);
+      trial.predicted_seconds = loaded.plan->blueprint().predicted_seconds;
+      trial.resources = loaded.plan->resources();
+      is_checking = true;
+      Digest output = rig.check(*loaded.plan);
+      is_checking = false;
+      trial.seconds = rig.time(*loaded.plan);
+      entrant.camp = jury_.hear(entrant.candidate.mapping, std::move(output));
+      entrant.plan = std::move(loaded.plan);
+      const std::vector<Entrant*> members = members_of(entrant.camp);
+      for (size_t place = kFinalists; place < members.size(); ++place) {
+        if (members[place] != &entrants_.front()) members[place]->plan.reset();
+      }
+    } catch (const Error& error) {
+      const bool is_wrong = is_checking && error.fault() == Fault::device;
+      if (!is_wrong && &entrant == &entrants_.front()) throw;
+      disqualify(trial, is_wrong ? Status::wrong : Status::failed, error.what());
+    }
+    judge_seconds_ = (judge_seconds_ + seconds_since(begun)) / 2;
+    if (options_.on_trial) options_.on_trial(trial);
+  }
+
+  void disqualify(Trial& trial, Status status, const std::string& fault) const {
+    trial.status = status;
+    trial.fault = fault;
+    if (status == Status::failed) return log(LogLevel::warning, "tuning skips '{}': {}", trial.mapping, fault);
+    log(LogLevel::error, "WRONG RESULT from the mapping '{}' of '{}' on the {}: {}. Please report this bug",
+        trial.mapping, to_text(problem_), device_->name(), fault);
+  }
+
+  void convict_dissenters() {
+    const std::optional<size_t> verdict = jury_.verdict();
+    const std::string fault = verdict
+                                  ? fmt::format("its output differs from that of {} others", jury_.members(*verdict))
+                                  : "the outputs disagree, and none has a majority";
+    for (Entrant& entrant : entrants_) {
+      if (entrant.camp && entrant.camp != verdict) disqualify(entrant.trial, Status::wrong, fault);
+    }
+  }
+
+  // Nothing is compiling by now, so these timings are undisturbed.
+  const Entrant* run_final(Rig& rig) {
+    Entrant* const usual = &entrants_.front();
+    const bool default_is_right = usual->trial.status == Status::right;
+    std::vector<Entrant*> finalists = contenders(kFinalists);
+    // One mapping's word is not enough to replace the default.
+    if (finalists.empty() || (!default_is_right && jury_.members(*finalists[0]->camp) < 2)) return nullptr;
+    std::erase(finalists, usual);
+    if (default_is_right) finalists.insert(finalists.begin(), usual);
+
+    std::vector<const Plan*> plans(finalists.size());
+    std::transform(finalists.begin(), finalists.end(), plans.begin(), [](const Entrant* e) { return e->plan.get(); });
+    const double left = options_.seconds - seconds_since(start_);
+    const auto times = rig.race(plans, std::clamp(left, final_seconds_ / 2, final_seconds_));
+    const Entrant* winner = finalists[0];
+    for (size_t f = 0; f < finalists.size(); ++f) {
+      Trial& trial = finalists[f]->trial;
+      trial.seconds = quantile(times[f], 0.5);
+      trial.is_finalist = true;
+      std::vector<double> gains(times[f].size());
+      std::transform(times[0].begin(), times[0].end(), times[f].begin(), gains.begin(), std::divides{});
+      const bool may_win = !default_is_right || quantile(gains, 0.25) * kClearRatio > 1;
+      if (may_win && trial.seconds < winner->trial.seconds) winner = finalists[f];
+    }
+    return winner;
+  }
+
+  Tuning result_for(const Trial& winner) const {
+    const Trial& usual = entrants_.front().trial;
+    return {.key = key_of(planning_form(problem_)),
+            .device = device_->name(),
+            .architecture = device_->spec().architecture,
+            .example = to_text(problem_),
+            .mapping = winner.mapping,
+            .batch = form_.batch[0].length,
+            .seconds = winner.seconds,
+            .default_seconds = usual.seconds > 0 ? usual.seconds : winner.seconds,
+            .candidates = static_cast<int64_t>(jury_.members(*jury_.verdict())),
+            .budget_seconds = options_.seconds,
+            .measured_at = std::chrono::system_clock::to_time_t(std::chrono::system_clock::now())};
+  }
+
+  const Clock::time_point start_ = Clock::now();
+  const bool reuses_kernels_ = cache::settings_from_environment().mode == cache::Mode::readwrite;
+  const std::shared_ptr<Device>& device_;
+  const Problem& problem_;
+  const TuneOptions& options_;
+  const Problem form_;
+  Jury jury_;
+  double final_seconds_;
+  double judge_seconds_ = 0;
+  std::vector<double> compile_seconds_;
+  std::vector<Mapping> ranked_;
+  size_t next_rank_ = 0;
+  std::set<std::string> offered_;
+  std::deque<Entrant> entrants_;  // Last, because destroying it waits for threads that read the rest.
+};
+
+}  // namespace
+
+std::string_view name_of(Trial::Status status) {
+  constexpr std::array<std::string_view, 3> kNames{"right", "wrong", "failed"};
+  return kNames.at(static_cast<size_t>(status));
+}
+
+void check_budget(double seconds) {
+  if (!std::isfinite(seconds) || seconds <= 0) reject("the time for measuring is {} s: give more than 0", seconds);
+}
+
+// Where there are cores to spare, one is left for the thread that times.
+size_t default_jobs() {
+  const size_t cores = std::max(1U, std::thread::hardware_concurrency());
+  return cores > 4 ? cores - 1 : cores;
+}
+
+TuneReport tune(const std::shared_ptr<Device>& device, const Problem& problem, const TuneOptions& options) {
+  check_budget(options.seconds);
+  if (transform_count(problem) == 0) reject("a batch of 0 has nothing to measure: give the batch that you will run");
+  if (cache::settings_from_environment().mode == cache::Mode::frozen) {
+    fail(Fault::unavailable, "tuning compiles kernels, and the cache is frozen: set WINGBEAT_CACHE=readwrite");
+  }
+  return Contest(device, problem, options).run();
+}
+
+TuneReport tune_and_keep(const std::shared_ptr<Device>& device, const Problem& problem, TuneOptions options) {
+  const cache::Store store = open_store();
+  const ProblemKey key = key_of(planning_form(problem));
+  const auto stored = stored_tunings(store);
+  for (const Tuning& tuning : *stored) {
+    if (options.incumbent.empty() && tuning.key == key && tuning.device == device->name()) {
+      options.incumbent = tuning.mapping;
+    }
+  }
+  TuneReport report = tune(device, problem, options);
+  try {
+    if (report.result) keep_tuning(store, *report.result);
+  } catch (const Error& error) {
+    report.storing_fault = error.what();
+    log_text(LogLevel::warning, report.storing_fault);
+  }
+  return report;
+}
+
+}  // namespace wingbeat::engine

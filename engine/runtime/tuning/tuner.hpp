@@ -1,0 +1,64 @@
+// Finds a problem's quickest mapping by measuring. It never sees the caller's data or streams.
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <limits>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "engine/device/device.hpp"
+#include "engine/runtime/tuning/results.hpp"
+
+namespace wingbeat::engine {
+
+struct Trial {
+  enum class Status {
+    right,   // Its output is the one that most formulas agree on.
+    wrong,   // It computes something else. That is a bug, and is logged as an error.
+    failed,  // It could not be compiled, loaded, given its workspace or timed.
+  };
+
+  std::string mapping;
+  Status status = Status::right;
+  std::string fault;  // Unless it is right.
+  double seconds = 0;
+  double predicted_seconds = 0;
+  KernelResources resources;
+  bool is_finalist = false;  // It was timed again, in turns with the others and the default.
+};
+
+// "right", "wrong" or "failed".
+std::string_view name_of(Trial::Status status);
+
+struct TuneOptions {
+  // No compile starts that is expected to end later than this. The default is measured whatever the budget.
+  double seconds = 10;
+  size_t jobs = 0;  // Compiles at once. Zero suits the machine.
+  size_t most_candidates = std::numeric_limits<size_t>::max();
+  std::string incumbent;  // A mapping to measure whatever its rank.
+  // Called on the caller's thread after each trial. A later trial may still show this one to be wrong.
+  std::function<void(const Trial&)> on_trial;
+};
+
+struct TuneReport {
+  std::vector<Trial> trials;     // In the order of starting, so the default is first.
+  std::optional<Tuning> result;  // Nothing if the outputs disagree so that none can be trusted.
+  double elapsed_seconds = 0;
+  std::string storing_fault;  // Why tune_and_keep could not store the result, if it could not.
+};
+
+// Rejects what is not a positive, finite number of seconds.
+void check_budget(double seconds);
+
+size_t default_jobs();
+
+// The default wins unless it is wrong or clearly beaten.
+TuneReport tune(const std::shared_ptr<Device>& device, const Problem& problem, const TuneOptions& options);
+
+// Measures the stored mapping among the rest, and stores the winner in the tuning file.
+TuneReport tune_and_keep(const std::shared_ptr<Device>& device, const Problem& problem, TuneOptions options);
+
+}  // namespace wingbeat::engine
