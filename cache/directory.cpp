@@ -20,6 +20,8 @@ constexpr size_t kKeyDigits = 32;
 constexpr std::string_view kDraftSuffix = ".XXXXXX";
 constexpr std::chrono::hours kLongestWrite{1};
 constexpr int kSlackDivisor = 16;  // A full cache is listed once for each such part of its limit that is written.
+constexpr fs::perms kRead = fs::perms::group_read | fs::perms::others_read;
+constexpr fs::perms kEnter = fs::perms::group_exec | fs::perms::others_exec;
 
 [[noreturn]] void fail_to(const char* action, const fs::path& path, int error = errno) {
   throw std::system_error(error, std::generic_category(), std::string("cannot ") + action + " " + path.string());
@@ -105,13 +107,11 @@ std::vector<Listing> evict_from(const Contents& contents, int64_t limit, const s
 
 void let_others(fs::perms rights, const fs::path& path) {
   std::error_code error;
+  if (rights == kRead && fs::is_symlink(path, error)) return;  // What it leads to is not the cache's.
   if ((fs::status(path, error).permissions() & rights) == rights && !error) return;
   fs::permissions(path, rights, fs::perm_options::add, error);
   if (error && error != std::errc::no_such_file_or_directory) fail_to("share", path, error.value());
 }
-
-constexpr fs::perms kRead = fs::perms::group_read | fs::perms::others_read;
-constexpr fs::perms kEnter = fs::perms::group_exec | fs::perms::others_exec;
 
 void make_open_directory(const fs::path& directory) {
   if (directory.has_relative_path() && !fs::exists(directory.parent_path()))
@@ -176,16 +176,15 @@ void keep_within_limit(const Settings& settings, int64_t bytes_written) {
   evict_from(contents, is_over ? settings.limit - slack : settings.limit, {});
 }
 
-fs::path share(const fs::path& directory) {
+fs::path share(const fs::path& directory, const std::vector<std::string>& companions) {
   make_open_directory(fs::absolute(directory));
   const fs::path marker = directory / kSharedMarker;
   if (!fs::exists(marker) && !(std::ofstream(marker) << "New entries here are readable by everyone.\n" << std::flush)) {
     fail_to("write", marker);
   }
   let_others(kRead, marker);
-  for (const Listing& entry : list_entries(directory)) {
-    if (!fs::is_symlink(entry.path)) let_others(kRead, entry.path);
-  }
+  for (const std::string& name : companions) let_others(kRead, directory / name);
+  for (const Listing& entry : list_entries(directory)) let_others(kRead, entry.path);
   for (fs::path above = fs::canonical(directory); above.has_relative_path();) {
     above = above.parent_path();
     if ((fs::status(above).permissions() & kEnter) == fs::perms::none) return above;

@@ -56,8 +56,8 @@ std::vector<Listing> clear(const std::filesystem::path& directory);
 // To follow each write. It lists the directory only now and then.
 void keep_within_limit(const Settings& settings, int64_t bytes_written);
 
-// Lets everyone read the directory, its entries and its future entries. Returns a folder above it that still keeps
-// others out, or an empty path.
-std::filesystem::path share(const std::filesystem::path& directory);
+// Lets everyone read the directory, its entries, its future entries and any `companions` that are in it. Returns a
+// folder above it that still keeps others out, or an empty path.
+std::filesystem::path share(const std::filesystem::path& directory, const std::vector<std::string>& companions = {});
 
 }  // namespace wingbeat::cache

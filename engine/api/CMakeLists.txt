@@ -1,4 +1,4 @@
-add_library(wingbeat SHARED boundary.cpp deployment.cpp execution.cpp library.cpp plans.cpp problems.cpp)
+add_library(wingbeat SHARED boundary.cpp deployment.cpp execution.cpp library.cpp plans.cpp problems.cpp tuning.cpp)
 add_library(wingbeat::wingbeat ALIAS wingbeat)
 target_include_directories(wingbeat PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                                            $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)

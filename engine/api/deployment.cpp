@@ -12,13 +12,6 @@ using namespace wingbeat::engine::api;
 
 namespace {
 
-using Rows = std::vector<Attributes>;
-
-template <class Make>
-wingbeat_status report_on(wingbeat_report** report, const Make& make) {
-  return create(report, "report", [&] { return std::make_unique<wingbeat_report>(wingbeat_report{make()}); });
-}
-
 const Attributes& row_of(const wingbeat_report* report, size_t row) {
   const Rows& rows = required(report, "report")->rows;
   if (row >= rows.size()) reject("there is no row {}: the report has {}, counted from 0", row, rows.size());
@@ -66,11 +59,10 @@ std::vector<WarmTarget> targets_of(const wingbeat_options& options) {
 }
 
 WarmOptions warm_options(const wingbeat_options& options) {
-  if (options.jobs < 0) reject("warming cannot have {} jobs: use 1 or more, or 0 for the default", options.jobs);
   const auto progress = [&options](const char* stage, int64_t done, int64_t total) {
-    if (options.progress != nullptr) options.progress(options.progress_context, stage, done, total);
+    options.report_progress(stage, done, total);
   };
-  return {targets_of(options), options.jobs, options.shared, progress};
+  return {targets_of(options), options.checked_jobs(), options.shared, progress};
 }
 
 Attributes counter_attributes() {
@@ -123,14 +115,14 @@ wingbeat_status wingbeat_warm_manifest(const char* path, const wingbeat_options*
     if (given.mapping)
       reject("one mapping cannot serve a manifest: write each after its problem, as PROBLEM @ MAPPING");
     const std::vector<ManifestLine> lines = read_manifest(required(path, "path"));
-    warm(lines, path, warm_options(given));
+    warm_manifest(lines, path, warm_options(given));
   });
 }
 
 wingbeat_status wingbeat_warm(const wingbeat_problem* problem, const wingbeat_options* options) {
   return guarded([&] {
     const wingbeat_options given = options_or_defaults(options);
-    warm({{0, to_text(required(problem, "problem")->value), given.mapping.value_or("")}}, "", warm_options(given));
+    warm_problem(required(problem, "problem")->value, given.mapping.value_or(""), warm_options(given));
   });
 }
 

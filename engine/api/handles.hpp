@@ -27,6 +27,14 @@ struct wingbeat_options {
   bool shared = false;
   wingbeat_progress_callback progress = nullptr;
   void* progress_context = nullptr;
+
+  size_t checked_jobs() const {
+    if (jobs < 0) wingbeat::engine::reject("there cannot be {} jobs: use 1 or more, or 0 for the default", jobs);
+    return static_cast<size_t>(jobs);
+  }
+  void report_progress(const char* stage, int64_t done, int64_t total) const {
+    if (progress != nullptr) progress(progress_context, stage, done, total);
+  }
 };
 
 struct wingbeat_report {
@@ -51,6 +59,16 @@ namespace wingbeat::engine::api {
 
 inline wingbeat_options options_or_defaults(const wingbeat_options* given) {
   return given != nullptr ? *given : wingbeat_options{};
+}
+
+// Checked, and with the default filled in.
+double time_budget_of(const wingbeat_options& options);
+
+using Rows = std::vector<Attributes>;
+
+template <class MakeRows>
+wingbeat_status report_on(wingbeat_report** report, const MakeRows& make) {
+  return create(report, "report", [&] { return std::make_unique<wingbeat_report>(wingbeat_report{make()}); });
 }
 
 }  // namespace wingbeat::engine::api

@@ -2,7 +2,9 @@
 #include "engine/api/boundary.hpp"
 #include "engine/common/log.hpp"
 #include "engine/device/diagnosis.hpp"
+#include "engine/runtime/tuning/results.hpp"
 
+using namespace wingbeat;
 using namespace wingbeat::engine;
 using namespace wingbeat::engine::api;
 
@@ -14,6 +16,20 @@ wingbeat_log_level public_level(LogLevel level) {
   constexpr wingbeat_log_level kLevels[] = {WINGBEAT_LOG_DEBUG, WINGBEAT_LOG_INFO, WINGBEAT_LOG_WARNING,
                                             WINGBEAT_LOG_ERROR};
   return kLevels[static_cast<size_t>(level)];
+}
+
+// Reading the results logs what is wrong with their file.
+Finding tuning_finding() {
+  const cache::Store store(cache::settings_from_environment(), {});
+  const size_t count = stored_tunings(store)->size();
+  const std::filesystem::path file = store.settings().directory / kTuningFileName;
+  if (count > 0) return {"tuning", true, fmt::format("{} result{} in {}", count, count == 1 ? "" : "s", file.string())};
+  std::error_code unseen;
+  if (store.settings().mode == cache::Mode::off || !std::filesystem::exists(file, unseen)) {
+    return {"tuning", true, "none, so plans use the calibration or the model"};
+  }
+  return {"tuning", false, fmt::format("{} has no result that can be used", file.string()),
+          "Run 'wingbeat tune', which sets a damaged file aside, or import a good one."};
 }
 
 }  // namespace
@@ -32,7 +48,9 @@ wingbeat_status wingbeat_set_log_callback(wingbeat_log_callback callback, void* 
 wingbeat_status wingbeat_diagnose(wingbeat_finding_callback callback, void* context) {
   return guarded([&] {
     required(callback, "callback");
-    for (const Finding& finding : diagnose()) {
+    std::vector<Finding> findings = diagnose();
+    findings.push_back(tuning_finding());
+    for (const Finding& finding : findings) {
       callback(context, finding.topic.c_str(), finding.ok ? 1 : 0, finding.found.c_str(), finding.advice.c_str());
     }
   });

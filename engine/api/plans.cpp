@@ -1,5 +1,6 @@
 #include "engine/api/handles.hpp"
 #include "engine/common/log.hpp"
+#include "engine/runtime/choice.hpp"
 #include "engine/runtime/manifest.hpp"
 
 using namespace wingbeat::engine;
@@ -20,20 +21,20 @@ std::string joined_source(const Blueprint& blueprint) {
   return source;
 }
 
-Attributes plan_attributes(const wingbeat_plan& plan, const Blueprint& blueprint, const Device* device) {
+Attributes plan_attributes(const wingbeat_plan& plan, const Blueprint& blueprint, const std::string& device_name) {
   return {{WINGBEAT_PLAN_PROBLEM, to_text(plan.problem)},
-          {WINGBEAT_PLAN_DEVICE, device != nullptr ? device->name() : std::string()},
+          {WINGBEAT_PLAN_DEVICE, device_name},
           {WINGBEAT_PLAN_ARCHITECTURE, fmt::format("sm_{}", plan.spec.architecture)},
           {WINGBEAT_PLAN_INPUT_BYTES, plan.input_span.size},
           {WINGBEAT_PLAN_OUTPUT_BYTES, plan.output_span.size},
           {WINGBEAT_PLAN_WORKSPACE_BYTES, blueprint.workspace_bytes},
           {WINGBEAT_PLAN_MAPPING, blueprint.mapping},
-          {WINGBEAT_PLAN_ORIGIN, std::string(blueprint.origin == MappingOrigin::model ? "model" : "explicit")},
+          {WINGBEAT_PLAN_ORIGIN, std::string(name_of(blueprint.origin))},
           {WINGBEAT_PLAN_REASON, blueprint.reason},
           {WINGBEAT_PLAN_PREDICTED_SECONDS, blueprint.predicted_seconds},
           {WINGBEAT_PLAN_DESCRIPTION, describe(blueprint)},
           {WINGBEAT_PLAN_SOURCE, joined_source(blueprint)},
-          {WINGBEAT_PLAN_TABLE_SECONDS, 0.0}};
+          {WINGBEAT_PLAN_TABLE_SECONDS, plan.loaded ? plan.loaded->table_seconds() : 0.0}};
 }
 
 enum class Purpose { execution, preview };
@@ -48,6 +49,31 @@ std::shared_ptr<Device> device_for(const wingbeat_options& options, Purpose purp
   return nullptr;
 }
 
+Policy policy_of(const wingbeat_options& options) {
+  const std::string mapping = options.mapping.value_or("");
+  const std::string name = options.policy.value_or(mapping.empty() ? "estimate" : "explicit");
+  if (name != "estimate" && name != "measure" && name != "explicit") {
+    reject("'{}' is not a policy: use estimate, measure or explicit", name);
+  }
+  if (name == "explicit" && mapping.empty()) reject("the policy explicit needs a mapping: give one");
+  if (name != "explicit" && !mapping.empty()) reject("both a mapping and the policy {} are given: choose one", name);
+  return {mapping, name == "measure" ? time_budget_of(options) : 0};
+}
+
+Plan recorded_plan(const std::shared_ptr<Device>& device, const Problem& problem, const Policy& policy) {
+  const auto record = [&] {
+    record_plan(problem, policy.mapping.empty() ? "" : to_text(parse_mapping(policy.mapping)));
+  };
+  try {
+    Plan plan = choose_plan(device, problem, policy);
+    record();
+    return plan;
+  } catch (const Error& error) {
+    if (error.fault() == Fault::unavailable) record();  // What a frozen cache lacks is what most needs warming.
+    throw;
+  }
+}
+
 std::unique_ptr<wingbeat_plan> make_plan(const wingbeat_problem* problem, const wingbeat_options* given,
                                          Purpose purpose) {
   const wingbeat_options options = options_or_defaults(given);
@@ -55,17 +81,19 @@ std::unique_ptr<wingbeat_plan> make_plan(const wingbeat_problem* problem, const 
   plan->problem = required(problem, "problem")->value;
   plan->input_span = byte_span(plan->problem, Side::input);
   plan->output_span = byte_span(plan->problem, Side::output);
-  std::shared_ptr<Device> device = device_for(options, purpose);
+  const Policy policy = policy_of(options);
+  const std::shared_ptr<Device> device = device_for(options, purpose);
   plan->spec = device ? device->spec() : typical_card(parse_architecture(*options.architecture)).spec;
-  Blueprint blueprint = make_blueprint(plan->problem, plan->spec, options.mapping.value_or(""));
-  plan->attributes = plan_attributes(*plan, blueprint, device.get());
-  if (purpose == Purpose::execution) {
-    record_plan(plan->problem, options.mapping ? blueprint.mapping : "");
-    const Plan& loaded = plan->loaded.emplace(std::move(device), std::move(blueprint));
-    plan->attributes[WINGBEAT_PLAN_TABLE_SECONDS] = loaded.table_seconds();
-    log(LogLevel::info, "planned '{}' on {}: {}", to_text(plan->problem), loaded.device().name(),
-        loaded.blueprint().mapping);
+  const std::string device_name = device ? device->name() : "";
+  if (purpose == Purpose::preview) {
+    const Blueprint blueprint = choose_blueprint(plan->problem, plan->spec, device_name, policy.mapping);
+    plan->attributes = plan_attributes(*plan, blueprint, device_name);
+    return plan;
   }
+  const Blueprint& blueprint = plan->loaded.emplace(recorded_plan(device, plan->problem, policy)).blueprint();
+  plan->attributes = plan_attributes(*plan, blueprint, device_name);
+  log(LogLevel::info, "planned '{}' on {}: {} ({})", to_text(plan->problem), device_name, blueprint.mapping,
+      name_of(blueprint.origin));
   return plan;
 }
 

@@ -1,7 +1,6 @@
 #include "engine/runtime/warm.hpp"
 
 #include <fmt/format.h>
-#include <sched.h>
 
 #include <algorithm>
 #include <atomic>
@@ -14,15 +13,13 @@
 #include "engine/common/log.hpp"
 #include "engine/device/cuda/nvrtc.hpp"
 #include "engine/device/emulator/host_compiler.hpp"
-#include "engine/runtime/blueprint.hpp"
+#include "engine/runtime/choice.hpp"
+#include "engine/runtime/tuning/tuner.hpp"
 
 namespace wingbeat::engine {
 namespace {
 
-int usable_cores() {
-  cpu_set_t allowed;
-  return sched_getaffinity(0, sizeof(allowed), &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
-}
+constexpr int kNoLine = 0;
 
 void run_stage(const char* stage, size_t count, const WarmOptions& options, const std::function<void(size_t)>& work) {
   std::atomic<size_t> next = 0;
@@ -39,9 +36,16 @@ void run_stage(const char* stage, size_t count, const WarmOptions& options, cons
     }
   };
   report(0);
-  std::vector<std::future<void>> workers(std::min<size_t>(count, options.jobs > 0 ? options.jobs : usable_cores()));
+  std::vector<std::future<void>> workers(std::min(count, options.jobs > 0 ? options.jobs : default_jobs()));
   for (auto& worker : workers) worker = std::async(std::launch::async | std::launch::deferred, take_turns);
   for (auto& worker : workers) worker.get();
+}
+
+void share_cache(const std::filesystem::path& directory) {
+  const std::filesystem::path closed = on_cache_directory([&] { return cache::share(directory, {kTuningFileName}); });
+  if (closed.empty()) return;
+  log(LogLevel::warning, "other users cannot reach the cache, because {} is private: move the cache out of it",
+      closed.string());
 }
 
 struct KernelJob {
@@ -56,7 +60,9 @@ struct KernelJob {
 
 class Warming {
  public:
-  Warming(cache::Settings settings, const WarmOptions& options) : settings_(std::move(settings)), options_(options) {}
+  explicit Warming(const WarmOptions& options) : options_(options) {
+    if (options.shared) share_cache(settings_.directory);
+  }
 
   void plan(const std::vector<ManifestLine>& lines) {
     const size_t targets = options_.targets.size();
@@ -66,6 +72,20 @@ class Warming {
     });
   }
 
+  void plan_tunings() {
+    for (const WarmTarget& target : options_.targets) {
+      if (target.is_emulator) continue;
+      on_behalf_of({kNoLine}, [&] { add({tuned_blueprints(planning_store_, target.spec)}, target, kNoLine); });
+    }
+  }
+
+  void finish(std::string_view file_name) {
+    compile();
+    on_behalf_of({kNoLine}, [&] { on_cache_directory([&] { make_room(); }); });
+    report_failures(file_name);
+  }
+
+ private:
   void compile() {
     std::vector<const KernelJob*> jobs;
     jobs.reserve(kernels_.size());
@@ -101,11 +121,12 @@ class Warming {
   void report_failures(std::string_view file_name) const {
     if (failures_.empty()) return;
     std::multimap<int, std::string> by_line;
-    for (const auto& [cause, lines] : failures_) {
-      const int first = *lines.begin();
+    for (auto [cause, lines] : failures_) {
+      lines.erase(kNoLine);
       const std::string place =
           fmt::format("{}, line{} {}: ", file_name, lines.size() > 1 ? "s" : "", fmt::join(lines, ", "));
-      by_line.emplace(first > 0 ? first : std::numeric_limits<int>::max(), (first > 0 ? place : "") + cause.second);
+      by_line.emplace(lines.empty() ? std::numeric_limits<int>::max() : *lines.begin(),
+                      (lines.empty() ? "" : place) + cause.second);
     }
     std::string message;
     for (const auto& [line, text] : by_line) message += (message.empty() ? "" : "\n") + text;
@@ -113,21 +134,29 @@ class Warming {
     throw Error(failures_.rbegin()->first.first, message);
   }
 
- private:
   // Nothing is evicted until all of the output is known.
   cache::Store store(cache::Store::FaultHandler on_fault) const {
     return {{.directory = settings_.directory, .limit = cache::kNoLimit}, std::move(on_fault)};
   }
 
   void plan_line(const ManifestLine& line, const WarmTarget& target) {
-    const cache::Store notes = store([](const std::string& fault) { log(LogLevel::warning, "cache: {}", fault); });
-    const Blueprint blueprint = make_blueprint(parse_problem(line.problem), target.spec, line.mapping);
-    for (const KernelSource& source : blueprint.kernels) {
-      KernelJob job{source, &target};
-      const std::filesystem::path path = notes.path_of(job.recipe().key);
-      const std::lock_guard lock(mutex_);
-      kernels_.try_emplace(path, std::move(job)).first->second.lines.insert(line.number);
-      output_.insert(path);
+    const Problem problem = parse_problem(line.problem);
+    const bool needs_notes = line.mapping.empty() && transform_count(problem) > 0;
+    add(needs_notes ? prepare_to_warm(planning_store_, problem, target.spec)
+                    : WarmSet{{make_blueprint(problem, target.spec, line.mapping)}},
+        target, line.number);
+  }
+
+  void add(const WarmSet& set, const WarmTarget& target, int line) {
+    const std::lock_guard lock(mutex_);
+    output_.insert(set.notes.begin(), set.notes.end());
+    for (const Blueprint& blueprint : set.blueprints) {
+      for (const KernelSource& source : blueprint.kernels) {
+        KernelJob job{source, &target};
+        const std::filesystem::path path = planning_store_.path_of(job.recipe().key);
+        kernels_.try_emplace(path, std::move(job)).first->second.lines.insert(line);
+        output_.insert(path);
+      }
     }
   }
 
@@ -143,20 +172,14 @@ class Warming {
     fail(Fault::unavailable, "cannot keep kernels in {}: {}", settings_.directory.string(), fault);
   }
 
-  cache::Settings settings_;
+  cache::Settings settings_ = writable_cache_settings("warm");
+  cache::Store planning_store_ = store([](const std::string& fault) { log(LogLevel::warning, "cache: {}", fault); });
   const WarmOptions& options_;
   std::mutex mutex_;
   std::map<std::filesystem::path, KernelJob> kernels_;
   std::set<std::filesystem::path> output_;
   std::map<std::pair<Fault, std::string>, std::set<int>> failures_;  // The lines of each.
 };
-
-void share_cache(const std::filesystem::path& directory) {
-  const std::filesystem::path closed = on_cache_directory([&] { return cache::share(directory); });
-  if (closed.empty()) return;
-  log(LogLevel::warning, "other users cannot reach the cache, because {} is private: move the cache out of it",
-      closed.string());
-}
 
 }  // namespace
 
@@ -190,15 +213,18 @@ cache::Settings writable_cache_settings(std::string_view action) {
   return settings;
 }
 
-void warm(const std::vector<ManifestLine>& lines, std::string_view file_name, const WarmOptions& options) {
-  const cache::Settings settings = writable_cache_settings("warm");
+void warm_manifest(const std::vector<ManifestLine>& lines, std::string_view file_name, const WarmOptions& options) {
+  Warming warming(options);
   if (lines.empty()) log(LogLevel::warning, "{} has no problems in it", file_name);
-  if (options.shared) share_cache(settings.directory);
-  Warming warming(settings, options);
   warming.plan(lines);
-  warming.compile();
-  warming.on_behalf_of({0}, [&] { on_cache_directory([&] { warming.make_room(); }); });
-  warming.report_failures(file_name);
+  warming.plan_tunings();
+  warming.finish(file_name);
+}
+
+void warm_problem(const Problem& problem, const std::string& mapping, const WarmOptions& options) {
+  Warming warming(options);
+  warming.plan({{kNoLine, to_text(problem), mapping}});
+  warming.finish("");
 }
 
 }  // namespace wingbeat::engine

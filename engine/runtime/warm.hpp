@@ -24,13 +24,17 @@ std::vector<WarmTarget> architecture_targets(std::string_view list);
 
 struct WarmOptions {
   std::vector<WarmTarget> targets;
-  int jobs = 0;  // Zero is one for each core.
+  size_t jobs = 0;  // Zero suits the machine.
   bool shared = false;
   std::function<void(const char* stage, int64_t done, int64_t total)> progress;  // One call at a time.
 };
 
-// Compiles all that it can, and then throws one error that names each line that failed, as a line of `file_name`.
-void warm(const std::vector<ManifestLine>& lines, std::string_view file_name, const WarmOptions& options);
+// Compiles the lines and every tuned mapping. It does all that it can, and then throws one error that names each line
+// that failed, as a line of `file_name`.
+void warm_manifest(const std::vector<ManifestLine>& lines, std::string_view file_name, const WarmOptions& options);
+
+// With an empty `mapping`, its default and its tuned mappings.
+void warm_problem(const Problem& problem, const std::string& mapping, const WarmOptions& options);
 
 // A plan can do without the cache, but work on the cache itself cannot, so these refuse a mistake in the environment.
 cache::Settings checked_cache_settings();

@@ -62,6 +62,50 @@ inline void warm(const Problem& problem, const Options& options = {}) {
   detail::check(wingbeat_warm(problem.handle(), options.handle()));
 }
 
+struct Trial {
+  std::string mapping;
+  bool is_chosen = false;
+  double seconds = 0;
+  double predicted_seconds = 0;
+  std::string state;
+  std::string message;
+};
+
+// The default comes first.
+inline std::vector<Trial> tune(const Problem& problem, const Options& options = {}) {
+  const auto convert = [](detail::Row row) {
+    return Trial{row.text(WINGBEAT_REPORT_MAPPING), row.integer(WINGBEAT_REPORT_CHOSEN) != 0,
+                 row.real(WINGBEAT_REPORT_SECONDS), row.real(WINGBEAT_REPORT_PREDICTED_SECONDS),
+                 row.text(WINGBEAT_REPORT_STATE),   row.text(WINGBEAT_REPORT_MESSAGE)};
+  };
+  return detail::rows_of(convert, wingbeat_tune, problem.handle(), options.handle());
+}
+
+struct Tuning {
+  std::string problem;
+  std::string device;
+  std::string mapping;
+  double seconds = 0;
+  double default_seconds = 0;
+};
+
+inline std::vector<Tuning> list_tunings() {
+  const auto convert = [](detail::Row row) {
+    return Tuning{row.text(WINGBEAT_REPORT_PROBLEM), row.text(WINGBEAT_REPORT_DEVICE),
+                  row.text(WINGBEAT_REPORT_MAPPING), row.real(WINGBEAT_REPORT_SECONDS),
+                  row.real(WINGBEAT_REPORT_DEFAULT_SECONDS)};
+  };
+  return detail::rows_of(convert, wingbeat_tuning_list);
+}
+
+inline size_t export_tunings(const std::string& path) {
+  return detail::result_of<size_t>(wingbeat_tuning_export, detail::c_text(path));
+}
+
+inline size_t import_tunings(const std::string& path) {
+  return detail::result_of<size_t>(wingbeat_tuning_import, detail::c_text(path));
+}
+
 struct CacheSettings {
   std::string directory;
   std::string mode;

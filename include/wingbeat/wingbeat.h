@@ -143,21 +143,21 @@ WINGBEAT_API wingbeat_status wingbeat_options_set_architecture(wingbeat_options*
 
 /* How a plan gets its mapping.
  * - "estimate" (the default): the user's tuning, else the shipped calibration, else the cost model. Nothing is run.
- * - "measure": the user's tuning, which wingbeat_tune() makes first if there is none.
+ * - "measure": tunes first, unless a result with such a time budget is stored or the cache is frozen.
  * - "explicit": the mapping that was set. Setting one implies this policy. */
 WINGBEAT_API wingbeat_status wingbeat_options_set_policy(wingbeat_options* options, const char* policy);
 
-/* The time that measuring may take for one problem, compiling included. 0 restores the default. */
+/* The time that measuring may take for one problem, compiling included. 0 restores the default, which is 10. */
 WINGBEAT_API wingbeat_status wingbeat_options_set_time_budget(wingbeat_options* options, double seconds);
 
-/* The kernels that warming compiles at once. 0, the default, is one for each core. */
+/* The kernels that warming or tuning compiles at once. 0, the default, suits the number of cores. */
 WINGBEAT_API wingbeat_status wingbeat_options_set_jobs(wingbeat_options* options, int32_t jobs);
 
 /* If not 0, warming lets every user read the cache, from then on. */
 WINGBEAT_API wingbeat_status wingbeat_options_set_shared(wingbeat_options* options, int shared);
 
-/* `stage` is such as "planning" or "compiling", and counts from 0 to `total`. Calls may come from any thread, but one
- * at a time, and only until the function that was given the options returns. */
+/* `stage` is such as "planning", "compiling" or "measuring", and counts from 0 to `total`. Calls may come from any
+ * thread, but one at a time, and only until the function that was given the options returns. */
 typedef void (*wingbeat_progress_callback)(void* context, const char* stage, int64_t done, int64_t total);
 WINGBEAT_API wingbeat_status wingbeat_options_set_progress_callback(wingbeat_options* options,
                                                                     wingbeat_progress_callback callback, void* context);
@@ -233,20 +233,23 @@ WINGBEAT_API wingbeat_status wingbeat_execute_host(const wingbeat_plan* plan, co
 
 typedef int32_t wingbeat_report_attribute;
 enum {
-  WINGBEAT_REPORT_PROBLEM = 400,   /* text */
-  WINGBEAT_REPORT_MAPPING = 401,   /* text */
-  WINGBEAT_REPORT_STATE = 402,     /* text: "ok", or a word for what is wrong */
-  WINGBEAT_REPORT_MESSAGE = 403,   /* text: more about the state, for people to read; may be "" */
-  WINGBEAT_REPORT_LINE = 404,      /* integer: from 1 */
-  WINGBEAT_REPORT_NAME = 405,      /* text: a file in the cache's directory */
-  WINGBEAT_REPORT_BYTES = 406,     /* integer */
-  WINGBEAT_REPORT_LAST_USE = 407,  /* integer: seconds since 1970, to within a minute */
-  WINGBEAT_REPORT_PRODUCER = 408,  /* text: such as "NVRTC 13.0" */
-  WINGBEAT_REPORT_DIRECTORY = 409, /* text */
-  WINGBEAT_REPORT_MODE = 410,      /* text: as in WINGBEAT_CACHE */
-  WINGBEAT_REPORT_LIMIT = 411,     /* integer: bytes; INT64_MAX for none */
-  WINGBEAT_REPORT_SECONDS = 412,   /* real: one execution, as measured */
-  WINGBEAT_REPORT_DEVICE = 413     /* text: the device's name */
+  WINGBEAT_REPORT_PROBLEM = 400,           /* text */
+  WINGBEAT_REPORT_MAPPING = 401,           /* text */
+  WINGBEAT_REPORT_STATE = 402,             /* text: "ok", or a word for what is wrong */
+  WINGBEAT_REPORT_MESSAGE = 403,           /* text: more about the state, for people to read; may be "" */
+  WINGBEAT_REPORT_LINE = 404,              /* integer: from 1 */
+  WINGBEAT_REPORT_NAME = 405,              /* text: a file in the cache's directory */
+  WINGBEAT_REPORT_BYTES = 406,             /* integer */
+  WINGBEAT_REPORT_LAST_USE = 407,          /* integer: seconds since 1970, to within a minute */
+  WINGBEAT_REPORT_PRODUCER = 408,          /* text: such as "NVRTC 13.0" */
+  WINGBEAT_REPORT_DIRECTORY = 409,         /* text */
+  WINGBEAT_REPORT_MODE = 410,              /* text: as in WINGBEAT_CACHE */
+  WINGBEAT_REPORT_LIMIT = 411,             /* integer: bytes; INT64_MAX for none */
+  WINGBEAT_REPORT_SECONDS = 412,           /* real: one execution, as measured */
+  WINGBEAT_REPORT_DEVICE = 413,            /* text: the device's name */
+  WINGBEAT_REPORT_PREDICTED_SECONDS = 414, /* real */
+  WINGBEAT_REPORT_DEFAULT_SECONDS = 415,   /* real: one execution with the default mapping, as measured */
+  WINGBEAT_REPORT_CHOSEN = 416             /* integer: 0 or 1 */
 };
 
 WINGBEAT_API wingbeat_status wingbeat_report_get_count(const wingbeat_report* report, size_t* rows);
@@ -271,6 +274,24 @@ WINGBEAT_API wingbeat_status wingbeat_warm_manifest(const char* path, const wing
 
 /* The same for one problem, with the options' mapping if they have one. */
 WINGBEAT_API wingbeat_status wingbeat_warm(const wingbeat_problem* problem, const wingbeat_options* options);
+
+/* ---- Tuning ---- */
+
+/* Measures mappings on the options' device within their time budget, on scratch data of its own, and stores the best
+ * for later plans. The options' mapping, if any, is among them. There is a row for each, the default first: MAPPING,
+ * CHOSEN, SECONDS, PREDICTED_SECONDS, MESSAGE and STATE. That is "ok", "failed" (it could not be run) or "wrong" (its
+ * output differs from the others', which is a bug in Wingbeat or a fault of the GPU). */
+WINGBEAT_API wingbeat_status wingbeat_tune(const wingbeat_problem* problem, const wingbeat_options* options,
+                                           wingbeat_report** report);
+
+/* A row for each stored result: PROBLEM, DEVICE, MAPPING, SECONDS and DEFAULT_SECONDS. */
+WINGBEAT_API wingbeat_status wingbeat_tuning_list(wingbeat_report** report);
+
+/* Writes every stored result to a file, and tells how many there are. */
+WINGBEAT_API wingbeat_status wingbeat_tuning_export(const char* path, size_t* count);
+
+/* Merges such a file in, and tells how many results were new or later. A file with any fault is refused whole. */
+WINGBEAT_API wingbeat_status wingbeat_tuning_import(const char* path, size_t* count);
 
 /* ---- The cache that the environment names ---- */
 
@@ -315,7 +336,8 @@ typedef void (*wingbeat_log_callback)(void* context, wingbeat_log_level level, c
  * WINGBEAT_LOG variable. A call of the old callback that is under way on another thread may still finish. */
 WINGBEAT_API wingbeat_status wingbeat_set_log_callback(wingbeat_log_callback callback, void* context);
 
-/* `topic` is such as "driver", "NVRTC", "GPU", "cache" or "emulator". `advice` says what to do unless `ok`. */
+/* `topic` is such as "driver", "NVRTC", "GPU", "cache", "emulator" or "tuning". `advice` says what to do unless `ok`.
+ */
 typedef void (*wingbeat_finding_callback)(void* context, const char* topic, int ok, const char* found,
                                           const char* advice);
 

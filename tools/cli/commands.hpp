@@ -8,17 +8,25 @@
 
 namespace wingbeat::cli {
 
+inline std::string counted(int64_t count, const char* one, const char* many) {
+  return std::to_string(count) + " " + (count == 1 ? one : many);
+}
+
 struct PlanRequest {
   std::string problem;
   std::optional<std::string> device;
   std::optional<std::string> mapping;
   std::optional<std::string> architecture;
+  std::optional<std::string> policy;
+  std::optional<double> seconds;
 
   Options options() const {
     Options options;
     if (device) options.device(*device);
     if (mapping) options.mapping(*mapping);
     if (architecture) options.architecture(*architecture);
+    if (policy) options.policy(*policy);
+    if (seconds) options.time_budget(*seconds);
     return options;
   }
 };
@@ -43,12 +51,23 @@ struct WarmRequest {
   bool shared = false;
 };
 
+struct TuneRequest {
+  PlanRequest plan;  // Its problem may be empty.
+  std::optional<std::string> manifest;
+  std::vector<std::string> imports;
+  std::optional<std::string> export_path;
+  int jobs = 0;
+  bool lists_results = false;
+  bool lists_trials = false;
+};
+
 struct CacheRequest {
   std::string action;
   std::optional<std::string> limit;
 };
 
 void warm(const WarmRequest& request);
+void tune(const TuneRequest& request);
 void look_after_cache(const CacheRequest& request);
 void run(const RunRequest& request);
 void explain(const ExplainRequest& request);

@@ -1,4 +1,4 @@
-// The commands warm, tune and cache.
+// The commands warm and cache.
 #include "wingbeat/deployment.hpp"
 
 #include <fmt/chrono.h>
@@ -13,10 +13,6 @@
 
 namespace wingbeat::cli {
 namespace {
-
-std::string counted(int64_t count, const char* one, const char* many) {
-  return fmt::format("{} {}", count, count == 1 ? one : many);
-}
 
 std::string mebibytes(int64_t bytes) { return fmt::format("{:.2f} MiB", static_cast<double>(bytes) / (1 << 20)); }
 
@@ -58,8 +54,8 @@ void verify_entries() {
 
 void warm_with_bar(const WarmRequest& request) {
   ProgressBar bar;
-  const auto show = [&](const std::string& stage, int64_t done, int64_t total) { bar.show(stage, done, total); };
-  warm_manifest(request.manifest, request.plan.options().jobs(request.jobs).shared(request.shared).progress(show));
+  warm_manifest(request.manifest,
+                request.plan.options().jobs(request.jobs).shared(request.shared).progress(std::ref(bar)));
 }
 
 }  // namespace

@@ -18,11 +18,26 @@ void add_plan_arguments(CLI::App& command, PlanRequest& request) {
   command.add_option("--device", request.device, kDevices);
 }
 
+CLI::Option* add_seconds(CLI::App& command, PlanRequest& request, const char* description) {
+  const auto check = [](const std::string& text) {
+    return std::strtod(text.c_str(), nullptr) > 0 ? "" : "write a number of seconds over 0, such as 2.5";
+  };
+  return command.add_option("--seconds", request.seconds, description)->check(check);
+}
+
+void add_jobs(CLI::App& command, int& jobs) {
+  command.add_option("--jobs", jobs, "Kernels to compile at once (default: to suit the cores)")
+      ->check(CLI::Range(1, kMostJobs).description(""));
+}
+
 CLI::App* add_run(CLI::App& app, RunRequest& request) {
   CLI::App* command = app.add_subcommand("run", "Transform a .npy file");
   add_plan_arguments(*command, request.plan);
   command->add_option("IN", request.input_path, "The .npy file to read")->required();
   command->add_option("OUT", request.output_path, "The .npy file to write")->required();
+  CLI::Option* policy =
+      command->add_option("--policy", request.plan.policy, "estimate (the default), or measure to tune first");
+  add_seconds(*command, request.plan, "The time that --policy measure may take (default: 10)")->needs(policy);
   command->add_option("--axes", request.axes, "The file's axes that SHAPE lists, such as 1,2 (default: the last ones)")
       ->delimiter(',')
       ->allow_extra_args(false)
@@ -46,9 +61,22 @@ CLI::App* add_warm(CLI::App& app, WarmRequest& request) {
   command->add_option("--arch", request.plan.architecture, "Compile for architectures such as sm_80,sm_90, with no GPU")
       ->join(',')
       ->excludes(device);
-  command->add_option("--jobs", request.jobs, "Kernels to compile at once (default: one for each core)")
-      ->check(CLI::Range(1, kMostJobs).description(""));
+  add_jobs(*command, request.jobs);
   command->add_flag("--shared", request.shared, "Let every user read the cache");
+  return command;
+}
+
+CLI::App* add_tune(CLI::App& app, TuneRequest& request) {
+  CLI::App* command = app.add_subcommand("tune", "Measure mappings on this GPU, and store the best");
+  CLI::Option* problem = command->add_option("PROBLEM", request.plan.problem, "In quotes, with the batch that you run");
+  command->add_option("--manifest", request.manifest, "Tune each problem in this file instead")->excludes(problem);
+  add_seconds(*command, request.plan, "The time for each problem (default: 10)");
+  command->add_option("--device", request.plan.device, kDevices);
+  add_jobs(*command, request.jobs);
+  command->add_flag("--trials", request.lists_trials, "Print every mapping that was measured");
+  command->add_option("--import", request.imports, "First merge the results in this file")->allow_extra_args(false);
+  command->add_option("--export", request.export_path, "Finally write all stored results to this file");
+  command->add_flag("--list", request.lists_results, "Print all stored results");
   return command;
 }
 
@@ -74,17 +102,21 @@ int dispatch(int argc, char** argv) {
   RunRequest run_request;
   ExplainRequest explain_request;
   WarmRequest warm_request;
+  TuneRequest tune_request;
   CacheRequest cache_request;
   const CLI::App* run_command = add_run(app, run_request);
   const CLI::App* explain_command = add_explain(app, explain_request);
   const CLI::App* warm_command = add_warm(app, warm_request);
+  const CLI::App* tune_command = add_tune(app, tune_request);
   const CLI::App* cache_command = add_cache(app, cache_request);
-  const CLI::App* doctor_command = app.add_subcommand("doctor", "Check the driver, NVRTC, the GPUs and the cache");
+  const CLI::App* doctor_command =
+      app.add_subcommand("doctor", "Check the driver, NVRTC, the GPUs, the cache and the tuning");
   return exit_status(app, argc, argv, [&] {
     if (std::getenv("WINGBEAT_LOG") == nullptr) set_log_callback(print_warning);
     if (run_command->parsed()) return run(run_request);
     if (explain_command->parsed()) return explain(explain_request);
     if (warm_command->parsed()) return warm(warm_request);
+    if (tune_command->parsed()) return tune(tune_request);
     if (cache_command->parsed()) return look_after_cache(cache_request);
     if (doctor_command->parsed()) return doctor();
     npy::refuse("name a command: run, explain, warm, tune, cache or doctor. For more, run 'wingbeat --help'");

@@ -28,7 +28,7 @@ std::string fitted(const std::string& line, std::FILE* terminal) {
 const char* line_eraser(std::FILE* stream) { return is_terminal(stream) ? "\r\x1b[K" : ""; }
 
 // A stream that cannot be written loses only the bar.
-void ProgressBar::show(const std::string& stage, int64_t done, int64_t total) {
+void ProgressBar::operator()(const std::string& stage, int64_t done, int64_t total) {
   if (total <= 0) return;
   const std::string count = fmt::format("{} {}/{}", stage, done, total);
   const int64_t tenths = 10 * done / total;

@@ -17,7 +17,7 @@ class ProgressBar {
   ProgressBar& operator=(const ProgressBar&) = delete;
   ~ProgressBar() { std::fputs(line_eraser(stream_), stream_); }
 
-  void show(const std::string& stage, int64_t done, int64_t total);
+  void operator()(const std::string& stage, int64_t done, int64_t total);
 
  private:
   std::FILE* stream_;
