@@ -62,7 +62,7 @@ struct Placed {
 
   template <class Visit>
   void for_each(const Visit& visit) const {
-    const int bytes = engine::bytes_of(type);
+    const int bytes = scalar_bytes(type);
     std::byte* const origin = buffer.on_host();
     layout.for_each([&](size_t packed, int64_t offset) { visit(packed, origin + offset * bytes); });
   }
@@ -78,7 +78,7 @@ struct Placed {
   }
 
   void expect_unchanged(const Values& values) const {
-    const size_t bytes = engine::bytes_of(type);
+    const size_t bytes = scalar_bytes(type);
     for_each([&](size_t packed, const std::byte* at) {
       std::array<std::byte, sizeof(double)> original{};
       write_scalar(type, original.data(), values[packed]);
@@ -88,7 +88,7 @@ struct Placed {
   }
 
   void poison() const {
-    const int bytes = engine::bytes_of(type);
+    const int bytes = scalar_bytes(type);
     for_each([&](size_t /*packed*/, std::byte* at) { std::fill_n(at, bytes, kPoison); });
   }
 };
@@ -127,7 +127,8 @@ Outcome judge_stages(const engine::Blueprint& blueprint, const Values& input, co
 
 }  // namespace
 
-Values seeded_input(const engine::Problem& problem, uint64_t seed) {
+Values seeded_input(const engine::Problem& problem, uint64_t seed, Operands operands) {
+  if (problem.op == engine::Operator::ntt) return seeded_residues(problem, seed, operands);
   const Layout layout(problem, Side::input);
   const uint64_t start = scramble(seed);
   Values values(layout.scalars());
@@ -151,7 +152,7 @@ Values run(const engine::Plan& plan, const Values& input, const RunOptions& opti
   const engine::Problem& problem = plan.blueprint().problem;
   const Layout from(problem, Side::input);
   const Layout to(problem, Side::output);
-  const int64_t bytes = engine::bytes_of(problem.type);
+  const int64_t bytes = scalar_bytes(problem.type);
   const auto covering = [&](const Layout& a, const Layout& b) {
     return GuardedBuffer(plan.device(), std::min(a.lowest, b.lowest) * bytes, std::max(a.end, b.end) * bytes,
                          options.misaligned ? bytes : 0);
@@ -204,8 +205,15 @@ Outcome check(const std::shared_ptr<engine::Device>& device, const Case& request
   try {
     const engine::Plan plan = make_plan(device, request.problem, request.mapping);
     outcome.mapping = plan.blueprint().mapping;
-    const Values input = seeded_input(plan.blueprint().problem, request.seed);
-    outcome = judge(plan, input, run(plan, input, {.misaligned = request.misaligned}));
+    for (const Operands operands : {Operands::uniform, Operands::extremes, Operands::largest}) {
+      const Values input = seeded_input(plan.blueprint().problem, request.seed, operands);
+      outcome = judge(plan, input, run(plan, input, {.misaligned = request.misaligned}));
+      if (!outcome.passed() && operands != Operands::uniform) {
+        engine::fail(engine::Fault::device, "{} wrong scalars on the {} operands", outcome.error,
+                     operands == Operands::largest ? "largest" : "extreme");
+      }
+      if (!outcome.passed() || !request.worst_case) break;
+    }
   } catch (const std::exception& error) {
     outcome.fault = error.what();
   }

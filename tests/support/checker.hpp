@@ -8,14 +8,16 @@
 #include <vector>
 
 #include "engine/runtime/plan.hpp"
+#include "tests/support/residues.hpp"
 
 namespace wingbeat::testing {
 
 // One side's scalars, in Layout's packed order. Integers are carried as scalars.hpp says.
 using Values = std::vector<double>;
 
-// Uniform in [-1, 1), exact in the problem's type, and equal wherever inputs overlap. Integers take their whole range.
-Values seeded_input(const engine::Problem& problem, uint64_t seed);
+// Uniform in [-1, 1), exact in the problem's type, and equal wherever inputs overlap. Integers take their whole range,
+// except that those of an ntt are the `operands` of residues.hpp.
+Values seeded_input(const engine::Problem& problem, uint64_t seed, Operands operands = Operands::uniform);
 
 engine::Plan make_plan(const std::shared_ptr<engine::Device>& device, std::string_view problem,
                        std::string_view mapping = {});
@@ -40,6 +42,7 @@ struct Case {
   std::string mapping{};  // Empty for the default.
   bool misaligned = false;
   uint64_t seed = 1;
+  bool worst_case = false;  // An ntt also runs on extreme operands, and on the largest.
 };
 
 struct Outcome {

@@ -2,6 +2,8 @@
 
 #include <bit>
 
+#include "tests/support/scalars.hpp"
+
 namespace wingbeat::testing {
 
 using engine::Operator;
@@ -9,20 +11,21 @@ using engine::Side;
 
 int64_t padded_length(const engine::Problem& problem, size_t axis) {
   const int64_t length = problem.axes[axis].length;
-  return problem.pad ? static_cast<int64_t>(std::bit_ceil(static_cast<uint64_t>(length))) : length;
+  return (problem.pad ? static_cast<int64_t>(std::bit_ceil(static_cast<uint64_t>(length))) : length) *
+         problem.ntt.extend;
 }
 
 Layout::Layout(const engine::Problem& problem, Side side) {
   const bool spectrum = (side == Side::output) != problem.inverse;
   const bool halved = spectrum && problem.op == Operator::rfft;
-  const int64_t parts = halved || problem.op == Operator::fft ? 2 : 1;
+  const int64_t parts = halved || problem.op == Operator::fft ? 2 : limbs_in(problem.type);
   for (const engine::Axis& axis : problem.batch) batch.push_back({axis.length, axis.stride(side) * parts});
   for (size_t i = 0; i < problem.axes.size(); ++i) {
     const engine::Axis& axis = problem.axes[i];
     transform.push_back({spectrum ? padded_length(problem, i) : axis.length, axis.stride(side) * parts});
   }
   if (halved) transform.back().extent = transform.back().extent / 2 + 1;
-  if (parts == 2) transform.push_back({2, 1});
+  if (parts > 1) transform.push_back({parts, 1});
 
   const auto include = [&](const Dimension& dimension, int64_t& count) {
     count *= dimension.extent;

@@ -9,6 +9,7 @@
 
 namespace wingbeat::testing {
 
+// After `pad` and extend=.
 int64_t padded_length(const engine::Problem& problem, size_t axis);
 
 struct Dimension {
@@ -21,7 +22,7 @@ struct Layout {
   Layout(const engine::Problem& problem, engine::Side side);
 
   std::vector<Dimension> batch;
-  std::vector<Dimension> transform;  // A complex side ends with the real and imaginary parts.
+  std::vector<Dimension> transform;  // A complex side ends with the real and imaginary parts, a u256 with its limbs.
   int64_t transforms = 1;
   int64_t scalars_per_transform = 1;
   int64_t lowest = 0;  // The offsets touched lie in [lowest, end).

@@ -17,6 +17,11 @@ WINGBEAT_NOISE_FUNCTION unsigned long long scramble(unsigned long long counter) 
   return bits ^ (bits >> 31);
 }
 
+// Under `limit`, for which zero stands for 2^64.
+WINGBEAT_NOISE_FUNCTION unsigned long long scramble_below(unsigned long long limit, unsigned long long counter) {
+  return limit == 0 ? scramble(counter) : scramble(counter) % limit;
+}
+
 // Uniform in [-1, 1). Small values keep all 53 bits, so that sums of them round as real data's do.
 WINGBEAT_NOISE_FUNCTION double noise(unsigned long long counter) {
   return static_cast<double>(static_cast<long long>(scramble(counter))) * 0x1.fffffffffffffp-64;

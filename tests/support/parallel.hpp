@@ -28,8 +28,8 @@ inline constexpr size_t kChunk = size_t{1} << 20;
 
 // Covers [0, count) with `work(first, end)`, a chunk at a time, so only long loops start threads.
 template <class Work>
-void parallel_chunks(size_t count, const Work& work) {
-  parallel_for((count + kChunk - 1) / kChunk, [&](size_t i) { work(i * kChunk, std::min(count, (i + 1) * kChunk)); });
+void parallel_chunks(size_t count, const Work& work, size_t chunk = kChunk) {
+  parallel_for((count + chunk - 1) / chunk, [&](size_t i) { work(i * chunk, std::min(count, (i + 1) * chunk)); });
 }
 
 }  // namespace wingbeat::testing

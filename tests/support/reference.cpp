@@ -13,6 +13,7 @@
 #include "engine/common/error.hpp"
 #include "tests/support/butterfly_reference.hpp"
 #include "tests/support/layout.hpp"
+#include "tests/support/ntt_reference.hpp"
 #include "tests/support/scalars.hpp"
 
 namespace wingbeat::testing {
@@ -234,6 +235,7 @@ std::vector<Real> reference(const Problem& problem, std::vector<Real> values) {
 }
 
 std::vector<double> integer_reference(const Problem& problem, std::vector<double> values) {
+  if (problem.op == Operator::ntt) return ntt_reference(problem, values);
   std::vector<uint64_t> words(values.size());
   std::transform(values.begin(), values.end(), words.begin(), word_in);
   words = butterfly_reference(problem, std::move(words));

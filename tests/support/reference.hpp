@@ -1,5 +1,5 @@
-// Every problem's answer, one axis at a time, from FFTW or from butterfly_reference.hpp. It shares no code with the
-// engine.
+// Every problem's answer, one axis at a time, from FFTW, butterfly_reference.hpp or ntt_reference.hpp. It shares no
+// code with the engine.
 #pragma once
 
 #include <vector>

@@ -68,7 +68,7 @@ double rounded(Scalar type, double value) {
 
 double read_scalar(Scalar type, const std::byte* from) {
   if (type == Scalar::u32) return carrying(type, read<uint32_t>(from));
-  if (type == Scalar::f64 || type == Scalar::u64) return read<double>(from);
+  if (scalar_bytes(type) == sizeof(double)) return read<double>(from);
   if (type == Scalar::f32) return read<float>(from);
   return decode(format_of(type), read<uint16_t>(from));
 }
@@ -76,7 +76,7 @@ double read_scalar(Scalar type, const std::byte* from) {
 void write_scalar(Scalar type, std::byte* to, double value) {
   if (type == Scalar::u32) {
     write(to, static_cast<uint32_t>(word_in(value)));
-  } else if (type == Scalar::f64 || type == Scalar::u64) {
+  } else if (scalar_bytes(type) == sizeof(double)) {
     write(to, value);
   } else if (type == Scalar::f32) {
     write(to, static_cast<float>(value));

@@ -12,6 +12,10 @@ namespace wingbeat::testing {
 // All ones is a NaN in every stored float.
 inline constexpr std::byte kPoison{0xff};
 
+// Here a u256 counts as four scalars, its limbs.
+inline int limbs_in(engine::Scalar type) { return type == engine::Scalar::u256 ? 4 : 1; }
+inline int scalar_bytes(engine::Scalar type) { return engine::bytes_of(type) / limbs_in(type); }
+
 // No double equals every u64, so an integer of either width travels in the double that has its bits.
 inline double carrying(engine::Scalar type, uint64_t word) {
   return std::bit_cast<double>(type == engine::Scalar::u32 ? word & UINT32_MAX : word);
