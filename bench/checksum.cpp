@@ -8,6 +8,7 @@
 #include "tests/support/accuracy.hpp"
 #include "tests/support/layout.hpp"
 #include "tests/support/reference.hpp"
+#include "tests/support/residues.hpp"
 
 namespace wingbeat::bench {
 namespace {
@@ -27,7 +28,7 @@ constexpr const char* kKernelText = "#include \"codelets/hardware.hpp\"\n#define
 Stored stored(engine::Scalar type) {
   using engine::Scalar;
   if (type == Scalar::u32) return Stored::u32;
-  if (type == Scalar::u64) return Stored::u64;
+  if (type == Scalar::u64 || type == Scalar::u256) return Stored::u64;
   if (type == Scalar::f16) return Stored::f16;
   if (type == Scalar::bf16) return Stored::bf16;
   return type == Scalar::f32 ? Stored::f32 : Stored::f64;
@@ -46,10 +47,22 @@ Strides strides_of(const std::vector<testing::Dimension>& dimensions) {
   return strides;
 }
 
+// The input of an ntt is under its least modulus, so that it is reduced in every row.
+ChecksumArguments with_limits(const Problem& problem, ChecksumArguments arguments) {
+  const std::vector<engine::Natural>& moduli = problem.ntt.moduli;
+  if (moduli.empty()) return arguments;
+  const testing::Limbs limits = testing::limb_limits(std::min_element(moduli.begin(), moduli.end())->limbs);
+  for (size_t i = 0; i < limits.size(); ++i) arguments.limits[i] = limits[i % testing::limbs_in(problem.type)];
+  return arguments;
+}
+
 ChecksumArguments summing(Task task, const Problem& problem, const Layout& layout, const Sums& sums) {
   return {.task = task,
           .type = stored(problem.type),
-          .items = sums.groups * layout.scalars_per_transform,
+          .items = sums.groups * layout.scalars_per_transform / testing::limbs_in(problem.type),
+          .moduli = reinterpret_cast<const unsigned long long*>(sums.moduli.get()),
+          .modulus_count = static_cast<int>(problem.ntt.moduli.size()),
+          .limbs = testing::limbs_in(problem.type),
           .batch = strides_of(layout.batch),
           .transform = strides_of(layout.transform),
           .transforms = layout.transforms,
@@ -66,8 +79,13 @@ std::vector<double> download(engine::Device& device, const engine::DeviceMemory&
   return values;
 }
 
-engine::DeviceMemory upload(engine::Device& device, const std::vector<double>& values) {
-  engine::DeviceMemory memory = device.allocate(values.size() * sizeof(double));
+Region moduli_region(const Problem& problem, const Sums& sums) {
+  return {sums.moduli.get(), problem.ntt.moduli.size() * sizeof(engine::Natural), true, false};
+}
+
+template <class T>
+engine::DeviceMemory upload(engine::Device& device, const std::vector<T>& values) {
+  engine::DeviceMemory memory = device.allocate(values.size() * sizeof(T));
   device.upload(memory.get(), std::as_bytes(std::span(values)));
   return memory;
 }
@@ -85,21 +103,28 @@ void Checksum::launch(ChecksumArguments arguments, std::span<const Region> regio
   device_->submit({.regions = regions, .launches = {&launch, 1}, .stream = stream});
 }
 
-void Checksum::fill(engine::Scalar type, std::byte* origin, int64_t first, int64_t count, void* stream) const {
-  const int64_t bytes = engine::bytes_of(type);
+void Checksum::fill(const Problem& problem, std::byte* origin, int64_t first, int64_t count, void* stream) const {
+  const int64_t bytes = testing::scalar_bytes(problem.type);
   const std::array regions{Region{origin + first * bytes, static_cast<size_t>(count * bytes), false, true}};
-  launch({.task = Task::fill, .type = stored(type), .items = count, .data = origin, .first = first}, regions, stream);
+  const ChecksumArguments arguments{
+      .task = Task::fill, .type = stored(problem.type), .items = count, .data = origin, .first = first};
+  launch(with_limits(problem, arguments), regions, stream);
 }
 
 Sums Checksum::sum_input(const Problem& problem) const {
   const Layout layout(problem, Side::input);
-  // Short transforms get several sums, to give every thread work.
+  // Short transforms get several sums, to give every thread work. The rows of one sum share a modulus.
+  const int64_t turn = std::max<int64_t>(std::ssize(problem.ntt.moduli), 1);
   const int64_t groups =
-      std::clamp<int64_t>(kMostBlocks * kChecksumThreads / layout.scalars_per_transform, 1, layout.transforms);
+      std::clamp<int64_t>(kMostBlocks * kChecksumThreads / layout.scalars_per_transform, turn, layout.transforms) /
+      turn * turn;
   const size_t bytes = groups * layout.scalars_per_transform * sizeof(double);
-  Sums sums{groups, device_->allocate(bytes), device_->allocate(bytes)};
-  const std::array regions{Region{sums.high.get(), bytes, false, true}, Region{sums.low.get(), bytes, false, true}};
-  launch(summing(Task::sum_input, problem, layout, sums), regions, nullptr);
+  Sums sums{groups, device_->allocate(bytes)};
+  if (!engine::is_integer(problem.type)) sums.low = device_->allocate(bytes);
+  if (problem.op == engine::Operator::ntt) sums.moduli = upload(*device_, problem.ntt.moduli);
+  const std::array regions{Region{sums.high.get(), bytes, false, true},
+                           Region{sums.low.get(), sums.low ? bytes : 0, false, true}, moduli_region(problem, sums)};
+  launch(with_limits(problem, summing(Task::sum_input, problem, layout, sums)), regions, nullptr);
   device_->synchronise(nullptr);
   return sums;
 }
@@ -108,9 +133,12 @@ Sums Checksum::expected_output(const Problem& problem) const {
   const Sums input = sum_input(problem);
   const Layout layout(problem, Side::input);
   const size_t count = input.groups * layout.scalars_per_transform;
-  const std::vector<double> high = download(*device_, input.high, count);
-  if (engine::is_integer(problem.type))
-    return {input.groups, upload(*device_, testing::integer_reference(problem, high))};
+  std::vector<double> high = download(*device_, input.high, count);
+  if (engine::is_integer(problem.type)) {
+    return {.groups = input.groups,
+            .high = upload(*device_, testing::integer_reference(problem, std::move(high))),
+            .moduli = input.moduli};
+  }
   if (problem.type != engine::Scalar::f64) {
     const std::vector<double> exact = testing::reference(problem, high);
     const double size_of_one_row =
@@ -134,13 +162,13 @@ double Checksum::error(const Problem& problem, const Sums& expected, std::byte* 
   ChecksumArguments arguments = summing(Task::compare_output, problem, layout, expected);
   arguments.data = output;
   arguments.squares = reinterpret_cast<double*>(squares_.get());
-  const int64_t bytes = engine::bytes_of(problem.type);
-  const size_t sum_bytes = arguments.items * sizeof(double);
+  const int64_t bytes = testing::scalar_bytes(problem.type);
+  const size_t sum_bytes = arguments.items * arguments.limbs * sizeof(double);
   const std::array regions{
       Region{output + layout.lowest * bytes, static_cast<size_t>((layout.end - layout.lowest) * bytes), true, false},
       Region{expected.high.get(), sum_bytes, true, false},
       Region{expected.low.get(), expected.low ? sum_bytes : 0, true, false},
-      Region{squares_.get(), kSquaresBytes, false, true}};
+      Region{squares_.get(), kSquaresBytes, false, true}, moduli_region(problem, expected)};
   launch(arguments, regions, stream);
   device_->synchronise(stream);
 

@@ -1,6 +1,7 @@
 // Checks a whole batch for the price of a few reference transforms. A transform is linear, so a sum of its outputs
 // with random signs must be the transform of the same sum of its inputs. Rounding errors add up as the values do, so
-// the sums' relative error is that of the batch, and one NaN or wrong row anywhere shows in it.
+// the sums' relative error is that of the batch, and one NaN or wrong row anywhere shows in it. The sums of
+// an ntt are taken mod p, and are exact.
 #pragma once
 
 #include <memory>
@@ -15,9 +16,10 @@ namespace wingbeat::bench {
 struct Sums {
   int64_t groups = 0;
   engine::DeviceMemory high;
-  engine::DeviceMemory low;   // May be null.
-  double scale = 1;           // Still to be applied.
-  double rounding_error = 0;  // Of the exact output, in a 16-bit type.
+  engine::DeviceMemory low;       // May be null.
+  double scale = 1;               // Still to be applied.
+  double rounding_error = 0;      // Of the exact output, in a 16-bit type.
+  engine::DeviceMemory moduli{};  // Of an ntt.
 };
 
 class Checksum {
@@ -25,7 +27,7 @@ class Checksum {
   explicit Checksum(std::shared_ptr<engine::Device> device);
 
   // Enqueues writing the benchmark's input to the scalars [first, first + count) of `origin`.
-  void fill(engine::Scalar type, std::byte* origin, int64_t first, int64_t count, void* stream) const;
+  void fill(const engine::Problem& problem, std::byte* origin, int64_t first, int64_t count, void* stream) const;
 
   // The sums of what `fill` writes.
   Sums sum_input(const engine::Problem& problem) const;

@@ -68,19 +68,74 @@ WB_INLINE WideSum signed_sum(const ChecksumArguments& arguments, long long item)
   return sum;
 }
 
+WB_INLINE unsigned long long word_at(const ChecksumArguments& arguments, long long offset) {
+  return testing::scramble_below(arguments.limits[offset & 3], offset);
+}
+
+template <class Word>
+WB_INLINE Word term_at(const ChecksumArguments& arguments, long long offset) {
+  if (arguments.task == Task::sum_input) return static_cast<Word>(word_at(arguments, offset));
+  return wb::load_global<kNormal>(static_cast<const Word*>(arguments.data) + offset);
+}
+
+struct Residue {
+  unsigned long long limb[4]{};
+
+  // Adds or subtracts modulo 2^256, and returns whether it wrapped. a - b is a + ~b + 1.
+  WB_INLINE bool add(const Residue& other, bool negated) {
+    bool carry = negated;
+    WB_UNROLL
+    for (int i = 0; i < 4; ++i) {
+      const unsigned long long sum = limb[i] + (negated ? ~other.limb[i] : other.limb[i]) + (carry ? 1 : 0);
+      carry = carry ? sum <= limb[i] : sum < limb[i];
+      limb[i] = sum;
+    }
+    return carry != negated;
+  }
+};
+
+// An output that is not reduced is wrong, whatever it sums to.
+template <class Word>
+WB_INLINE bool process_residues(const ChecksumArguments& arguments, long long item) {
+  const long long scalar = item * arguments.limbs;
+  const long long index = scalar / arguments.scalars_per_transform % arguments.modulus_count;
+  Residue modulus;
+  WB_UNROLL
+  for (int i = 0; i < 4; ++i) modulus.limb[i] = wb::load_global<kNormal>(arguments.moduli + 4 * index + i);
+  Residue sum;
+  bool wrong = false;
+  for_each_term(arguments, scalar, [&](long long offset, bool negated) {
+    Residue term;
+    WB_UNROLL
+    for (int i = 0; i < 4; ++i) term.limb[i] = i < arguments.limbs ? term_at<Word>(arguments, offset + i) : 0;
+    Residue complement = term;
+    if (!complement.add(modulus, true)) wrong = true;
+    // The complement is term - p, so adding it wraps unless the sum goes negative.
+    if (negated ? sum.add(term, true) : !sum.add(complement, false)) sum.add(modulus, false);
+  });
+  auto* const kept = reinterpret_cast<unsigned long long*>(arguments.high) + scalar;
+  WB_UNROLL
+  for (int i = 0; i < 4; ++i) {
+    if (i >= arguments.limbs) continue;
+    if (arguments.task == Task::sum_input) wb::store_global<kNormal>(kept + i, sum.limb[i]);
+    if (arguments.task == Task::compare_output && sum.limb[i] != wb::load_global<kNormal>(kept + i)) wrong = true;
+  }
+  return wrong;
+}
+
 // Does the task for one item of integers. Returns whether a comparison failed.
 template <class Word>
 WB_INLINE bool process_words(const ChecksumArguments& arguments, long long item) {
   Word* const data = static_cast<Word*>(arguments.data);
   if (arguments.task == Task::fill) {
     wb::store_global<kNormal>(data + arguments.first + item,
-                              static_cast<Word>(testing::scramble(arguments.first + item)));
+                              static_cast<Word>(word_at(arguments, arguments.first + item)));
     return false;
   }
+  if (arguments.modulus_count > 0) return process_residues<Word>(arguments, item);
   Word sum = 0;
   for_each_term(arguments, item, [&](long long offset, bool negated) {
-    const Word word = arguments.task == Task::sum_input ? static_cast<Word>(testing::scramble(offset))
-                                                        : wb::load_global<kNormal>(data + offset);
+    const Word word = term_at<Word>(arguments, offset);
     sum += negated ? 0 - word : word;
   });
   auto* const kept = reinterpret_cast<unsigned long long*>(arguments.high) + item;

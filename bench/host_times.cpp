@@ -28,6 +28,8 @@ class DeviceWithoutLaunches final : public engine::Device {
   void upload(std::byte* to, std::span<const std::byte> from) override { device_->upload(to, from); }
   void download(std::span<std::byte> to, const std::byte* from) override { device_->download(to, from); }
   void synchronise(void* stream) override { device_->synchronise(stream); }
+  std::unique_ptr<engine::TimedStream> open_timed_stream() override { return device_->open_timed_stream(); }
+  size_t free_bytes() override { return device_->free_bytes(); }
 
  private:
   std::shared_ptr<engine::Device> device_;

@@ -129,6 +129,11 @@ std::string summary(std::span<const Record> records) {
   if (const auto warm = ranked(records, [](const Record& record) { return record.warm_plan; }); !warm.empty()) {
     text += fmt::format("worst warm plan: {:.2f} ms ({})\n", warm.back().first * 1e3, warm.back().second);
   }
+  if (const auto whole = ranked(records, [](const Record& record) { return record.warm_plan + record.tables; });
+      !whole.empty()) {
+    text +=
+        fmt::format("worst warm plan with its tables: {:.2f} ms ({})\n", whole.back().first * 1e3, whole.back().second);
+  }
   if (const auto host = ranked(records, [](const Record& record) { return record.host; }); !host.empty()) {
     text += fmt::format("worst host time: {:.0f} ns ({})\n", host.back().first * 1e9, host.back().second);
   }

@@ -38,7 +38,7 @@ std::byte* Rig::reserve(Buffer& buffer, int64_t bytes) {
 Rig::Placement Rig::place(const Problem& problem) {
   const testing::Layout from(problem, Side::input);
   const testing::Layout to(problem, Side::output);
-  const int64_t bytes = engine::bytes_of(problem.type);
+  const int64_t bytes = testing::scalar_bytes(problem.type);
   const int64_t first = problem.in_place ? std::min(from.lowest, to.lowest) : from.lowest;
   const int64_t pitch = round_up((problem.in_place ? std::max(from.end, to.end) : from.end) - first, 256);
   std::byte* const input = reserve(input_, pitch * bytes) - first * bytes;
@@ -52,9 +52,9 @@ Rig::Placement Rig::place(const Problem& problem) {
 Work Rig::transform(const Problem& problem, bool overwrites_input,
                     const std::function<void(std::byte*, std::byte*)>& execute) {
   const Placement at = place(problem);
-  const int64_t step = overwrites_input ? at.input_pitch * engine::bytes_of(problem.type) : 0;
-  const auto fill = [this, at, type = problem.type](int64_t inputs) {
-    checksum_.fill(type, at.input, at.first_input, inputs * at.input_pitch, stream());
+  const int64_t step = overwrites_input ? at.input_pitch * testing::scalar_bytes(problem.type) : 0;
+  const auto fill = [this, at, &problem](int64_t inputs) {
+    checksum_.fill(problem, at.input, at.first_input, inputs * at.input_pitch, stream());
   };
   if (!overwrites_input) fill(1);
   Work work{[=, in_place = problem.in_place](int execution) {
@@ -81,7 +81,7 @@ double Rig::time_copy(const Problem& problem, bool in_graph) {
   const int64_t bytes = round_up((payload_bytes(problem, Side::input) + payload_bytes(problem, Side::output)) / 2, 16);
   std::byte* const from = reserve(input_, bytes);
   std::byte* const to = reserve(output_, bytes);
-  checksum_.fill(engine::Scalar::f32, from, 0, bytes / 4, stream());
+  checksum_.fill({.type = engine::Scalar::f32}, from, 0, bytes / 4, stream());
   const Work copy{[&](int) { check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToDevice, stopwatch_.stream())); }};
   return stopwatch_.seconds(copy, in_graph);
 }

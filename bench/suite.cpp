@@ -8,6 +8,7 @@
 #include "bench/csv.hpp"
 #include "engine/common/error.hpp"
 #include "tests/support/layout.hpp"
+#include "tests/support/scalars.hpp"
 
 namespace wingbeat::bench {
 namespace {
@@ -72,7 +73,7 @@ std::vector<Row> random_suite(std::string_view family, int count, uint64_t seed)
 }
 
 int64_t payload_bytes(const engine::Problem& problem, engine::Side side) {
-  return static_cast<int64_t>(testing::Layout(problem, side).scalars()) * engine::bytes_of(problem.type);
+  return static_cast<int64_t>(testing::Layout(problem, side).scalars()) * testing::scalar_bytes(problem.type);
 }
 
 engine::Problem sized_problem(const std::string& text) {

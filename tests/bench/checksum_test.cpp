@@ -21,7 +21,7 @@ double error_after(const std::string& text, const Damage& damage) {
   static const Checksum checksum(testing::test_device());
   engine::Device& device = *testing::test_device();
   const engine::Problem problem = engine::parse_problem(text);
-  const int64_t bytes = engine::bytes_of(problem.type);
+  const int64_t bytes = testing::scalar_bytes(problem.type);
   const Layout from(problem, Side::input);
   const Layout to(problem, Side::output);
   const int64_t first = std::min(from.lowest, to.lowest);
@@ -30,7 +30,7 @@ double error_after(const std::string& text, const Damage& damage) {
   std::byte* const origin = memory.get() - first * bytes;
   const auto at = [&](int64_t offset) { return &host[(offset - first) * bytes]; };
 
-  checksum.fill(problem.type, origin, from.lowest, from.end - from.lowest, nullptr);
+  checksum.fill(problem, origin, from.lowest, from.end - from.lowest, nullptr);
   device.synchronise(nullptr);
   device.download(host, memory.get());
   std::vector<double> values(from.scalars());
@@ -69,6 +69,21 @@ TEST_SUITE("bench") {
       const auto flip = [](auto& values) { values[77] = std::bit_cast<double>(testing::word_in(values[77]) ^ 1); };
       CHECK(error_after(problem, flip) > 0);
     }
+  }
+
+  TEST_CASE("an ntt is summed mod p, so one wrong bit shows, and so does a value that is not reduced") {
+    const auto adding = [](uint64_t amount) {
+      return [amount](auto& values) { values[77] = std::bit_cast<double>(testing::word_in(values[77]) + amount); };
+    };
+    // These two are long enough for several rows to share a sum.
+    CHECK(error_after("ntt 2^16 u32 modulus=4293918721,786433,65537 batch=3x3", adding(0)) == 0);
+    CHECK(error_after("ntt 16 u256 field=bls12-381 batch=4500 idist=-17 odist=16", adding(0)) == 0);
+    for (const char* problem : {"ntt 64 u64 field=goldilocks batch=9 istride=9 idist=1 ostride=9 odist=1 extend=2",
+                                "ntt 8 u256 field=bn254 batch=3"}) {
+      CHECK(error_after(problem, adding(0)) == 0);
+      CHECK(error_after(problem, adding(1)) > 0);
+    }
+    CHECK(error_after("ntt 256 u32 field=ml-dsa batch=3", adding(8380417)) > 0);
   }
 
   TEST_CASE("one wrong or missing value in the middle of a batch shows") {
