@@ -31,6 +31,8 @@ add_executable(wingbeat-plan-times plan_times.cpp)
 target_link_libraries(wingbeat-plan-times PRIVATE wingbeat::wingbeat fmt::fmt)
 target_compile_options(wingbeat-plan-times PRIVATE -O0)
 
+add_subdirectory(survey)
+
 find_package(CUDAToolkit 12 QUIET)
 if(NOT TARGET CUDA::cufft OR NOT TARGET CUDA::cudart_static)
   message(STATUS "wingbeat-bench is skipped: it needs a CUDA toolkit with cuFFT")

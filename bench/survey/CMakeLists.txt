@@ -1,0 +1,8 @@
+add_executable(wingbeat-survey draw.cpp main.cpp survey.cpp ../csv.cpp)
+target_link_libraries(wingbeat-survey PRIVATE wingbeat_engine CLI11::CLI11)
+target_compile_options(wingbeat-survey PRIVATE -O0)
+
+if(WINGBEAT_BUILD_TESTS)
+  add_test(NAME survey COMMAND ${CMAKE_COMMAND} -DSURVEY=$<TARGET_FILE:wingbeat-survey> -P
+                               ${PROJECT_SOURCE_DIR}/tests/tuning/survey.cmake)
+endif()

@@ -1,0 +1,32 @@
+// How close the default and the tuner come to the best candidate, over many problems.
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "engine/device/device.hpp"
+
+namespace wingbeat::bench {
+
+struct SurveyOptions {
+  std::vector<std::string> problems;
+  size_t candidates = 30;  // The model's favourites after the default.
+  size_t others = 0;       // Spread evenly over the rest of its ranking.
+  size_t jobs = 1;
+  double seconds = HUGE_VAL;
+  double tune_seconds = 0;
+  std::string output;   // A CSV file, or empty.
+  std::string earlier;  // The output of an earlier survey.
+};
+
+// Both print a line for each problem and then a summary, and return how many problems or mappings went wrong.
+int survey_candidates(const std::shared_ptr<engine::Device>& device, const SurveyOptions& options);
+int survey_tuner(const std::shared_ptr<engine::Device>& device, const SurveyOptions& options);
+
+// Each once, in the file's order.
+std::vector<std::string> surveyed_problems(const std::string& path);
+
+}  // namespace wingbeat::bench

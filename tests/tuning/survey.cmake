@@ -1,0 +1,24 @@
+# Runs SURVEY in each of its three ways, on the emulator.
+set(folder ${CMAKE_CURRENT_BINARY_DIR}/survey-test)
+file(REMOVE_RECURSE ${folder})
+file(WRITE ${folder}/problems.txt "fft 16 f32 batch=3\n")
+
+function(expect pattern)
+  execute_process(COMMAND ${SURVEY} ${ARGN} WORKING_DIRECTORY ${folder} OUTPUT_VARIABLE output COMMAND_ERROR_IS_FATAL ANY)
+  if(NOT output MATCHES "${pattern}")
+    message(FATAL_ERROR "'${pattern}' is not in:\n${output}")
+  endif()
+  set(output "${output}" PARENT_SCOPE)
+endfunction()
+
+expect("^fft .*\nntt .*\nrfft .*\nhadamard .*\nd[cs]t.*-zeta .*\nstructured " --seed 7 --problems 20 --list)
+set(first "${output}")
+expect("" --seed 7 --problems 40 --list)
+string(FIND "${output}" "${first}" place)
+if(NOT place EQUAL 0)
+  message(FATAL_ERROR "A longer list does not begin with the shorter one")
+endif()
+
+expect("1 problems, 2 rows and 0 faults.*default/best: geometric mean [1-9]" problems.txt --device emulator
+       --candidates 1 -o rows.csv)
+expect("tuned/default: geometric mean 1.000" --device emulator --tune 0.001 --against rows.csv)
