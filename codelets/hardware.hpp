@@ -121,15 +121,23 @@ WB_INLINE void await(const unsigned* counter, unsigned count) {
   } while (seen < count);
 }
 
-// a * b + c. As instructions, because the optimiser would regroup the sums and widen the operands.
+// These three are instructions because the optimiser would make a comparison of the first, and regroup the others'
+// sums.
+WB_INLINE unsigned lesser(unsigned a, unsigned b) {
+  asm("min.u32 %0, %0, %1;" : "+r"(a) : "r"(b));
+  return a;
+}
+
+// a * b + c
 WB_INLINE unsigned multiply_low(unsigned a, unsigned b, unsigned c) {
   asm("mad.lo.u32 %0, %1, %2, %0;" : "+r"(c) : "r"(a), "r"(b));
   return c;
 }
 
-WB_INLINE unsigned long long multiply_wide(unsigned a, unsigned b, unsigned long long c) {
-  asm("mad.wide.u32 %0, %1, %2, %0;" : "+l"(c) : "r"(a), "r"(b));
-  return c;
+WB_INLINE unsigned long long multiply_wide(unsigned a, unsigned b) {
+  unsigned long long product = 0;
+  asm("mul.wide.u32 %0, %1, %2;" : "=l"(product) : "r"(a), "r"(b));
+  return product;
 }
 
 #define WB_CARRYING(instruction) asm volatile(instruction ".u32 %0, %0, %1;" : "+r"(a) : "r"(b))

@@ -37,6 +37,8 @@ struct LazyField : Multiplier {
   using Value = Bounded<Word>;
   static constexpr int kHeadroom = kHeadroomMultiple;
   static_assert(Multiplier::kProduct <= kHeadroom && kHeadroom <= 16);
+  // 2p, 4p and 8p. Given only p, the compiler would multiply afresh at every use.
+  alignas(16) Word doublings[3];
 
   template <Form kForm>
   static constexpr int kBound = kForm == Form::callers   ? 1
@@ -57,9 +59,8 @@ struct LazyField : Multiplier {
     return a.number;
   }
 
-  // To the next lower power of two, so that few multiples of p are kept in registers.
   WB_INLINE Value shrink(Value a) const {
-    const int half = a.bound > 8 ? 8 : a.bound > 4 ? 4 : a.bound > 2 ? 2 : 1;
+    const int half = power_of_two_from(a.bound) / 2;
     return {take_away(a.number, multiple(half)), half};
   }
 
@@ -68,6 +69,7 @@ struct LazyField : Multiplier {
   }
 
   WB_INLINE void butterfly(Value& a, Value& b) const {
+    b.bound = power_of_two_from(b.bound);
     make_room(*this, a, b);
     const Value sum{a.number + b.number, a.bound + b.bound};
     b = {a.number + multiple(b.bound) - b.number, sum.bound};
@@ -75,13 +77,8 @@ struct LazyField : Multiplier {
   }
 
  private:
-  WB_INLINE Word multiple(int count) const {
-    if constexpr (kHeadroom == 2) {
-      return this->p;
-    } else {
-      return this->p * count;
-    }
-  }
+  static WB_INLINE int power_of_two_from(int n) { return n > 8 ? 16 : n > 4 ? 8 : n > 2 ? 4 : n; }
+  WB_INLINE Word multiple(int count) const { return count == 1 ? this->p : doublings[count / 4]; }
 };
 
 // For a prime that fills its word, values are always under p. A bound of 2 marks a caller's word that may not be.

@@ -20,11 +20,14 @@ struct Shoup {
 
   WB_INLINE U32 remainder(U32 a, U32 w, U32 quotient) const { return a * w + quotient * minus_p; }
   WB_INLINE U64 remainder(U64 a, U64 w, U64 quotient) const {
-    const U64 lows = multiply_wide(low(quotient), low(minus_p), multiply_wide(low(a), low(w), 0));
-    U32 upper = multiply_low(low(a), high(w), high(lows));
+    const U64 lows = multiply_wide(low(a), low(w));
+    Carry carry;
+    const U32 lower = carry.add_low_product(low(quotient), low(minus_p), low(lows), false);
+    U32 upper = carry.add_high_product(low(quotient), low(minus_p), high(lows));
+    upper = multiply_low(low(a), high(w), upper);
     upper = multiply_low(high(a), low(w), upper);
     upper = multiply_low(low(quotient), high(minus_p), upper);
-    return joined(low(lows), multiply_low(high(quotient), low(minus_p), upper));
+    return joined(lower, multiply_low(high(quotient), low(minus_p), upper));
   }
 };
 
@@ -34,7 +37,7 @@ struct RoughShoup : Shoup<U64> {
 
   WB_INLINE U64 multiply(U64 a, Factor w) const {
     const U64 ratio = w.part[1];
-    const U64 quotient = multiply_wide(high(a), high(ratio), 0) + full_product(high(a), low(ratio)).high +
+    const U64 quotient = multiply_wide(high(a), high(ratio)) + full_product(high(a), low(ratio)).high +
                          full_product(low(a), high(ratio)).high;
     return remainder(a, w.part[0], quotient);
   }

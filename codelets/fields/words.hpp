@@ -34,7 +34,7 @@ WB_INLINE U256 operator-(U256 a, const U256& b) {
 }
 
 // x - m if that is not negative, else x. Needs x < 2m, and 2m no larger than the word's range.
-WB_INLINE U32 take_away(U32 x, U32 m) { return x - m < x ? x - m : x; }
+WB_INLINE U32 take_away(U32 x, U32 m) { return lesser(x, x - m); }
 WB_INLINE U64 take_away(U64 x, U64 m) { return static_cast<int>(high(x - m)) < 0 ? x : x - m; }
 WB_INLINE U256 take_away(const U256& x, const U256& m) {
   U256 less = x - m;
@@ -72,14 +72,14 @@ struct Product {
 };
 
 WB_INLINE Product<U32> full_product(U32 a, U32 b) {
-  const U64 product = multiply_wide(a, b, 0);
+  const U64 product = multiply_wide(a, b);
   return {low(product), high(product)};
 }
 
 WB_INLINE Product<U64> full_product(U64 a, U64 b) {
-  const U64 lows = multiply_wide(low(a), low(b), 0);
-  const U64 highs = multiply_wide(high(a), high(b), 0);
-  const U64 cross = multiply_wide(low(a), high(b), 0);
+  const U64 lows = multiply_wide(low(a), low(b));
+  const U64 highs = multiply_wide(high(a), high(b));
+  const U64 cross = multiply_wide(low(a), high(b));
   Carry carry;
   const U32 cross_low = carry.add_low_product(high(a), low(b), low(cross), false);
   const U32 cross_high = carry.add_high_product(high(a), low(b), high(cross));

@@ -114,7 +114,8 @@ Dim add_packed_real(FlowBuilder& builder, Dim digit, const Node& node, int sign)
 }
 
 Dim add_factor(FlowBuilder& builder, Dim digit, const Node& node, const Done& done, const DftForm& form) {
-  if (node.kind == Kind::axis || node.kind == Kind::copy) reject("axes and copies cannot stand inside an axis");
+  if (node.kind == Kind::axis) reject("an axis cannot stand inside another");
+  if (node.kind == Kind::copy) reject("inside an axis, a copy opens or closes a run of other stages");
   if (node.is_base() || node.kind == Kind::low_radix)
     reject("{} is not a step of a Fourier transform", to_text(Formula{node}));
   if (node.kind != Kind::radix && done.length > 1) {
@@ -159,9 +160,16 @@ Dim add_runs(FlowBuilder& builder, Dim line, const Formula& factors, const DftFo
   if (factors[0].kind == Kind::real && runs[0].size() > 1) reject("real(...) must end its axis or its pass");
   return add_parts(builder, line, runs, {}, form, [&](Dim run_dim, const Formula& run, const Done& before_run) {
     if (&run != &runs.front()) builder.cross(run.front().before);
-    return add_parts(builder, run_dim, run, before_run, form, [&](Dim digit, const Node& factor, const Done& done) {
-      return add_factor(builder, digit, factor, done, form);
-    });
+    const bool opens = run.size() > 1 && run.front().kind == Kind::copy;
+    const bool closes = run.size() > (opens ? 2 : 1) && run.back().kind == Kind::copy;
+    if (opens) builder.add_stage(kNoDim, {});
+    const Formula units(run.begin() + (opens ? 1 : 0), run.end() - (closes ? 1 : 0));
+    const Dim bins =
+        add_parts(builder, run_dim, units, before_run, form, [&](Dim digit, const Node& factor, const Done& done) {
+          return add_factor(builder, digit, factor, done, form);
+        });
+    if (closes) builder.add_stage(kNoDim, {});
+    return bins;
   });
 }
 

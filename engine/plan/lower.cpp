@@ -139,7 +139,7 @@ Schedule lower(const Problem& problem, const Mapping& mapping, const DeviceSpec&
   const Outline outline = make_outline(problem, flow, mapping.launches, group_extents);
 
   Schedule schedule{.compute = flow.compute, .field = flow.field, .gain = flow.gain, .problem = problem};
-  if (flow.field) schedule.table_bytes = kLineBytes;  // The field's own constants.
+  if (flow.field) schedule.table_bytes = 2 * kLineBytes;  // The field's own constants.
   size_t first_pass = 0;
   for (size_t l = 0; l < outline.launches.size(); ++l) {
     schedule.launches.push_back(lower_launch(flow, outline.launches[l], std::span(mapping.passes).subspan(first_pass),

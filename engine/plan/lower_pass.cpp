@@ -33,6 +33,20 @@ const Definition* rader_definition(const std::vector<Definition>& definitions) {
   return found == definitions.end() ? nullptr : &*found;
 }
 
+// A prime field reads a twiddle for every value, so neighbouring threads should read neighbouring ones.
+void follow_twiddles(const Stage& stage, std::vector<Dim>& order) {
+  const auto twiddle = std::find_if(stage.steps.begin(), stage.steps.end(),
+                                    [](const Step& step) { return step.kind == Step::Kind::twiddle; });
+  if (twiddle == stage.steps.end()) return;
+  Sum exponent = twiddle->index;
+  std::sort(exponent.begin(), exponent.end(), [](const Term& a, const Term& b) { return a.weight < b.weight; });
+  auto next = exponent.begin();
+  for (Dim& dim : order) {
+    if (std::any_of(exponent.begin(), exponent.end(), [&](const Term& term) { return term.dim == dim; }))
+      dim = next++->dim;
+  }
+}
+
 class PassLowering {
  public:
   PassLowering(const PassContext& context, Schedule& schedule)
@@ -58,6 +72,7 @@ class PassLowering {
         chain = resolve(packed_strides(before, layout(s - 1), 2), stage.read);
       }
       std::vector<Dim> order = chain.by_distance(stage.digits);
+      if (flow_.field && s != pass_.first_stage && s + 1 != pass_.end_stage) follow_twiddles(stage, order);
       if (stage.quad != kNoDim) {
         std::erase_if(order, [&](Dim dim) { return dim == stage.quad || dim == stage.digits.back(); });
         order.insert(order.begin(), {stage.quad, stage.digits.back()});

@@ -288,14 +288,16 @@ class Search {
 
   Formula formula_of(const Draft& draft) const {
     Formula formula;
-    if (draft.copies_first) formula.push_back({Node::Kind::copy});
     for (size_t a = 0; a < shapes_.size(); ++a) {
       const AxisDraft& axis = draft.axes[a];
       formula.push_back({Node::Kind::axis, 0,
                          with_radices(with_low_radix(shapes_[a][axis.shape], axis.low_radix), axis.cap),
                          a == 0 || axis.shares_pass ? Boundary::shared : Boundary::memory});
     }
-    if (draft.copies_last) formula.push_back({Node::Kind::copy});
+    // Outside the brackets a copy needs whole lines in its tile.
+    Formula& copied = problem_.op == Operator::ntt && !cuts_of(formula).empty() ? formula[0].inner : formula;
+    if (draft.copies_first) copied.insert(copied.begin(), {Node::Kind::copy});
+    if (draft.copies_last) copied.push_back({Node::Kind::copy});
     return formula;
   }
 

@@ -5,6 +5,7 @@
 
 #include "engine/math/prime_field.hpp"
 #include "engine/math/roots.hpp"
+#include "engine/plan/limits.hpp"
 #include "engine/problem/ntt.hpp"
 
 namespace wingbeat::engine {
@@ -26,18 +27,10 @@ class Encoder {
         word_range_(prime.power(2, word_bits_)) {}
 
   void write_constants(std::byte* to) const {
-    if (field_.arithmetic == Arithmetic::fp64) {
-      write_word(std::bit_cast<uint64_t>(1 / double(p_)), write_word(std::bit_cast<uint64_t>(double(p_)), to));
-      return;
-    }
-    to = write_word(prime_.modulus(), to);
-    if (field_.arithmetic == Arithmetic::shoup) write_word(0 - p_, to);
-    if (field_.arithmetic == Arithmetic::montgomery)
-      write_word(field_.word == Scalar::u256 ? 0 - inverse() : inverse(), to);
-    if (field_.arithmetic != Arithmetic::barrett) return;
-    const uint64_t divisor = p_ << shift_;
-    const Uint128 all_ones = ~Uint128{0} >> (128 - 2 * word_bits_);
-    write_word(static_cast<uint64_t>(all_ones / divisor), write_word(divisor, write_word(shift_, to)));
+    const std::vector<Natural> words = multiplier_constants();
+    std::byte* doublings = to + round_up(std::ssize(words) * word_bytes_, kWidestAccessBytes);
+    for (const Natural& word : words) to = write_word(word, to);
+    for (int multiple = 2; multiple < field_.headroom; multiple *= 2) doublings = write_word(multiple * p_, doublings);
   }
 
   std::byte* write_factor(const Natural& residue, std::byte* to) const {
@@ -55,6 +48,21 @@ class Encoder {
   }
 
  private:
+  std::vector<Natural> multiplier_constants() const {
+    switch (field_.arithmetic) {
+      case Arithmetic::fp64:
+        return {std::bit_cast<uint64_t>(double(p_)), std::bit_cast<uint64_t>(1 / double(p_))};
+      case Arithmetic::shoup:
+        return {p_, 0 - p_};
+      case Arithmetic::barrett: {
+        const Uint128 all_ones = ~Uint128{0} >> (128 - 2 * word_bits_);
+        return {p_, shift_, p_ << shift_, static_cast<uint64_t>(all_ones / (p_ << shift_))};
+      }
+      default:
+        return {prime_.modulus(), field_.word == Scalar::u256 ? 0 - inverse() : inverse()};
+    }
+  }
+
   std::byte* write_word(const Natural& word, std::byte* to) const {
     std::memcpy(to, word.limbs.data(), word_bytes_);
     return to + word_bytes_;
@@ -72,7 +80,7 @@ class Encoder {
   uint64_t p_;
   int word_bytes_;
   int word_bits_;
-  int shift_;
+  uint64_t shift_;
   Natural word_range_;
 };
 

@@ -91,8 +91,9 @@ WB_INLINE void await(const unsigned* counter, unsigned count, WB_CALLER) {
   emulated::hooks.await(counter, count, {file, line});
 }
 
+WB_INLINE unsigned lesser(unsigned a, unsigned b) { return a < b ? a : b; }
 WB_INLINE unsigned multiply_low(unsigned a, unsigned b, unsigned c) { return a * b + c; }
-WB_INLINE unsigned long long multiply_wide(unsigned a, unsigned b, unsigned long long c) { return 1ULL * a * b + c; }
+WB_INLINE unsigned long long multiply_wide(unsigned a, unsigned b) { return 1ULL * a * b; }
 
 struct Carry {
   unsigned flag = 0;
