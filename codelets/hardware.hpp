@@ -121,7 +121,7 @@ WB_INLINE void await(const unsigned* counter, unsigned count) {
   } while (seen < count);
 }
 
-// These three are instructions because the optimiser would make a comparison of the first, and regroup the others'
+// These four are instructions because the optimiser would make a comparison of the first, and regroup the others'
 // sums.
 WB_INLINE unsigned lesser(unsigned a, unsigned b) {
   asm("min.u32 %0, %0, %1;" : "+r"(a) : "r"(b));
@@ -132,6 +132,11 @@ WB_INLINE unsigned lesser(unsigned a, unsigned b) {
 WB_INLINE unsigned multiply_low(unsigned a, unsigned b, unsigned c) {
   asm("mad.lo.u32 %0, %1, %2, %0;" : "+r"(c) : "r"(a), "r"(b));
   return c;
+}
+
+WB_INLINE unsigned multiply_high(unsigned a, unsigned b) {
+  asm("mul.hi.u32 %0, %0, %1;" : "+r"(a) : "r"(b));
+  return a;
 }
 
 WB_INLINE unsigned long long multiply_wide(unsigned a, unsigned b) {

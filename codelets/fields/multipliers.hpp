@@ -16,7 +16,7 @@ struct Shoup {
   Word p;
   Word minus_p;
 
-  WB_INLINE Word multiply(Word a, Factor w) const { return remainder(a, w.part[0], full_product(a, w.part[1]).high); }
+  WB_INLINE Word multiply(Word a, Factor w) const { return remainder(a, w.part[0], multiply_high(a, w.part[1])); }
 
   WB_INLINE U32 remainder(U32 a, U32 w, U32 quotient) const { return a * w + quotient * minus_p; }
   WB_INLINE U64 remainder(U64 a, U64 w, U64 quotient) const {
@@ -31,14 +31,19 @@ struct Shoup {
   }
 };
 
-// Drops the three partial products that are each under one, so the quotient is short by two more.
+// Drops the lowest partial product, so the quotient is short by two at most. Bounds are powers of two: 3p counts as 4p.
 struct RoughShoup : Shoup<U64> {
   static constexpr int kProduct = 4;
 
   WB_INLINE U64 multiply(U64 a, Factor w) const {
     const U64 ratio = w.part[1];
-    const U64 quotient = multiply_wide(high(a), high(ratio)) + full_product(high(a), low(ratio)).high +
-                         full_product(low(a), high(ratio)).high;
+    const U64 cross = multiply_wide(low(a), high(ratio));
+    Carry carry;
+    carry.add_low_product(high(a), low(ratio), low(cross), false);
+    const U32 middle = carry.add_high_product(high(a), low(ratio), high(cross));
+    const U32 top = carry.add(0, 0, true);
+    const U32 lower = carry.add_low_product(high(a), high(ratio), middle, false);
+    const U64 quotient = joined(lower, carry.add_high_product(high(a), high(ratio), top));
     return remainder(a, w.part[0], quotient);
   }
 };
@@ -54,7 +59,7 @@ struct Montgomery {
 
   WB_INLINE Word multiply(Word a, Factor w) const {
     const Product<Word> product = full_product(a, w);
-    const Word excess = full_product(product.low * inverse, p).high;
+    const Word excess = multiply_high(product.low * inverse, p);
     return kIsLazy ? product.high - excess + p : wrapped_difference(product.high, excess, p);
   }
 };

@@ -89,4 +89,6 @@ WB_INLINE Product<U64> full_product(U64 a, U64 b) {
   return {joined(low(lows), second), joined(third, carry.add(high(highs), cross_top, true))};
 }
 
+WB_INLINE U64 multiply_high(U64 a, U64 b) { return full_product(a, b).high; }
+
 }  // namespace wb

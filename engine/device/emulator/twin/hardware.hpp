@@ -93,6 +93,7 @@ WB_INLINE void await(const unsigned* counter, unsigned count, WB_CALLER) {
 
 WB_INLINE unsigned lesser(unsigned a, unsigned b) { return a < b ? a : b; }
 WB_INLINE unsigned multiply_low(unsigned a, unsigned b, unsigned c) { return a * b + c; }
+WB_INLINE unsigned multiply_high(unsigned a, unsigned b) { return 1ULL * a * b >> 32; }
 WB_INLINE unsigned long long multiply_wide(unsigned a, unsigned b) { return 1ULL * a * b; }
 
 struct Carry {
