@@ -212,7 +212,7 @@ Outcome check(const std::shared_ptr<engine::Device>& device, const Case& request
         engine::fail(engine::Fault::device, "{} wrong scalars on the {} operands", outcome.error,
                      operands == Operands::largest ? "largest" : "extreme");
       }
-      if (!outcome.passed() || !request.worst_case) break;
+      if (!outcome.passed() || !request.worst_case || plan.blueprint().problem.op != engine::Operator::ntt) break;
     }
   } catch (const std::exception& error) {
     outcome.fault = error.what();

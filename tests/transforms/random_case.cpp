@@ -1,5 +1,7 @@
 #include "tests/transforms/random_case.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <bit>
 #include <cmath>
@@ -8,6 +10,7 @@
 #include <utility>
 
 #include "engine/problem/geometry.hpp"
+#include "tests/transforms/ntt_cases.hpp"
 
 namespace wingbeat::testing {
 namespace {
@@ -172,6 +175,50 @@ Problem with_arithmetic(Dice& dice, Problem problem) {
   return problem;
 }
 
+// A type and its moduli, as a problem to build on. Every prime has roots of order 2^17.
+Problem draw_ring(Dice& dice) {
+  if (dice.one_in(2)) {
+    return engine::parse_problem(fmt::format(
+        "ntt 1 {}",
+        dice.pick({"u32 field=babybear", "u32 field=babybear-sppark", "u32 field=koalabear", "u64 field=goldilocks",
+                   "u64 field=goldilocks-plonky2", "u64 field=babybear", "u256 field=bn254"})));
+  }
+  const int word = dice.one_in(10) ? 256 : dice.pick({32, 64, 64});
+  const auto fitting = std::count_if(std::begin(kClassPrimes), std::end(kClassPrimes),
+                                     [&](ClassPrime prime) { return prime.bits <= word; });
+  const int count = dice.pick({1, 1, 2, 3});
+  std::string moduli;
+  for (int i = 0; i < count; ++i)
+    moduli += fmt::format("{}{}", i > 0 ? "," : "", kClassPrimes[dice.between(0, fitting - 1)].modulus);
+  return engine::parse_problem(fmt::format("ntt 1 u{} modulus={} batch={}", word, moduli, count));
+}
+
+// The largest length up to `longest` that is a power of two times a small odd factor which every modulus admits.
+int64_t ntt_length(Dice& dice, const Problem& problem, int64_t longest) {
+  int64_t length = dice.one_in(3) ? dice.pick({3, 3, 5, 9, 13, 15, 17, 127, 257}) : 1;
+  for (const engine::Natural& modulus : problem.ntt.moduli) {
+    if (modulus % length != 1 || length > longest) length = 1;
+  }
+  while (2 * length <= longest) length *= 2;
+  return length;
+}
+
+void draw_ntt_options(Dice& dice, Problem& problem) {
+  engine::NttOptions& ntt = problem.ntt;
+  problem.inverse = dice.one_in(2);
+  problem.in_place = dice.one_in(3);
+  problem.pad = !problem.in_place && dice.one_in(6);
+  if (!problem.in_place && !problem.inverse && dice.one_in(3)) ntt.extend = dice.pick({2, 2, 4});
+  if (dice.one_in(4)) problem.norm = Norm::none;
+  ntt.negacyclic = dice.one_in(2);
+  ntt.smallest_root = ntt.field.empty() && dice.one_in(3);
+  if (dice.one_in(3)) ntt.coset = dice.between(2, 1000);
+  if (dice.one_in(5)) {
+    ntt.scale = dice.between(1, int64_t{1} << 40);
+    ntt.scale_is_negative = dice.one_in(2);
+  }
+}
+
 Case laid_out(Dice& dice, Problem problem, uint64_t seed) {
   problem = engine::with_packed_strides(problem);
   if (problem.in_place) {
@@ -205,6 +252,30 @@ Case random_butterfly_case(uint64_t seed, int64_t most_points) {
     axis.length = static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(axis.length)));
   if (problem.op == Operator::hadamard) draw_bases(dice, problem);
   return laid_out(dice, with_arithmetic(dice, problem), seed);
+}
+
+Case random_ntt_case(uint64_t seed, int64_t most_points) {
+  Dice dice(seed);
+  Problem problem = draw_ring(dice);
+  draw_ntt_options(dice, problem);
+  problem.axes.clear();
+  const int64_t growth = problem.ntt.extend * (problem.pad ? 2 : 1);
+  draw_shape(dice, std::min<int64_t>(most_points, 1 << 16) / growth, problem);
+  // Extension and padding multiply every axis.
+  if (growth > 1 && problem.axes.size() > 2) problem.axes.resize(2);
+  bool reversible = true;
+  for (Axis& axis : problem.axes) {
+    if (!problem.pad) axis.length = ntt_length(dice, problem, axis.length);
+    reversible = reversible && std::has_single_bit(static_cast<uint64_t>(axis.length));
+  }
+  for (engine::Order* order : {&problem.ntt.input_order, &problem.ntt.output_order}) {
+    const bool is_spectrum = (order == &problem.ntt.output_order) != problem.inverse;
+    if ((reversible || (problem.pad && is_spectrum)) && dice.one_in(2)) *order = engine::Order::reversed;
+  }
+  problem.batch[dice.between(0, std::ssize(problem.batch) - 1)].length *= std::ssize(problem.ntt.moduli);
+  Case drawn = laid_out(dice, problem, seed);
+  drawn.worst_case = dice.one_in(2);
+  return drawn;
 }
 
 }  // namespace wingbeat::testing

@@ -13,4 +13,7 @@ Case random_case(uint64_t seed, int64_t most_points);
 // The same for hadamard, the zeta transforms and structured.
 Case random_butterfly_case(uint64_t seed, int64_t most_points);
 
+// The same for ntt, over rings of every size.
+Case random_ntt_case(uint64_t seed, int64_t most_points);
+
 }  // namespace wingbeat::testing

@@ -10,6 +10,7 @@
 #include "engine/common/error.hpp"
 #include "tests/support/devices.hpp"
 #include "tests/support/parallel.hpp"
+#include "tests/transforms/ntt_cases.hpp"
 #include "tests/transforms/random_case.hpp"
 #include "tests/transforms/sparse_check.hpp"
 
@@ -71,6 +72,10 @@ std::vector<Job> every_length(const Request& request, int longest, const std::ve
   return jobs;
 }
 
+Case given(const std::string& problem, const std::string& mapping) {
+  return {.problem = CLI::detail::trim_copy(problem), .mapping = CLI::detail::trim_copy(mapping), .worst_case = true};
+}
+
 std::vector<Job> listed(const std::string& path) {
   std::ifstream file(path);
   if (!file) engine::reject("cannot read {}", path);
@@ -80,8 +85,21 @@ std::vector<Job> listed(const std::string& path) {
     if (line.empty() || line.starts_with('#')) continue;
     const size_t bar = std::min(line.find('|'), line.size());
     const std::string mapping = bar < line.size() ? line.substr(bar + 1) : "";
-    jobs.push_back({{CLI::detail::trim_copy(line.substr(0, bar)), CLI::detail::trim_copy(mapping)}});
+    jobs.push_back({given(line.substr(0, bar), mapping)});
   }
+  return jobs;
+}
+
+std::vector<Job> seeded(const Request& request, int count, Case (*draw)(uint64_t, int64_t)) {
+  std::vector<Job> jobs;
+  for (int seed = request.first(1); seed <= request.last(count); ++seed) jobs.push_back({draw(seed, 1 << 18)});
+  return jobs;
+}
+
+std::vector<Job> numbered(const Request& request, const std::vector<Case>& cases) {
+  const auto count = static_cast<int>(cases.size());
+  std::vector<Job> jobs;
+  for (int i = request.first(1); i <= std::min(request.last(count), count); ++i) jobs.push_back({cases[i - 1]});
   return jobs;
 }
 
@@ -90,20 +108,17 @@ std::vector<Job> named_sweep(const Request& request, const std::string& name) {
   if (name == "lengths") return every_length(request, 1024, {"fft", "rfft"});
   if (name == "trig")
     return every_length(request, 64, {"dct1", "dct2", "dct3", "dct4", "dst1", "dst2", "dst3", "dst4"});
-  const bool butterflies = name == "butterflies";
-  if (name != "random" && !butterflies)
-    engine::reject("'{}' is not a sweep, or has the wrong arguments: see --help", name);
-  std::vector<Job> jobs;
-  for (int seed = request.first(1); seed <= request.last(butterflies ? 200 : 500); ++seed) {
-    jobs.push_back({(butterflies ? random_butterfly_case : random_case)(seed, 1 << 18)});
-  }
-  return jobs;
+  if (name == "random") return seeded(request, 500, random_case);
+  if (name == "butterflies") return seeded(request, 200, random_butterfly_case);
+  if (name == "ntt") return numbered(request, ntt_cases());
+  if (name == "ntt-random") return seeded(request, 100, random_ntt_case);
+  engine::reject("'{}' is not a sweep, or has the wrong arguments: see --help", name);
 }
 
 std::vector<Job> all_jobs(const Request& request) {
   const std::vector<std::string>& words = request.words;
-  if (words[0] == "check" && words.size() == 2) return {{{words[1]}}};
-  if (words[0] == "check" && words.size() == 3) return {{{words[1], words[2]}}};
+  if (words[0] == "check" && words.size() == 2) return {{given(words[1], "")}};
+  if (words[0] == "check" && words.size() == 3) return {{given(words[1], words[2])}};
   if (words[0] == "list" && words.size() == 2) return listed(words[1]);
   std::vector<Job> jobs;
   for (const std::string& name : words) {
@@ -173,11 +188,12 @@ int main(int count, char** words) {
   CLI::App app("Checks many transforms against the reference, on all cores.");
   Request request;
   app.add_option("sweep", request.words,
-                 "Any of powers, lengths, trig, random and butterflies; or check PROBLEM [MAPPING]; or list FILE")
+                 "Any of powers, lengths, trig, random, butterflies, ntt and ntt-random; or check PROBLEM [MAPPING]; "
+                 "or list FILE")
       ->required();
   app.add_option("--device", request.device, "cuda, cuda:N, emulator or tiny (default: a GPU, else the emulator)");
   app.add_option("--shard", request.shard, "Run part i of n, written i/n")->delimiter('/');
-  app.add_option("--from", request.from, "The first power, length or seed");
+  app.add_option("--from", request.from, "The first power, length, seed or case");
   app.add_option("--to", request.to, "The last one")->check(CLI::NonNegativeNumber);
   app.add_option("--jobs", request.jobs, "Cases at a time")->check(CLI::Range(1, 1024))->capture_default_str();
   app.add_flag("-v,--verbose", request.verbose, "Print passing cases even when there are over 100");

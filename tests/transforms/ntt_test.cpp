@@ -1,0 +1,69 @@
+// Number-theoretic transforms against their definitions. Only a GPU runs all of ntt_cases() here.
+#include <fmt/core.h>
+
+#include "tests/support/expect.hpp"
+#include "tests/support/ntt_answers.hpp"
+#include "tests/transforms/ntt_cases.hpp"
+#include "tests/transforms/random_case.hpp"
+
+namespace wingbeat::testing {
+namespace {
+
+std::vector<Case> at_worst(std::vector<Case> cases) {
+  for (Case& one : cases) one.worst_case = true;
+  return cases;
+}
+
+TEST_SUITE_BEGIN("transforms");
+
+TEST_CASE("ntt agrees with other ecosystems' values") {
+  parallel_for(kNttAnswers.size(), [](size_t i) {
+    const NttAnswer& answer = kNttAnswers[i];
+    CHECK_MESSAGE(answer.is_in(run(make_plan(test_device(), answer.problem), answer.input())), answer.problem);
+  });
+}
+
+TEST_CASE("ntt is exact on extreme operands at each class's largest prime") {
+  std::vector<Case> cases;
+  for (const auto& [bits, modulus] : kClassPrimes) {
+    if (bits > 64) continue;
+    cases.push_back({fmt::format("ntt 128 u{} modulus={} negacyclic batch=5", bits <= 32 ? 32 : 64, modulus),
+                     "[16*8] columns=2 threads=32"});
+  }
+  expect_correct(at_worst(cases));
+}
+
+TEST_CASE("ntt keeps its orders and options across each kind of boundary") {
+  expect_correct(at_worst(
+      {{"ntt 256 u32 field=ml-kem batch=5"},
+       {"ntt 256 u32 field=ml-dsa batch=5 inverse inplace", "", true},
+       {"ntt 256 u64 modulus=576460756061519873,12289,65537 negacyclic oorder=reversed batch=2x3 inplace",
+        "[4*4+4*4] columns=8 threads=32 split=0"},
+       {"ntt 64 u32 field=babybear extend=4 coset=31 iorder=reversed batch=3 istride=3 idist=1 ostride=3 odist=1",
+        "[4*4|4*4] columns=8 threads=32"},
+       {"ntt 50 u256 field=bls12-381 pad inverse iorder=reversed scale=-2 batch=3", "[4*4+4] columns=4 threads=32",
+        true},
+       {"ntt 771 u64 field=goldilocks batch=2"},
+       {"ntt 12x10 u32 field=babybear inverse negacyclic batch=3"}}));
+}
+
+TEST_CASE("the checker fails an ntt that is wrong in one limb, or under another root") {
+  const engine::Plan plan = make_plan(test_device(), "ntt 64 u256 field=bn254");
+  const Values input = seeded_input(plan.blueprint().problem, 1);
+  Values output = run(plan, input);
+  expect_passed(judge(plan, input, output));
+  output.back() = carrying(engine::Scalar::u64, word_in(output.back()) ^ 1);
+  CHECK(judge(plan, input, output).error == 1);
+  CHECK(!judge(plan, input, run(make_plan(test_device(), "ntt 64 u256 field=bn254-halo2"), input)).passed());
+}
+
+TEST_CASE("the ntt sweep's cases and random ones match the reference") {
+  std::vector<Case> cases = on_gpu() ? ntt_cases() : std::vector<Case>{};
+  for (uint64_t seed = 1001; seed <= (on_gpu() ? 1040 : 1005); ++seed) cases.push_back(random_ntt_case(seed, 1 << 10));
+  expect_correct(cases);
+}
+
+TEST_SUITE_END();
+
+}  // namespace
+}  // namespace wingbeat::testing
