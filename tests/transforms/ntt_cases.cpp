@@ -12,7 +12,7 @@ using Cases = std::vector<Case>;
 
 std::vector<std::string> arithmetics(int word_bits, int prime_bits) {
   std::vector<std::string> names{"montgomery", "barrett"};
-  if (prime_bits < word_bits) names.emplace_back("shoup");
+  if (prime_bits != 32 && prime_bits != 64) names.emplace_back("shoup");
   if (word_bits == 64 && prime_bits <= 50) names.emplace_back("fp64");
   return names;
 }
@@ -55,6 +55,14 @@ void add_tiny_primes(Cases& cases) {
     for (const std::string& arithmetic : arithmetics(word, 9)) add(fmt::format("u{}", word), arithmetic);
   }
   add("u256", "montgomery");
+  // One kernel serves a whole list, so a tiny prime must survive the arithmetic that its large neighbour needs.
+  for (const auto& [bits, modulus] : kClassPrimes) {
+    if (bits != 31 && bits != 50 && bits != 64) continue;
+    for (const std::string& arithmetic : arithmetics(64, bits)) {
+      cases.push_back({fmt::format("ntt 64 u64 modulus=193,{} batch=38 inverse coset=5", modulus),
+                       "[8*8] columns=4 threads=32 arithmetic=" + arithmetic});
+    }
+  }
 }
 
 struct Boundary {
