@@ -4,6 +4,7 @@
 #include <cmath>
 #include <map>
 #include <mutex>
+#include <numeric>
 #include <utility>
 #include <vector>
 
@@ -75,17 +76,24 @@ struct Exponents {
   double count() const { return static_cast<double>(end) / static_cast<double>(step); }
 };
 
-// The least power of `first` over the exponents that are coprime to the order. `advance` takes one step.
+// Independent chains of products, so that the multiplier does not wait for its own result.
+constexpr int64_t kChains = 4;
+
+// The least power over the exponents that are coprime to the order. `powers` starts at the first kChains exponents, and
+// `advance` takes a power kChains steps on.
 template <class Value, class Advance>
-Value least_power(Value first, const Value& p, int64_t order, const Advance& advance) {
+Value least_power(std::array<Value, kChains> powers, const Value& p, int64_t order, const Advance& advance) {
   const Exponents exponents(order);
-  const std::vector<int64_t> primes = distinct_primes(order);
-  Value least = first;
-  Value power = first;
-  for (int64_t exponent = 1; exponent < exponents.end; exponent += exponents.step, power = advance(power)) {
-    const Value candidate = exponents.is_mirrored ? std::min<Value>(power, p - power) : power;
-    const auto divides = [&](int64_t prime) { return exponent % prime == 0; };
-    if (candidate < least && std::none_of(primes.begin(), primes.end(), divides)) least = candidate;
+  Value least = powers[0];
+  for (int64_t exponent = 1; exponent < exponents.end;) {
+    for (Value& power : powers) {
+      // Both comparisons nearly always fail, which keeps their branches predictable.
+      if ((power < least || (exponents.is_mirrored && power > p - least)) && std::gcd(exponent, order) == 1) {
+        least = exponents.is_mirrored ? std::min<Value>(power, p - power) : power;
+      }
+      power = advance(power);
+      exponent += exponents.step;
+    }
   }
   return least;
 }
@@ -232,13 +240,18 @@ Natural PrimeField::scan_for_root(int64_t order) const {
 
 Natural PrimeField::least_primitive_power(int64_t order) const {
   const Natural root = default_root(order);
-  const Natural step = montgomery_product(power(root, Exponents(order).step), r_squared_);
-  if (!is_one_limb_) {
-    return least_power(root, modulus_, order, [&](const Natural& x) { return montgomery_product(x, step); });
+  const int64_t step = Exponents(order).step;
+  const Natural leap = montgomery_product(power(root, kChains * step), r_squared_);
+  std::array<Natural, kChains> powers;
+  std::array<uint64_t, kChains> words{};
+  for (int64_t chain = 0; chain < kChains; ++chain) {
+    powers[chain] = power(root, 1 + chain * step);
+    words[chain] = powers[chain].limbs[0];
   }
   const uint64_t p = modulus_.limbs[0];
-  return least_power(root.limbs[0], p, order,
-                     [&](uint64_t x) { return word_product(x, step.limbs[0], p, word_inverse_); });
+  const auto word = [&](uint64_t x) { return word_product(x, leap.limbs[0], p, word_inverse_); };
+  const auto wide = [&](const Natural& x) { return montgomery_product(x, leap); };
+  return is_one_limb_ ? least_power(words, p, order, word) : least_power(powers, modulus_, order, wide);
 }
 
 double PrimeField::smallest_root_work(int64_t order) const {

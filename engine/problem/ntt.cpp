@@ -121,11 +121,11 @@ void check_root(const Problem& problem, const PrimeField& field, const Natural& 
   std::string found;
   Natural power = root;
   for (int twos = 0; twos < 62 && found.empty(); ++twos, power = field.multiply(power, power)) {
-    if (power == 1) found = fmt::format(", but {}", int64_t{1} << twos);
+    if (power == 1) found = fmt::format(", but order {}", int64_t{1} << twos);
   }
-  reject("root {} does not have order {}{} under {}{}: give a plain integer that has, such as {}, or leave root= out",
+  reject("root {} does not have order {}{} under {}{}: give one that has, not in Montgomery form, or leave root= out",
          to_text(root), order, problem.ntt.negacyclic ? " (twice the length, for negacyclic)" : "",
-         modulus_text(problem, field.modulus()), found, to_text(field.default_root(order)));
+         modulus_text(problem, field.modulus()), found);
 }
 
 void check_roots(const Problem& problem, const PrimeField& field, size_t modulus_index) {

@@ -4,6 +4,7 @@
 #include <locale>
 #include <thread>
 
+#include "engine/problem/fields.hpp"
 #include "engine/problem/problem.hpp"
 #include "tests/api/refusal.hpp"
 #include "tests/support/devices.hpp"
@@ -87,6 +88,27 @@ TEST_CASE("the builder spells the butterfly operators and their options") {
   expect_bad_request(
       [] { Problem(ProblemBuilder(Operator::hadamard, {4}, Type::f32).base_file("A \"b\".npy")).text(); },
       "cannot read 'A \"b\".npy'");
+}
+
+TEST_CASE("the builder spells an ntt, and the problem tells its moduli and roots") {
+  ProblemBuilder seal(Operator::ntt, {4}, Type::u64);
+  seal.batch(2).moduli({17, "0x61"}).smallest_root().negacyclic().output_order(Order::reversed).scale(UINT64_MAX);
+  CHECK(Problem(seal).text() ==
+        "ntt 4 u64 batch=2 modulus=17,97 root=smallest negacyclic oorder=reversed scale=18446744073709551615");
+  CHECK(Problem(seal).moduli() == std::vector<Limbs>{{17}, {97}});
+  CHECK(Problem(seal).roots() == std::vector<Limbs>{{2}, {33}});
+  CHECK(Problem(seal.moduli(std::vector<uint32_t>{97, 17}).roots({47, 8})).roots() == std::vector<Limbs>{{47}, {8}});
+
+  const Problem curve("ntt 8 u256 field=bls12-381");
+  ProblemBuilder wide(Operator::ntt, {4}, Type::u256);
+  wide.modulus(curve.moduli()[0]).root(curve.roots()[0]).extend(2).coset(7).input_order(Order::reversed).scale(-1);
+  expect_mention(Problem(wide).text(), " coset=7 extend=2 iorder=reversed scale=-1");
+  CHECK(Problem(wide).roots() == curve.roots());
+  CHECK(Problem(wide).output().bytes == 8 * 32);
+  CHECK(Problem("fft 8 f32").moduli().empty());
+  for (size_t field = 0; field < std::size(engine::kFieldPresets); ++field) {
+    CHECK(to_string(static_cast<Field>(field)) == engine::kFieldPresets[field].name);
+  }
 }
 
 TEST_CASE("a preview answers for a GPU that is not there") {

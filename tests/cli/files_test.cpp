@@ -8,6 +8,7 @@
 #include "tests/support/noise.hpp"
 #include "tests/support/scalars.hpp"
 #include "tools/cli/arrangement.hpp"
+#include "tools/cli/residues.hpp"
 
 namespace wingbeat::testing {
 namespace {
@@ -16,6 +17,13 @@ using npy::Shape;
 
 std::string arranged(const std::string& problem, const Shape& shape, const std::vector<int>& axes = {}) {
   return cli::arrange(cli::parse_for_file(problem), shape, axes).problem.text();
+}
+
+// `words` is the file's array in C order.
+void check_words(const std::string& problem, const Shape& shape, const std::vector<uint64_t>& words,
+                 const std::vector<int>& axes = {}) {
+  cli::check_reduced(cli::arrange(cli::parse_for_file(problem), shape, axes),
+                     reinterpret_cast<const std::byte*>(words.data()));
 }
 
 }  // namespace
@@ -112,6 +120,39 @@ TEST_CASE("a file that does not fit the problem is refused") {
   expect_bad_request([] { arranged("fft 8 f32", {8, 8}, {2}); }, "axis 2");
   expect_bad_request([] { arranged("fft 8 f32 istride=1", {8}, {0}); }, "istride");
   expect_bad_request([] { arranged("fft 8 f32 istride=2", {14}); }, "15 elements");
+}
+
+TEST_CASE("a list of moduli may take its batch from the file") {
+  CHECK(arranged("ntt 8 u32 modulus=17,97", {3, 2, 8}) == "ntt 8 u32 batch=6 modulus=17,97");
+  expect_bad_request([] { arranged("ntt 8 u32 modulus=17,97", {3, 8}); }, "the batch is 3");
+  expect_bad_request([] { arranged("ntt 8 u32 modulus=17,97 batch=0", {2, 8}); }, "batch=0 does not match");
+  expect_bad_request([] { arranged("ntt 8 u32 modulus=17,97 istride=1", {16}); }, "the batch is 1");
+  expect_bad_request([] { arranged("ntt 8 u32 modulus=17,97 root=2,2", {2, 8}); }, "root 2 does not have order 8");
+}
+
+TEST_CASE("u256 files have a last axis of limbs") {
+  CHECK(arranged("ntt 4 u256 field=bn254", {4, 3, 4}, {-2}) ==
+        "ntt 4 u256 batch=3 istride=3 idist=1 ostride=3 odist=1 field=bn254");
+  CHECK(cli::arrange(cli::parse_for_file("ntt 4 u256 field=bn254 ostride=2"), {4, 4}, {}).output.shape == Shape{7, 4});
+  expect_bad_request([] { arranged("ntt 8 u256 field=bn254", {8}); }, "last axis of 4");
+  expect_bad_request([] { arranged("ntt 4 u256 field=bn254", {4}); }, "not counting the file's last axis");
+}
+
+TEST_CASE("an unreduced value is refused by its place in the file") {
+  CHECK_NOTHROW(check_words("ntt 2 u64 modulus=97,17", {2, 2}, {96, 96, 16, 16}));
+  expect_bad_request(
+      [] {
+        check_words("ntt 2 u64 modulus=97,17", {2, 2}, {96, 96, 16, 16}, {0});
+      },
+      "element [0, 1] holds 96, which is not under its modulus, 17");
+  CHECK_NOTHROW(check_words("ntt 2 u64 modulus=17 istride=-2", {3}, {1, 99, 1}));
+  expect_bad_request([] { check_words("ntt 2 u64 modulus=17 istride=-2", {3}, {1, 99, 17}); }, "element [2] holds 17");
+  expect_bad_request(
+      [] {
+        check_words("ntt 2 u256 modulus=17", {2, 4}, {1, 0, 0, 0, 1, 0, 0, 16});
+      },
+      "element [1] holds 0x0000000000000010000");
+  CHECK_NOTHROW(check_words("ntt 2 u64 field=goldilocks", {2}, {UINT64_MAX, 0}));
 }
 
 TEST_SUITE_END();

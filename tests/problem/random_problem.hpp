@@ -42,7 +42,24 @@ class ProblemDraws {
     return text;
   }
 
-  engine::Problem legal_problem();
+  std::string ntt_text() {
+    const int64_t batch_axes = between(1, 3);
+    std::string text = fmt::format("ntt {} ", one_of({"1", "8", "6", "4x1", "1x3x4", "256"}));
+    text += one_of({"u32 modulus=7681", "u32 modulus=12289,0x1e01", "u64 modulus=7681,193,12289", "u32 field=ml-kem",
+                    "u32 field=ml-dsa", "u32 field=koalabear", "u64 field=goldilocks-plonky2", "u256 field=bn254"});
+    text += fmt::format(" batch={}", fmt::join(list(batch_axes, between(0, 9) == 0 ? 0 : 1, 3), "x"));
+    for (const char* option : {" inverse", " inplace", " pad", " norm=none", " negacyclic", " coset=7", " extend=2",
+                               " root=smallest", " iorder=reversed", " oorder=reversed"}) {
+      if (between(0, 4) == 0) text += option;
+    }
+    text += one_of({"", "", " scale=-1", " scale=0", " scale=3^161"});
+    for (const char side : {'i', 'o'}) {
+      if (between(0, 1) == 0) text += fmt::format(" {}dist={}", side, fmt::join(list(batch_axes, -999, 999), ","));
+    }
+    return text;
+  }
+
+  engine::Problem legal_problem(std::string (ProblemDraws::*draw)() = &ProblemDraws::text);
 
  private:
   std::string one_of(const std::vector<const char*>& choices) { return choices[random_() % choices.size()]; }
@@ -61,9 +78,9 @@ inline std::string refusal_of(std::string_view text) {
   }
 }
 
-inline engine::Problem ProblemDraws::legal_problem() {
+inline engine::Problem ProblemDraws::legal_problem(std::string (ProblemDraws::*draw)()) {
   for (;;) {
-    const std::string drawn = text();
+    const std::string drawn = (this->*draw)();
     if (refusal_of(drawn).empty()) return engine::parse_problem(drawn);
   }
 }

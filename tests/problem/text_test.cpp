@@ -24,6 +24,10 @@ const Pairs kSpellings{
     {"rfft 4x1018 f32 inplace istride=1020,1", "rfft 4x1018 f32 inplace"},
     {"dst1 3 bf16 batch=0 istride=-2^2", "dst1 3 bf16 batch=0 istride=-4"},
     {"fft 8 f32 batch=2 idist=2147483656", "fft 8 f32 batch=2 idist=2147483656"},
+    {"NTT 8 U32 Scale=-2^4 modulus = 0X11, +97 batch=0 root=0x2,33 iorder=natural coset=1 extend=1",
+     "ntt 8 u32 batch=0 modulus=17,97 root=2,33 scale=-16"},
+    {"ntt 2^30 u256 Field=BLS12-381 coset=10^40 negacyclic",
+     "ntt 1073741824 u256 field=bls12-381 negacyclic coset=1" + std::string(40, '0')},
     {"fft 2^30 f64 batch=2^28", "fft 1073741824 f64 batch=268435456"},
 };
 
@@ -57,7 +61,53 @@ const Pairs kRefusals{
     {"structured 8 f32 matrices=1,2,3,4;1,2,3,4", "each of the 3 stages"},
     {"structured 8 f32 matrices=1,2,2,4 inverse", "singular"},
     {"structured 8 f32 matrices=0.1,0.3,0.3,0.9 inverse", "singular"},
+    {"fft 8 u256", "for ntt alone"},
+    {"hadamard 8 u256", "for ntt alone"},
+    {"hadamard 8 u32 negacyclic", "'negacyclic' does not apply to hadamard"},
     {"ntt 8 u64", "ntt needs a prime"},
+    {"ntt 8 f64 modulus=17", "does not take f64"},
+    {"ntt 7 u32 field=babybear", "p - 1 = 2^27 * 3 * 5. Add pad"},
+    {"ntt 2^28 u32 field=babybear", "no root of order 268435456"},
+    {"ntt 16 u32 batch=2 modulus=97,17 negacyclic", "modulus 17 has no root of order 32"},
+    {"ntt 67 u32 modulus=269", "at least 132"},
+    {"ntt 29 u256 modulus=59", "primes over 13"},
+    {"ntt 8 u32 field=babybear root=440564289", "but order 134217728"},
+    {"ntt 8 u32 modulus=17 negacyclic root=2", "twice the length"},
+    {"ntt 12 u32 modulus=13 root=5", "does not have order 12"},
+    {"ntt 8 u32 modulus=17 root=0", "does not have order 8"},
+    {"ntt 8 u32 modulus=17 root=19", "not reduced"},
+    {"ntt 8 u32 batch=2 modulus=17,97 root=2", "one for each modulus"},
+    {"ntt 2^30 u64 field=goldilocks root=smallest", "takes too long"},
+    {"ntt 8 u32 modulus=1649", "not an odd prime"},
+    {"ntt 1 u32 modulus=2", "not an odd prime"},
+    {"ntt 1 u32 modulus=0", "not an odd prime"},
+    {"ntt 8 u32 batch=2 modulus=17,,97", "modulus= cannot be ''"},
+    {"ntt 8 u256 modulus=2^256", "at most 256 bits"},
+    {"ntt 8 u256 modulus=2^255", "the limit is 255"},
+    {"ntt 8 u32 field=goldilocks", "use u64"},
+    {"ntt 8 u64 field=bn254", "use u256"},
+    {"ntt 8 u32 batch=3 modulus=17,97", "a multiple of 2"},
+    {"ntt 8 u32 field=m31", "unknown field 'm31'"},
+    {"ntt 8 u32 field=babybear modulus=17", "not both"},
+    {"ntt 128 u32 field=ml-kem", "'ntt 256 u32'"},
+    {"ntt 256 u64 field=ml-dsa", "'ntt 256 u32'"},
+    {"ntt 256 u32 field=ml-kem oorder=natural", "'oorder' does not apply to field=ml-kem"},
+    {"ntt 8 u32 batch=2 modulus=97,17 coset=34", "zero under modulus 17"},
+    {"ntt 8 u32 modulus=17 extend=0", "extend= cannot be"},
+    {"ntt 8 u32 modulus=17 extend=2 inverse", "forward only"},
+    {"ntt 8 u32 modulus=17 extend=2 inplace", "extend= takes 8 to 16"},
+    {"ntt 2^30 u64 field=goldilocks extend=2", "past the limit"},
+    {"ntt 8 u64 field=goldilocks extend=2^62", "past the limit"},
+    {"ntt 2^28 u256 field=bn254 batch=2^30", "2^57"},
+    {"ntt 6 u32 modulus=97 oorder=reversed", "oorder=reversed needs power-of-two"},
+    {"ntt 6 u32 modulus=97 pad iorder=reversed", "6 is not one"},
+    {"ntt 8 u32 modulus=97 extend=3 iorder=reversed", "24 is not one"},
+    {"ntt 8 u32 modulus=17 iorder=bitrev", "unknown iorder"},
+    {"ntt 8 u32 modulus=17 norm=ortho", "use backward or none"},
+    {"ntt 8 u32 modulus=17 scale=-0.5", "scale= cannot be '-0.5'"},
+    {"ntt 8 u32 modulus=17 compute=u32", "'compute' does not apply to ntt"},
+    {"ntt 8 u32 modulus=17 round=stage", "'round' does not apply to ntt"},
+    {"ntt 8 u32 modulus=17 centered", "'centered' does not apply to ntt"},
     {"fft 8 float", "unknown type 'float'"},
     {"fft 8 f64x2", "'f64x2' is not implemented"},
     {"fft 0 f32", "at least 1"},
@@ -102,6 +152,10 @@ const Pairs kRefusals{
     {"fft 8 f32" + std::string(65536, ' '), "limit is 65536"},
 };
 
+Problem any_problem(ProblemDraws& draws) {
+  return draws.legal_problem(draws.between(0, 2) == 0 ? &ProblemDraws::ntt_text : &ProblemDraws::text);
+}
+
 }  // namespace
 
 TEST_SUITE_BEGIN("problem");
@@ -121,7 +175,7 @@ TEST_CASE("a refusal names its cause") {
 TEST_CASE("canonical text parses back to the same value") {
   ProblemDraws draws(1);
   for (int trial = 0; trial < 2000; ++trial) {
-    const Problem problem = draws.legal_problem();
+    const Problem problem = any_problem(draws);
     CAPTURE(to_text(problem));
     CHECK(parse_problem(to_text(problem)) == problem);
     CHECK(parse_problem(to_text(normalised(problem))) == normalised(problem));
@@ -133,7 +187,7 @@ TEST_CASE("damaged text is refused, or means what it prints") {
   ProblemDraws draws(2);
   int accepted = 0;
   for (int trial = 0; trial < 5000; ++trial) {
-    std::string text = to_text(draws.legal_problem());
+    std::string text = to_text(any_problem(draws));
     const int64_t position = draws.between(0, std::ssize(text) - 1);
     const int64_t removed = draws.between(0, 1);
     const int64_t repeats = draws.between(1, 2) == 1 ? 1 : 17;
