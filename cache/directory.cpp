@@ -17,7 +17,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr size_t kKeyDigits = 32;
-constexpr std::string_view kDraftSuffix = ".XXXXXX";
 constexpr std::chrono::hours kLongestWrite{1};
 constexpr int kSlackDivisor = 16;  // A full cache is listed once for each such part of its limit that is written.
 constexpr fs::perms kRead = fs::perms::group_read | fs::perms::others_read;
@@ -40,7 +39,7 @@ struct Contents {
 
 void add_if_ours(const fs::path& path, Contents& contents) {
   const std::string name = path.filename();
-  const bool is_draft = path.extension().native().size() == kDraftSuffix.size();
+  const bool is_draft = path.extension().native().starts_with(kDraftMark);
   const std::optional<Hash> key = key_in(is_draft ? path.stem().native() : name);
   if (!key) return;
   struct stat status {};

@@ -15,6 +15,7 @@
 namespace wingbeat::cache {
 
 inline constexpr const char* kEntrySuffix = ".wbc";
+inline constexpr const char* kDraftMark = ".draft-";  // It follows the name of an entry that is being written.
 
 // While a file of this name is in the directory, new entries are readable by everyone.
 inline constexpr const char* kSharedMarker = "wingbeat-shared";

@@ -137,7 +137,7 @@ bool Store::is_shared() const {
 
 // There is no fsync: a file that a crash cuts short fails its checksum.
 void Store::write_file(const std::filesystem::path& path, std::string_view bytes) const {
-  std::string temporary = path.string() + ".XXXXXX";
+  std::string temporary = path.string() + kDraftMark + "XXXXXX";
   const int descriptor = files_.mkostemp(temporary.data(), O_CLOEXEC);
   OpenFile file(descriptor, files_);
   try {

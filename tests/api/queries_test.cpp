@@ -139,6 +139,13 @@ TEST_CASE("bad options are refused when the plan is made") {
   expect_bad_request([&] { Plan::preview(problem, Options().architecture("hopper")); }, "hopper");
   expect_bad_request([&] { Plan::preview(problem, Options().architecture("90").device("cuda")); }, "choose one");
   expect_bad_request([&] { Plan::preview(problem, Options().architecture("90").mapping("fastest")); }, "fastest");
+  const auto expect_policy_refused = [&](Options& options, const char* cause) {
+    expect_bad_request([&] { Plan(problem, options.device("emulator")); }, cause);
+  };
+  expect_policy_refused(Options().policy("patient"), "'patient' is not a policy");
+  expect_policy_refused(Options().policy("explicit"), "needs a mapping");
+  expect_policy_refused(Options().policy("measure").mapping("[8]"), "choose one");
+  expect_policy_refused(Options().policy("measure").time_budget(-1), "seconds");
   expect_bad_request([&] { Problem(std::string("fft 8 f32\0 inverse", 18)); }, "null character");
 }
 

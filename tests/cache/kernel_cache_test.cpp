@@ -4,7 +4,9 @@
 
 #include <array>
 #include <csignal>
+#include <future>
 #include <set>
+#include <thread>
 
 #include "engine/device/cuda/nvrtc.hpp"
 #include "tests/cache/sandbox.hpp"
@@ -39,11 +41,12 @@ struct Counting : CacheSandbox {
   int made = 0;
 };
 
-pid_t compile_in_child(bool dies) {
+pid_t compile_in_child(bool stops) {
   const pid_t child = fork();
   if (child != 0) return child;
+  alarm(60);  // A wait for another process or thread becomes a failure.
   Recipe recipe = cubin_recipe(kSource, 90);
-  if (dies) recipe.compile = [] { return std::to_string(raise(SIGKILL)); };
+  if (stops) recipe.compile = [] { return std::to_string(raise(SIGSTOP)); };
   try {
     load_through_cache(recipe, [](const std::string& cubin) {
       if (!cubin.starts_with("\177ELF")) _exit(1);
@@ -143,18 +146,62 @@ TEST_CASE_FIXTURE(CacheSandbox, "what NVRTC cannot compile is explained, and not
 
 TEST_CASE_FIXTURE(CacheSandbox, "sixteen processes start cold, and one is killed while compiling") {
   int status = 0;
-  // The others must find the cache as the victim left it.
-  waitpid(compile_in_child(true), &status, 0);
-  CHECK(WIFSIGNALED(status));
+  const pid_t victim = compile_in_child(true);
+  waitpid(victim, &status, WUNTRACED);
+  REQUIRE(WIFSTOPPED(status));
   std::array<pid_t, 15> children{};
   for (pid_t& child : children) child = compile_in_child(false);
   for (const pid_t child : children) {
     CHECK(waitpid(child, &status, 0) == child);
     CHECK(status == 0);
+    if (child == children[0]) kill(victim, SIGKILL);
   }
+  waitpid(victim, &status, 0);
+  CHECK(WIFSIGNALED(status));
   CHECK(files().size() == 1);
   compile_cubin(kSource, 90);
   CHECK(compiles == 0);
+}
+
+TEST_CASE_FIXTURE(CacheSandbox, "threads that miss together share one compile, even with the cache off") {
+  constexpr int kThreads = 8;
+  mode_variable.set("off");
+  const CacheCounters before = cache_counters();
+  const auto compile_once_all_have_missed = [&] {
+    while (cache_counters().misses < before.misses + kThreads) std::this_thread::yield();
+    return "binary";
+  };
+  const Recipe recipe{{"kernel", {1, 2}}, [] { return "version"; }, compile_once_all_have_missed};
+  std::array<std::string, kThreads> loaded;
+  std::vector<std::future<void>> threads;
+  threads.reserve(kThreads);
+  for (std::string& result : loaded) {
+    const BinaryLoader load = [&result](const std::string& binary) { result = binary; };
+    threads.push_back(std::async(std::launch::async, [&recipe, load] { load_through_cache(recipe, load); }));
+  }
+  for (auto& thread : threads) thread.get();
+  for (const std::string& result : loaded) CHECK(result == "binary");
+  CHECK(cache_counters().compiles == before.compiles + 1);
+  CHECK(cache_counters().hits == before.hits);
+  CHECK(cache_counters().compile_seconds > before.compile_seconds);
+}
+
+TEST_CASE_FIXTURE(CacheSandbox, "a child forked during another thread's compile does not wait for it") {
+  std::promise<void> started;
+  std::promise<void> released;
+  Recipe recipe = cubin_recipe(kSource, 90);
+  recipe.compile = [&] {
+    started.set_value();
+    released.get_future().wait();
+    return "binary";
+  };
+  std::thread compiling([&] { load_through_cache(recipe, [](const std::string&) {}); });
+  started.get_future().wait();
+  int status = -1;
+  waitpid(compile_in_child(false), &status, 0);
+  released.set_value();
+  compiling.join();
+  CHECK(status == 0);
 }
 
 TEST_SUITE_END();

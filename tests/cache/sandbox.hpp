@@ -5,6 +5,7 @@
 
 #include <cstdlib>
 #include <filesystem>
+#include <mutex>
 #include <optional>
 #include <string>
 #include <vector>
@@ -36,6 +37,7 @@ class ScopedVariable {
 struct CacheSandbox {
   CacheSandbox() {
     engine::set_log_callback([this](engine::LogLevel level, const std::string& text) {
+      const std::lock_guard lock(logging);
       if (level == engine::LogLevel::warning) warnings += text + "\n";
       compiles += text.starts_with("compiling ") ? 1 : 0;
     });
@@ -53,6 +55,7 @@ struct CacheSandbox {
   std::filesystem::path directory = scratch.path() / "caches" / "wingbeat";
   ScopedVariable directory_variable{"WINGBEAT_CACHE_DIR", directory.c_str()};
   ScopedVariable mode_variable{"WINGBEAT_CACHE", nullptr};
+  std::mutex logging;
   std::string warnings;
   int compiles = 0;
 };

@@ -5,6 +5,7 @@
 #include <numeric>
 #include <random>
 
+#include "cache/directory.hpp"
 #include "tests/cache/sandbox.hpp"
 
 namespace wingbeat::testing {
@@ -48,6 +49,10 @@ cache::FileSystem unreliable_files() {
 struct StoreFixture : CacheSandbox {
   cache::Store store(Mode mode = Mode::readwrite, cache::FileSystem calls = {}) {
     return {{directory, mode}, [this](const std::string& fault) { faults += fault; }, calls};
+  }
+
+  static void make_old(const fs::path& path, int hours) {
+    fs::last_write_time(path, fs::file_time_type::clock::now() - std::chrono::hours(hours));
   }
 
   std::string faults;
@@ -167,6 +172,81 @@ TEST_CASE_FIXTURE(CacheSandbox, "the environment chooses the directory and the m
   mode_variable.set("frzen");
   CHECK(cache::settings_from_environment().mode == Mode::readonly);
   check_mentions(cache::settings_from_environment().complaint, "'frzen'");
+}
+
+TEST_CASE("a size reads as people write it, and prints so that it reads back no smaller") {
+  for (const char* text : {"2G", "2g", "2GB", "2 GiB", "2Gi", "2048M", "2.0G", " 2G\r", "2147483648", "2147483648B"}) {
+    CHECK_MESSAGE(cache::parse_size(text) == int64_t{2} << 30, text);
+  }
+  CHECK(cache::parse_size("1.5k") == 1536);
+  CHECK(cache::parse_size("None") == cache::kNoLimit);
+  CHECK(cache::parse_size("99999999999T") == cache::kNoLimit);
+  for (const char* text : {"", "G", "-1G", "1,5G", "2X", "2GG", "2ib", "inf", "nan", "1e9"}) {
+    CHECK_MESSAGE(!cache::parse_size(text), text);
+  }
+  std::mt19937_64 random(2);
+  for (int trial = 0; trial < 1000; ++trial) {
+    const auto bytes = static_cast<int64_t>(random() >> (16 + random() % 48));
+    const int64_t back = cache::parse_size(cache::size_text(bytes)).value_or(-1);
+    CHECK((back >= bytes && back <= bytes + bytes / 10));
+  }
+}
+
+TEST_CASE_FIXTURE(CacheSandbox, "a misspelt limit evicts nothing") {
+  const ScopedVariable limit("WINGBEAT_CACHE_LIMIT", "2 gigs");
+  CHECK(cache::settings_from_environment().limit == cache::kNoLimit);
+  check_mentions(cache::settings_from_environment().complaint, "'2 gigs'");
+}
+
+TEST_CASE_FIXTURE(StoreFixture, "the least recently used entry goes first, and only readwrite counts as a use") {
+  const auto key = [](uint64_t number) { return cache::Key{"entry", {number, 0}}; };
+  const int64_t size = std::ssize(encode(kEntry, {}));
+  const cache::Store limited({.directory = directory, .limit = 3 * size + size / 2}, {});
+  for (const int number : {0, 1, 2}) {
+    limited.publish(key(number), kEntry);
+    make_old(limited.path_of(key(number)), 9 - number);
+  }
+  CHECK(limited.find(key(0)));
+  CHECK(store(Mode::readonly).find(key(1)));
+  limited.publish(key(3), kEntry);
+  for (const int number : {0, 1, 2, 3}) CHECK(fs::exists(limited.path_of(key(number))) == (number != 1));
+}
+
+TEST_CASE_FIXTURE(StoreFixture, "no run of writes leaves the cache over its limit, or evicts the latest") {
+  constexpr int64_t kLimit = 20000;
+  const cache::Store limited({.directory = directory, .limit = kLimit}, {});
+  std::mt19937 random(3);
+  for (int age = 200; age > 0; --age) {
+    const cache::Key key{"entry", {random() % 100, 0}};
+    limited.publish(key, {"", std::string(random() % 2000, 'x')});
+    REQUIRE(fs::exists(limited.path_of(key)));
+    make_old(limited.path_of(key), age);
+    CHECK(total_bytes(cache::list_entries(directory)) <= kLimit);
+  }
+  CHECK(total_bytes(cache::list_entries(directory)) > kLimit * 3 / 4);
+}
+
+TEST_CASE_FIXTURE(StoreFixture, "clearing removes entries and dead drafts, and no file of the user's") {
+  store().publish(kKey, kEntry);
+  const std::string entry = store().path_of(kKey);
+  const std::vector<fs::path> kept{directory / "notes.wbc", directory / ("photo-" + to_hex(kKey.hash)),
+                                   directory / "tuning.json", entry + ".bak", entry + ".backup"};
+  for (const fs::path& path : kept) make_old(scratch.write(path, "mine"), 2);
+  make_old(scratch.write(entry + ".draft-a1B2c3", ""), 2);
+  scratch.write(entry + ".draft-d4E5f6", "still being written");
+  CHECK(cache::clear(directory).size() == 1);
+  for (const fs::path& path : kept) CHECK(fs::exists(path));
+  CHECK(fs::exists(entry + ".draft-d4E5f6"));
+  CHECK(files().size() == kept.size() + 1);
+}
+
+TEST_CASE_FIXTURE(StoreFixture, "an entry of a later format is told from a damaged one") {
+  store().publish(kKey, kEntry);
+  CHECK(inspect(cache::list_entries(directory).at(0)).producer == kEntry.producer);
+  scratch.write(store().path_of(kKey), encode(kEntry, kKey.hash).replace(8, 1, "\2"));
+  CHECK(inspect(cache::list_entries(directory).at(0)).condition == cache::Condition::other_format);
+  CHECK(!store().find(kKey));
+  check_mentions(faults, "another version's format");
 }
 
 TEST_SUITE_END();

@@ -100,7 +100,9 @@ CUresult cuLaunchKernel(CUfunction, unsigned, unsigned, unsigned, unsigned, unsi
   return enqueue("launch");
 }
 
-CUresult cuMemAlloc(CUdeviceptr*, size_t size) {
+CUresult cuMemAlloc(CUdeviceptr* address, size_t size) {
+  static CUdeviceptr last = 0;
+  *address = last += CUdeviceptr{1} << 30;
   return size >> 30 != 0 ? CUDA_ERROR_OUT_OF_MEMORY : set_up("allocate", 1);
 }
 CUresult cuMemFree(CUdeviceptr) { return set_up("free", -1); }
