@@ -82,7 +82,12 @@ void load_frozen(const std::optional<cache::Entry>& entry, const std::string& pa
          "WINGBEAT_CACHE=readwrite",
          path);
   }
-  load(entry->bytes);
+  try {
+    load(entry->bytes);
+  } catch (const Error& error) {
+    ++counted.misses;
+    fail(error.fault(), "cannot use {}, and the cache is frozen: {}", path, error.what());
+  }
   count_hit(path);
 }
 

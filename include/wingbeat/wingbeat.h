@@ -42,7 +42,7 @@ typedef int32_t wingbeat_status;
 enum {
   WINGBEAT_SUCCESS = 0,
   WINGBEAT_BAD_REQUEST = 1,       /* The problem, the mapping or an argument is wrong. Nothing was enqueued. */
-  WINGBEAT_UNAVAILABLE = 2,       /* No driver, GPU or compiler, or one that is too old. */
+  WINGBEAT_UNAVAILABLE = 2,       /* A driver, GPU, compiler or cache is missing, too old or unusable. */
   WINGBEAT_OUT_OF_MEMORY = 3,     /* On the host or the device. */
   WINGBEAT_COMPILATION_ERROR = 4, /* A compiler rejected a kernel. */
   WINGBEAT_DEVICE_ERROR = 5,      /* The driver reported an error, or the emulator caught a kernel misbehaving. */
