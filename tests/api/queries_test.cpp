@@ -145,7 +145,7 @@ TEST_CASE("bad options are refused when the plan is made") {
   expect_policy_refused(Options().policy("patient"), "'patient' is not a policy");
   expect_policy_refused(Options().policy("explicit"), "needs a mapping");
   expect_policy_refused(Options().policy("measure").mapping("[8]"), "choose one");
-  expect_policy_refused(Options().policy("measure").time_budget(-1), "seconds");
+  expect_policy_refused(Options().policy("measure").time_budget(-1), "more than 0");
   expect_bad_request([&] { Problem(std::string("fft 8 f32\0 inverse", 18)); }, "null character");
 }
 

@@ -166,10 +166,11 @@ TEST_CASE_FIXTURE(Manifests, "a cache warmed in one locale is hit in another") {
   const size_t entries = files().size();
   const std::string definition =
       scratch.write("comma.txt", "LC_NUMERIC\ndecimal_point \",\"\nthousands_sep \".\"\ngrouping 3\nEND LC_NUMERIC\n");
-  std::system(fmt::format("localedef -c -i '{0}' '{0}.locale' >/dev/null 2>&1", definition).c_str());
+  std::system(
+      fmt::format("localedef -c -i '{}' '{}/comma' >/dev/null 2>&1", definition, scratch.path().string()).c_str());
   const ScopedVariable locales("LOCPATH", scratch.path().c_str());
   const std::locale previous = std::locale::global(std::locale(std::locale::classic(), new GermanNumbers));
-  WARN_MESSAGE(std::setlocale(LC_NUMERIC, "comma.txt.locale"), "without localedef, only the C++ locale changes");
+  WARN_MESSAGE(std::setlocale(LC_NUMERIC, "comma"), "without localedef, only the C++ locale changes");
   CHECK_NOTHROW(warm_and_record());
   std::locale::global(previous);
   CHECK(compiles == 1);

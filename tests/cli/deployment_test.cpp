@@ -153,7 +153,7 @@ TEST_CASE_FIXTURE(Deployment, "warming makes room for its output, or fails if th
   expect_mention(output_of(fmt::format("wingbeat cache prune --limit {}", needed - 1)), "removed 1 entry");
   expect_mention(output_of("wingbeat cache clear"), ": 0 entries");
   const std::string full = fmt::format("WINGBEAT_TEST_CALL=write WINGBEAT_TEST_ERRNO={}", ENOSPC);
-  expect_failure("echo 'fft 4 f64 @ [4]' |" + kWatched + full + " wingbeat warm /dev/stdin --arch sm_90", 1,
+  expect_failure("echo 'fft 4 f64 @ [4] threads=32' |" + kWatched + full + " wingbeat warm /dev/stdin --arch sm_90", 1,
                  "No space");
 }
 

@@ -1,8 +1,8 @@
-// The C++ header as C++17.
+// The C++ headers as C++17.
 #include <complex>
 #include <cstdlib>
 #include <vector>
-#include <wingbeat/wingbeat.hpp>
+#include <wingbeat/deployment.hpp>
 
 namespace {
 
@@ -26,5 +26,6 @@ int main() {
       wingbeat::ProblemBuilder(wingbeat::Operator::fft, {2}, wingbeat::Type::f64).batch(2).inverse());
   Values output(4);
   make_plan(problem).execute_host(Values{1, 3, {0, 2}, 4}, output);
+  if (wingbeat::counters().hits + wingbeat::counters().compiles != 1) return 1;
   return output == Values{2, -1, {2, 1}, {-2, 1}} ? 0 : 1;
 }
