@@ -1,8 +1,9 @@
-"""Runs the wingbeat command on files that NumPy wrote, and holds the results to numpy.fft."""
+"""Runs the wingbeat command on files that NumPy wrote, and holds the results to numpy.fft and big integers."""
 
 from __future__ import annotations
 
 import os
+import random
 import subprocess
 import sys
 import tempfile
@@ -49,6 +50,69 @@ def pairs(*shape: int) -> NDArray[Any]:
     parts = real(2, *shape)
     result: NDArray[Any] = parts[0] + 1j * parts[1]
     return result
+
+
+GOLDILOCKS = 2**64 - 2**32 + 1
+BABYBEAR = 15 * 2**27 + 1
+BN254 = 0x30644E72E131A029B85045B68181585D2833E84879B9709143E1F593F0000001
+
+
+def residues(count: int, bound: int) -> list[int]:
+    draws = random.Random(bound)
+    return [bound - 1] + [draws.randrange(bound) for _ in range(count - 1)]
+
+
+def evaluate(coefficients: list[int], points: list[int], prime: int) -> list[int]:
+    return [sum(c * pow(x, j, prime) for j, c in enumerate(coefficients)) % prime for x in points]
+
+
+def powers(root: int, count: int, prime: int, shift: int = 1) -> list[int]:
+    return [shift * pow(root, k, prime) % prime for k in range(count)]
+
+
+def bit_reversed(values: list[int]) -> list[int]:
+    return values if len(values) == 1 else bit_reversed(values[::2]) + bit_reversed(values[1::2])
+
+
+def limbs(rows: list[list[int]]) -> NDArray[Any]:
+    return np.array([[[x >> 64 * limb & 2**64 - 1 for limb in range(4)] for x in row] for row in rows], np.uint64)
+
+
+class AgainstIntegers(unittest.TestCase):
+    def test_goldilocks_takes_any_word(self) -> None:
+        x = residues(64, 2**64)
+        points = powers(pow(1753635133440165772, 2**26, GOLDILOCKS), 64, GOLDILOCKS)
+        result = run("ntt 64 u64 field=goldilocks", np.array(x, ">u8"))
+        self.assertEqual(result.tolist(), evaluate(x, points, GOLDILOCKS))
+
+    def test_seal_rows_take_their_primes_in_turn(self) -> None:
+        primes = [193, 257] * 2
+        rows = [residues(16, prime - row) for row, prime in enumerate(primes)]
+        result = run("ntt 16 u64 modulus=193,257 negacyclic root=smallest oorder=reversed", np.array(rows, np.int16))
+        for row, prime, actual in zip(rows, primes, result.tolist(), strict=True):
+            psi = next(x for x in range(prime) if pow(x, 16, prime) == prime - 1)
+            self.assertEqual(actual, bit_reversed(evaluate(row, powers(psi**2, 16, prime, psi), prime)))
+
+    def test_columns_extend_onto_a_coset(self) -> None:
+        matrix = np.array(residues(24, BABYBEAR)).reshape(8, 3)
+        points = bit_reversed(powers(pow(440564289, 2**23, BABYBEAR), 16, BABYBEAR, 31))
+        result = run("ntt 8 u32 field=babybear extend=2 coset=31 oorder=reversed", matrix, "--axes", "0")
+        self.assertEqual(result.dtype, np.uint32)
+        self.assertEqual(result.T.tolist(), [evaluate(column, points, BABYBEAR) for column in matrix.T.tolist()])
+
+    def test_ml_kem_gives_the_remainders_of_fips_203(self) -> None:
+        x = residues(256, 3329)
+        points = bit_reversed(powers(17**2, 128, 3329, 17))
+        expected = np.array([evaluate(x[::2], points, 3329), evaluate(x[1::2], points, 3329)]).T.ravel()
+        self.assertEqual(run("ntt 256 u32 field=ml-kem", np.array(x, np.uint16)).tolist(), expected.tolist())
+        self.assertEqual(run("ntt 256 u32 field=ml-kem inverse", expected).tolist(), x)
+
+    def test_u256_limbs_along_another_axis_in_fortran_order(self) -> None:
+        columns = [residues(8, BN254 - column) for column in range(3)]
+        points = powers(pow(5, (BN254 - 1) // 8, BN254), 8, BN254)
+        expected = [[-value % BN254 for value in evaluate(column, points, BN254)] for column in columns]
+        result = run("ntt 8 u256 field=bn254 scale=-1", np.asfortranarray(limbs(columns).swapaxes(0, 1)), "--axes", "0")
+        self.assertEqual(result.swapaxes(0, 1).tolist(), limbs(expected).tolist())
 
 
 class AgainstNumpy(unittest.TestCase):

@@ -152,7 +152,7 @@ TEST_CASE("an unreduced value is refused by its place in the file") {
         check_words("ntt 2 u256 modulus=17", {2, 4}, {1, 0, 0, 0, 1, 0, 0, 16});
       },
       "element [1] holds 0x0000000000000010000");
-  CHECK_NOTHROW(check_words("ntt 2 u64 field=goldilocks", {2}, {UINT64_MAX, 0}));
+  CHECK_NOTHROW(check_words("ntt 1 u64 modulus=17,0xffffffff00000001", {2, 1}, {16, UINT64_MAX}));
 }
 
 TEST_SUITE_END();

@@ -42,10 +42,11 @@ void check_reduced(const Arrangement& arrangement, const std::byte* input_buffer
   const Problem& problem = arrangement.problem;
   const std::vector<Limbs> moduli = problem.moduli();
   const Layout layout = problem.input();
-  if (moduli.empty() || (problem.type_name() == "u64" && moduli == std::vector{kGoldilocks})) return;
+  if (moduli.empty()) return;
   size_t row = 0;
   for_each_offset(problem.batch(), layout.distances, 0, [&](int64_t start) {
     const Limbs& modulus = moduli[row++ % moduli.size()];
+    if (modulus == kGoldilocks && layout.element_bytes == sizeof(uint64_t)) return;
     for_each_offset(layout.shape, layout.strides, start, [&](int64_t element) {
       const int64_t byte = arrangement.input.pointer_offset + element * layout.element_bytes;
       Limbs value{};
