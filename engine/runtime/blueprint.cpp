@@ -49,8 +49,10 @@ std::string_view name_of(MappingOrigin origin) {
 }
 
 Choice default_choice(Mapping mapping, const DeviceSpec& spec) {
-  return {std::move(mapping), MappingOrigin::model,
-          fmt::format("the cost model for sm_{} found none quicker", spec.architecture)};
+  const bool is_calibrated = machine_for(spec).is_calibrated;
+  return {std::move(mapping), is_calibrated ? MappingOrigin::calibration : MappingOrigin::model,
+          fmt::format("the cost model, {}calibrated for sm_{}, found none quicker",
+                      is_calibrated ? "" : "which is not ", spec.architecture)};
 }
 
 Blueprint make_blueprint(const Problem& problem, const Problem& form, const DeviceSpec& spec, const Choice& choice) {

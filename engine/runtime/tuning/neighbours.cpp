@@ -38,6 +38,8 @@ class Variations {
   void vary_twiddles(size_t pass) {
     Twiddles& twiddles = add(true).passes[pass].twiddles;
     twiddles = twiddles == Twiddles::table ? Twiddles::powers : Twiddles::table;
+    const int split = mapping_.passes[pass].split;
+    for (const int kib : {split * 8, split / 8}) add(true).passes[pass].split = kib;
   }
 
   std::vector<Neighbour> take() {

@@ -1,29 +1,40 @@
 #include "engine/runtime/tuning/notes.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <utility>
 
 #include "engine/common/error.hpp"
-#include "engine/math/prime_field.hpp"
+#include "engine/math/integers.hpp"
+#include "engine/plan/field.hpp"
 #include "engine/plan/schedule.hpp"
 #include "engine/plan/search.hpp"
+#include "engine/problem/ntt.hpp"
 #include "engine/problem/validate.hpp"
 
 namespace wingbeat::engine {
 namespace {
 
-// What is left of the residues: how many moduli there are, how wide they are, and whether there is a coset.
-std::string take_field(NttOptions& ntt) {
-  if (ntt.moduli.empty()) return "";
-  const Natural widest = *std::max_element(ntt.moduli.begin(), ntt.moduli.end());
-  const std::string width = widest == kGoldilocks ? "goldilocks" : fmt::format("{}-bit", widest.bits());
-  std::string text = fmt::format(" moduli={}x{}{}", ntt.moduli.size(), width, ntt.coset != 1 ? " coset" : "");
-  ntt = {.negacyclic = ntt.negacyclic,
-         .extend = ntt.extend,
-         .input_order = ntt.input_order,
-         .output_order = ntt.output_order};
+// Leaves of the residues only what a kernel knows: how many moduli there are, their class, and whether there is a
+// twist.
+std::string take_field(Problem& form) {
+  if (form.op != Operator::ntt) return "";
+  std::vector<std::string_view> arithmetics;
+  for (const Arithmetic arithmetic : suitable_arithmetics(form)) arithmetics.push_back(name_of(arithmetic));
+  std::sort(arithmetics.begin(), arithmetics.end());
+  const Field field = field_for(form, Arithmetic::montgomery);
+  std::string text = fmt::format("{} moduli={} word={} headroom={}{} arithmetic={}", is_twisted(form) ? " twisted" : "",
+                                 form.ntt.moduli.size(), name_of(field.word), field.headroom,
+                                 field.takes_any_word ? " unreduced" : "", fmt::join(arithmetics, ","));
+  // Which lengths Bluestein's algorithm can pad to depends on the very primes.
+  const bool is_rough = std::any_of(form.axes.begin(), form.axes.end(), [&](const Axis& axis) {
+    return largest_prime_factor((form.pad ? 1 : axis.length) * form.ntt.extend) > 7;
+  });
+  form.ntt = {.moduli = is_rough ? form.ntt.moduli : std::vector<Natural>{},
+              .extend = form.ntt.extend,
+              .input_order = form.ntt.input_order,
+              .output_order = form.ntt.output_order};
   return text;
 }
 
@@ -42,7 +53,7 @@ std::string key_text(Problem form) {
   // Only the orthogonal cosine and sine transforms, which weight their ends, have more of a norm than a scale.
   const bool weights_ends = form.norm == Norm::ortho && form.op >= Operator::dct1 && form.op <= Operator::dst4;
   if (!weights_ends) form.norm = Norm::backward;
-  const std::string taken = take_base_file(form.base) + take_field(form.ntt);
+  const std::string taken = take_base_file(form.base) + take_field(form);
   return to_text(form) + taken;
 }
 

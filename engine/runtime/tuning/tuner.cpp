@@ -84,7 +84,7 @@ class Contest {
     const auto other = std::find_if(ranked_.begin(), ranked_.end(),
                                     [&](const Mapping& mapping) { return mapping.formula != ranked_[0].formula; });
     if (other != ranked_.end()) std::rotate(ranked_.begin() + 1, other, other + 1);
-    start({ranked_[0]});
+    if (!start_ranked() || next_rank_ != 0) fail(Fault::internal, "the default mapping is not valid");
     if (options_.incumbent.empty()) return;
     if (const Mapping incumbent = parse_mapping(options_.incumbent); is_new(incumbent)) start({incumbent});
   }
@@ -93,12 +93,18 @@ class Contest {
     return std::any_of(entrants_.begin(), entrants_.end(), [](const Entrant& e) { return e.loading.valid(); });
   }
 
-  // Each mapping is offered once, and must pass the validator.
+  // A mapping must pass the validator, and differ from the earlier ones in its kernels or their arguments.
   bool is_new(const Mapping& mapping) {
     if (!offered_.insert(to_text(mapping)).second) return false;
     try {
-      lower(form_, mapping, device_->spec());
-      return true;
+      const Blueprint blueprint = make_blueprint(form_, form_, device_->spec(), {mapping});
+      std::string effect;
+      for (size_t l = 0; l < blueprint.kernels.size(); ++l) {
+        const LaunchGeometry& grid = blueprint.geometry.launches[l];
+        effect +=
+            fmt::format("{}{} {} {}\n", blueprint.kernels[l].text, grid.ahead, grid.pipeline.lag, grid.pipeline.slots);
+      }
+      return effects_.insert(std::move(effect)).second;
     } catch (const Error& error) {
       if (error.fault() != Fault::bad_request) throw;
       return false;
@@ -107,7 +113,6 @@ class Contest {
 
   void start(const Neighbour& candidate) {
     Entrant& entrant = entrants_.emplace_back(Entrant{candidate, {to_text(candidate.mapping)}});
-    offered_.insert(entrant.trial.mapping);
     entrant.loading = std::async(std::launch::async, [this, mapping = candidate.mapping] {
       const Clock::time_point begun = Clock::now();
       auto plan = std::make_unique<Plan>(load_candidate(device_, form_, mapping));
@@ -272,6 +277,7 @@ class Contest {
   std::vector<Mapping> ranked_;
   size_t next_rank_ = 0;
   std::set<std::string> offered_;
+  std::set<std::string> effects_;
   std::deque<Entrant> entrants_;  // Last, because destroying it waits for threads that read the rest.
 };
 
