@@ -3,6 +3,7 @@
 
 #include "codelets/boundary.hpp"
 #include "codelets/fields/float_field.hpp"
+#include "codelets/fields/integer_field.hpp"
 #include "codelets/fields/steps.hpp"
 #include "codelets/fields/wide_montgomery.hpp"
 #include "codelets/transfer.hpp"

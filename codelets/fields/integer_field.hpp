@@ -1,112 +1,93 @@
-// A prime field in machine words, reduced only when it must be.
+// Prime fields in machine words. Every field reduces only when it must, and counts bounds in multiples of p:
 //
-// Each value carries a bound. Once loops are unrolled the bounds are constants, so they cost nothing and the compiler
-// keeps just the reductions that they call for.
+//   kHeadroom               the largest bound that a value may have
+//   times(a, w)             takes any value, and leaves kSmall
+//   butterfly(a, b)         takes b up to kSmall, and leaves both at a's bound plus kSmall
+//   shrink<kFrom, kTo>(a)   lowers a bound. The cheapest step down from the headroom leads to kShrunk
+//   from_caller, to_caller  convert from and to a word under p
 #pragma once
 
 #include "codelets/fields/multipliers.hpp"
 
 namespace wb {
 
-// How far a value is reduced while it is in memory.
-enum class Form {
-  callers,  // Under p.
-  product,  // No larger than a multiplication leaves it.
-  any,
-};
-
-template <class Number>
-struct Bounded {
-  Number number;
-  int bound;
-};
-
-// Shrinks a and b until their sum and difference fit. A shrunk value takes half the headroom at most.
-template <class Field, class Value>
-WB_INLINE void make_room(const Field& field, Value& a, Value& b) {
-  const bool shrinks_a = a.bound >= b.bound;
-  if (a.bound + b.bound > Field::kHeadroom && shrinks_a) a = field.shrink(a);
-  if (a.bound + b.bound > Field::kHeadroom && b.bound >= a.bound) b = field.shrink(b);
-  if (a.bound + b.bound > Field::kHeadroom) a = field.shrink(a);
-}
-
 // Values are under bound * p, and kHeadroomMultiple * p fits the word.
 template <class Multiplier, int kHeadroomMultiple>
 struct LazyField : Multiplier {
   using Word = typename Multiplier::Word;
-  using Value = Bounded<Word>;
+  using Value = Word;
   static constexpr int kHeadroom = kHeadroomMultiple;
+  static constexpr int kShrunk = kHeadroom / 2;
+  static constexpr int kSmall = Multiplier::kProduct < kShrunk ? Multiplier::kProduct : kShrunk;
   static_assert(Multiplier::kProduct <= kHeadroom && kHeadroom <= 16);
+
   // 2p, 4p and 8p. Given only p, the compiler would multiply afresh at every use.
   alignas(16) Word doublings[3];
 
-  template <Form kForm>
-  static constexpr int kBound = kForm == Form::callers   ? 1
-                                : kForm == Form::product ? Multiplier::kProduct
-                                                         : kHeadroom;
+  WB_INLINE Value from_caller(Word word) const { return word; }
 
-  template <Form kForm>
-  WB_INLINE Value enter(Word word) const {
-    return {word, kBound<kForm>};
+  template <int kFrom>
+  WB_INLINE Word to_caller(Value a) const {
+    return shrink<kFrom, 1>(a);
   }
 
-  template <Form kForm>
-  WB_INLINE Word leave(Value a) const {
-    WB_UNROLL
-    for (int half = kHeadroom / 2; half >= kBound<kForm>; half /= 2) {
-      if (a.bound > half) a = shrink(a);
-    }
-    return a.number;
-  }
-
+  // Each subtraction takes the bound to the next lower power of two.
+  template <int kFrom, int kTo>
   WB_INLINE Value shrink(Value a) const {
-    const int half = power_of_two_from(a.bound) / 2;
-    return {take_away(a.number, multiple(half)), half};
+    if constexpr (kFrom <= kTo) {
+      return a;
+    } else {
+      constexpr int kHalf = kFrom > 8 ? 8 : kFrom > 4 ? 4 : kFrom > 2 ? 2 : 1;
+      return shrink<kHalf, kTo>(take_away(a, multiple<kHalf>()));
+    }
   }
 
   WB_INLINE Value times(Value a, const typename Multiplier::Factor& w) const {
-    return {this->multiply(a.number, w), Multiplier::kProduct};
+    return shrink<Multiplier::kProduct, kSmall>(this->multiply(a, w));
   }
 
   WB_INLINE void butterfly(Value& a, Value& b) const {
-    b.bound = power_of_two_from(b.bound);
-    make_room(*this, a, b);
-    const Value sum{a.number + b.number, a.bound + b.bound};
-    b = {a.number + multiple(b.bound) - b.number, sum.bound};
+    const Value sum = a + b;
+    b = a + multiple<kSmall>() - b;
     a = sum;
   }
 
  private:
-  static WB_INLINE int power_of_two_from(int n) { return n > 8 ? 16 : n > 4 ? 8 : n > 2 ? 4 : n; }
-  WB_INLINE Word multiple(int count) const { return count == 1 ? this->p : doublings[count / 4]; }
+  template <int kCount>
+  WB_INLINE Word multiple() const {
+    return kCount == 1 ? this->p : doublings[kCount / 4];
+  }
 };
 
-// For a prime that fills its word, values are always under p. A bound of 2 marks a caller's word that may not be.
-template <class Multiplier, bool kTakesAnyWord = false>
+// For a prime that fills its word. Values are always under p, whatever their bound says.
+template <class Multiplier, bool kTakesAnyWord>
 struct StrictField : Multiplier {
   using Word = typename Multiplier::Word;
-  using Value = Bounded<Word>;
+  using Value = Word;
+  static constexpr int kHeadroom = 2;
+  static constexpr int kShrunk = 1;
+  static constexpr int kSmall = 1;
   static_assert(Multiplier::kProduct == 1);
 
-  template <Form kForm>
-  WB_INLINE Value enter(Word word) const {
-    return {word, kTakesAnyWord && kForm == Form::callers ? 2 : 1};
+  // Only Goldilocks promises to take any word, and no word reaches twice that prime.
+  WB_INLINE Value from_caller(Word word) const { return kTakesAnyWord ? difference(word, this->p) : word; }
+
+  template <int kFrom>
+  WB_INLINE Word to_caller(Value a) const {
+    return a;
   }
 
-  template <Form kForm>
-  WB_INLINE Word leave(Value a) const {
-    return a.bound > 1 ? difference(a.number, this->p) : a.number;
+  template <int kFrom, int kTo>
+  WB_INLINE Value shrink(Value a) const {
+    return a;
   }
 
-  WB_INLINE Value times(Value a, const typename Multiplier::Factor& w) const {
-    return {this->multiply(a.number, w), 1};
-  }
+  WB_INLINE Value times(Value a, const typename Multiplier::Factor& w) const { return this->multiply(a, w); }
 
   WB_INLINE void butterfly(Value& a, Value& b) const {
-    const Word x = leave<Form::any>(a);
-    const Word y = leave<Form::any>(b);
-    a = {difference(x, this->p - y), 1};
-    b = {difference(x, y), 1};
+    const Value sum = difference(a, this->p - b);
+    b = difference(a, b);
+    a = sum;
   }
 
  private:

@@ -1,10 +1,14 @@
-// A stage's arithmetic in a prime field. Its steps run in one call, so that each sees the bounds that the last left.
+// A stage's arithmetic in a prime field. Its steps run in one call, so that each knows the bound that the
+// last one left: `apply<kIn>` takes values up to that bound, and leaves them up to `kOut<Field, kIn, kRadix>`.
 #pragma once
 
-#include "codelets/fields/integer_field.hpp"
-#include "codelets/units/dft.hpp"
+#include "codelets/fields/words.hpp"
+#include "codelets/units/field_dft.hpp"
 
 namespace wb {
+
+// How far values are reduced while they are in memory.
+enum class Form { callers, small, any };
 
 // Memory holds plain words. The field itself is read where it is needed, since each row may have its own.
 template <class FieldType>
@@ -27,13 +31,19 @@ struct Moduli {
   }
 };
 
+struct Multiplying {
+  template <class Field, int kIn, int kRadix>
+  static constexpr int kOut = Field::kSmall;
+};
+
 // Multiplies value j by row j - kFirst of the table. Row 0 is there when the table carries the transform's scale.
 // A split table is two of these steps.
 template <class Entries, int kColumns, int kFirst, class Exponent, unsigned kDivisor = 1, unsigned kExtent = 0>
-struct Twiddle {
-  template <class Field, class Cursor, class Value, int kRadix>
+struct Twiddle : Multiplying {
+  template <int kIn, class Field, class Cursor, class Value, int kRadix>
   static WB_INLINE void apply(const Field& field, const Cursor& cursor, Value (&line)[kRadix]) {
     const auto column = static_cast<int>(Item<kDivisor, kExtent, 1>::of(static_cast<unsigned>(Exponent::at(cursor))));
+    if constexpr (kFirst > 0) line[0] = field.template shrink<kIn, Field::kSmall>(line[0]);
     WB_UNROLL
     for (int j = kFirst; j < kRadix; ++j) {
       line[j] =
@@ -43,8 +53,8 @@ struct Twiddle {
 };
 
 template <class Entries, class Entry>
-struct Filter {
-  template <class Field, class Cursor, class Value, int kRadix>
+struct Filter : Multiplying {
+  template <int kIn, class Field, class Cursor, class Value, int kRadix>
   static WB_INLINE void apply(const Field& field, Cursor cursor, Value (&line)[kRadix]) {
     WB_UNROLL
     for (int k = 0; k < kRadix; ++k, cursor.reg += Cursor::Layout::kVector) {
@@ -55,7 +65,10 @@ struct Filter {
 
 // Only renames registers.
 struct ReverseBits {
-  template <class Field, class Cursor, class Value, int kRadix>
+  template <class Field, int kIn, int kRadix>
+  static constexpr int kOut = kIn;
+
+  template <int kIn, class Field, class Cursor, class Value, int kRadix>
   static WB_INLINE void apply(const Field&, const Cursor&, Value (&line)[kRadix]) {
     WB_UNROLL
     for (int j = 0; j < kRadix; ++j) {
@@ -69,82 +82,57 @@ struct ReverseBits {
   }
 };
 
-namespace units {
+template <class Entries>
+struct Dft {
+  template <class Field, int kIn, int kRadix>
+  static constexpr int kOut = units::kGrown<Field, kRadix>;
 
-// The table has three rows of kOrder entries: w^k, (w^k + w^-k) / 2 and (w^k - w^-k) / 2.
-template <class Field, class Entries, int kOrder, class Cursor>
-struct FieldLeaves {
-  using Value = typename Field::Value;
-  const Field& field;
-  const Cursor& cursor;
-
-  template <int kN>
-  WB_INLINE Value rotate(Value a, int k, int row = 0) const {
-    const int entry = row * kOrder + k % kN * (kOrder / kN);
-    return field.times(a, Entries::template at<typename Field::Factor>(cursor, entry));
-  }
-
-  template <int kN>
-  WB_INLINE void butterfly(Value& even, Value& odd, int k) const {
-    if (k > 0) odd = rotate<kN>(odd, k);
-    field.butterfly(even, odd);
-  }
-
-  // Outputs k and N - k share an even sum and an odd one.
-  template <int kN>
-  WB_INLINE void odd_prime(Value (&x)[kN]) const {
-    constexpr int kPairs = kN / 2;
-    Value y[kN];
-    y[0] = x[0];
-    WB_UNROLL
-    for (int j = 1; j <= kPairs; ++j) {
-      field.butterfly(x[j], x[kN - j]);
-      y[0] = sum(y[0], x[j]);
-    }
-    WB_UNROLL
-    for (int k = 1; k <= kPairs; ++k) {
-      y[k] = sum(x[0], rotate<kN>(x[1], k, 1));
-      y[kN - k] = rotate<kN>(x[kN - 1], k, 2);
-      WB_UNROLL
-      for (int j = 2; j <= kPairs; ++j) {
-        y[k] = sum(y[k], rotate<kN>(x[j], j * k, 1));
-        y[kN - k] = sum(y[kN - k], rotate<kN>(x[kN - j], j * k, 2));
-      }
-      field.butterfly(y[k], y[kN - k]);
-    }
-    WB_UNROLL
-    for (int k = 0; k < kN; ++k) x[k] = y[k];
-  }
-
- private:
-  WB_INLINE Value sum(Value a, Value b) const {
-    field.butterfly(a, b);
-    return a;
+  template <int kIn, class Field, class Cursor, class Value, int kRadix>
+  static WB_INLINE void apply(const Field& field, const Cursor& cursor, Value (&line)[kRadix]) {
+    static_assert(kIn <= Field::kSmall);
+    units::transform(units::FieldLeaves<Field, Entries, kRadix, Cursor>{field, cursor}, line);
   }
 };
 
-}  // namespace units
+template <int kBound, Form kExit, class... Steps>
+struct Remaining {
+  template <class Field, class Cursor, class Value, class Word, int kRadix>
+  static WB_INLINE void run(const Field& field, const Cursor&, Value (&line)[kRadix], Word (&words)[kRadix]) {
+    constexpr int kLimit = kExit == Form::small ? Field::kSmall : Field::kHeadroom;
+    WB_UNROLL
+    for (int j = 0; j < kRadix; ++j) {
+      if constexpr (kExit == Form::callers) {
+        words[j] = field.template to_caller<kBound>(line[j]);
+      } else {
+        words[j] = bit_cast<Word>(field.template shrink<kBound, kLimit>(line[j]));
+      }
+    }
+  }
+};
 
-template <class Entries>
-struct Dft {
-  template <class Field, class Cursor, class Value, int kRadix>
-  static WB_INLINE void apply(const Field& field, const Cursor& cursor, Value (&line)[kRadix]) {
-    units::transform(units::FieldLeaves<Field, Entries, kRadix, Cursor>{field, cursor}, line);
+template <int kBound, Form kExit, class Step, class... Rest>
+struct Remaining<kBound, kExit, Step, Rest...> {
+  template <class Field, class Cursor, class Value, class Word, int kRadix>
+  static WB_INLINE void run(const Field& field, const Cursor& cursor, Value (&line)[kRadix], Word (&words)[kRadix]) {
+    Step::template apply<kBound>(field, cursor, line);
+    Remaining<Step::template kOut<Field, kBound, kRadix>, kExit, Rest...>::run(field, cursor, line, words);
   }
 };
 
 template <class ModulusOfRow, Form kEntry, Form kExit, class... Steps, class Block, class Word, class Layout>
 WB_INLINE void in_field(const Block& block, Registers<Word, Layout>& registers) {
   using Field = typename Block::Ring::Field;
+  using Value = typename Field::Value;
   for_each_line(block, registers, [](auto cursor, Word(&words)[Layout::kRadix]) {
+    constexpr int kBound = kEntry == Form::callers ? 1 : kEntry == Form::small ? Field::kSmall : Field::kHeadroom;
     cursor.table_shift = ModulusOfRow::table_shift(cursor);
     const auto field = Table<0, 0>::at<Field>(cursor, 0);
-    typename Field::Value line[Layout::kRadix];
+    Value line[Layout::kRadix];
     WB_UNROLL
-    for (int j = 0; j < Layout::kRadix; ++j) line[j] = field.template enter<kEntry>(words[j]);
-    (Steps::apply(field, cursor, line), ...);
-    WB_UNROLL
-    for (int j = 0; j < Layout::kRadix; ++j) words[j] = field.template leave<kExit>(line[j]);
+    for (int j = 0; j < Layout::kRadix; ++j) {
+      line[j] = kEntry == Form::callers ? field.from_caller(words[j]) : bit_cast<Value>(words[j]);
+    }
+    Remaining<kBound, kExit, Steps...>::run(field, cursor, line, words);
   });
 }
 

@@ -32,6 +32,11 @@ struct ComplexLeaves {
     return ring.add_turned(ring.scale(a, Real(w.cosine)), Real(w.sine), a);
   }
 
+  template <int kN>
+  WB_INLINE Value settle(Value a) const {
+    return a;
+  }
+
   // Factoring the root's larger part out lets it ride on the butterfly's own additions: six operations, not eight.
   template <int kN>
   WB_INLINE void butterfly(Value& even, Value& odd, int k) const {

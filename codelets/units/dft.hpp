@@ -3,6 +3,7 @@
 //
 //   butterfly<kN>(even, odd, k)   even + w^k odd and even - w^k odd, in place
 //   rotate<kN>(value, k)          w^k value
+//   settle<kN>(value)             an output of a DFT of kN points, made fit to enter another
 //   odd_prime(line)               a whole DFT
 #pragma once
 
@@ -55,7 +56,8 @@ WB_INLINE void both_ways(const Leaves& leaves, Value (&grid)[kRows][kColumns]) {
     transform(leaves, column);
     WB_UNROLL
     for (int a = 0; a < kRows; ++a) {
-      grid[a][b] = kTwiddles && a * b > 0 ? leaves.template rotate<kRows * kColumns>(column[a], a * b) : column[a];
+      grid[a][b] = kTwiddles && a * b > 0 ? leaves.template rotate<kRows * kColumns>(column[a], a * b)
+                                          : leaves.template settle<kRows>(column[a]);
     }
   }
   WB_UNROLL

@@ -68,7 +68,7 @@ std::string field_step(const Operation& step) {
 }
 
 std::vector<std::string> operation_calls(const StagePlan& stage, const Schedule& schedule) {
-  constexpr std::array<std::string_view, 3> kForms{"callers", "product", "any"};
+  constexpr std::array<std::string_view, 3> kForms{"callers", "small", "any"};
   std::vector<std::string> calls;
   for (const Operation& operation : stage.operations) {
     calls.push_back(schedule.field ? field_step(operation)

@@ -97,7 +97,7 @@ void choose_forms(Schedule& schedule) {
         if (first == stage.operations.end()) continue;
         stage.entry = stage.exit = Form::callers;
         if (previous != nullptr)
-          stage.entry = previous->exit = first->kind == Operation::Kind::dft ? Form::product : Form::any;
+          stage.entry = previous->exit = first->kind == Operation::Kind::dft ? Form::small : Form::any;
         previous = &stage;
       }
     }

@@ -100,7 +100,7 @@ struct Move {
 };
 
 // How far a prime field's values are reduced between two stages.
-enum class Form { callers, product, any };
+enum class Form { callers, small, any };
 
 struct StagePlan {
   Layout layout;
