@@ -17,6 +17,7 @@
 #include "engine/common/error.hpp"
 #include "engine/device/emulator/process.hpp"
 #include "engine/plan/search.hpp"
+#include "engine/runtime/tuning/neighbours.hpp"
 #include "engine/runtime/tuning/rig.hpp"
 #include "engine/runtime/tuning/tuner.hpp"
 
@@ -162,9 +163,22 @@ struct Subject {
   std::vector<std::future<Plan>> plans;
 };
 
+// A short problem has few formulas, so its ranking is made up to `count` with the neighbours of its favourites.
+std::vector<Mapping> candidates_for(const Problem& form, const engine::DeviceSpec& spec, size_t count) {
+  std::vector<Mapping> all = ranked_mappings(form, machine_for(spec));
+  engine::Novelty novelty(form, spec);
+  std::erase_if(all, [&](const Mapping& mapping) { return !novelty.admits(mapping); });
+  for (size_t rank = 0; rank < all.size() && all.size() < count; ++rank) {
+    for (const engine::Neighbour& neighbour : engine::neighbours_of(all[rank])) {
+      if (all.size() < count && novelty.admits(neighbour.mapping)) all.push_back(neighbour.mapping);
+    }
+  }
+  return all;
+}
+
 Subject begin_subject(const Device& device, const std::string& text, const SurveyOptions& options, Loaders& loaders) {
   Subject subject{text, whole_form(device, text)};
-  const std::vector<Mapping> ranked = ranked_mappings(subject.form, machine_for(device->spec()));
+  const std::vector<Mapping> ranked = candidates_for(subject.form, device->spec(), options.candidates + 1);
   const size_t first = std::min(ranked.size(), options.candidates + 1);
   const size_t others = std::min(options.others, ranked.size() - first);
   for (size_t i = 0; i < first + others; ++i) {

@@ -142,14 +142,14 @@ TEST_SUITE("tuning") {
                                                             {kSample.substr(0, 500), 0},
                                                             {edited_sample("\"version\": 1", "\"version\": 2"), 0},
                                                             {edited_sample("threads=64", "treads=64"), 1}};
-    for (size_t c = 0; c < cases.size(); ++c) {
-      install(cases[c].first);
+    for (const auto& damaged : cases) {
+      install(damaged.first);
       warnings.clear();
-      CHECK(stored().size() == cases[c].second);
+      CHECK(stored().size() == damaged.second);
       check_mentions(warnings, "ignored");
-      CHECK(text_of(file) == cases[c].first);
+      CHECK(text_of(file) == damaged.first);
       keep_tuning(open_store(), tuning_on("A"));
-      CHECK(stored().size() == cases[c].second + 1);
+      CHECK(stored().size() == damaged.second + 1);
     }
     for (size_t c = 0; c < cases.size(); ++c) {
       const fs::path aside = fmt::format("{}.set-aside-{}", file.string(), c + 1);

@@ -21,4 +21,5 @@ endif()
 
 expect("1 problems, 2 rows and 0 faults.*default/best: geometric mean [1-9]" problems.txt --device emulator
        --candidates 1 -o rows.csv)
-expect("tuned/default: geometric mean 1.000" --device emulator --tune 0.001 --against rows.csv)
+# With no budget, only the default is tried.
+expect("tuned/default: geometric mean 1.000" --device emulator --tune 1e-9 --against rows.csv)

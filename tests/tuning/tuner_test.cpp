@@ -6,6 +6,7 @@
 
 #include "engine/device/kernel_cache.hpp"
 #include "engine/runtime/choice.hpp"
+#include "engine/runtime/tuning/neighbours.hpp"
 #include "engine/runtime/tuning/rig.hpp"
 #include "tests/cache/sandbox.hpp"
 #include "tests/support/expect.hpp"
@@ -153,6 +154,33 @@ TEST_SUITE("tuning") {
     check_fails(Fault::bad_request, "more than 0", [&] { tune(device, problem, {.seconds = NAN}); });
     check_fails(Fault::bad_request, "batch of 0", [&] { tune(device, parse_problem("fft 8 f32 batch=0"), {}); });
     check_fails(Fault::bad_request, "choose one", [&] { choose_plan(device, problem, {rival, 1}); });
+  }
+
+  TEST_CASE("neighbours vary each launch, and say which need no compile") {
+    const Problem form = planning_form(parse_problem("fft 2^20 f32 batch=8"));
+    const DeviceSpec spec = typical_card(90).spec;
+    const Mapping start = parse_mapping("[8*8+8*8|16*16] columns=16 threads=128 blocks=2 prefetch=0,30");
+    const auto source_of = [&](const Mapping& mapping) {
+      const Blueprint blueprint = make_blueprint(form, form, spec, {mapping});
+      return blueprint.kernels.at(0).text + blueprint.kernels.at(1).text;
+    };
+    Novelty novelty(form, spec);
+    CHECK(novelty.admits(start));
+    std::string admitted;
+    for (const Neighbour& neighbour : neighbours_of(start)) {
+      if (!novelty.admits(neighbour.mapping)) continue;
+      admitted += to_text(neighbour.mapping) + "\n";
+      CHECK(neighbour.needs_compiling == (source_of(neighbour.mapping) != source_of(start)));
+    }
+    for (const char* const part :
+         {"blocks=3,2", "blocks=2,1", "prefetch=0,60", "lag=200,100", "twiddles=", "ring=1,0"}) {
+      check_mentions(admitted, part);
+    }
+    Mapping idle = start;
+    idle.launches[1].lag = 50;  // That launch joins nothing.
+    CHECK(!novelty.admits(idle));
+    idle.launches[1].threads = 2048;
+    CHECK(!novelty.admits(idle));
   }
 
   TEST_CASE("the batch that is timed is cut down to its class and to free memory") {

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include "engine/common/error.hpp"
+#include "engine/runtime/blueprint.hpp"
+
 namespace wingbeat::engine {
 namespace {
 
@@ -42,10 +45,7 @@ class Variations {
     for (const int kib : {split * 8, split / 8}) add(true).passes[pass].split = kib;
   }
 
-  std::vector<Neighbour> take() {
-    std::erase_if(all_, [&](const Neighbour& neighbour) { return neighbour.mapping == mapping_; });
-    return std::move(all_);
-  }
+  std::vector<Neighbour> take() { return std::move(all_); }
 
  private:
   Mapping& add(bool needs_compiling) { return all_.emplace_back(Neighbour{mapping_, needs_compiling}).mapping; }
@@ -56,7 +56,7 @@ class Variations {
 
 }  // namespace
 
-std::vector<Neighbour> neighbours_of(const Mapping& mapping, bool has_twiddles) {
+std::vector<Neighbour> neighbours_of(const Mapping& mapping) {
   Variations variations(mapping);
   const std::vector<Boundary> cuts = cuts_of(mapping.formula);
   for (size_t launch = 0, first = 0, end = 1; end <= mapping.passes.size(); ++end) {
@@ -64,8 +64,25 @@ std::vector<Neighbour> neighbours_of(const Mapping& mapping, bool has_twiddles) 
     variations.vary_launch(launch++, first, end);
     first = end;
   }
-  for (size_t pass = 0; has_twiddles && pass < mapping.passes.size(); ++pass) variations.vary_twiddles(pass);
+  for (size_t pass = 0; pass < mapping.passes.size(); ++pass) variations.vary_twiddles(pass);
   return variations.take();
+}
+
+bool Novelty::admits(const Mapping& mapping) {
+  if (!offered_.insert(to_text(mapping)).second) return false;
+  try {
+    const Blueprint blueprint = make_blueprint(form_, form_, spec_, {mapping});
+    std::string effect;
+    for (size_t l = 0; l < blueprint.kernels.size(); ++l) {
+      const LaunchGeometry& grid = blueprint.geometry.launches[l];
+      effect +=
+          fmt::format("{}{} {} {}\n", blueprint.kernels[l].text, grid.ahead, grid.pipeline.lag, grid.pipeline.slots);
+    }
+    return effects_.insert(std::move(effect)).second;
+  } catch (const Error& error) {
+    if (error.fault() != Fault::bad_request) throw;
+    return false;
+  }
 }
 
 }  // namespace wingbeat::engine

@@ -182,15 +182,16 @@ Digest Probe::digest(const Problem& problem, Side side, const std::byte* data) c
                            .target = buckets_.get(),
                            .extents = {scalars},
                            .strides = {1}};
-  const std::vector<Dimension> dimensions = dimensions_of(problem, side);
-  for (auto next = dimensions.rbegin(); next != dimensions.rend(); ++next) {
+  std::vector<Dimension> dimensions = dimensions_of(problem, side);
+  std::reverse(dimensions.begin(), dimensions.end());
+  for (const Dimension& next : dimensions) {
     const int last = arguments.rank - 1;
-    arguments.count *= next->extent;
-    if (next->extent == 1 || next->stride * scalars == arguments.extents[last] * arguments.strides[last]) {
-      arguments.extents[last] *= next->extent;
+    arguments.count *= next.extent;
+    if (next.extent == 1 || next.stride * scalars == arguments.extents[last] * arguments.strides[last]) {
+      arguments.extents[last] *= next.extent;
     } else {
-      arguments.extents[arguments.rank] = next->extent;
-      arguments.strides[arguments.rank++] = next->stride * scalars;
+      arguments.extents[arguments.rank] = next.extent;
+      arguments.strides[arguments.rank++] = next.stride * scalars;
     }
   }
   arguments.threads = threads_for(arguments.count);

@@ -86,29 +86,11 @@ class Contest {
     if (other != ranked_.end()) std::rotate(ranked_.begin() + 1, other, other + 1);
     if (!start_ranked() || next_rank_ != 0) fail(Fault::internal, "the default mapping is not valid");
     if (options_.incumbent.empty()) return;
-    if (const Mapping incumbent = parse_mapping(options_.incumbent); is_new(incumbent)) start({incumbent});
+    if (const Mapping incumbent = parse_mapping(options_.incumbent); novelty_.admits(incumbent)) start({incumbent});
   }
 
   bool any_loading() const {
     return std::any_of(entrants_.begin(), entrants_.end(), [](const Entrant& e) { return e.loading.valid(); });
-  }
-
-  // A mapping must pass the validator, and differ from the earlier ones in its kernels or their arguments.
-  bool is_new(const Mapping& mapping) {
-    if (!offered_.insert(to_text(mapping)).second) return false;
-    try {
-      const Blueprint blueprint = make_blueprint(form_, form_, device_->spec(), {mapping});
-      std::string effect;
-      for (size_t l = 0; l < blueprint.kernels.size(); ++l) {
-        const LaunchGeometry& grid = blueprint.geometry.launches[l];
-        effect +=
-            fmt::format("{}{} {} {}\n", blueprint.kernels[l].text, grid.ahead, grid.pipeline.lag, grid.pipeline.slots);
-      }
-      return effects_.insert(std::move(effect)).second;
-    } catch (const Error& error) {
-      if (error.fault() != Fault::bad_request) throw;
-      return false;
-    }
   }
 
   void start(const Neighbour& candidate) {
@@ -140,7 +122,7 @@ class Contest {
   }
 
   bool start_ranked() {
-    while (next_rank_ < ranked_.size() && !is_new(ranked_[next_rank_])) ++next_rank_;
+    while (next_rank_ < ranked_.size() && !novelty_.admits(ranked_[next_rank_])) ++next_rank_;
     if (next_rank_ == ranked_.size()) return false;
     start({ranked_[next_rank_]});
     return true;
@@ -148,9 +130,9 @@ class Contest {
 
   bool start_neighbour(bool may_compile) {
     for (const Entrant* const leader : contenders(kLeaders)) {
-      for (const Neighbour& neighbour : neighbours_of(leader->candidate.mapping, !is_butterfly(form_.op))) {
+      for (const Neighbour& neighbour : neighbours_of(leader->candidate.mapping)) {
         const bool is_affordable = may_compile || (!neighbour.needs_compiling && reuses_kernels_);
-        if (!is_affordable || !is_new(neighbour.mapping)) continue;
+        if (!is_affordable || !novelty_.admits(neighbour.mapping)) continue;
         start(neighbour);
         return true;
       }
@@ -271,13 +253,12 @@ class Contest {
   const TuneOptions& options_;
   const Problem form_;
   Jury jury_;
+  Novelty novelty_{form_, device_->spec()};
   double final_seconds_;
   double judge_seconds_ = 0;
   std::vector<double> compile_seconds_;
   std::vector<Mapping> ranked_;
   size_t next_rank_ = 0;
-  std::set<std::string> offered_;
-  std::set<std::string> effects_;
   std::deque<Entrant> entrants_;  // Last, because destroying it waits for threads that read the rest.
 };
 
