@@ -9,10 +9,12 @@ namespace wingbeat::engine {
 int64_t length_of(const Node& factor) {
   switch (factor.kind) {
     case Node::Kind::axis:
+    case Node::Kind::cufftdx:
       return length_of(factor.inner);
     case Node::Kind::real:
       return 2 * length_of(factor.inner);
     case Node::Kind::copy:
+    case Node::Kind::bitrev:
       return 1;
     default:
       return factor.size;
@@ -33,7 +35,7 @@ int64_t length_of(const Formula& factors) {
 std::vector<Boundary> cuts_of(const Formula& formula) {
   std::vector<Boundary> cuts;
   for (const Node& node : formula) {
-    if (&node != &formula.front() && node.before != Boundary::shared) cuts.push_back(node.before);
+    if (&node != &formula.front() && is_cut(node.before)) cuts.push_back(node.before);
     const std::vector<Boundary> inner = cuts_of(node.inner);
     cuts.insert(cuts.end(), inner.begin(), inner.end());
     if (node.is_convolution()) cuts.insert(cuts.end(), inner.rbegin(), inner.rend());
@@ -46,7 +48,7 @@ std::vector<Boundary> cuts_of(const Formula& formula) {
 std::vector<Formula> runs_of(const Formula& factors) {
   std::vector<Formula> runs;
   for (const Node& factor : factors) {
-    if (runs.empty() || factor.before != Boundary::shared) runs.emplace_back();
+    if (runs.empty() || is_cut(factor.before)) runs.emplace_back();
     runs.back().push_back(factor);
   }
   return runs;
@@ -57,7 +59,7 @@ Formula reversed(Formula formula) {
   Boundary carried = Boundary::shared;
   for (Node& node : formula) {
     std::swap(node.before, carried);
-    if (!node.is_convolution()) node.inner = reversed(std::move(node.inner));
+    if (node.kind == Node::Kind::axis || node.kind == Node::Kind::real) node.inner = reversed(std::move(node.inner));
   }
   return formula;
 }

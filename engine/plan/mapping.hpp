@@ -15,10 +15,13 @@ enum class Boundary {
   shared,  // `*`: the same pass.
   l2,      // `+`: the next pass of the same launch.
   memory,  // `|`: the next launch.
+  warp,    // `~`: the same pass, by shuffles.
 };
 
+inline bool is_cut(Boundary boundary) { return boundary == Boundary::l2 || boundary == Boundary::memory; }
+
 struct Node {
-  enum class Kind { radix, copy, axis, real, bluestein, rader, low_radix, base, dense, tensor };
+  enum class Kind { radix, copy, axis, real, bluestein, rader, low_radix, base, dense, tensor, bitrev, cufftdx };
 
   Kind kind = Kind::radix;
   int64_t size = 0;  // The radix, a base's order, or the length that a convolution stands in for.
@@ -32,7 +35,21 @@ struct Node {
 
 using Formula = std::vector<Node>;
 
-enum class Twiddles { powers, table };
+enum class Twiddles { powers, table, recurrence };
+
+// What computes a Fourier stage's unit.
+enum class UnitCore { folded, scalar, tensor };
+
+enum class SharedLayout { padded, linear, swizzled };
+
+// How the teams of a stage pipeline tell one another that a tile is ready.
+enum class HandOff { barrier, flag };
+
+// Where the twiddle between two passes of one line is applied.
+enum class Cross { folded, store, load };
+
+// The real products in a complex one.
+enum class Multiply { four, gauss };
 
 // How a prime field multiplies.
 enum class Arithmetic { unspecified, shoup, montgomery, barrett, fp64, goldilocks };
@@ -42,6 +59,8 @@ struct PassOptions {
   int vector = 1;   // The most neighbouring elements that a thread moves at once.
   Twiddles twiddles = Twiddles::powers;
   int split = 16;  // A table of twiddles over this many KiB becomes two small ones.
+  UnitCore core = UnitCore::folded;
+  SharedLayout shared = SharedLayout::padded;
 
   bool operator==(const PassOptions&) const = default;
 };
@@ -52,6 +71,9 @@ struct LaunchOptions {
   int prefetch = 0;  // How far ahead to prefetch, in percent of the blocks that the GPU holds.
   int lag = 100;     // The tickets between a group's passes, in the same unit.
   int ring = 0;      // 1 hands over through a ring even where the output could serve.
+  int teams = 1;     // More than one makes a stage pipeline: each team of warps owns some of the stages.
+  int tiles = 1;     // How many tiles a pipeline's block works through.
+  HandOff handoff = HandOff::barrier;
 
   bool operator==(const LaunchOptions&) const = default;
 };
@@ -61,6 +83,8 @@ struct Mapping {
   std::vector<PassOptions> passes;
   std::vector<LaunchOptions> launches;
   Arithmetic arithmetic = Arithmetic::unspecified;
+  Cross cross = Cross::folded;
+  Multiply multiply = Multiply::four;
 
   bool operator==(const Mapping&) const = default;
 };

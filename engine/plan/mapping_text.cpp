@@ -15,13 +15,24 @@ namespace {
 
 constexpr size_t kMaxTextBytes = 4096;
 constexpr int kMaxDepth = 3;  // An axis, a real factor, a convolution.
-constexpr std::string_view kBoundarySigns = "*+|";
-constexpr std::array<std::string_view, 2> kTwiddleNames{"powers", "table"};
+constexpr std::string_view kBoundarySigns = "*+|~";
+constexpr std::array<std::string_view, 3> kTwiddleNames{"powers", "table", "recurrence"};
+constexpr std::array<std::string_view, 3> kCoreNames{"folded", "scalar", "tensor"};
+constexpr std::array<std::string_view, 3> kSharedNames{"padded", "linear", "swizzled"};
+constexpr std::array<std::string_view, 2> kHandOffNames{"barrier", "flag"};
+constexpr std::array<std::string_view, 3> kCrossNames{"folded", "store", "load"};
+constexpr std::array<std::string_view, 2> kMultiplyNames{"four", "gauss"};
 constexpr std::array<std::string_view, 6> kArithmeticNames{"", "shoup", "montgomery", "barrett", "fp64", "goldilocks"};
-constexpr std::array<std::string_view, 10> kNodeNames{"",      "copy", "",     "real",  "bluestein",
-                                                      "rader", "low",  "base", "dense", "tensor"};
+constexpr std::array<std::string_view, 12> kNodeNames{"",    "copy", "",      "real",   "bluestein", "rader",
+                                                      "low", "base", "dense", "tensor", "bitrev",    "cufftdx"};
 
-bool has_size(const Node& node) { return node.kind != Node::Kind::copy && node.kind != Node::Kind::real; }
+bool has_inner(const Node& node) {
+  return node.is_convolution() || node.kind == Node::Kind::real || node.kind == Node::Kind::cufftdx;
+}
+
+bool has_size(const Node& node) {
+  return has_inner(node) ? node.is_convolution() : node.kind != Node::Kind::copy && node.kind != Node::Kind::bitrev;
+}
 
 template <class Options>
 struct NumberOption {
@@ -34,12 +45,14 @@ constexpr std::array<NumberOption<PassOptions>, 3> kPassNumbers{{
     {"vector", &PassOptions::vector},
     {"split", &PassOptions::split},
 }};
-constexpr std::array<NumberOption<LaunchOptions>, 5> kLaunchNumbers{{
+constexpr std::array<NumberOption<LaunchOptions>, 7> kLaunchNumbers{{
     {"threads", &LaunchOptions::threads},
     {"blocks", &LaunchOptions::blocks},
     {"prefetch", &LaunchOptions::prefetch},
     {"lag", &LaunchOptions::lag},
     {"ring", &LaunchOptions::ring},
+    {"teams", &LaunchOptions::teams},
+    {"tiles", &LaunchOptions::tiles},
 }};
 
 class Parser {
@@ -84,7 +97,7 @@ class Parser {
     if (found == kNodeNames.end()) reject("the mapping has an unknown step '{}'", name);
     Node parsed{static_cast<Node::Kind>(found - kNodeNames.begin())};
     if (has_size(parsed)) parsed.size = number<int64_t>();
-    if (!parsed.is_convolution() && parsed.kind != Node::Kind::real) return parsed;
+    if (!has_inner(parsed)) return parsed;
     expect('(');
     parsed.inner = closed_by(')', depth);
     return parsed;
@@ -106,6 +119,18 @@ class Parser {
     }
     if (name == "twiddles") {
       fill(name, "pass", mapping.passes, &PassOptions::twiddles, [&] { return choice<Twiddles>(name, kTwiddleNames); });
+    } else if (name == "core") {
+      fill(name, "pass", mapping.passes, &PassOptions::core, [&] { return choice<UnitCore>(name, kCoreNames); });
+    } else if (name == "shared") {
+      fill(name, "pass", mapping.passes, &PassOptions::shared,
+           [&] { return choice<SharedLayout>(name, kSharedNames); });
+    } else if (name == "handoff") {
+      fill(name, "launch", mapping.launches, &LaunchOptions::handoff,
+           [&] { return choice<HandOff>(name, kHandOffNames); });
+    } else if (name == "cross") {
+      mapping.cross = choice<Cross>(name, kCrossNames);
+    } else if (name == "multiply") {
+      mapping.multiply = choice<Multiply>(name, kMultiplyNames);
     } else if (name == "arithmetic") {
       mapping.arithmetic = choice<Arithmetic>(name, kArithmeticNames);
     } else {
@@ -186,6 +211,10 @@ std::string option_text(std::string_view name, const std::vector<Options>& all, 
   return text;
 }
 
+auto name_among(std::span<const std::string_view> names) {
+  return [names](auto value) { return names[static_cast<size_t>(value)]; };
+}
+
 std::string node_text(const Node& node) {
   if (node.kind == Node::Kind::axis) return fmt::format("[{}]", to_text(node.inner));
   std::string text(kNodeNames.at(static_cast<size_t>(node.kind)));
@@ -215,9 +244,14 @@ std::string to_text(const Mapping& mapping) {
   const auto as_is = [](int value) { return value; };
   std::string text = to_text(mapping.formula);
   for (const auto& option : kPassNumbers) text += option_text(option.name, mapping.passes, option.field, as_is);
-  text += option_text("twiddles", mapping.passes, &PassOptions::twiddles,
-                      [](Twiddles source) { return kTwiddleNames.at(static_cast<size_t>(source)); });
+  text += option_text("twiddles", mapping.passes, &PassOptions::twiddles, name_among(kTwiddleNames));
+  text += option_text("core", mapping.passes, &PassOptions::core, name_among(kCoreNames));
+  text += option_text("shared", mapping.passes, &PassOptions::shared, name_among(kSharedNames));
   for (const auto& option : kLaunchNumbers) text += option_text(option.name, mapping.launches, option.field, as_is);
+  text += option_text("handoff", mapping.launches, &LaunchOptions::handoff, name_among(kHandOffNames));
+  if (mapping.cross != Cross::folded) text += fmt::format(" cross={}", name_among(kCrossNames)(mapping.cross));
+  if (mapping.multiply != Multiply::four)
+    text += fmt::format(" multiply={}", name_among(kMultiplyNames)(mapping.multiply));
   if (mapping.arithmetic != Arithmetic::unspecified) text += fmt::format(" arithmetic={}", name_of(mapping.arithmetic));
   return text;
 }
