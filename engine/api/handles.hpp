@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "engine/api/attributes.hpp"
-#include "engine/runtime/plan.hpp"
+#include "engine/runtime/choice.hpp"
 
 struct wingbeat_problem {
   std::string written;  // Canonical text would forget which defaults were spelled out.
@@ -63,6 +63,9 @@ inline wingbeat_options options_or_defaults(const wingbeat_options* given) {
 
 // Checked, and with the default filled in.
 double time_budget_of(const wingbeat_options& options);
+
+// choose_plan, which also adds the problem to the manifest that is being recorded.
+Plan recorded_plan(const std::shared_ptr<Device>& device, const Problem& problem, const Policy& policy);
 
 using Rows = std::vector<Attributes>;
 

@@ -60,20 +60,6 @@ Policy policy_of(const wingbeat_options& options) {
   return {mapping, name == "measure" ? time_budget_of(options) : 0};
 }
 
-Plan recorded_plan(const std::shared_ptr<Device>& device, const Problem& problem, const Policy& policy) {
-  const auto record = [&] {
-    record_plan(problem, policy.mapping.empty() ? "" : to_text(parse_mapping(policy.mapping)));
-  };
-  try {
-    Plan plan = choose_plan(device, problem, policy);
-    record();
-    return plan;
-  } catch (const Error& error) {
-    if (error.fault() == Fault::unavailable) record();  // What a frozen cache lacks is what most needs warming.
-    throw;
-  }
-}
-
 std::unique_ptr<wingbeat_plan> make_plan(const wingbeat_problem* problem, const wingbeat_options* given,
                                          Purpose purpose) {
   const wingbeat_options options = options_or_defaults(given);
@@ -108,6 +94,21 @@ const std::vector<const char*>& candidates_of(const wingbeat_plan& plan) {
 }
 
 }  // namespace
+
+Plan wingbeat::engine::api::recorded_plan(const std::shared_ptr<Device>& device, const Problem& problem,
+                                          const Policy& policy) {
+  const auto record = [&] {
+    record_plan(problem, policy.mapping.empty() ? "" : to_text(parse_mapping(policy.mapping)));
+  };
+  try {
+    Plan plan = choose_plan(device, problem, policy);
+    record();
+    return plan;
+  } catch (const Error& error) {
+    if (error.fault() == Fault::unavailable) record();  // What a frozen cache lacks is what most needs warming.
+    throw;
+  }
+}
 
 wingbeat_status wingbeat_options_create(wingbeat_options** options) {
   return create(options, "options", [] { return std::make_unique<wingbeat_options>(); });

@@ -1,4 +1,5 @@
-# The library exports the functions of wingbeat.h and nothing else, and needs only fmt and the system's libraries.
+# The library exports the functions of wingbeat.h, the namespace cuntt and nothing else. It needs only fmt and the
+# system's libraries.
 file(READ ${HEADER} header)
 string(REGEX MATCHALL "\nWINGBEAT_API [^(]+" declared "${header}")
 list(TRANSFORM declared REPLACE "^.*[ *\n]" "")
@@ -9,6 +10,7 @@ execute_process(COMMAND ${NM} --dynamic --defined-only --format=posix ${LIBRARY}
 string(REGEX MATCHALL "[^\n]+" exported "${symbols}")
 list(TRANSFORM exported REPLACE "[@ ].*$" "")
 list(REMOVE_ITEM exported WINGBEAT_0)
+list(FILTER exported EXCLUDE REGEX "^_ZNK?5cuntt")
 list(SORT exported)
 if(NOT declared OR NOT exported STREQUAL declared)
   message(FATAL_ERROR "Declared: ${declared}\nExported: ${exported}")

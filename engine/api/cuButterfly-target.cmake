@@ -1,0 +1,10 @@
+# cuButterfly::cuButterfly is the library plus, where there is a toolkit, the CUDA runtime that its callers use.
+if(NOT TARGET cuButterfly::cuButterfly)
+  add_library(cuButterfly::cuButterfly INTERFACE IMPORTED ${cubutterfly_scope})
+  target_link_libraries(cuButterfly::cuButterfly INTERFACE wingbeat::wingbeat)
+  target_compile_features(cuButterfly::cuButterfly INTERFACE cxx_std_17)
+  find_package(CUDAToolkit QUIET)
+  if(TARGET CUDA::cudart)
+    target_link_libraries(cuButterfly::cuButterfly INTERFACE CUDA::cudart)
+  endif()
+endif()

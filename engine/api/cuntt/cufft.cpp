@@ -1,0 +1,110 @@
+#include "engine/api/cuntt/cufft.hpp"
+
+#include <cstdlib>
+
+#include "engine/common/log.hpp"
+#include "engine/device/cuda/nvrtc.hpp"
+#include "engine/device/shared_library.hpp"
+
+namespace cuntt::detail {
+namespace {
+
+using engine::Fault;
+
+// The few facts of cufft.h that are needed, so that building takes no cuFFT.
+constexpr int kSingleComplex = 0x29;
+constexpr int kDoubleComplex = 0x69;
+using Size = long long;
+using MakePlan = int(int plan, int rank, Size* lengths, Size* input_extents, Size input_stride, Size input_distance,
+                     Size* output_extents, Size output_stride, Size output_distance, int type, Size batch,
+                     size_t* workspace_bytes);
+using Execute = int(int plan, const void* input, void* output, int sign);
+
+// The one that the user names, else the loader's, else the one in NVRTC's toolkit.
+engine::SharedLibrary open_library() {
+  const auto open_in = [](const std::filesystem::path& folder) {
+    const engine::SharedLibrary newer(folder / "libcufft.so.12");
+    const engine::SharedLibrary older = newer ? newer : engine::SharedLibrary(folder / "libcufft.so.11");
+    return older ? older : newer;
+  };
+  const char* const chosen = std::getenv("WINGBEAT_CUFFT");
+  const bool is_chosen = chosen != nullptr && *chosen != '\0';
+  engine::SharedLibrary library = is_chosen ? engine::SharedLibrary(chosen) : open_in("");
+  if (!library && !is_chosen) library = open_in(std::filesystem::path(engine::nvrtc_path()).parent_path());
+  if (library) return library;
+  fail(Fault::unavailable,
+       "cuFFT was not found ({}): install the CUDA 12 or 13 toolkit, set WINGBEAT_CUFFT to the path of libcufft.so, "
+       "or choose another backend",
+       library.failure());
+}
+
+struct Cufft {
+  template <class Function>
+  Function* require(const char* name) const {
+    if (auto* const function = library.find<Function*>(name)) return function;
+    fail(Fault::unavailable, "{} is not cuFFT, as it has no {}", library.path().string(), name);
+  }
+
+  engine::SharedLibrary library = open_library();
+  int (*create)(int*) = require<int(int*)>("cufftCreate");
+  int (*destroy)(int) = require<int(int)>("cufftDestroy");
+  int (*set_auto_allocation)(int, int) = require<int(int, int)>("cufftSetAutoAllocation");
+  int (*set_stream)(int, void*) = require<int(int, void*)>("cufftSetStream");
+  int (*set_work_area)(int, void*) = require<int(int, void*)>("cufftSetWorkArea");
+  MakePlan* make_plan = require<MakePlan>("cufftMakePlanMany64");
+  Execute* execute_single = require<Execute>("cufftExecC2C");
+  Execute* execute_double = require<Execute>("cufftExecZ2Z");
+};
+
+// Never closed. After a failure, the next call looks again.
+const Cufft& cufft() {
+  static const auto* const instance = new Cufft;
+  return *instance;
+}
+
+void check(int result, std::string_view action) {
+  if (result != 0) fail(Fault::device, "cuFFT cannot {}: cufftResult {}", action, result);
+}
+
+std::shared_ptr<const int> make_handle(const engine::Context& context) {
+  auto handle = std::make_unique<int>();
+  check(cufft().create(handle.get()), "make a plan");
+  return {handle.release(), [context](const int* made) {
+            const std::unique_ptr<const int> owner(made);
+            try {
+              const engine::SetupScope scope(context);
+              cufft().destroy(*made);
+            } catch (const std::exception& error) {
+              log_text(engine::LogLevel::debug, error.what());  // The driver has shut down.
+            }
+          }};
+}
+
+}  // namespace
+
+CufftPlan::CufftPlan(const ButterflyConfig& config)
+    : context_(engine::choose_context(std::nullopt)),
+      is_double_(config.precision == ButterflyPrecision::Fp64),
+      is_inverse_(config.inverse) {
+  const engine::SetupScope scope(context_);
+  handle_ = make_handle(context_);
+  Size length = Size{1} << config.log_n;
+  const auto stride = static_cast<Size>(config.element_stride);
+  const auto distance = static_cast<Size>(config.batch_stride);
+  check(cufft().set_auto_allocation(*handle_, 0), "make a plan");
+  check(cufft().make_plan(*handle_, 1, &length, &length, stride, distance, &length, stride, distance,
+                          is_double_ ? kDoubleComplex : kSingleComplex, static_cast<Size>(config.batch),
+                          &workspace_bytes_),
+        "plan this transform");
+}
+
+void CufftPlan::execute(const void* input, void* output, void* workspace, void* stream) const {
+  const engine::ContextScope scope(context_);
+  const Cufft& calls = cufft();
+  check(calls.set_stream(*handle_, stream), "use the stream");
+  if (workspace_bytes_ > 0) check(calls.set_work_area(*handle_, workspace), "use the workspace");
+  check((is_double_ ? calls.execute_double : calls.execute_single)(*handle_, input, output, is_inverse_ ? 1 : -1),
+        "run the transform");
+}
+
+}  // namespace cuntt::detail

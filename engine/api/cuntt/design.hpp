@@ -1,0 +1,65 @@
+// A design point as a list of passes, which is all that the backends differ in.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cuntt/butterfly_config.hpp"
+#include "cuntt/ntt.hpp"
+#include "engine/api/cuntt/checks.hpp"
+#include "engine/common/device_spec.hpp"
+#include "engine/plan/mapping.hpp"
+
+namespace cuntt::detail {
+
+// Each is a launch of its own.
+struct Pass {
+  engine::Formula stages;
+  bool copies_in = false;  // The tile is staged in shared memory on its way.
+  bool copies_out = false;
+  engine::PassOptions options;
+  engine::LaunchOptions launch;
+
+  // Appends `count` radix-2 stages, `unit` at a time. Shuffles join up to `warp_stages` of them in a row.
+  void add_stages(uint32_t count, uint32_t unit, uint32_t warp_stages = 0);
+  int64_t length() const { return engine::length_of(stages); }
+};
+
+struct Design {
+  std::vector<Pass> passes;
+  bool runs_backwards = false;
+  engine::Arithmetic arithmetic = engine::Arithmetic::unspecified;
+  engine::Cross cross = engine::Cross::folded;
+  engine::Multiply multiply = engine::Multiply::four;
+
+  std::string mapping_text() const;
+};
+
+// The radix-2 stages in one unit. Auto becomes Radix8.
+uint32_t resolve_unit(ComputeUnit& unit);
+
+// Zero becomes `usual`. Either way the result is checked to lie from 1 to `most`.
+uint32_t resolve_count(std::string_view field, uint32_t& value, uint32_t usual, uint32_t most);
+
+// Gives the pass its threads, and enough lines that each thread has a unit.
+void fill_block(Pass& pass, uint32_t threads);
+
+// `local` on neighbouring elements, then a launch for each stage that is left.
+std::vector<Pass> staged_passes(const Pass& local, uint32_t log_n, uint32_t threads, bool reverses_bits);
+
+struct Pipeline {
+  uint32_t log_n = 0;
+  uint32_t unit = 1;
+  uint32_t warps = 0;
+  StageHandoff handoff = StageHandoff::NamedBarrier;
+  int element_bytes = 0;
+};
+
+// One pass if the buffers between the teams fit a block, else several. It fills in a zero `stage_space`.
+std::vector<Pass> pipeline_passes(const Pipeline& pipeline, uint32_t& stage_space, const engine::DeviceSpec& spec);
+
+// These check the physical fields, and fill in those that are left to the plan. The workload is already resolved.
+Design design_of(ButterflyConfig& config, const engine::DeviceSpec& spec);
+Design design_of(PlanConfig& config, const engine::DeviceSpec& spec);
+
+}  // namespace cuntt::detail

@@ -1,0 +1,122 @@
+#include "engine/api/cuntt/executor.hpp"
+
+#include <array>
+#include <chrono>
+#include <cstdlib>
+
+#include "engine/api/cuntt/problems.hpp"
+#include "engine/api/handles.hpp"
+#include "engine/problem/geometry.hpp"
+
+namespace cuntt::detail {
+namespace {
+
+constexpr uintptr_t kWorkspaceAlignment = 16;
+
+template <class Work>
+double milliseconds_of(const Work& work) {
+  const auto start = std::chrono::steady_clock::now();
+  work();
+  return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count();
+}
+
+}  // namespace
+
+std::string device_name() {
+  const char* const given = std::getenv("WINGBEAT_CUNTT_DEVICE");
+  std::string name = given != nullptr && *given != '\0' ? given : "cuda";
+  if (name != "cuda" && name != "emulator") reject("WINGBEAT_CUNTT_DEVICE is '{}': use cuda or emulator", name);
+  return name;
+}
+
+Executor::Executor(const std::string& problem_text) : problem_(engine::parse_problem(problem_text)) {
+  problem = to_text(problem_);
+  device_ = engine::open_device(device_name());
+  selection.target = fmt::format("sm_{}", spec().architecture);
+}
+
+void Executor::load(std::string_view backend, const std::string& mapping_text) {
+  try {
+    plan_.emplace(engine::api::recorded_plan(device_, problem_, {mapping_text}));
+  } catch (const engine::Error& error) {
+    if (error.fault() != engine::Fault::bad_request || mapping_text.empty()) throw;
+    reject("{} cannot run '{}' as {}: {}", backend, problem, mapping_text, error.what());
+  }
+  const engine::MappingOrigin origin = blueprint().origin;
+  mapping = blueprint().mapping;
+  selection.automatic = mapping_text.empty();
+  selection.calibrated = origin == engine::MappingOrigin::calibration || origin == engine::MappingOrigin::tuning;
+  selection.implementation = fmt::format("{}: {}", backend, mapping);
+  selection.confidence = name_of(origin);
+  selection.reason = blueprint().reason;
+  selection.predicted_kernel_ms = blueprint().predicted_seconds * 1e3;
+}
+
+void Executor::load_cufft(const ButterflyConfig& config) {
+  if (device_name() == "emulator") reject("the backend cufft needs a GPU, and the device is the emulator");
+  cufft_.emplace(config);
+  if (config.inverse && config.normalize_inverse) {
+    plan_.emplace(engine::api::recorded_plan(device_, engine::parse_problem(scaling_text(config)), {}));
+  }
+  selection.implementation = butterfly_backend_name(config.backend);
+  selection.confidence = name_of(engine::MappingOrigin::explicit_text);
+  selection.reason = engine::Choice{}.reason;
+}
+
+void Executor::allocate_workspace() {
+  if (workspace_size() > 0) own_workspace_ = device_->allocate(workspace_size());
+}
+
+void Executor::set_workspace(void* workspace, size_t bytes) {
+  if (workspace != nullptr && bytes < workspace_size()) {
+    reject("the workspace has {} bytes, and this plan needs {}", bytes, workspace_size());
+  }
+  if (reinterpret_cast<uintptr_t>(workspace) % kWorkspaceAlignment != 0) {
+    reject("the workspace must be aligned to {} bytes", kWorkspaceAlignment);
+  }
+  bound_workspace_ = workspace;
+}
+
+void Executor::enqueue(const void* input, void* output, void* on_stream) const {
+  if (input == nullptr || output == nullptr) reject("the input and output pointers must not be null");
+  if ((input == output) != problem_.in_place) {
+    reject("this plan is {}", problem_.in_place ? "in place: pass one pointer as both input and output"
+                                                : "out of place: pass separate arrays as input and output");
+  }
+  if (workspace_size() > 0 && workspace() == nullptr) {
+    throw std::logic_error(fmt::format("no workspace is bound: call set_workspace with {} bytes", workspace_size()));
+  }
+  if (!cufft_) return plan_->execute(input, output, workspace(), workspace_size(), on_stream);
+  cufft_->execute(input, output, workspace(), on_stream);
+  if (plan_) plan_->execute(output, output, nullptr, 0, on_stream);
+}
+
+Milliseconds Executor::run(const void* input, void* output, uint32_t warmup, uint32_t repeat) const {
+  if (repeat == 0) reject("repeat must be positive");
+  const std::span source(static_cast<const std::byte*>(input), data_size());
+  const std::span result(static_cast<std::byte*>(output), data_size());
+  const engine::DeviceMemory from = device_->allocate(data_size());
+  const engine::DeviceMemory to = problem_.in_place ? from : device_->allocate(data_size());
+  const auto elements = static_cast<size_t>(transform_count(problem_) * problem_.axes[0].length);
+  const bool has_gaps = elements * engine::element_bytes(problem_, engine::Side::output) < data_size();
+  if (has_gaps && !problem_.in_place) device_->upload(to.get(), result);
+  device_->synchronise(stream);  // Work that is under way there may be using the workspace.
+
+  const std::unique_ptr<engine::TimedStream> clock = device_->open_timed_stream();
+  const auto runs = [&](uint32_t count) -> engine::TimedStream::Work {
+    return [&, count] {
+      for (uint32_t run = 0; run < count; ++run) enqueue(from.get(), to.get(), clock->handle());
+    };
+  };
+  Milliseconds times;
+  times.upload = milliseconds_of([&] { device_->upload(from.get(), source); });
+  times.kernel = clock->time(std::array{runs(warmup), runs(repeat)}).back() * 1e3 / repeat;
+  if (problem_.in_place && (warmup > 0 || repeat > 1)) {
+    device_->upload(from.get(), source);
+    clock->time(std::array{runs(1)});
+  }
+  times.download = milliseconds_of([&] { device_->download(result, to.get()); });
+  return times;
+}
+
+}  // namespace cuntt::detail

@@ -1,0 +1,57 @@
+// What a plan of either kind holds: the engine's plan or cuFFT's, and the stream and workspace that are bound.
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "engine/api/cuntt/cufft.hpp"
+#include "engine/runtime/plan.hpp"
+
+namespace cuntt::detail {
+
+// WINGBEAT_CUNTT_DEVICE: "emulator", or "cuda" for the current GPU.
+std::string device_name();
+
+struct Milliseconds {
+  double upload = 0;
+  double kernel = 0;
+  double download = 0;
+};
+
+class Executor {
+ public:
+  explicit Executor(const std::string& problem_text);
+
+  const engine::DeviceSpec& spec() const { return device_->spec(); }
+  const engine::Blueprint& blueprint() const { return plan_->blueprint(); }
+
+  // One of these two follows construction. An empty `mapping_text` leaves the choice to the planner.
+  void load(std::string_view backend, const std::string& mapping_text);
+  void load_cufft(const ButterflyConfig& config);
+
+  size_t data_size() const { return byte_span(problem_, engine::Side::input).size; }
+  size_t workspace_size() const { return cufft_ ? cufft_->workspace_bytes() : blueprint().workspace_bytes; }
+  void allocate_workspace();
+  void set_workspace(void* workspace, size_t bytes);
+  void* workspace() const { return bound_workspace_ != nullptr ? bound_workspace_ : own_workspace_.get(); }
+
+  void enqueue(const void* input, void* output, void* on_stream) const;
+
+  // Both hold data_size() bytes of host memory. Out of place, the gaps in `output` keep their values.
+  Milliseconds run(const void* input, void* output, uint32_t warmup, uint32_t repeat) const;
+
+  std::string problem;
+  std::string mapping;
+  SelectionInfo selection;
+  cudaStream_t stream = nullptr;
+
+ private:
+  engine::Problem problem_;
+  std::shared_ptr<engine::Device> device_;
+  std::optional<CufftPlan> cufft_;
+  std::optional<engine::Plan> plan_;  // Beside cuFFT, it scales the result.
+  engine::DeviceMemory own_workspace_;
+  void* bound_workspace_ = nullptr;
+};
+
+}  // namespace cuntt::detail
