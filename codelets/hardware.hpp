@@ -16,11 +16,24 @@ namespace wb {
 WB_INLINE int thread_index() {
   int index = 0;
   asm volatile("mov.u32 %0, %%tid.x;" : "=r"(index));
+#ifdef WB_ROW_THREADS  // The block is two-dimensional.
+  index += WB_ROW_THREADS * threadIdx.y;
+#endif
   return index;
 }
 
 WB_INLINE unsigned block_index() { return blockIdx.x; }
 WB_INLINE void barrier() { __syncthreads(); }
+
+// Waits until kThreads threads, in whole warps, have reached barrier kName, from 1 to 15. They may come by different
+// lines.
+template <int kName, int kThreads>
+WB_INLINE void named_barrier() {
+  asm volatile("barrier.sync %0, %1;" ::"n"(kName), "n"(kThreads) : "memory");
+}
+
+// The word of the lane whose number differs by `mask`. All 32 lanes of the warp make the call. It orders nothing.
+WB_INLINE unsigned shuffle_xor(unsigned word, int mask) { return __shfl_xor_sync(~0U, word, mask); }
 
 // A promise to the optimiser. The emulator checks it.
 WB_INLINE void assume(bool fact) { __builtin_assume(fact); }
@@ -70,6 +83,10 @@ void multiply_words(Scalar, float (&)[4], const unsigned (&)[4], const unsigned 
 
 extern __shared__ __align__(16) unsigned char shared_memory[];
 
+WB_INLINE unsigned shared_address(int byte) {
+  return static_cast<unsigned>(__cvta_generic_to_shared(shared_memory + byte));
+}
+
 }  // namespace hardware
 
 // T is 2, 4, 8 or 16 bytes, and the address is aligned to that.
@@ -118,6 +135,18 @@ WB_INLINE void await(const unsigned* counter, unsigned count) {
   unsigned seen = 0;
   do {
     asm volatile("ld.acquire.gpu.global.u32 %0, [%1];" : "=r"(seen) : "l"(counter) : "memory");
+  } while (seen < count);
+}
+
+// The same two within a block, for a counter in shared memory.
+WB_INLINE void signal_shared(int byte) {
+  asm volatile("red.release.cta.shared.add.u32 [%0], 1;" ::"r"(hardware::shared_address(byte)) : "memory");
+}
+
+WB_INLINE void await_shared(int byte, unsigned count) {
+  unsigned seen = 0;
+  do {
+    asm volatile("ld.acquire.cta.shared.u32 %0, [%1];" : "=r"(seen) : "r"(hardware::shared_address(byte)) : "memory");
   } while (seen < count);
 }
 

@@ -22,6 +22,8 @@ struct Block {
   unsigned tile;
   unsigned slot;
 
+  static WB_INLINE int thread() { return thread_index(); }
+
   WB_INLINE typename Ring::Real factor(int index) const {
     if constexpr (sizeof(typename Ring::Real) == sizeof(float)) {
       return arguments.narrow_factors[index];
@@ -45,7 +47,7 @@ template <class Value, class Layout>
 struct Registers {
   template <class Block>
   WB_INLINE Registers(const Block& block, int stage)
-      : thread(thread_index() + (Layout::kRounds > 2 ? block.arguments.zeros[stage % kAliases] : 0)) {
+      : thread(Block::thread() + (Layout::kRounds > 2 ? block.arguments.zeros[stage % kAliases] : 0)) {
     assume(thread < Layout::kThreads);
   }
 

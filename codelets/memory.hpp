@@ -84,7 +84,7 @@ struct Shared {
     store_shared(byte<Offset>(cursor, shift), pack);
   }
 
- private:
+ protected:
   template <class Offset, class Cursor>
   static WB_INLINE int byte(const Cursor& cursor, long long shift) {
     return (kStart + Offset::at(cursor) + static_cast<int>(shift)) * static_cast<int>(sizeof(Scalar));

@@ -51,7 +51,7 @@ WB_INLINE void one(const Cursor& cursor, Value* values) {
 template <Direction kDirection, bool kCareful, class Access, class... Bounds, class Block, class Value, class Layout>
 WB_INLINE void rounds(const Block& block, Registers<Value, Layout>& registers) {
   // The careful path shares no arithmetic with the usual one, so it costs that one no registers.
-  const unsigned thread = kCareful ? thread_index() : registers.thread;
+  const unsigned thread = kCareful ? Block::thread() : registers.thread;
   assume(thread < Layout::kThreads);
   WB_UNROLL
   for (int round = 0; round < Layout::kRounds; ++round) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "codelets/fields/words.hpp"
+#include "codelets/reversal.hpp"
 #include "codelets/units/field_dft.hpp"
 
 namespace wb {
@@ -63,22 +64,13 @@ struct Filter : Multiplying {
   }
 };
 
-// Only renames registers.
 struct ReverseBits {
   template <class Field, int kIn, int kRadix>
   static constexpr int kOut = kIn;
 
   template <int kIn, class Field, class Cursor, class Value, int kRadix>
   static WB_INLINE void apply(const Field&, const Cursor&, Value (&line)[kRadix]) {
-    WB_UNROLL
-    for (int j = 0; j < kRadix; ++j) {
-      const int bits = (j & 1) << 5 | (j & 2) << 3 | (j & 4) << 1 | (j & 8) >> 1 | (j & 16) >> 3 | (j & 32) >> 5;
-      const int partner = bits * kRadix / 64;
-      if (partner <= j) continue;
-      const Value other = line[partner];
-      line[partner] = line[j];
-      line[j] = other;
-    }
+    reverse_line(line);
   }
 };
 

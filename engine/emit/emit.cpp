@@ -5,81 +5,13 @@
 #include <array>
 #include <set>
 
+#include "engine/emit/operations.hpp"
 #include "engine/emit/types.hpp"
-#include "engine/math/integers.hpp"
 
 namespace wingbeat::engine {
 namespace {
 
 constexpr const char* kBarrier = "  barrier();\n";
-
-std::string roots_type(const Operation& twiddle) {
-  const auto root_table = [](const TableUse& table) {
-    return fmt::format("RootTable<{}, {}>", table_type(table), table.columns);
-  };
-  if (!twiddle.high_table) return root_table(twiddle.table);
-  return fmt::format("SplitRootTable<{}, {}, {}>", root_table(twiddle.table), root_table(*twiddle.high_table),
-                     twiddle.table.columns);
-}
-
-std::string pair_rule(const Operation& pairs, Operator op) {
-  if (op == Operator::hadamard) return "SumAndDifference";
-  if (op == Operator::structured)
-    return fmt::format("Matrix<Ring::Value, {}, {}>", table_type(pairs.table), pairs.first_bit);
-  return fmt::format("Accumulate<{}, {}>", op == Operator::subset_zeta, pairs.sign);
-}
-
-std::string operation_call(const Operation& operation, int radix, Operator op) {
-  const std::string index = index_type(operation.index);
-  switch (operation.kind) {
-    case Operation::Kind::twiddle:
-      return fmt::format("twiddle<{}, Powers::{}, {},\n      {}>", roots_type(operation),
-                         operation.twiddles == Twiddles::table ? "all" : "binary", operation.sign, index);
-    case Operation::Kind::untangle:
-      return fmt::format("untangle<{}, {}>", table_type(operation.table), index);
-    case Operation::Kind::filter:
-      if (!operation.origin) return fmt::format("filter<{}, {}>", table_type(operation.table), index);
-      return fmt::format("rader_filter<{}, {},\n      {}>", table_type(operation.table), index,
-                         access_type(*operation.origin));
-    case Operation::Kind::rescale:
-      return fmt::format("rescale<{}>", operation.factor);
-    case Operation::Kind::pairs:
-      return fmt::format("pairs<{}, {}>", pair_rule(operation, op), ceil_log2(radix));
-    case Operation::Kind::base:
-      return fmt::format("base<Signs{}>", operation.axis);
-    default:
-      return fmt::format("dft<Roots{}, {}>", radix, operation.sign);
-  }
-}
-
-// A split table is applied as two twiddles.
-std::string field_step(const Operation& step) {
-  const std::string index = index_type(step.index);
-  const auto twiddle = [&](const TableUse& table, bool is_scaled, int64_t divisor, int64_t extent) {
-    return fmt::format("Twiddle<{}, {}, {}, {}, {}, {}>", table_type(table), table.columns, is_scaled ? 0 : 1, index,
-                       divisor, extent);
-  };
-  if (step.kind == Operation::Kind::reverse_bits) return "ReverseBits";
-  if (step.kind == Operation::Kind::dft) return fmt::format("Dft<{}>", table_type(step.table));
-  if (step.kind == Operation::Kind::filter) return fmt::format("Filter<{}, {}>", table_type(step.table), index);
-  if (!step.high_table) return twiddle(step.table, step.is_scaled, 1, 0);
-  return twiddle(*step.high_table, step.is_scaled, step.table.columns, 0) + ",\n      " +
-         twiddle(step.table, false, 1, step.table.columns);
-}
-
-std::vector<std::string> operation_calls(const StagePlan& stage, const Schedule& schedule) {
-  constexpr std::array<std::string_view, 3> kForms{"callers", "small", "any"};
-  std::vector<std::string> calls;
-  for (const Operation& operation : stage.operations) {
-    calls.push_back(schedule.field ? field_step(operation)
-                                   : operation_call(operation, stage.layout.radix, schedule.problem.op));
-  }
-  if (!schedule.field || calls.empty()) return calls;
-  const size_t moduli = schedule.table_copies();
-  return {fmt::format("in_field<Moduli<{}, {}, {}>, Form::{}, Form::{},\n      {}>", index_type(stage.row), moduli,
-                      schedule.table_bytes / moduli, kForms.at(static_cast<size_t>(stage.entry)),
-                      kForms.at(static_cast<size_t>(stage.exit)), fmt::join(calls, ",\n      "))};
-}
 
 std::string move_text(const std::optional<Move>& move, int threads) {
   if (!move) return {};
@@ -89,36 +21,50 @@ std::string move_text(const std::optional<Move>& move, int threads) {
       layout_type(move->layout, threads), transfer_arguments(move->from), transfer_arguments(move->to));
 }
 
-// What a stage does for the other passes of its launch.
-struct HandOver {
-  bool claims_slot = false;
-  bool frees_slot = false;
+// What a stage says to the other threads, teams and blocks.
+struct Waits {
+  std::string before_load;
+  std::string after_load;
+  std::string before_store;
+  std::string after_store;
 };
 
-std::string stage_text(const StagePlan& stage, size_t number, const LaunchOptions& options, const HandOver& hand_over,
+std::string shuffle_text(const Shuffle& shuffle, size_t number) {
+  std::string text = "  shuffle<" + index_type(shuffle.origin);
+  for (const Shuffle::Trade& trade : shuffle.trades)
+    text += fmt::format(", Trade<{}, {}>", trade.lane_bit, trade.register_bit);
+  return text + fmt::format(">(block, stage{}, stage{});\n", number - 1, number);
+}
+
+std::string stage_text(const StagePlan& stage, size_t number, const LaunchPlan& launch, const Waits& waits,
                        const Schedule& schedule) {
-  const bool loads_shared = stage.load.buffer == Buffer::shared;
-  const std::string claim = hand_over.claims_slot ? "  Passes::claim_slot(block);\n" : "";
-  std::string text = loads_shared ? claim + kBarrier : "";
-  if (hand_over.frees_slot) text += "  Passes::report<Passes::kPasses - 1>(block);\n";
+  const int threads = launch.team_threads();
+  std::string text = waits.before_load;
   const auto call = [&](const std::string& codelet) {
     text += fmt::format("  {}(block, stage{});\n", codelet, number);
   };
   text += fmt::format("  Registers<Ring::{0}, {1}> stage{2}(block, {2});\n", stage.is_complex ? "Value" : "Real",
-                      layout_type(stage.layout, options.threads), number);
-  call(fmt::format("load<{}>", transfer_arguments(stage.load)));
-  if (options.prefetch > 0 && stage.load.buffer == Buffer::source && !stage.load.has_product()) {
+                      layout_type(stage.layout, threads), number);
+  if (stage.load.buffer == Buffer::warp) {
+    text += shuffle_text(stage.shuffle, number);
+  } else {
+    call(fmt::format("load<{}>", transfer_arguments(stage.load)));
+  }
+  if (launch.options.prefetch > 0 && stage.load.buffer == Buffer::source && !stage.load.has_product()) {
     call(fmt::format("prefetch_ahead<{}>", prefetch_arguments(stage.load)));
   }
-  text += move_text(stage.after_load, options.threads);
+  text += move_text(stage.after_load, threads) + waits.after_load;
   for (const std::string& codelet : operation_calls(stage, schedule)) call(codelet);
-  // Each exchange reuses the memory of the one before it.
-  if (loads_shared && stage.store.buffer == Buffer::shared) text += kBarrier;
-  // In a product, several threads read what one of them may overwrite.
-  const bool may_overwrite = stage.load.has_product() && stage.store.buffer != Buffer::shared;
-  if (!loads_shared && (hand_over.claims_slot || may_overwrite)) text += claim + kBarrier;
-  call(fmt::format("store<{}>", transfer_arguments(stage.store)));
-  return text + move_text(stage.after_store, options.threads);
+  text += waits.before_store;
+  if (stage.store.buffer != Buffer::warp) call(fmt::format("store<{}>", transfer_arguments(stage.store)));
+  return text + move_text(stage.after_store, threads) + waits.after_store;
+}
+
+// Whether the pass's last store may hit what another thread of the block has yet to load, if no barrier comes between.
+bool may_overwrite(const StagePlan& stage, const LaunchPlan& launch, const Schedule& schedule) {
+  if (stage.store.buffer == Buffer::shared || stage.store.buffer == Buffer::warp) return false;
+  const bool may_be_in_place = schedule.problem.in_place || launch.source == launch.target || launch.is_joined();
+  return stage.load.has_product() || (stage.load.buffer == Buffer::warp && may_be_in_place);
 }
 
 std::string pass_text(const LaunchPlan& launch, size_t number, const Schedule& schedule) {
@@ -126,13 +72,46 @@ std::string pass_text(const LaunchPlan& launch, size_t number, const Schedule& s
   const bool has_ring = launch.slot_bytes > 0;
   const bool is_last = number + 1 == launch.passes.size();
   std::string text = fmt::format("WB_INLINE void pass{}(const Block<Ring>& block) {{\n", number);
+  bool has_exchanged = false;
   for (size_t s = 0; s < stages.size(); ++s) {
-    const HandOver hand_over{has_ring && number == 0 && s + 1 == stages.size(), has_ring && is_last && s == 1};
-    text += (s == 0 ? "" : "\n") + stage_text(stages[s], s, launch.options, hand_over, schedule);
+    const bool loads_shared = stages[s].load.buffer == Buffer::shared;
+    const bool claims_slot = has_ring && number == 0 && s + 1 == stages.size();
+    const std::string wait = std::string(claims_slot ? "  Passes::claim_slot(block);\n" : "") + kBarrier;
+    Waits waits{loads_shared ? wait : ""};
+    if (has_ring && is_last && loads_shared && !has_exchanged)
+      waits.before_load += "  Passes::report<Passes::kPasses - 1>(block);\n";
+    has_exchanged |= loads_shared;
+    // Each exchange reuses the memory of the one before it.
+    if (has_exchanged && stages[s].store.buffer == Buffer::shared) waits.before_store = kBarrier;
+    if ((claims_slot && !loads_shared) || (!has_exchanged && may_overwrite(stages[s], launch, schedule)))
+      waits.before_store = wait;
+    text += (s == 0 ? "" : "\n") + stage_text(stages[s], s, launch, waits, schedule);
   }
-  if (!is_last || (has_ring && stages.size() == 1))
+  if (!is_last || (has_ring && !has_exchanged))
     text += fmt::format("{}  Passes::report<{}>(block);\n", kBarrier, number);
   return text + "}\n\n";
+}
+
+// A team's own buffer is reused by each exchange and each tile, so the team gathers before every access to it.
+std::string teams_text(const LaunchPlan& launch, const Schedule& schedule) {
+  const std::vector<StagePlan>& stages = launch.passes[0].stages;
+  std::string text;
+  for (size_t s = 0; s < stages.size(); ++s) {
+    const StagePlan& stage = stages[s];
+    const bool opens = s == 0 || stages[s - 1].team != stage.team;
+    const bool closes = s + 1 == stages.size() || stages[s + 1].team != stage.team;
+    const auto call = [&](std::string_view name) { return fmt::format("  Teams::{}<{}>(block);\n", name, stage.team); };
+    const std::string gather = fmt::format("  Teams::gather<{}>();\n", stage.team);
+    Waits waits;
+    if (stage.load.buffer == Buffer::shared) waits = opens ? Waits{call("receive"), call("release")} : Waits{gather};
+    if (stage.store.buffer == Buffer::shared) {
+      waits.before_store = closes ? call("reserve") : gather;
+      waits.after_store = closes ? call("send") : "";
+    }
+    text += opens ? fmt::format("WB_INLINE void team{}(const Teams::Block& block) {{\n", stage.team) : "\n";
+    text += stage_text(stage, s, launch, waits, schedule) + (closes ? "}\n\n" : "");
+  }
+  return text;
 }
 
 std::string constants_text(const Problem& problem, const LaunchPlan& launch) {
@@ -150,13 +129,28 @@ std::string constants_text(const Problem& problem, const LaunchPlan& launch) {
   return text;
 }
 
-std::string passes_type(const LaunchPlan& launch) {
+// The type through which the launch's passes or teams hand over.
+std::string hand_over_type(const LaunchPlan& launch) {
+  if (launch.options.teams > 1) {
+    const std::string shape = fmt::format("Ring, {}, {}", launch.team_threads(), launch.options.tiles);
+    return launch.options.handoff == HandOff::flag
+               ? fmt::format("using Teams = FlagTeams<{}, {}>;\n", shape, launch.ticket_byte)
+               : fmt::format("using Teams = BarrierTeams<{}>;\n", shape);
+  }
+  if (!launch.is_joined()) return {};
   std::string text = fmt::format("using Passes = Joined<{}", launch.ticket_byte);
   for (const PassPlan& pass : launch.passes) text += fmt::format(", {}", pass.tiles);
   return text + ">;\n";
 }
 
 std::string kernel_body(const LaunchPlan& launch) {
+  if (launch.options.teams > 1) {
+    std::string text = "  Teams::start();\n";
+    for (int team = 0; team < launch.options.teams; ++team) {
+      text += fmt::format("  Teams::run<{0}>(arguments, [](const Teams::Block& block) {{ team{0}(block); }});\n", team);
+    }
+    return text;
+  }
   if (!launch.is_joined()) return "  pass0({arguments, Ring{}, block_index(), 0, 0});\n";
   std::string text = fmt::format(
       "  const Turn turn = Passes::take_turn(arguments);\n"
@@ -166,16 +160,40 @@ std::string kernel_body(const LaunchPlan& launch) {
   return text;
 }
 
+// The design points' codelets are included only by a kernel that names them, so that the others compile quickly.
+std::string includes_for(std::string_view code, const Schedule& schedule) {
+  constexpr std::array<std::array<std::string_view, 2>, 10> kOptional{{
+      {"cufftdx_dft<", "units/cufftdx"},
+      {"scalar_dft<", "units/scalar_dft"},
+      {"tensor_dft<", "units/tensor_dft"},
+      {"reverse_bits(", "reversal"},
+      {"running_twiddle<", "cross"},
+      {"Times<", "cross"},
+      {"GaussRing<", "rings/gauss"},
+      {"shuffle<", "shuffle"},
+      {"Swizzled<", "swizzle"},
+      {"Teams<", "teams"},
+  }};
+  std::string text = fmt::format("#include \"codelets/{}.hpp\"\n", schedule.field ? "field_kernel" : "kernel");
+  for (const auto& [name, header] : kOptional) {
+    if (code.find(name) != std::string_view::npos) text += fmt::format("#include \"codelets/{}.hpp\"\n", header);
+  }
+  return text;
+}
+
 }  // namespace
 
 std::string emit_kernel(const Schedule& schedule, const LaunchPlan& launch) {
-  std::string text = fmt::format("#include \"codelets/{}.hpp\"\n\nusing namespace wb;\nusing Ring = {};\n{}\n",
-                                 schedule.field ? "field_kernel" : "kernel", ring_type(schedule),
-                                 launch.is_joined() ? passes_type(launch) : "");
-  if (!schedule.field) text += constants_text(schedule.problem, launch);
-  for (size_t p = 0; p < launch.passes.size(); ++p) text += pass_text(launch, p, schedule);
-  return text + fmt::format("WB_KERNEL({}, {}, Arguments) {{\n{}}}\n", launch.options.threads, launch.options.blocks,
-                            kernel_body(launch));
+  std::string code =
+      fmt::format("\nusing namespace wb;\nusing Ring = {};\n{}\n", ring_type(schedule), hand_over_type(launch));
+  if (!schedule.field) code += constants_text(schedule.problem, launch);
+  for (size_t p = 0; p < launch.passes.size(); ++p) {
+    code += launch.options.teams > 1 ? teams_text(launch, schedule) : pass_text(launch, p, schedule);
+  }
+  code += fmt::format("WB_KERNEL({}, {}, Arguments) {{\n{}}}\n", launch.options.threads, launch.options.blocks,
+                      kernel_body(launch));
+  const std::string rows = launch.row_threads > 0 ? fmt::format("#define WB_ROW_THREADS {}\n", launch.row_threads) : "";
+  return rows + includes_for(code, schedule) + code;
 }
 
 }  // namespace wingbeat::engine

@@ -4,6 +4,7 @@
 
 #include <array>
 
+#include "engine/math/integers.hpp"
 #include "engine/math/roots.hpp"
 
 namespace wingbeat::engine {
@@ -26,6 +27,8 @@ constexpr std::array<std::string_view, 20> kViews{
 
 std::string space_type(const Access& access) {
   const std::string_view scalar = named(access.scalar, kScalars);
+  if (access.swizzled_bytes > 0)
+    return fmt::format("Swizzled<{}, {}, {}>", scalar, access.start, ceil_log2(access.swizzled_bytes));
   if (access.buffer == Buffer::shared) return fmt::format("Shared<{}, {}>", scalar, access.start);
   return fmt::format("Global<{}, Buffer::{}, Caching::{}, {}, {}>", scalar, named(access.buffer, kBuffers),
                      named(access.caching, kCachings), access.alignment, access.start);
@@ -88,6 +91,7 @@ std::string_view scalar_type(Scalar scalar) { return named(scalar, kScalars); }
 std::string ring_type(const Schedule& schedule) {
   const Problem& problem = schedule.problem;
   if (schedule.field) return fmt::format("FieldRing<{}>", field_type(*schedule.field));
+  if (schedule.multiply == Multiply::gauss) return fmt::format("GaussRing<{}>", scalar_type(schedule.compute));
   const bool is_half = schedule.compute == Scalar::f16;
   if (!is_butterfly(problem.op))
     return is_half ? "HalfComplexRing" : fmt::format("ComplexRing<{}>", scalar_type(schedule.compute));

@@ -39,6 +39,7 @@ class Butterflies {
       if (r > 0) builder_.cross(runs[r].front().before);
       const auto is_low = [&](size_t i) { return rises || runs[r][i].kind == Kind::low_radix; };
       return add_parts(run_dim, runs[r], is_low, [&](size_t i, Dim digit, int64_t weight) {
+        if (runs[r][i].before == Boundary::warp) builder_.cross(Boundary::warp);
         return add_unit(runs[r][i], digit, run_weight * weight);
       });
     };

@@ -74,10 +74,15 @@ class Lanes {
   std::vector<int> widths_;  // In elements, if that dimension is the innermost.
 };
 
+// That of the side with more items, whose indices it makes cheapest.
+std::vector<Dim> busier_order(const Array& array, const ExchangeSide& writer, const ExchangeSide& reader) {
+  return lane_order(array, writer.layout.layout().items >= reader.layout.layout().items ? writer : reader);
+}
+
 class Search {
  public:
   Search(const Array& array, Scalar scalar, const ExchangeSide& writer, const ExchangeSide& reader, int64_t byte_limit)
-      : dims_(lane_order(array, writer.layout.layout().items >= reader.layout.layout().items ? writer : reader)),
+      : dims_(busier_order(array, writer, reader)),
         parts_(array.is_complex ? 2 : 1),
         bank_row_(kBankRowBytes / std::max(kBankBytes, parts_ * bytes_of(scalar))),
         writer_(array, scalar, dims_, writer),
@@ -92,8 +97,7 @@ class Search {
 
   ExchangeLayout run() {
     if (dims_.empty()) return {{}, parts_};
-    // First the order of the side with more items, whose indices it makes cheapest. Then each dimension in turn moved
-    // innermost, and outermost.
+    // First the busier side's order. Then each dimension in turn moved innermost, and outermost.
     std::vector<size_t> order(dims_.size());
     for (size_t attempt = 0; attempt < 2 * dims_.size() && !is_perfect(); ++attempt) {
       for (size_t d = 0; d < order.size(); ++d) order[d] = d;
@@ -190,6 +194,13 @@ Sum packed_strides(const std::vector<Dim>& order, const StageLayout& layout, int
     stride *= layout.extent_in_tile(dim);
   }
   return strides;
+}
+
+ExchangeLayout pack_exchange(const Array& array, const ExchangeSide& writer, const ExchangeSide& reader) {
+  const int parts = array.is_complex ? 2 : 1;
+  ExchangeLayout layout{packed_strides(busier_order(array, writer, reader), writer.layout, parts), parts};
+  for (const Term& term : layout.strides) layout.scalars *= writer.layout.extent_in_tile(term.dim);
+  return layout;
 }
 
 ExchangeLayout lay_out_exchange(const Array& array, Scalar scalar, const ExchangeSide& writer,

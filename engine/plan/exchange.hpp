@@ -25,6 +25,9 @@ struct ExchangeLayout {
 ExchangeLayout lay_out_exchange(const Array& array, Scalar scalar, const ExchangeSide& writer,
                                 const ExchangeSide& reader, int64_t byte_limit);
 
+// With no padding, in the first order that the search would try.
+ExchangeLayout pack_exchange(const Array& array, const ExchangeSide& writer, const ExchangeSide& reader);
+
 // The array's dimensions that the tile has more than one of, those that the side's lanes run along first.
 std::vector<Dim> lane_order(const Array& array, const ExchangeSide& side);
 

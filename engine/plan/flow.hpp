@@ -6,6 +6,7 @@
 //   array (b, x)   stage 0: x = 16 p + q, DFT along p   array (b, p, q)   stage 1: twiddle, DFT along q, x = p + 16 q
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <vector>
@@ -71,7 +72,7 @@ struct Definition {
 };
 
 struct Step {
-  enum class Kind { twiddle, dft, untangle, filter, pairs, base, reverse_bits };
+  enum class Kind { twiddle, dft, untangle, filter, pairs, base, reverse_bits, cross, cufftdx };
 
   Kind kind = Kind::dft;
   int sign = -1;
@@ -79,6 +80,9 @@ struct Step {
   Table table;          // A twiddle gives only the order of its root.
   Dim origin = kNoDim;  // For Rader's filter, the line whose element 0 was set aside.
   int first_bit = 0;    // For pairs, where the digit lies in its axis.
+  // The twiddle between passes has the exponent index * position. Either may be stored with this many bits reversed.
+  Sum position;
+  std::array<int, 2> reversed_bits{};
 };
 
 struct Array {
@@ -97,6 +101,7 @@ struct Stage {
   std::vector<Step> steps;
   std::vector<Dim> pinned;  // Digits that must lie within one tile.
   Dim quad = kNoDim;  // The tensor cores want this digit across four neighbouring threads, and then the last digit.
+  Dim row = kNoDim;   // cuFFTDx wants this one across the first threads.
 };
 
 struct DimInfo {
@@ -111,6 +116,7 @@ struct Flow {
   Scalar compute = Scalar::f32;
   std::optional<Field> field;
   int64_t moduli = 1;
+  Cross cross = Cross::folded;   // As seen in the forward direction.
   bool keeps_positions = false;  // Every stage stores each element where it loaded it.
   double gain = 1;               // What the stages' result must be multiplied by to give the unnormalised transform.
 
@@ -134,6 +140,6 @@ bool runs_backwards(const Problem& problem);
 bool splits_early(const Problem& problem, size_t axis);
 
 // Rejects a formula that does not fit the problem.
-Flow make_flow(const Problem& problem, const Formula& formula, Arithmetic arithmetic);
+Flow make_flow(const Problem& problem, const Formula& formula, Arithmetic arithmetic, Cross cross = Cross::folded);
 
 }  // namespace wingbeat::engine

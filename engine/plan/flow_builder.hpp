@@ -23,6 +23,8 @@ class FlowBuilder {
 
   void merge(Dim whole, const Sum& parts);
   Dim view_out(Dim line, View view, int64_t extent, Element element = Element::same);
+  // Has `split` give these digits for a dimension that no array holds whole.
+  void set_pieces(Dim whole, std::vector<Dim> digits) { pieces_[whole] = std::move(digits); }
   Dim new_dim(int64_t extent);
 
   // The next stage starts after this boundary.

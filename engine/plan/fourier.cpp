@@ -1,6 +1,7 @@
 #include "engine/plan/fourier.hpp"
 
 #include <algorithm>
+#include <bit>
 
 #include "engine/common/error.hpp"
 #include "engine/math/integers.hpp"
@@ -16,6 +17,7 @@ using Kind = Node::Kind;
 struct Done {
   Sum frequency;
   int64_t length = 1;
+  int64_t crossed = 1;  // The length of earlier runs whose twiddle has been applied on its own.
 
   void append(Dim bins, int64_t extent, const DftForm& form) {
     for (Term& term : frequency) term.weight *= form.reverses_bins ? extent : 1;
@@ -44,7 +46,7 @@ void add_radix(FlowBuilder& builder, Dim digit, const Done& done, const DftForm&
   if (form.reverses_signal) steps.push_back({Step::Kind::reverse_bits});
   if (done.length > 1 || form.twisted_length > 0) {
     Table roots = roots_of_order(done.length * radix, form);
-    roots.twist_power = form.twisted_length / roots.length;
+    roots.twist_power = form.twisted_length / (done.crossed * roots.length);
     roots.reversed_count = form.reverses_bins ? done.length : 0;
     steps.push_back({Step::Kind::twiddle, form.sign, done.frequency, roots});
   }
@@ -113,18 +115,37 @@ Dim add_packed_real(FlowBuilder& builder, Dim digit, const Node& node, int sign)
   return builder.view_out(mirrored, {View::Kind::mirrored, {half, 1}}, half + 1);
 }
 
+void add_cufftdx(FlowBuilder& builder, Dim digit, const Node& node, const DftForm& form) {
+  require_radices(node);
+  const auto is_fit = [](const Node& factor) {
+    return factor.size > 1 && std::has_single_bit(static_cast<uint64_t>(factor.size)) &&
+           factor.before == Boundary::shared;
+  };
+  if (node.inner.size() != 2 || !std::all_of(node.inner.begin(), node.inner.end(), is_fit) ||
+      node.inner[0].size > kMaxRadix / 2 || form.reverses_signal) {
+    reject("write cufftdx(E*T), for E elements, 32 at most, in each of T threads: both powers of two, and no bitrev");
+  }
+  const std::vector<Dim> digits = builder.split(digit, {node.inner[0].size, node.inner[1].size});
+  builder.add_stage(digits[0], {{Step::Kind::cufftdx, form.sign}});
+  builder.flow().stages.back().pinned = {digits[1]};
+  builder.flow().stages.back().row = digits[1];
+  builder.merge(digit, {{digits[0], node.inner[1].size}, {digits[1], 1}});
+}
+
 Dim add_factor(FlowBuilder& builder, Dim digit, const Node& node, const Done& done, const DftForm& form) {
   if (node.kind == Kind::axis) reject("an axis cannot stand inside another");
   if (node.kind == Kind::copy) reject("inside an axis, a copy opens or closes a run of other stages");
+  if (node.kind == Kind::bitrev) reject("bitrev stands at the signal's end of its line, with radices beside it");
   if (node.is_base() || node.kind == Kind::low_radix)
     reject("{} is not a step of a Fourier transform", to_text(Formula{node}));
-  if (node.kind != Kind::radix && done.length > 1) {
+  if (node.kind != Kind::radix && done.length * (node.kind == Kind::cufftdx ? 1 : done.crossed) > 1) {
     reject("{} must be at the signal's end of its line, before the radices", to_text(Formula{node}));
   }
   if (node.kind == Kind::real) return add_packed_real(builder, digit, node, form.sign);
   if (node.kind == Kind::radix) add_radix(builder, digit, done, form);
   if (node.kind == Kind::bluestein) add_bluestein(builder, digit, node, form);
   if (node.kind == Kind::rader) add_rader(builder, digit, node, form.sign);
+  if (node.kind == Kind::cufftdx) add_cufftdx(builder, digit, node, form);
   return digit;
 }
 
@@ -154,35 +175,107 @@ Dim add_parts(FlowBuilder& builder, Dim line, const std::vector<Part>& parts, Do
   return line;
 }
 
+// Returns the dimension of the run's bins.
+Dim add_run(FlowBuilder& builder, Dim run_dim, const Formula& run, const Done& before_run, const DftForm& form) {
+  const auto hand_over_to = [&](const Node& node) {
+    if (node.before == Boundary::warp) builder.cross(Boundary::warp);
+  };
+  const bool opens = run.size() > 1 && run.front().kind == Kind::copy;
+  const bool closes = run.size() > (opens ? 2 : 1) && run.back().kind == Kind::copy;
+  if (opens) builder.add_stage(kNoDim, {});
+  const Formula units(run.begin() + (opens ? 1 : 0), run.end() - (closes ? 1 : 0));
+  const Dim bins =
+      add_parts(builder, run_dim, units, before_run, form, [&](Dim digit, const Node& factor, const Done& done) {
+        hand_over_to(factor);
+        return add_factor(builder, digit, factor, done, form);
+      });
+  if (closes) {
+    hand_over_to(run.back());
+    builder.add_stage(kNoDim, {});
+  }
+  return bins;
+}
+
+// The twiddle between two runs as a step of its own, beside the cut that lies before stage `cut`.
+void add_cross_step(Flow& flow, size_t cut, Dim run_dim, const Done& before_run, const DftForm& form) {
+  const int64_t length = flow.extent(run_dim);
+  Step step{.kind = Step::Kind::cross,
+            .sign = form.sign,
+            .index = before_run.frequency,
+            .table = roots_of_order(before_run.length * length, form),
+            .position = {{run_dim, 1}},
+            .reversed_bits = {form.reverses_bins ? ceil_log2(before_run.length) : 0,
+                              form.reverses_signal ? ceil_log2(length) : 0}};
+  const bool stores = flow.cross == Cross::store;
+  Stage& stage = flow.stages[stores ? cut - 1 : cut];
+  for (const Definition& definition : stores ? stage.write : stage.read) {
+    if (definition.view)
+      reject("beside real, bluestein or rader, the twiddle between passes goes on the cut's other side");
+    substitute(step.index, definition.whole, definition.parts);
+    substitute(step.position, definition.whole, definition.parts);
+  }
+  stage.steps.insert(stores ? stage.steps.end() : stage.steps.begin(), std::move(step));
+}
+
 // Each run of factors between cuts gets a dimension of its own, so that its pass can work in place.
 Dim add_runs(FlowBuilder& builder, Dim line, const Formula& factors, const DftForm& form) {
   const std::vector<Formula> runs = runs_of(factors);
   if (factors[0].kind == Kind::real && runs[0].size() > 1) reject("real(...) must end its axis or its pass");
   return add_parts(builder, line, runs, {}, form, [&](Dim run_dim, const Formula& run, const Done& before_run) {
-    if (&run != &runs.front()) builder.cross(run.front().before);
-    const bool opens = run.size() > 1 && run.front().kind == Kind::copy;
-    const bool closes = run.size() > (opens ? 2 : 1) && run.back().kind == Kind::copy;
-    if (opens) builder.add_stage(kNoDim, {});
-    const Formula units(run.begin() + (opens ? 1 : 0), run.end() - (closes ? 1 : 0));
-    const Dim bins =
-        add_parts(builder, run_dim, units, before_run, form, [&](Dim digit, const Node& factor, const Done& done) {
-          return add_factor(builder, digit, factor, done, form);
-        });
-    if (closes) builder.add_stage(kNoDim, {});
+    if (&run == &runs.front()) return add_run(builder, run_dim, run, before_run, form);
+    builder.cross(run.front().before);
+    // cuFFTDx has no twiddles of ours to fold into.
+    const bool folds =
+        builder.flow().cross == Cross::folded &&
+        std::none_of(run.begin(), run.end(), [](const Node& node) { return node.kind == Kind::cufftdx; });
+    if (folds) return add_run(builder, run_dim, run, before_run, form);
+    const size_t cut = builder.flow().stages.size();
+    const Dim bins = add_run(builder, run_dim, run, {.crossed = before_run.length}, form);
+    add_cross_step(builder.flow(), cut, run_dim, before_run, form);
     return bins;
   });
+}
+
+// A copy whose digits are the line's bits. It stores them backwards, already grouped into the runs that follow.
+void add_reversed_dft(FlowBuilder& builder, Dim line, const Formula& factors, DftForm form) {
+  const int64_t length = builder.flow().extent(line);
+  const auto is_plain = [](const Node& node) { return node.kind == Kind::radix || node.kind == Kind::copy; };
+  const std::vector<Formula> runs = runs_of(factors);
+  if (length < 2 || !std::has_single_bit(static_cast<uint64_t>(length)) || form.reverses_signal || form.reverses_bins ||
+      !std::all_of(factors.begin(), factors.end(), is_plain) ||
+      std::any_of(runs.begin(), runs.end(), [](const Formula& run) { return length_of(run) == 1; })) {
+    reject("bitrev needs natural order on both sides, and radices that are powers of two, over 1 in each pass");
+  }
+  const std::vector<Dim> bits = builder.split(line, std::vector<int64_t>(ceil_log2(length), 2));
+  builder.add_stage(kNoDim, {});
+  const Dim reversed_line = builder.new_dim(length);
+  std::vector<Dim> pieces;
+  auto bit = bits.begin();
+  for (const Formula& run : runs) {
+    Sum parts;
+    for (int64_t weight = 1; weight < length_of(run); weight *= 2) parts.push_back({*bit++, weight});
+    pieces.insert(pieces.begin(), runs.size() == 1 ? reversed_line : builder.new_dim(length_of(run)));
+    builder.merge(pieces.front(), parts);
+  }
+  builder.set_pieces(reversed_line, pieces);
+  builder.cross(factors[0].before);
+  form.reverses_signal = true;
+  add_runs(builder, reversed_line, factors, form);
+  builder.merge(line, {{reversed_line, 1}});
 }
 
 }  // namespace
 
 void split_early(FlowBuilder& builder, Dim line, const Formula& factors, const DftForm& form) {
-  split_signal(builder, line, runs_of(factors), form);
+  if (factors[0].kind != Kind::bitrev) split_signal(builder, line, runs_of(factors), form);
 }
 
 void add_dft(FlowBuilder& builder, Dim line, const Formula& factors, const DftForm& form) {
   if (std::any_of(factors.begin(), factors.end(), [](const Node& factor) { return factor.kind == Kind::real; })) {
     reject("real(...) stands only at the signal's end of a real axis");
   }
+  if (factors[0].kind == Kind::bitrev)
+    return add_reversed_dft(builder, line, {factors.begin() + 1, factors.end()}, form);
   add_runs(builder, line, factors, form);
 }
 

@@ -6,7 +6,7 @@
 
 namespace wingbeat::engine {
 
-// All but the sign are for prime fields.
+// All but the sign and a reversed signal are for prime fields.
 struct DftForm {
   int sign = -1;
   bool reverses_signal = false;  // These two sides are stored in bit-reversed order.

@@ -28,7 +28,7 @@ LaunchGeometry grid_of(const LaunchPlan& launch, int64_t batch, const DeviceSpec
   const int64_t steps = shape.groups + (shape.passes - 1) * geometry.pipeline.lag;
   if (steps > INT32_MAX / shape.tiles_per_step)
     reject("the batch needs over 2^31 blocks: use more columns, or split it");
-  geometry.blocks = steps * shape.tiles_per_step;
+  geometry.blocks = ceil_div(steps * shape.tiles_per_step, options.tiles);
   geometry.ahead = ceil_div(resident * options.prefetch, 100 * shape.tiles_per_step);
   return geometry;
 }

@@ -18,12 +18,15 @@ inline constexpr int kRegistersPerSm = 65536;
 inline constexpr int64_t kMaxRadix = 64;
 inline constexpr int kWidestAccessBytes = 16;
 inline constexpr int kFirstTensorArchitecture = 80;
+inline constexpr int kTensorRadix = 8;
+inline constexpr int kMaxTeams = 8;  // Each takes two of a block's 16 barriers.
 inline constexpr int kMaxDataRegisters = 256;
 inline constexpr int kMaxTileElements = 1 << 17;
 inline constexpr int kMaxTableKib = 1 << 16;
 inline constexpr size_t kMaxLaunches = 32;
 inline constexpr size_t kMaxFactors = 20;
 inline constexpr int64_t kTicketBytes = 16;
+inline constexpr int64_t kFlagBytes = int64_t{8} * kMaxTeams;
 inline constexpr int64_t kMaxRingBytes = int64_t{32} << 20;
 
 // A real half is held as a float.

@@ -5,6 +5,7 @@
 
 #include "engine/common/error.hpp"
 #include "engine/math/integers.hpp"
+#include "engine/plan/design_points.hpp"
 #include "engine/plan/limits.hpp"
 #include "engine/plan/lower_pass.hpp"
 #include "engine/plan/scaling.hpp"
@@ -31,6 +32,8 @@ void check_options(const Mapping& mapping, const DeviceSpec& spec) {
     check_range("prefetch", launch.prefetch, 0, 1000);
     check_range("ring", launch.ring, 0, 1);
     check_range("lag", launch.lag, 1, 1000);
+    check_range("teams", launch.teams, 1, kMaxTeams);
+    check_range("tiles", launch.tiles, 1, 1 << 16);
   }
 }
 
@@ -51,18 +54,34 @@ void check_tile(const Flow& flow, const PassOutline& pass, const Tiling& tiling,
   }
 }
 
+int row_threads_of(const LaunchPlan& launch) {
+  int threads = 0;
+  for (const PassPlan& pass : launch.passes) {
+    for (const StagePlan& stage : pass.stages) {
+      if (stage.row_threads == 0) continue;
+      if (threads != 0 && threads != stage.row_threads)
+        reject("each cufftdx of one launch needs the same count of threads");
+      threads = stage.row_threads;
+    }
+  }
+  return threads;
+}
+
 LaunchPlan lower_launch(const Flow& flow, const LaunchOutline& launch, std::span<const PassOptions> options,
                         std::span<const Tiling> tilings, const std::vector<GroupDigit>& group,
                         const LaunchOptions& launch_options, const DeviceSpec& spec, Schedule& schedule) {
   LaunchPlan plan{.options = launch_options,
                   .source = launch.passes.front().source.space,
                   .target = launch.passes.back().target.space};
-  const int64_t ticket_bytes = launch.passes.size() > 1 ? kTicketBytes : 0;
+  const int64_t ticket_bytes = launch.passes.size() > 1                  ? kTicketBytes
+                               : launch_options.handoff == HandOff::flag ? kFlagBytes
+                                                                         : 0;
   int64_t shared_bytes = 0;
   for (size_t p = 0; p < launch.passes.size(); ++p) {
     const int64_t limit = spec.shared_bytes_per_block - ticket_bytes;
-    LoweredPass lowered = lower_pass(
-        {flow, launch, launch.passes[p], tilings[p], group, options[p], launch_options.threads, limit}, schedule);
+    LoweredPass lowered = lower_pass({flow, launch, launch.passes[p], tilings[p], group, options[p],
+                                      plan.team_threads(), limit, launch_options.teams},
+                                     schedule);
     shared_bytes = std::max(shared_bytes, round_up(lowered.shared_bytes, kTicketBytes));
     plan.passes.push_back(std::move(lowered.plan));
   }
@@ -70,6 +89,7 @@ LaunchPlan lower_launch(const Flow& flow, const LaunchOutline& launch, std::span
     reject("a tile needs {} bytes of shared memory, and sm_{} has {}", shared_bytes + ticket_bytes, spec.architecture,
            spec.shared_bytes_per_block);
   }
+  plan.row_threads = row_threads_of(plan);
   plan.ticket_byte = static_cast<int>(shared_bytes);
   plan.shared_bytes = static_cast<int>(shared_bytes + ticket_bytes);
   for (const GroupDigit& digit : group) {
@@ -121,16 +141,19 @@ Problem planning_form(const Problem& problem) {
 
 Schedule lower(const Problem& problem, const Mapping& mapping, const DeviceSpec& spec) {
   check_options(mapping, spec);
-  const Flow flow = make_flow(problem, mapping.formula, mapping.arithmetic);
+  const Flow flow = make_flow(problem, mapping.formula, mapping.arithmetic, mapping.cross);
+  check_design_points(problem, mapping, flow, spec);
 
   // Columns follow from the order of strides, and a ring's strides from the columns, so the outline is made twice.
   std::vector<Tiling> tilings;
   std::vector<std::vector<GroupDigit>> groups;
   GroupExtents group_extents;
   for (const LaunchOutline& launch : make_outline(problem, flow, mapping.launches).launches) {
+    const LaunchOptions& options = mapping.launches.at(groups.size());
+    check_design_points(flow, launch, std::span(mapping.passes).subspan(tilings.size()), options);
     for (const PassOutline& pass : launch.passes) {
       tilings.push_back(ColumnOrder(flow, pass).take(mapping.passes.at(tilings.size()).columns));
-      check_tile(flow, pass, tilings.back(), mapping.launches.at(groups.size()).threads, spec.architecture);
+      check_tile(flow, pass, tilings.back(), options.threads / options.teams, spec.architecture);
     }
     groups.push_back(form_groups(flow, std::span(tilings).last(launch.passes.size())));
     group_extents.emplace_back();
@@ -138,7 +161,11 @@ Schedule lower(const Problem& problem, const Mapping& mapping, const DeviceSpec&
   }
   const Outline outline = make_outline(problem, flow, mapping.launches, group_extents);
 
-  Schedule schedule{.compute = flow.compute, .field = flow.field, .gain = flow.gain, .problem = problem};
+  Schedule schedule{.compute = flow.compute,
+                    .field = flow.field,
+                    .multiply = mapping.multiply,
+                    .gain = flow.gain,
+                    .problem = problem};
   if (flow.field) schedule.table_bytes = 2 * kLineBytes;  // The field's own constants.
   size_t first_pass = 0;
   for (size_t l = 0; l < outline.launches.size(); ++l) {

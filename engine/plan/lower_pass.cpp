@@ -1,29 +1,17 @@
 #include "engine/plan/lower_pass.hpp"
 
 #include <algorithm>
-#include <bit>
 
+#include "engine/common/error.hpp"
 #include "engine/math/integers.hpp"
+#include "engine/plan/design_points.hpp"
 #include "engine/plan/exchange.hpp"
 #include "engine/plan/limits.hpp"
+#include "engine/plan/lower_steps.hpp"
+#include "engine/plan/shuffle.hpp"
 
 namespace wingbeat::engine {
 namespace {
-
-int entry_bytes(const Table& table, const Flow& flow) {
-  if (table.kind == Table::Kind::rader_order || table.kind == Table::Kind::dense_base) return 4;
-  if (table.kind == Table::Kind::tensor_base) return 2;
-  return table.kind == Table::Kind::matrices ? 4 * words_per_element(flow.compute, false) : flow.twiddle_bytes();
-}
-
-int64_t place_table(const Table& table, const Flow& flow, Schedule& schedule) {
-  for (const PlacedTable& placed : schedule.tables) {
-    if (placed.table == table) return placed.byte;
-  }
-  schedule.tables.push_back({table, schedule.table_bytes});
-  schedule.table_bytes += round_up(table.entries() * entry_bytes(table, flow), kLineBytes);
-  return schedule.tables.back().byte;
-}
 
 // The definition, if any, that puts a line in Rader's order.
 const Definition* rader_definition(const std::vector<Definition>& definitions) {
@@ -47,66 +35,134 @@ void follow_twiddles(const Stage& stage, std::vector<Dim>& order) {
   }
 }
 
+// Every access must find a piece where the widest one left it.
+void swizzle(PassPlan& plan) {
+  std::vector<Access*> exchanges;
+  for (StagePlan& stage : plan.stages) {
+    exchanges.insert(exchanges.end(), {&stage.load, &stage.store});
+    if (stage.after_load) exchanges.push_back(&stage.after_load->from);
+    if (stage.after_store) exchanges.push_back(&stage.after_store->to);
+  }
+  std::erase_if(exchanges, [](const Access* access) { return access->buffer != Buffer::shared; });
+  int piece_bytes = 4;
+  for (const Access* access : exchanges) piece_bytes = std::max(piece_bytes, access->bytes());
+  for (Access* access : exchanges) access->swizzled_bytes = piece_bytes;
+}
+
+struct Exchange {
+  Home home;
+  int64_t second_buffer = 0;  // Between two teams, how far on the other buffer lies.
+};
+
 class PassLowering {
  public:
   PassLowering(const PassContext& context, Schedule& schedule)
-      : context_(context), flow_(context.flow), pass_(context.pass), schedule_(schedule) {}
+      : context_(context),
+        flow_(context.flow),
+        pass_(context.pass),
+        schedule_(schedule),
+        steps_(context.flow, context.options, schedule) {}
 
   LoweredPass run() {
-    choose_layouts();
+    for (size_t s = pass_.first_stage; s < pass_.end_stage; ++s) choose_layout(s);
+    for (size_t s = pass_.first_stage + 1; s < pass_.end_stage; ++s) exchanges_.push_back(place_exchange(s));
     PassPlan plan{{}, context_.tiling.columns(), context_.tiling.tiles()};
     for (size_t s = pass_.first_stage; s < pass_.end_stage; ++s) plan.stages.push_back(lower_stage(s));
+    if (context_.options.shared == SharedLayout::swizzled) swizzle(plan);
     return {std::move(plan), shared_scalars_ * bytes_of(flow_.compute)};
   }
 
  private:
   const StageLayout& layout(size_t stage) const { return layouts_[stage - pass_.first_stage]; }
 
-  // The first and last stages follow global memory. One in between keeps the lanes that the stage before it had.
-  void choose_layouts() {
-    for (size_t s = pass_.first_stage; s < pass_.end_stage; ++s) {
-      const Stage& stage = flow_.stages[s];
-      Chain chain = s == pass_.first_stage ? pass_.read : pass_.write;
-      if (s != pass_.first_stage && s + 1 != pass_.end_stage) {
-        const std::vector<Dim> before = lane_order(flow_.arrays[s], {layout(s - 1), flow_.stages[s - 1].write});
-        chain = resolve(packed_strides(before, layout(s - 1), 2), stage.read);
-      }
-      std::vector<Dim> order = chain.by_distance(stage.digits);
-      if (flow_.field && s != pass_.first_stage && s + 1 != pass_.end_stage) follow_twiddles(stage, order);
-      if (stage.quad != kNoDim) {
-        std::erase_if(order, [&](Dim dim) { return dim == stage.quad || dim == stage.digits.back(); });
-        order.insert(order.begin(), {stage.quad, stage.digits.back()});
-      }
-      layouts_.emplace_back(flow_, context_.tiling, context_.group, stage, std::move(order),
-                            stage_vector(flow_, pass_, s, context_.options.vector));
-      // Untangling has one bin more than a power of two, and many short rounds.
-      const bool untangles = !stage.steps.empty() && stage.steps[0].kind == Step::Kind::untangle;
-      if (untangles) layouts_.back().overhang_first_digit(context_.threads);
-    }
-    for (size_t s = pass_.first_stage + 1; s < pass_.end_stage; ++s) {
-      const ExchangeLayout exchange = lay_out_exchange(
-          flow_.arrays[s], flow_.compute, {layout(s - 1), flow_.stages[s - 1].write}, {layout(s), flow_.stages[s].read},
-          context_.shared_limit - context_.tiling.columns() * origin_bytes(flow_, pass_));
-      exchanges_.push_back({Space::shared, flow_.compute, exchange.strides});
-      shared_scalars_ = std::max(shared_scalars_, exchange.scalars);
-    }
+  int team(size_t stage) const {
+    return team_of(stage - pass_.first_stage, pass_.end_stage - pass_.first_stage, context_.teams);
   }
 
-  TableUse use(const Table& table) {
-    const int64_t byte = place_table(table, flow_, schedule_);
-    return {byte, table_uses_[byte]++, table.count};
+  bool is_shuffled(size_t array) const {
+    return array < pass_.end_stage && flow_.stages[array].before == Boundary::warp;
   }
+
+  // The first and last stages follow global memory. One in between keeps the lanes that the stage before it had.
+  std::vector<Dim> natural_order(size_t s) const {
+    const Stage& stage = flow_.stages[s];
+    Chain chain = s == pass_.first_stage ? pass_.read : pass_.write;
+    if (s != pass_.first_stage && s + 1 != pass_.end_stage) {
+      const std::vector<Dim> before = lane_order(flow_.arrays[s], {layout(s - 1), flow_.stages[s - 1].write});
+      chain = resolve(packed_strides(before, layout(s - 1), 2), stage.read);
+    }
+    std::vector<Dim> order = chain.by_distance(stage.digits);
+    if (flow_.field && s != pass_.first_stage && s + 1 != pass_.end_stage) follow_twiddles(stage, order);
+    if (stage.quad != kNoDim) {
+      std::erase_if(order, [&](Dim dim) { return dim == stage.quad || dim == stage.digits.back(); });
+      order.insert(order.begin(), {stage.quad, stage.digits.back()});
+    }
+    return order;
+  }
+
+  void choose_layout(size_t s) {
+    const Stage& stage = flow_.stages[s];
+    const ShuffledRun run = shuffled_run(flow_, s);
+    std::vector<Dim> order = is_shuffled(s) ? layout(s - 1).item_order() : natural_order(s);
+    // The last unit's digit takes the place of this one's, so that few bits have to move.
+    if (is_shuffled(s)) std::replace(order.begin(), order.end(), stage.unit, layout(s - 1).unit());
+    std::stable_partition(order.begin(), order.end(), [&](Dim dim) {
+      return dim == stage.row || std::find(run.units.begin(), run.units.end(), dim) != run.units.end();
+    });
+    const int vector = run.units.empty() ? stage_vector(flow_, pass_, s, context_.options.vector) : 1;
+    StageLayout& chosen =
+        layouts_.emplace_back(flow_, context_.tiling, context_.group, stage, std::move(order), vector);
+    if (!run.units.empty()) chosen.fill_registers(run.registers);
+    // Untangling has one bin more than a power of two, and many short rounds.
+    const bool untangles = !stage.steps.empty() && stage.steps[0].kind == Step::Kind::untangle;
+    if (untangles) chosen.overhang_first_digit(context_.threads);
+    if (stage.row == kNoDim) return;
+    if (chosen.layout().items != context_.threads) {
+      reject("cufftdx needs a row of threads for each line of the tile: give threads={}", chosen.layout().items);
+    }
+    shared_scalars_ = std::max(shared_scalars_, 2 * chosen.layout().items * chosen.layout().radix);
+  }
+
+  // A team's exchanges all reuse one buffer. Between two teams lie two more.
+  Exchange place_exchange(size_t s) {
+    if (is_shuffled(s)) return {};
+    const ExchangeSide writer{layout(s - 1), flow_.stages[s - 1].write};
+    const ExchangeSide reader{layout(s), flow_.stages[s].read};
+    const int64_t limit = context_.shared_limit - context_.tiling.columns() * origin_bytes(flow_, pass_);
+    const ExchangeLayout laid = context_.options.shared == SharedLayout::padded
+                                    ? lay_out_exchange(flow_.arrays[s], flow_.compute, writer, reader, limit)
+                                    : pack_exchange(flow_.arrays[s], writer, reader);
+    const bool takes_whole_rows = context_.teams > 1 || context_.options.shared == SharedLayout::swizzled;
+    const int64_t scalars = round_up(laid.scalars, takes_whole_rows ? kLineBytes / bytes_of(flow_.compute) : 1);
+    Exchange exchange{{Space::shared, flow_.compute, laid.strides, team_start_}};
+    if (team(s) != team(s - 1)) {
+      exchange.home.start = shared_scalars_;
+      exchange.second_buffer = scalars;
+      team_start_ = shared_scalars_ + 2 * scalars;
+    }
+    shared_scalars_ = std::max(shared_scalars_, exchange.home.start + exchange.second_buffer + scalars);
+    return exchange;
+  }
+
+  const Exchange& exchange(size_t array) const { return exchanges_[array - pass_.first_stage - 1]; }
 
   const Home& home(size_t array) const {
     if (array == pass_.first_stage) return pass_.source;
-    return array == pass_.end_stage ? pass_.target : exchanges_[array - pass_.first_stage - 1];
+    return array == pass_.end_stage ? pass_.target : exchange(array).home;
   }
 
   StagePlan lower_stage(size_t s) {
     const Stage& stage = flow_.stages[s];
     StagePlan plan{layout(s).layout(), stage.is_complex, access(layout(s), s, stage.read)};
     plan.after_load = move_origin(s, s, stage.read);
-    for (const Step& step : stage.steps) plan.operations.push_back(lower_step(layout(s), step));
+    if (is_shuffled(s)) plan.shuffle = plan_shuffle(shuffled_run(flow_, s), layout(s - 1), layout(s));
+    std::optional<Access> origin;
+    for (const Step& step : stage.steps) {
+      if (step.origin != kNoDim) origin = origin_access(layout(s), step.origin);
+    }
+    plan.operations = steps_.lower(layout(s), stage.steps, origin);
+    plan.team = team(s);
+    plan.row_threads = stage.row == kNoDim ? 0 : static_cast<int>(flow_.extent(stage.row));
     plan.store = access(layout(s), s + 1, stage.write);
     plan.after_store = move_origin(s, s + 1, stage.write);
     if (flow_.moduli > 1) plan.row = row_in_batch(layout(s));
@@ -126,6 +182,7 @@ class PassLowering {
   }
 
   Access access(const StageLayout& layout, size_t array, std::span<const Definition> definitions) {
+    if (is_shuffled(array)) return {.buffer = Buffer::warp};
     const Home& place = home(array);
     const Scope scope = place.space == Space::shared ? Scope::tile
                         : place.space == Space::ring ? Scope::group
@@ -134,11 +191,16 @@ class PassLowering {
     Access access = layout.access(chain, flow_.arrays[array].is_complex, place.scalar, scope);
     for (size_t i = 0; i < chain.links.size(); ++i) {
       const std::optional<Table>& table = chain.links[i].view->table;
-      if (table) access.links[i].table = use(*table);
+      if (table) access.links[i].table = steps_.use(*table);
       access.links[i].operand = schedule_.problem.type;
     }
     access.bounds = layout.bounds(scope);
-    if (place.space != Space::shared) describe_global(place, array, access);
+    access.start = place.start;
+    if (place.space != Space::shared) {
+      describe_global(place, array, access);
+    } else if (exchange(array).second_buffer > 0) {
+      access.offset.digits.push_back({Source::slot, 1, 0, exchange(array).second_buffer});
+    }
     return access;
   }
 
@@ -147,11 +209,9 @@ class PassLowering {
     const bool enters_launch = array == context_.launch.passes.front().first_stage;
     const bool leaves_launch = array == context_.launch.passes.back().end_stage;
     access.buffer = enters_launch ? Buffer::source : place.space == Space::ring ? Buffer::ring : Buffer::target;
-    access.start = place.start;
     if (place.space == Space::ring) access.offset.digits.push_back({Source::slot, 1, 0, context_.launch.slot_scalars});
-    const int access_bytes = (access.gap != 0 ? 1 : access.parts * access.width) * bytes_of(place.scalar);
     if (place.space == Space::input || place.space == Space::output)
-      access.alignment = std::min(access_bytes, kWidestAccessBytes);
+      access.alignment = std::min(access.bytes(), kWidestAccessBytes);
 
     if (!enters_launch && !leaves_launch) {
       access.caching = is_load ? Caching::l2 : Caching::normal;
@@ -191,101 +251,16 @@ class PassLowering {
     return move;
   }
 
-  Operation lower_step(const StageLayout& layout, const Step& step) {
-    switch (step.kind) {
-      case Step::Kind::twiddle:
-        return lower_twiddle(layout, step);
-      case Step::Kind::filter:
-        return lower_filter(layout, step);
-      case Step::Kind::untangle: {
-        Table table = step.table;
-        table.count = entries_reached(layout, step.index);
-        return {Operation::Kind::untangle, step.sign, layout.index(step.index, Scope::grid), use(table)};
-      }
-      case Step::Kind::pairs: {
-        Operation operation{.kind = Operation::Kind::pairs, .sign = step.sign, .first_bit = step.first_bit};
-        if (schedule_.problem.op == Operator::structured) operation.table = use(step.table);
-        return operation;
-      }
-      case Step::Kind::base:
-        return {.kind = Operation::Kind::base, .axis = step.table.axis};
-      case Step::Kind::reverse_bits:
-        return {Operation::Kind::reverse_bits};
-      default:
-        return {Operation::Kind::dft, step.sign, {}, flow_.field ? use(unit_roots(step)) : TableUse{}};
-    }
-  }
-
-  static Table unit_roots(const Step& step) {
-    Table table = step.table;
-    table.kind = Table::Kind::unit_roots;
-    table.sign = step.sign;
-    table.count = table.length * (std::has_single_bit(static_cast<uint64_t>(table.length)) ? 1 : 3);
-    return table;
-  }
-
-  static int64_t entries_reached(const StageLayout& layout, const Sum& index) {
-    int64_t largest = 0;
-    for (const Term& term : index) largest += (layout.extent_in_grid(term.dim) - 1) * term.weight;
-    return largest + 1;
-  }
-
-  Operation lower_twiddle(const StageLayout& layout, const Step& step) {
-    const Twiddles source = twiddle_source(flow_, context_.options);
-    Operation operation{.kind = Operation::Kind::twiddle, .sign = step.sign, .twiddles = source};
-    operation.index = layout.index(step.index, Scope::grid);
-    Table table = step.table;
-    table.count = entries_reached(layout, step.index);
-    table.powers.clear();
-    for (int row = 0; row < stored_powers(layout.layout().radix, source); ++row) {
-      table.powers.push_back(source == Twiddles::table ? row + 1 : 1 << row);
-    }
-    // Conjugating is free for a complex root, so there one table serves both directions.
-    if (flow_.field) table.sign = step.sign;
-    Table low = table;
-    if (table.is_scaled) table.powers.insert(table.powers.begin(), 0);
-    operation.is_scaled = table.is_scaled;
-    if (!splits_twiddle_table(flow_, context_.options, low.count, std::ssize(low.powers))) {
-      operation.table = use(table);
-      return operation;
-    }
-    low.count = table.step = int64_t{1} << ceil_div(ceil_log2(table.count), 2);
-    table.count = ceil_div(table.count, table.step);
-    low.twist_power = 0;
-    low.is_scaled = false;
-    operation.high_table = use(table);
-    operation.table = use(low);
-    return operation;
-  }
-
-  Operation lower_filter(const StageLayout& layout, const Step& step) {
-    const std::vector<Dim>& lanes = layout.item_order();
-    const auto rank = [&](const Term& term) {
-      return std::pair{layout.is_column(term.dim), std::find(lanes.begin(), lanes.end(), term.dim)};
-    };
-    Sum bins = step.index;
-    std::stable_sort(bins.begin(), bins.end(), [&](const Term& a, const Term& b) { return rank(a) < rank(b); });
-    Table table = step.table;
-    Sum entry;
-    for (const Term& term : bins) {
-      entry.push_back({term.dim, entry.empty() ? 1 : table.entries()});
-      table.digits.push_back({layout.extent_in_grid(term.dim), term.weight});
-    }
-    Operation operation{Operation::Kind::filter, step.sign, layout.index(entry, Scope::grid), use(table)};
-    operation.index.is_wide = table.entries() > INT32_MAX;
-    if (step.origin != kNoDim) operation.origin = origin_access(layout, step.origin);
-    return operation;
-  }
-
   const PassContext& context_;
   const Flow& flow_;
   const PassOutline& pass_;
   Schedule& schedule_;
+  StepLowering steps_;
   std::vector<StageLayout> layouts_;
-  std::vector<Home> exchanges_;
+  std::vector<Exchange> exchanges_;
   std::map<Dim, Home> origins_;
-  std::map<int64_t, int> table_uses_;
   int64_t shared_scalars_ = 0;
+  int64_t team_start_ = 0;  // Of the buffer that the latest team has to itself.
 };
 
 }  // namespace
@@ -302,6 +277,7 @@ int64_t origin_bytes(const Flow& flow, const PassOutline& pass) {
 }
 
 int stored_powers(int64_t radix, Twiddles twiddles) {
+  if (twiddles == Twiddles::recurrence) return radix > 1 ? 1 : 0;
   return twiddles == Twiddles::table ? static_cast<int>(radix) - 1 : ceil_log2(radix);
 }
 

@@ -13,8 +13,9 @@ struct PassContext {
   const Tiling& tiling;
   const std::vector<GroupDigit>& group;
   PassOptions options;
-  int threads = 0;
+  int threads = 0;  // In one team.
   int64_t shared_limit = 0;
+  int teams = 1;
 };
 
 struct LoweredPass {

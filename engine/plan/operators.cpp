@@ -202,7 +202,7 @@ bool splits_early(const Problem& problem, size_t axis) {
   return (stays_put || (is_plain && !problem.in_place)) && axis + 1 < problem.axes.size();
 }
 
-Flow make_flow(const Problem& problem, const Formula& formula, Arithmetic arithmetic) {
+Flow make_flow(const Problem& problem, const Formula& formula, Arithmetic arithmetic, Cross cross) {
   const bool backwards = runs_backwards(problem);
   const Side start = backwards ? Side::output : Side::input;
   const Formula forward = backwards ? reversed(formula) : formula;
@@ -213,6 +213,8 @@ Flow make_flow(const Problem& problem, const Formula& formula, Arithmetic arithm
   FlowBuilder builder(extents, is_complex(problem, start));
   choose_arithmetic(problem, formula, arithmetic, builder.flow());
   builder.flow().keeps_positions = keeps_positions(problem);
+  builder.flow().cross = cross;
+  if (backwards && cross != Cross::folded) builder.flow().cross = cross == Cross::load ? Cross::store : Cross::load;
   for (size_t i = 0; i < axes.size(); ++i) {
     if (!splits_early(problem, i)) continue;
     const DftForm form = problem.op == Operator::ntt ? ntt_form(problem, i) : DftForm{};

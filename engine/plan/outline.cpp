@@ -30,7 +30,7 @@ std::vector<LaunchOutline> group_stages(const Flow& flow) {
   std::vector<LaunchOutline> launches;
   for (size_t s = 0; s < flow.stages.size(); ++s) {
     if (flow.stages[s].before == Boundary::memory) launches.emplace_back();
-    if (flow.stages[s].before != Boundary::shared) launches.back().passes.push_back({s});
+    if (is_cut(flow.stages[s].before)) launches.back().passes.push_back({s});
     launches.back().passes.back().end_stage = s + 1;
   }
   for (LaunchOutline& launch : launches) {

@@ -3,6 +3,7 @@
 // never overflows.
 #include "engine/plan/scaling.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "engine/common/error.hpp"
@@ -29,7 +30,8 @@ int for_each_growth(Schedule& schedule, Visit visit) {
   for (LaunchPlan& launch : schedule.launches) {
     for (PassPlan& pass : launch.passes) {
       for (StagePlan& stage : pass.stages) {
-        const int64_t terms = stage.load.has_product() ? stage.load.links.back().arguments[0] : stage.layout.radix;
+        const int64_t terms = stage.load.has_product() ? stage.load.links.back().arguments[0]
+                                                       : stage.layout.radix * std::max(stage.row_threads, 1);
         if (terms > 1) visit(launch, stage, bits += ceil_log2(terms));
       }
     }
@@ -72,8 +74,8 @@ bool scale_at_first_sum(Schedule& schedule) {
 void add_scaling(Schedule& schedule) {
   const Problem& problem = schedule.problem;
   if (is_integer(problem.type)) return;
-  const bool is_fourier = !is_butterfly(problem.op);
   // Rounding each stage promises particular bits, so there the scale must come last.
+  const bool is_fourier = !is_butterfly(problem.op) && !problem.round_each_stage;
   const bool is_hadamard = problem.op == Operator::hadamard && !problem.round_each_stage;
   const bool is_wide_bf16 = problem.type == Scalar::bf16 && schedule.compute == Scalar::f32;
   if (is_hadamard && is_wide_bf16 && scale_at_first_sum(schedule)) return;

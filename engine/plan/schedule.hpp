@@ -49,7 +49,7 @@ struct ViewLink {
   Scalar operand = Scalar::f16;
 };
 
-enum class Buffer { source, target, ring, shared };
+enum class Buffer { source, target, ring, shared, warp };
 enum class Caching { normal, streamed, l2 };
 inline constexpr int kUnscaled = -1;
 
@@ -66,7 +66,9 @@ struct Access {
   Index offset;
   std::vector<ViewLink> links;  // From memory towards the registers.
   std::vector<Bound> bounds;
+  int swizzled_bytes = 0;  // If not zero, the size of the pieces that a swizzle moves.
 
+  int bytes() const { return (gap != 0 ? 1 : parts * width) * bytes_of(scalar); }
   bool has_product() const { return !links.empty() && is_product(links.back().kind); }
 };
 
@@ -77,7 +79,20 @@ struct Layout {
 };
 
 struct Operation {
-  enum class Kind { twiddle, dft, untangle, filter, rescale, pairs, base, reverse_bits };
+  enum class Kind {
+    twiddle,
+    dft,
+    untangle,
+    filter,
+    rescale,
+    pairs,
+    base,
+    reverse_bits,
+    cross,
+    scalar_dft,
+    tensor_dft,
+    cufftdx
+  };
 
   Kind kind = Kind::dft;
   int sign = -1;
@@ -90,6 +105,20 @@ struct Operation {
   std::optional<Access> origin;
   int first_bit = 0;
   size_t axis = 0;
+  Index position;  // These two are a cross twiddle's, as in its step.
+  std::array<int, 2> reversed_bits{};
+  int64_t done = 1;  // For a scalar unit, the points that its line's earlier units have transformed.
+};
+
+// What stands in for a load from Buffer::warp.
+struct Shuffle {
+  struct Trade {
+    int lane_bit = 0;
+    int register_bit = 0;
+  };
+
+  std::vector<Trade> trades;
+  Index origin;  // The last stage's register that each one then comes from.
 };
 
 // Carries element 0 of each line past Rader's convolution.
@@ -110,6 +139,9 @@ struct StagePlan {
   std::vector<Operation> operations;
   Access store;
   std::optional<Move> after_store;
+  Shuffle shuffle;
+  int team = 0;
+  int row_threads = 0;  // For cuFFTDx, the threads that share a line.
   // In a prime field.
   Index row;  // In the flattened batch, which picks the modulus.
   Form entry = Form::any;
@@ -133,7 +165,8 @@ struct LaunchPlan {
   std::vector<PassPlan> passes;
   LaunchOptions options;
   int shared_bytes = 0;
-  int ticket_byte = 0;
+  int ticket_byte = 0;  // In shared memory. A pipeline keeps its flags there.
+  int row_threads = 0;  // If not zero, the block is two-dimensional, with rows of this many threads.
   Space source = Space::input;
   Space target = Space::output;
   int64_t groups_per_batch_step = 1;
@@ -142,6 +175,7 @@ struct LaunchPlan {
   int64_t slot_bytes = 0;   // 0 without a ring.
   std::vector<Factor> factors;
 
+  int team_threads() const { return options.threads / options.teams; }
   bool is_joined() const { return passes.size() > 1; }
 };
 
@@ -153,6 +187,7 @@ struct PlacedTable {
 struct Schedule {
   Scalar compute = Scalar::f32;
   std::optional<Field> field;
+  Multiply multiply = Multiply::four;
   double gain = 1;
   int headroom_bits = 0;
   std::vector<LaunchPlan> launches;

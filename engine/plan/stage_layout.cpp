@@ -60,6 +60,12 @@ void StageLayout::overhang_first_digit(int threads) {
   layout_.items = round_up(extent, lanes) * others;
 }
 
+void StageLayout::fill_registers(int registers) {
+  layout_.vector = registers / layout_.radix;
+  layout_.items /= layout_.vector;
+  vector_dim_ = items_[0];
+}
+
 int64_t StageLayout::extent_in_tile(Dim dim) const {
   const Share* const share = tiling_.find(dim);
   return share != nullptr ? share->columns : flow_.extent(dim);
@@ -76,14 +82,16 @@ int64_t StageLayout::extent_in_grid(Dim dim) const {
 void StageLayout::add_tile_digits(const Term& term, Index& index) const {
   if (term.dim == unit_) index.digits.push_back({Source::reg, layout_.vector, layout_.radix, term.weight});
   int64_t divisor = 1;
+  int64_t taken = 1;  // Of the vector, by the digits so far.
   for (const Dim dim : items_) {
-    const int64_t vector = dim == vector_dim_ ? layout_.vector : 1;
+    const int64_t vector = dim == vector_dim_ || taken > 1 ? std::min(layout_.vector / taken, extent_in_tile(dim)) : 1;
     const int64_t extent = lanes_ > 0 && dim == items_[0] ? lanes_ : extent_in_tile(dim) / vector;
     if (dim == term.dim) {
-      index.digits.push_back({Source::reg, 1, vector, term.weight});
+      index.digits.push_back({Source::reg, taken, vector, term.weight});
       index.digits.push_back({Source::item, divisor, extent, term.weight * vector});
     }
     divisor *= extent;
+    taken *= vector;
   }
   if (lanes_ > 0 && term.dim == items_[0]) {
     index.digits.push_back({Source::item, divisor, layout_.items / divisor, term.weight * lanes_});

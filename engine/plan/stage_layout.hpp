@@ -22,6 +22,9 @@ class StageLayout {
   // to divide. Nothing changes unless that takes no more rounds.
   void overhang_first_digit(int threads);
 
+  // Gives each item this many elements, by a vector that spans the first digits. Those must be powers of two.
+  void fill_registers(int registers);
+
   const Layout& layout() const { return layout_; }
   const std::vector<Dim>& item_order() const { return items_; }
   Dim unit() const { return unit_; }
@@ -47,7 +50,7 @@ class StageLayout {
   const std::vector<GroupDigit>& group_;
   std::vector<Dim> items_;
   Dim unit_;
-  Dim vector_dim_ = kNoDim;
+  Dim vector_dim_ = kNoDim;  // The first digit that the vector is part of.
   Layout layout_;
   int64_t lanes_ = 0;  // With an overhang, the threads along the first digit.
 };

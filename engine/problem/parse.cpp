@@ -225,7 +225,7 @@ void read_butterfly_options(const Options& options, Problem& problem) {
   problem.round_each_stage = options.contains("round");
   if (!problem.round_each_stage) return;
   if (options.at("round") != "stage") reject("round= cannot be {}: write round=stage", shown(options.at("round")));
-  if (!is_butterfly(problem.op)) {
+  if (!is_butterfly(problem.op) && problem.op != Operator::fft) {
     reject("option 'round' is not implemented in this version for {}: leave it out", name_of(problem.op));
   }
 }

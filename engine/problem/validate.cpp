@@ -1,6 +1,7 @@
 #include "engine/problem/validate.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <limits>
 
@@ -81,6 +82,13 @@ void check_arithmetic(const Problem& problem) {
   }
 }
 
+void check_staged_fft(const Problem& problem) {
+  for (size_t axis = 0; axis < problem.axes.size(); ++axis) {
+    if (std::has_single_bit(static_cast<uint64_t>(transform_length(problem, axis)))) continue;
+    reject("round=stage needs power-of-two lengths, and {} is not one: add pad", problem.axes[axis].length);
+  }
+}
+
 void check_span(const Problem& problem, Side side) {
   int64_t room = max_elements(problem) - 1;
   for (const auto& [extent, stride] : dimensions_of(problem, side)) {
@@ -155,6 +163,7 @@ void validate_definition(const Problem& problem) {
   if (problem.op == Operator::ntt) validate_ntt(problem);
   if (is_butterfly(problem.op)) validate_butterfly(problem);
   check_arithmetic(problem);
+  if (problem.op == Operator::fft && problem.round_each_stage) check_staged_fft(problem);
   if (problem.centered && problem.op != Operator::fft) {
     reject("option 'centered' applies only to fft, not to {}", name_of(problem.op));
   }

@@ -6,6 +6,7 @@
 
 #include "engine/common/error.hpp"
 #include "engine/emit/emit.hpp"
+#include "engine/plan/footprint.hpp"
 #include "engine/plan/prediction.hpp"
 #include "engine/plan/search.hpp"
 
@@ -32,6 +33,9 @@ std::string describe_launch(const LaunchPlan& launch, const LaunchGeometry& grid
     for (const StagePlan& stage : launch.passes[p].stages) radices.push_back(stage.layout.radix);
     text += fmt::format("  pass {}: radices {}, {} column{} a tile\n", p + 1, fmt::join(radices, " "),
                         launch.passes[p].columns, launch.passes[p].columns == 1 ? "" : "s");
+    const Unfolding unfolding = unfolding_of(launch, launch.passes[p]);
+    text += fmt::format("    unfolding: Ud={} Td={} Us={} Ts={}\n", unfolding.units_at_once, unfolding.units_in_turn,
+                        unfolding.stages_at_once, unfolding.stages_in_turn);
   }
   if (launch.is_joined()) {
     text += fmt::format("  joined through L2: {} groups of {} bytes, a lag of {}", grid.groups, launch.group_bytes,
@@ -39,6 +43,15 @@ std::string describe_launch(const LaunchPlan& launch, const LaunchGeometry& grid
     text += grid.pipeline.slots > 0 ? fmt::format(", a ring of {}\n", grid.pipeline.slots) : "\n";
   }
   return text;
+}
+
+std::string describe_resources(const Blueprint& blueprint, const LaunchPlan& launch, const KernelResources& compiled) {
+  const bool is_known = compiled.registers > 0;
+  const int registers = is_known ? compiled.registers : estimated_registers(launch, blueprint.schedule.compute);
+  const Occupancy occupancy = occupancy_of(launch, registers, blueprint.spec);
+  return fmt::format("  registers: {} a thread, {}\n  occupancy: {}%, {} block{} an SM\n", registers,
+                     is_known ? fmt::format("{} bytes spilled", compiled.spilled_bytes) : "estimated",
+                     occupancy.percent, occupancy.blocks, occupancy.blocks == 1 ? "" : "s");
 }
 
 }  // namespace
@@ -62,13 +75,14 @@ Blueprint make_blueprint(const Problem& problem, const Problem& form, const Devi
       .origin = choice.origin,
       .reason = choice.reason,
       .schedule = lower(form, choice.mapping, spec),
+      .spec = spec,
   };
   blueprint.geometry = make_geometry(form, blueprint.schedule, spec);
   blueprint.workspace_bytes = blueprint.geometry.workspace_bytes;
   if (transform_count(form) > 0)
     blueprint.predicted_seconds = Prediction(form, choice.mapping).seconds(machine_for(spec));
   for (const LaunchPlan& launch : blueprint.schedule.launches) {
-    blueprint.kernels.push_back({label_of(form), emit_kernel(blueprint.schedule, launch)});
+    blueprint.kernels.push_back({label_of(form), emit_kernel(blueprint.schedule, launch), launch.row_threads});
   }
   return blueprint;
 }
@@ -80,13 +94,15 @@ Blueprint make_blueprint(const Problem& problem, const DeviceSpec& spec, std::st
       mapping.empty() ? default_choice(best_mapping(form, machine_for(spec)), spec) : Choice{parse_mapping(mapping)});
 }
 
-std::string describe(const Blueprint& blueprint) {
+std::string describe(const Blueprint& blueprint, std::span<const KernelResources> compiled) {
   std::string text = fmt::format("problem: {}\nmapping: {}\norigin: {}\nwhy: {}\npredicted time: {:.1f} us\n",
                                  to_text(blueprint.problem), blueprint.mapping, name_of(blueprint.origin),
                                  blueprint.reason, blueprint.predicted_seconds * 1e6);
   for (size_t l = 0; l < blueprint.geometry.launches.size(); ++l) {
     text += fmt::format("launch {}: {}", l + 1,
                         describe_launch(blueprint.schedule.launches[l], blueprint.geometry.launches[l]));
+    text += describe_resources(blueprint, blueprint.schedule.launches[l],
+                               l < compiled.size() ? compiled[l] : KernelResources{});
   }
   return text + fmt::format("arithmetic: {}\ntables: {} bytes\nworkspace: {} bytes\n",
                             name_of(blueprint.schedule.compute), blueprint.schedule.table_bytes,

@@ -2,12 +2,14 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "engine/common/device_spec.hpp"
 #include "engine/common/kernel_source.hpp"
+#include "engine/device/device.hpp"
 #include "engine/plan/geometry.hpp"
 #include "engine/problem/problem.hpp"
 
@@ -37,6 +39,7 @@ struct Blueprint {
   Schedule schedule;
   Geometry geometry;
   std::vector<KernelSource> kernels;  // One for each launch.
+  DeviceSpec spec;
 };
 
 // `form` is the problem's planning form, or one that steps through the same elements.
@@ -45,8 +48,9 @@ Blueprint make_blueprint(const Problem& problem, const Problem& form, const Devi
 // An empty `mapping` leaves the choice to the cost model. choice.hpp also consults the cache and the user's tuning.
 Blueprint make_blueprint(const Problem& problem, const DeviceSpec& spec, std::string_view mapping = {});
 
-// Launches, passes, tables and workspace, for people to read.
-std::string describe(const Blueprint& blueprint);
+// Launches, passes, tables and workspace, for people to read. Registers are estimated, unless `compiled` has those of
+// each launch's kernel on a GPU.
+std::string describe(const Blueprint& blueprint, std::span<const KernelResources> compiled = {});
 
 // Legal mappings, the model's favourite first.
 std::vector<std::string> candidate_mappings(const Problem& problem, const DeviceSpec& spec);

@@ -120,10 +120,16 @@ void Plan::execute(const void* input, void* output, void* workspace, size_t work
       {regions, {work, static_cast<size_t>(geometry.counter_bytes)}, {launches.data(), kernels_.size()}, stream});
 }
 
+std::vector<KernelResources> Plan::resources_by_launch() const {
+  std::vector<KernelResources> all;
+  all.reserve(kernels_.size());
+  for (const auto& kernel : kernels_) all.push_back(kernel->resources());
+  return all;
+}
+
 KernelResources Plan::resources() const {
   KernelResources most;
-  for (const auto& kernel : kernels_) {
-    const KernelResources used = kernel->resources();
+  for (const KernelResources& used : resources_by_launch()) {
     most = {std::max(most.registers, used.registers), std::max(most.spilled_bytes, used.spilled_bytes)};
   }
   return most;

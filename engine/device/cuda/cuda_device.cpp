@@ -52,8 +52,10 @@ void release_quietly(const Context& context, Release release) noexcept {
 
 class CudaKernel final : public Kernel {
  public:
-  CudaKernel(const Context& context, const std::string& cubin, int threads, int shared_bytes)
-      : threads_(static_cast<unsigned>(threads)), shared_bytes_(static_cast<unsigned>(shared_bytes)) {
+  CudaKernel(const Context& context, const std::string& cubin, int threads, int rows, int shared_bytes)
+      : row_threads_(static_cast<unsigned>(threads / rows)),
+        rows_(static_cast<unsigned>(rows)),
+        shared_bytes_(static_cast<unsigned>(shared_bytes)) {
     const Driver& driver = *context.driver;
     const SetupScope scope(context);
     CUmodule module = nullptr;
@@ -77,13 +79,14 @@ class CudaKernel final : public Kernel {
 
   void launch(const Driver& driver, const Launch& what, CUstream stream) const {
     void* argument = const_cast<void*>(what.argument);  // The driver only copies it.
-    driver.check(
-        driver.cuLaunchKernel(function_, what.blocks, 1, 1, threads_, 1, 1, shared_bytes_, stream, &argument, nullptr),
-        "launch a kernel");
+    driver.check(driver.cuLaunchKernel(function_, what.blocks, 1, 1, row_threads_, rows_, 1, shared_bytes_, stream,
+                                       &argument, nullptr),
+                 "launch a kernel");
   }
 
  private:
-  unsigned threads_;
+  unsigned row_threads_;
+  unsigned rows_;
   unsigned shared_bytes_;
   std::shared_ptr<std::remove_pointer_t<CUmodule>> module_;
   CUfunction function_ = nullptr;
@@ -173,9 +176,10 @@ class CudaDevice final : public Device {
 
   std::unique_ptr<Kernel> load(const KernelSource& source, int threads, int shared_bytes) override {
     check_block_fits(gpu_.spec, threads, shared_bytes);
+    const int rows = source.cufftdx_threads > 0 ? threads / source.cufftdx_threads : 1;
     std::unique_ptr<Kernel> kernel;
     load_through_cache(cubin_recipe(source, gpu_.spec.architecture), [&](const std::string& cubin) {
-      kernel = std::make_unique<CudaKernel>(context_, cubin, threads, shared_bytes);
+      kernel = std::make_unique<CudaKernel>(context_, cubin, threads, rows, shared_bytes);
     });
     return kernel;
   }

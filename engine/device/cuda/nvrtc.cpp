@@ -20,13 +20,22 @@ constexpr const char* kHowToInstall =
     "install the CUDA 12 or 13 toolkit or NVIDIA's nvidia-cuda-nvrtc wheel, or set WINGBEAT_NVRTC to the path of "
     "libnvrtc.so";
 
+using Paths = std::vector<std::filesystem::path>;
+
+Paths toolkit_roots() {
+  Paths roots;
+  for (const char* name : {"CUDA_HOME", "CUDA_PATH"}) {
+    if (const char* root = std::getenv(name); root != nullptr && *root != '\0') roots.emplace_back(root);
+  }
+  roots.emplace_back("/usr/local/cuda");
+  return roots;
+}
+
 std::vector<std::string> places_to_look() {
   if (const char* chosen = std::getenv("WINGBEAT_NVRTC"); chosen != nullptr && *chosen != '\0') return {chosen};
-  std::vector<std::filesystem::path> folders{""};  // A bare name is for the loader's own search.
-  const std::vector<const char*> roots{std::getenv("CUDA_HOME"), std::getenv("CUDA_PATH"), "/usr/local/cuda"};
-  for (const char* root : roots) {
-    if (root == nullptr || *root == '\0') continue;
-    for (const char* folder : {"lib64", "lib"}) folders.push_back(std::filesystem::path(root) / folder);
+  Paths folders{""};  // A bare name is for the loader's own search.
+  for (const std::filesystem::path& root : toolkit_roots()) {
+    for (const char* folder : {"lib64", "lib"}) folders.push_back(root / folder);
   }
   folders.emplace_back(WINGBEAT_NVRTC_DIRECTORY);
   std::vector<std::string> places;
@@ -106,6 +115,35 @@ void require_support(int architecture) {
        nvrtc_version(), architecture, list);
 }
 
+// The option that puts `header` on the include path, from the first of the roots' folders that has it.
+std::string include_option(const Paths& roots, const Paths& folders, std::string_view header, std::string_view cure) {
+  for (const std::filesystem::path& root : roots) {
+    for (const std::filesystem::path& folder : folders) {
+      std::error_code unreadable;
+      if (std::filesystem::exists(root / folder / header, unreadable)) return "-I" + (root / folder).string();
+    }
+  }
+  fail(Fault::unavailable, "cufftdx needs the header {}, which was not found: {}", header, cure);
+}
+
+// NVIDIA's wheels unpack side by side, so the folder above NVRTC's own may hold the others.
+std::vector<std::string> cufftdx_options() {
+  const std::filesystem::path own = nvrtc().library.path().parent_path().parent_path();
+  const std::filesystem::path wheels = own.parent_path();
+  Paths toolkits = toolkit_roots();
+  toolkits.insert(toolkits.begin(), {own, wheels / "cuda_runtime", wheels / "cuda_cccl"});
+  Paths mathdx = toolkits;
+  mathdx.push_back(wheels / "mathdx");
+  if (const char* chosen = std::getenv("WINGBEAT_MATHDX"); chosen != nullptr && *chosen != '\0') mathdx = {chosen};
+  constexpr std::string_view kMathdxCure =
+      "install NVIDIA's nvidia-mathdx package, and set WINGBEAT_MATHDX to its folder nvidia/mathdx";
+  constexpr std::string_view kToolkitCure = "install the CUDA toolkit's headers, and set CUDA_HOME";
+  return {include_option(mathdx, {"include"}, "cufftdx.hpp", kMathdxCure),
+          include_option(mathdx, {"external/cutlass/include", "include"}, "cutlass/numeric_types.h", kMathdxCure),
+          include_option(toolkits, {"include"}, "cuda_fp16.h", kToolkitCure),
+          include_option(toolkits, {"include/cccl", "include"}, "cuda/std/type_traits", kToolkitCure)};
+}
+
 struct DestroyProgram {
   void operator()(nvrtcProgram program) const { nvrtc().nvrtcDestroyProgram(&program); }
 };
@@ -133,8 +171,12 @@ std::string output_of(const Program& program, GetSize get_size, GetBytes get_byt
   return bytes;
 }
 
-std::string compile(const KernelSource& source, int architecture, const std::vector<std::string>& options) {
+std::string compile(const KernelSource& source, int architecture, std::vector<std::string> options) {
   require_support(architecture);
+  if (source.cufftdx_threads > 0) {
+    const std::vector<std::string> includes = cufftdx_options();
+    options.insert(options.end(), includes.begin(), includes.end());
+  }
   std::vector<const char*> words;
   words.reserve(options.size() + 1);
   for (const std::string& option : options) words.push_back(option.c_str());
@@ -159,6 +201,15 @@ std::string compile(const KernelSource& source, int architecture, const std::vec
 std::string nvrtc_version() { return fmt::format("NVRTC {}.{}", nvrtc().version.first, nvrtc().version.second); }
 
 std::string nvrtc_path() { return nvrtc().library.path(); }
+
+std::string why_no_cufftdx() {
+  try {
+    cufftdx_options();
+  } catch (const Error& error) {
+    return error.what();
+  }
+  return {};
+}
 
 Recipe cubin_recipe(const KernelSource& source, int architecture) {
   static const cache::Hash kHeaders = hash_of_files(codelet_files());

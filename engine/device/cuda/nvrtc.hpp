@@ -12,6 +12,9 @@ namespace wingbeat::engine {
 std::string nvrtc_version();
 std::string nvrtc_path();
 
+// Empty if NVIDIA's cuFFTDx headers are installed, with all that they need. Otherwise, what is missing and the cure.
+std::string why_no_cufftdx();
+
 // It refers to `source`.
 Recipe cubin_recipe(const KernelSource& source, int architecture);
 

@@ -31,6 +31,7 @@ void Block::start(uint32_t index) {
   tick_ = 0;
   finished_ = 0;
   shared_ = SharedMemory(grid_.shared_bytes);
+  shared_counters_.clear();
   uint32_t number = 0;
   for (Thread& thread : threads_) {
     thread.fibre.prepare(stacks_ + number * kStackStride, run_thread);
@@ -53,7 +54,7 @@ bool Block::advance() {
   ready_.clear();
   ready_.swap(released_);
   if (!ready_.empty() || !awaiting_.empty()) return true;
-  check_no_lane_waits();
+  check_none_is_stranded();
   banks_.settle(grid_.traffic);
   if (!is_finished()) release_barrier();
   return true;
@@ -78,11 +79,17 @@ void Block::run_thread() {
   block.pause();
 }
 
-void Block::check_no_lane_waits() const {
+void Block::check_none_is_stranded() const {
   for (const Warp& warp : warps_) {
     if (warp.waiting.empty()) continue;
-    fail(Fault::device, "deadlock in a divergent warp: only {} of its {} lanes reach multiply_tiles, in {}",
+    fail(Fault::device,
+         "deadlock in a divergent warp: only {} of its {} lanes reach a shuffle or multiply_tiles, in {}",
          warp.waiting.size(), Warp::kLanes, describe(*warp.waiting.front()));
+  }
+  for (const auto& [name, waiting] : at_named_barrier_) {
+    if (waiting.empty()) continue;
+    fail(Fault::device, "deadlock at named barrier {}: only {} threads reach it, in {}", name, waiting.size(),
+         describe(*waiting.front()));
   }
 }
 
@@ -128,8 +135,10 @@ std::string Block::describe(const Thread& thread) const {
 
 std::string Block::describe_wait() const {
   const Thread& thread = *awaiting_.front();
-  return fmt::format("{} awaits {} signals at {}, which has had {}", describe(thread), thread.awaited_count,
-                     grid_.global->place_of(thread.awaited), *thread.awaited);
+  return fmt::format(
+      "{} awaits {} signals at {}, which has had {}", describe(thread), thread.awaited_count,
+      shared_.holds(thread.awaited) ? "a counter in shared memory" : grid_.global->place_of(thread.awaited),
+      *thread.awaited);
 }
 
 void Block::note_unwritten(const char* memory, const std::string& place) {
@@ -139,6 +148,27 @@ void Block::note_unwritten(const char* memory, const std::string& place) {
 
 void Block::barrier() {
   at_barrier_.push_back(running_);
+  pause();
+}
+
+void Block::named_barrier(int name, int threads) {
+  std::vector<Thread*>& waiting = at_named_barrier_[name];
+  waiting.push_back(running_);
+  if (std::ssize(waiting) == threads) {
+    tick();
+    std::sort(waiting.begin(), waiting.end());
+    std::vector<Stamp> arrivals;
+    Knowledge pooled;
+    for (size_t i = 0; i < waiting.size(); ++i) {
+      const Observer& arrived = waiting[i]->observer;
+      arrivals.push_back({arrived.now.block, arrived.now.thread, tick_});
+      if (i == 0 || !arrived.learnt.is_copy_of(waiting[i - 1]->observer.learnt)) pooled.learn(arrived.learnt);
+    }
+    pooled.learn(Knowledge::of_threads_before(arrivals));
+    for (Thread* thread : waiting) thread->observer.learnt = pooled;
+    released_.insert(released_.end(), waiting.begin(), waiting.end());
+    waiting.clear();
+  }
   pause();
 }
 
@@ -173,9 +203,8 @@ unsigned Block::draw_ticket(unsigned* counter) {
 }
 
 // It releases what the block did before its last barrier, what this thread did since, and all that this thread knows.
-void Block::signal(unsigned* counter) {
+void Block::release(Signals& signals, unsigned* counter) {
   const Observer& self = observer();
-  Signals& signals = grid_.global->counter(counter, self);
   tick();
   Knowledge released = Knowledge::of_block_before({self.now.block, 0, self.barrier_tick});
   released.learn(Knowledge::of_thread_before({self.now.block, self.now.thread, tick_}));
@@ -184,9 +213,8 @@ void Block::signal(unsigned* counter) {
   ++*counter;
 }
 
-void Block::await(const unsigned* counter, unsigned count) {
+void Block::acquire(Signals& signals, const unsigned* counter, unsigned count) {
   Thread& self = *running_;
-  Signals& signals = grid_.global->counter(counter, observer());
   self.awaited = counter;
   self.awaited_count = count;
   awaiting_.push_back(&self);
@@ -194,12 +222,34 @@ void Block::await(const unsigned* counter, unsigned count) {
   self.observer.learnt.learn(signals.first(count));
 }
 
+void Block::signal(unsigned* counter) { release(grid_.global->counter(counter, observer()), counter); }
+
+void Block::await(const unsigned* counter, unsigned count) {
+  acquire(grid_.global->counter(counter, observer()), counter, count);
+}
+
+// Each use counts as a read, so the store that zeroed the counter must be ordered before it.
+Signals& Block::shared_counter(int byte) {
+  if (shared_.read(byte, sizeof(unsigned), observer()) == Found::unwritten) {
+    fail(Fault::device, "read of unwritten shared memory: the counter at byte {} was never zeroed", byte);
+  }
+  const auto [signals, is_new] = shared_counters_.try_emplace(byte);
+  if (is_new) signals->second.start_at(*reinterpret_cast<const unsigned*>(shared_.at(byte)));
+  return signals->second;
+}
+
+void Block::signal_shared(int byte) { release(shared_counter(byte), reinterpret_cast<unsigned*>(shared_.at(byte))); }
+
+void Block::await_shared(int byte, unsigned count) {
+  acquire(shared_counter(byte), reinterpret_cast<const unsigned*>(shared_.at(byte)), count);
+}
+
 // It orders no access to memory.
 const Fragments* Block::meet_warp(const Fragments* mine) {
   const auto number = static_cast<size_t>(running_ - threads_.data());
   Warp& warp = warps_[number / Warp::kLanes];
   if (!warp.waiting.empty() && !is_same_line(warp.waiting.front()->site, running_->site)) {
-    fail(Fault::device, "deadlock in a divergent warp: {} is at another multiply_tiles",
+    fail(Fault::device, "deadlock in a divergent warp: {} is at another shuffle or multiply_tiles",
          describe(*warp.waiting.front()));
   }
   warp.brought[number % Warp::kLanes] = *mine;
@@ -233,6 +283,7 @@ wb::emulated::Hooks Block::hooks() {
       .thread_index = []() -> int { return running_block->running_->observer.now.thread; },
       .block_index = [] { return running_block->index_; },
       .barrier = Hook<&Block::barrier>::call,
+      .named_barrier = Hook<&Block::named_barrier>::call,
       .false_assumption = Hook<&Block::false_assumption>::call,
       .read_global = Hook<&Block::read_global>::call,
       .write_global = Hook<&Block::write_global>::call,
@@ -242,6 +293,8 @@ wb::emulated::Hooks Block::hooks() {
       .draw_ticket = Hook<&Block::draw_ticket>::call,
       .signal = Hook<&Block::signal>::call,
       .await = Hook<&Block::await>::call,
+      .signal_shared = Hook<&Block::signal_shared>::call,
+      .await_shared = Hook<&Block::await_shared>::call,
       .meet_warp = Hook<&Block::meet_warp>::call,
   };
 }

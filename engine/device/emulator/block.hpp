@@ -3,6 +3,7 @@
 
 #include <array>
 #include <exception>
+#include <map>
 #include <random>
 #include <string>
 #include <vector>
@@ -75,14 +76,18 @@ class Block {
 
   void pause() { running_->fibre.switch_to(scheduler_); }
   void resume(Thread& thread);
-  void check_no_lane_waits() const;
+  void check_none_is_stranded() const;
   void release_barrier();
   void tick();
   const Observer& observer();
   void note_unwritten(const char* memory, const std::string& place);
   std::string describe(const Thread& thread) const;
+  void release(Signals& signals, unsigned* counter);
+  void acquire(Signals& signals, const unsigned* counter, unsigned count);
+  Signals& shared_counter(int byte);
 
   void barrier();
+  void named_barrier(int name, int threads);
   void false_assumption();
   void read_global(const void* address, int size, int caching);
   void write_global(const void* address, int size);
@@ -92,6 +97,8 @@ class Block {
   unsigned draw_ticket(unsigned* counter);
   void signal(unsigned* counter);
   void await(const unsigned* counter, unsigned count);
+  void signal_shared(int byte);
+  void await_shared(int byte, unsigned count);
   const Fragments* meet_warp(const Fragments* mine);
 
   Grid& grid_;
@@ -100,14 +107,16 @@ class Block {
   std::vector<Warp> warps_;
   BankCounter banks_;
   SharedMemory shared_{0};
+  std::map<int, Signals> shared_counters_;  // By byte.
   uint32_t index_ = 0;
   uint32_t tick_ = 0;
 
   // A thread that has not finished is running, waiting for its warp, or in one of these.
   std::vector<Thread*> ready_;
-  std::vector<Thread*> released_;  // By their warps, during this turn.
+  std::vector<Thread*> released_;  // By their warps or named barriers, during this turn.
   std::vector<Thread*> awaiting_;
   std::vector<Thread*> at_barrier_;
+  std::map<int, std::vector<Thread*>> at_named_barrier_;
   size_t finished_ = 0;
 
   Fibre scheduler_;

@@ -63,6 +63,8 @@ std::string compile(const KernelSource& source, const std::string& compiler, con
 }  // namespace
 
 Recipe host_recipe(const KernelSource& source) {
+  if (source.cufftdx_threads > 0)
+    fail(Fault::unavailable, "cufftdx is GPU code that the emulator cannot run: use a GPU");
   static const cache::Hash kHeaders = hash_of_files(twin_files(), hash_of_files(codelet_files()));
   // Most emulated kernels see little data, so optimising them costs more time than it saves.
   const std::vector<std::string> options{"-std=c++17",

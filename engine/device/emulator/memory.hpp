@@ -57,6 +57,9 @@ class SharedMemory {
   Found read(int byte, int size, const Observer& reader);
   void write(int byte, int size, const Observer& writer);
   std::byte* at(int byte) { return bytes_.data() + byte; }
+  bool holds(const void* address) const {
+    return reinterpret_cast<uintptr_t>(address) - reinterpret_cast<uintptr_t>(bytes_.data()) < bytes_.size();
+  }
 
  private:
   void check_bounds(int byte, int size, const char* access) const;

@@ -20,6 +20,14 @@ Knowledge Knowledge::of(Fact fact) {
 Knowledge Knowledge::of_block_before(Stamp stamp) { return of({whole_block(stamp), stamp.tick}); }
 Knowledge Knowledge::of_thread_before(Stamp stamp) { return of({one_thread(stamp), stamp.tick}); }
 
+Knowledge Knowledge::of_threads_before(const std::vector<Stamp>& stamps) {
+  Facts facts;
+  for (const Stamp stamp : stamps) facts.push_back({one_thread(stamp), stamp.tick});
+  Knowledge knowledge;
+  knowledge.facts_ = std::make_shared<const Facts>(std::move(facts));
+  return knowledge;
+}
+
 void Knowledge::learn(const Knowledge& other) {
   if (!other.facts_ || other.facts_ == facts_) return;
   if (!facts_) {

@@ -1,5 +1,6 @@
 // Happens-before. A block's time ticks at each of its barriers and signals. One access is ordered before another by
-// program order, by a barrier between them, by launch order, or by what the second thread has learnt through `await`.
+// program order, by a barrier between them, by launch order, or by what the second thread has learnt through `await`
+// or a named barrier.
 #pragma once
 
 #include <cstdint>
@@ -26,9 +27,12 @@ class Knowledge {
   // All that the block, or the one thread, did before the stamp's tick.
   static Knowledge of_block_before(Stamp stamp);
   static Knowledge of_thread_before(Stamp stamp);
+  // The same for several threads of one block, in rising order.
+  static Knowledge of_threads_before(const std::vector<Stamp>& stamps);
 
   void learn(const Knowledge& other);
   bool covers(Stamp stamp) const;
+  bool is_copy_of(const Knowledge& other) const { return facts_ == other.facts_; }
 
  private:
   struct Fact {

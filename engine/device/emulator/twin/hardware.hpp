@@ -36,6 +36,18 @@ WB_INLINE int thread_index() { return emulated::hooks.thread_index(); }
 WB_INLINE unsigned block_index() { return emulated::hooks.block_index(); }
 WB_INLINE void barrier(WB_CALLER) { emulated::hooks.barrier({file, line}); }
 
+template <int kName, int kThreads>
+WB_INLINE void named_barrier(WB_CALLER) {
+  static_assert(kName >= 1 && kName <= 15 && kThreads % 32 == 0);
+  emulated::hooks.named_barrier(kName, kThreads, {file, line});
+}
+
+WB_INLINE unsigned shuffle_xor(unsigned word, int mask, WB_CALLER) {
+  emulated::Fragments mine{};
+  mine.word = word;
+  return emulated::hooks.meet_warp(&mine, {file, line})[(thread_index() ^ mask) % 32].word;
+}
+
 WB_INLINE void assume(bool fact, WB_CALLER) {
   if (!fact) emulated::hooks.false_assumption({file, line});
 }
@@ -89,6 +101,11 @@ WB_INLINE void signal(unsigned* counter, WB_CALLER) { emulated::hooks.signal(cou
 
 WB_INLINE void await(const unsigned* counter, unsigned count, WB_CALLER) {
   emulated::hooks.await(counter, count, {file, line});
+}
+
+WB_INLINE void signal_shared(int byte, WB_CALLER) { emulated::hooks.signal_shared(byte, {file, line}); }
+WB_INLINE void await_shared(int byte, unsigned count, WB_CALLER) {
+  emulated::hooks.await_shared(byte, count, {file, line});
 }
 
 WB_INLINE unsigned lesser(unsigned a, unsigned b) { return a < b ? a : b; }

@@ -9,10 +9,11 @@ struct Site {
   int line;
 };
 
-// One lane's share of the factors of multiply_tiles.
+// One lane's share of the factors of multiply_tiles, or its word in a shuffle.
 struct Fragments {
   float a[4][2];
   float b[2][2];
+  unsigned word;
 };
 
 // A hook that finds a fault does not return.
@@ -20,6 +21,7 @@ struct Hooks {
   int (*thread_index)();
   unsigned (*block_index)();
   void (*barrier)(Site site);
+  void (*named_barrier)(int name, int threads, Site site);
   void (*false_assumption)(Site site);
   // These check an access, which the kernel then makes itself. `caching` is a wb::Caching.
   void (*read_global)(const void* address, int size, int caching, Site site);
@@ -30,6 +32,8 @@ struct Hooks {
   unsigned (*draw_ticket)(unsigned* counter, Site site);
   void (*signal)(unsigned* counter, Site site);
   void (*await)(const unsigned* counter, unsigned count, Site site);
+  void (*signal_shared)(int byte, Site site);
+  void (*await_shared)(int byte, unsigned count, Site site);
   // Waits for the warp's 32 lanes, and returns what each brought. That lasts until this thread's next call.
   const Fragments* (*meet_warp)(const Fragments* mine, Site site);
 };

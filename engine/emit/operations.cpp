@@ -1,0 +1,115 @@
+#include "engine/emit/operations.hpp"
+
+#include <fmt/format.h>
+
+#include <array>
+
+#include "engine/emit/types.hpp"
+#include "engine/math/integers.hpp"
+
+namespace wingbeat::engine {
+namespace {
+
+std::string roots_type(const Operation& twiddle) {
+  const auto root_table = [](const TableUse& table) {
+    return fmt::format("RootTable<{}, {}>", table_type(table), table.columns);
+  };
+  if (!twiddle.high_table) return root_table(twiddle.table);
+  return fmt::format("SplitRootTable<{}, {}, {}>", root_table(twiddle.table), root_table(*twiddle.high_table),
+                     twiddle.table.columns);
+}
+
+std::string pair_rule(const Operation& pairs, Operator op) {
+  if (op == Operator::hadamard) return "SumAndDifference";
+  if (op == Operator::structured)
+    return fmt::format("Matrix<Ring::Value, {}, {}>", table_type(pairs.table), pairs.first_bit);
+  return fmt::format("Accumulate<{}, {}>", op == Operator::subset_zeta, pairs.sign);
+}
+
+std::string cross_exponent(const Operation& cross) {
+  const auto factor = [](const Index& index, int reversed_bits) {
+    return reversed_bits == 0 ? index_type(index) : fmt::format("Backwards<{}, {}>", index_type(index), reversed_bits);
+  };
+  return fmt::format("Times<{},\n      {}>", factor(cross.index, cross.reversed_bits[0]),
+                     factor(cross.position, cross.reversed_bits[1]));
+}
+
+std::string operation_call(const Operation& operation, int radix, const Schedule& schedule) {
+  const Problem& problem = schedule.problem;
+  const bool is_running = operation.twiddles == Twiddles::recurrence;
+  const std::string index = index_type(operation.index);
+  switch (operation.kind) {
+    case Operation::Kind::twiddle:
+      if (is_running)
+        return fmt::format("running_twiddle<{}, {},\n      {}>", roots_type(operation), operation.sign, index);
+      return fmt::format("twiddle<{}, Powers::{}, {},\n      {}>", roots_type(operation),
+                         operation.twiddles == Twiddles::table ? "all" : "binary", operation.sign, index);
+    case Operation::Kind::untangle:
+      return fmt::format("untangle<{}, {}>", table_type(operation.table), index);
+    case Operation::Kind::filter:
+      if (!operation.origin) return fmt::format("filter<{}, {}>", table_type(operation.table), index);
+      return fmt::format("rader_filter<{}, {},\n      {}>", table_type(operation.table), index,
+                         access_type(*operation.origin));
+    case Operation::Kind::rescale:
+      return fmt::format("rescale<{}>", operation.factor);
+    case Operation::Kind::pairs:
+      return fmt::format("pairs<{}, {}>", pair_rule(operation, problem.op), ceil_log2(radix));
+    case Operation::Kind::base:
+      return fmt::format("base<Signs{}>", operation.axis);
+    case Operation::Kind::reverse_bits:
+      return "reverse_bits";
+    case Operation::Kind::cross:
+      return fmt::format("cross_twiddle<{}, {}, {},\n      {}>", roots_type(operation), is_running, operation.sign,
+                         cross_exponent(operation));
+    case Operation::Kind::scalar_dft:
+      return fmt::format("scalar_dft<{}, {}, {}, {},\n      {}>", roots_type(operation), operation.sign, operation.done,
+                         scalar_type(problem.round_each_stage ? problem.type : schedule.compute), index);
+    case Operation::Kind::tensor_dft:
+      return fmt::format("tensor_dft<{}>", operation.sign);
+    case Operation::Kind::cufftdx:
+      return fmt::format("cufftdx_dft<{}>", operation.sign);
+    default:
+      return fmt::format("dft<Roots{}, {}>", radix, operation.sign);
+  }
+}
+
+std::string field_cross(const Operation& cross) {
+  const auto filter = [&](const TableUse& table, int64_t divisor, int64_t extent) {
+    return fmt::format("Filter<{}, PartOf<{}, {}, {}>>", table_type(table), cross_exponent(cross), divisor, extent);
+  };
+  if (!cross.high_table) return filter(cross.table, 1, 0);
+  return filter(*cross.high_table, cross.table.columns, 0) + ",\n      " + filter(cross.table, 1, cross.table.columns);
+}
+
+// A split table is applied as two twiddles.
+std::string field_step(const Operation& step) {
+  const std::string index = index_type(step.index);
+  const auto twiddle = [&](const TableUse& table, bool is_scaled, int64_t divisor, int64_t extent) {
+    return fmt::format("Twiddle<{}, {}, {}, {}, {}, {}>", table_type(table), table.columns, is_scaled ? 0 : 1, index,
+                       divisor, extent);
+  };
+  if (step.kind == Operation::Kind::reverse_bits) return "ReverseBits";
+  if (step.kind == Operation::Kind::cross) return field_cross(step);
+  if (step.kind == Operation::Kind::dft) return fmt::format("Dft<{}>", table_type(step.table));
+  if (step.kind == Operation::Kind::filter) return fmt::format("Filter<{}, {}>", table_type(step.table), index);
+  if (!step.high_table) return twiddle(step.table, step.is_scaled, 1, 0);
+  return twiddle(*step.high_table, step.is_scaled, step.table.columns, 0) + ",\n      " +
+         twiddle(step.table, false, 1, step.table.columns);
+}
+
+}  // namespace
+
+std::vector<std::string> operation_calls(const StagePlan& stage, const Schedule& schedule) {
+  constexpr std::array<std::string_view, 3> kForms{"callers", "small", "any"};
+  std::vector<std::string> calls;
+  for (const Operation& operation : stage.operations) {
+    calls.push_back(schedule.field ? field_step(operation) : operation_call(operation, stage.layout.radix, schedule));
+  }
+  if (!schedule.field || calls.empty()) return calls;
+  const size_t moduli = schedule.table_copies();
+  return {fmt::format("in_field<Moduli<{}, {}, {}>, Form::{}, Form::{},\n      {}>", index_type(stage.row), moduli,
+                      schedule.table_bytes / moduli, kForms.at(static_cast<size_t>(stage.entry)),
+                      kForms.at(static_cast<size_t>(stage.exit)), fmt::join(calls, ",\n      "))};
+}
+
+}  // namespace wingbeat::engine
