@@ -42,8 +42,8 @@ void check_pass_options(const Problem& problem, const Mapping& mapping, const Pa
     reject("round=stage fixes each butterfly and its root, so it rules out twiddles=recurrence and core=tensor");
   }
   if (pass.core != UnitCore::tensor) return;
-  if (flow.compute != Scalar::f32 || spec.architecture < kFirstTensorArchitecture) {
-    reject("core=tensor needs f32 arithmetic and sm_80");
+  if (problem.type == Scalar::bf16 || flow.compute != Scalar::f32 || spec.architecture < kFirstTensorArchitecture) {
+    reject("core=tensor needs f16 or f32 data, f32 arithmetic and sm_80");
   }
   if (!has_tensor_unit(flow, mapping)) reject("core=tensor needs a stage of radix 8");
 }

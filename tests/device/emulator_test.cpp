@@ -57,6 +57,20 @@ const std::vector<Snippet> kSnippets{
     {"store_shared(4 * t, t); load_shared<unsigned>(252 - 4 * t);", "race in shared memory"},
     {"store_shared(4 * t, t); barrier(); load_shared<unsigned>(0); if (t == 9) store_shared(0, t);",
      "race in shared memory at byte 0"},
+    {"store_shared(4 * t, t); named_barrier<1, 64>(); load_shared<unsigned>(252 - 4 * t);", nullptr},
+    {"store_shared(4 * t, t); t < 32 ? named_barrier<1, 32>() : named_barrier<2, 32>(); load_shared<unsigned>(252 - 4 "
+     "* t);",
+     "race in shared memory"},
+    {"if (t < 32) named_barrier<3, 64>();", "named barrier 3: only 32 threads"},
+    {"if (t != 5) shuffle_xor(t, 1);", "only 31 of its 32 lanes"},
+    {"if (t == 0) store_shared(0, 0U); barrier(); if (t < 2) { store_shared(4 + 4 * t, t); signal_shared(0); } "
+     "await_shared(0, 2); load_shared<unsigned>(4); load_shared<unsigned>(8);",
+     nullptr},
+    {"if (t == 0) store_shared(0, 0U); barrier(); if (t < 2) { store_shared(4 + 4 * t, t); signal_shared(0); } "
+     "await_shared(0, 1); load_shared<unsigned>(4); load_shared<unsigned>(8);",
+     "race in shared memory"},
+    {"if (t == 0) store_shared(0, 0U); barrier(); await_shared(0, 1);", "at a counter in shared memory"},
+    {"signal_shared(0);", "never zeroed"},
     {"store_shared(8, t);", "write-write race in shared memory at byte 8"},
     {"store_shared(2 * t, Half{}); load_shared<Half>(2 * t);", nullptr},
     {"if (t == 0) store_shared(0, 0.0); if (t == 1) store_shared(6, Half{});", "write-write race in shared"},

@@ -34,6 +34,9 @@ enum Helper {
   moves,
   two_halves,
   two_bfloats,
+  shuffles,
+  named_barriers,
+  shared_signals,
   helper_count
 };
 
@@ -66,6 +69,21 @@ const KernelSource kHelpers = kernel_with(R"(
   }
   if (variant == 12) put(out + at, to_halves(x, y));
   if (variant == 13) put(out + at, to_bfloats(x, y));
+  if (variant == 14) put(out + at, shuffle_xor(a.bits, block_index() % 32));
+  if (variant == 15) {
+    store_shared(4 * t, a.bits);
+    if (t < 64) named_barrier<1, 64>();
+    if (t >= 64) named_barrier<15, 192>();
+    put(out + at, load_shared<unsigned>(4 * (t < 64 ? 63 - t : 319 - t)));
+  }
+  if (variant == 16) {
+    if (t == 0) store_shared(1024, 0U);
+    barrier();
+    store_shared(4 * t, a.bits);
+    signal_shared(1024);
+    await_shared(1024, 256);
+    put(out + at, load_shared<unsigned>(4 * (255 - t)));
+  }
 )");
 
 // Each warp finds C + 2 * A * B. Its 512 words are A, B and C as row-major floats, and the result replaces C.
@@ -197,6 +215,14 @@ TEST_CASE("a pair of conversions puts the first value in the low half") {
     const std::vector<unsigned> results = results_of(*emulator, helper);
     for (size_t at = 0; at < 1024; at += 4) CHECK(results[at] == (narrow(at) | narrow(at + 1) << 16));
   }
+}
+
+TEST_CASE("a shuffle brings the word of the lane that differs by the mask") {
+  const std::vector<unsigned> operands = operands_for(shuffles);
+  const std::vector<unsigned> results = results_of(*test_device(), shuffles);
+  size_t thread = 0;
+  while (thread < kCases && results[4 * thread] == operands[4 * (thread ^ (thread / 256 % 32))]) ++thread;
+  CHECK(thread == kCases);
 }
 
 // Small integers keep every sum exact, so the GPU and the twin must both give these bits.

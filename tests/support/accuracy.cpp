@@ -30,6 +30,29 @@ double growth(const Problem& problem, std::string_view mapping) {
   return 1 + std::sqrt(terms) / 8;
 }
 
+// What the lossy design points cost, as docs/mappings.md states it.
+struct Loss {
+  double factor = 1;
+  double tensor_stages = 0;
+};
+
+Loss loss_of(const engine::Schedule& schedule) {
+  Loss loss;
+  for (const engine::LaunchPlan& launch : schedule.launches) {
+    for (const engine::PassPlan& pass : launch.passes) {
+      for (const engine::StagePlan& stage : pass.stages) {
+        for (const engine::Operation& step : stage.operations) {
+          if (step.twiddles == engine::Twiddles::recurrence)
+            loss.factor = std::max(loss.factor, 1 + stage.layout.radix / 8.0);
+          if (step.kind == engine::Operation::Kind::tensor_dft) ++loss.tensor_stages;
+        }
+      }
+    }
+  }
+  if (schedule.multiply == engine::Multiply::gauss) loss.factor *= 1.5;
+  return loss;
+}
+
 // Fourier transforms keep their intermediates in f32, so only the others can round once in each pass.
 double rounding_count(const engine::Blueprint& blueprint) {
   if (!engine::is_butterfly(blueprint.problem.op)) return 1;
@@ -53,9 +76,11 @@ double unit_roundoff(Scalar type) {
 double error_bound(const engine::Blueprint& blueprint, double rounding_error) {
   const Problem& problem = blueprint.problem;
   if (engine::is_integer(problem.type)) return 0;
-  const double factor = growth(problem, blueprint.mapping);
+  const Loss loss = loss_of(blueprint.schedule);
+  const double factor = growth(problem, blueprint.mapping) * loss.factor;
   if (problem.compute == Scalar::f16) return 4e-3 * factor;
-  const double arithmetic = (problem.type == Scalar::f64 ? 7e-16 : 3.5e-7) * factor;
+  const double arithmetic =
+      (problem.type == Scalar::f64 ? 7e-16 : 3.5e-7) * factor + 4e-4 * std::sqrt(loss.tensor_stages);
   if (problem.round_each_stage) return arithmetic + std::sqrt(stage_count(problem) + 1) * unit_roundoff(problem.type);
   // A result that overflows its type has no finite rounding error, and must not be excused by that.
   return arithmetic + (std::isfinite(rounding_error) ? 1.5 * rounding_error * rounding_count(blueprint) : 0);

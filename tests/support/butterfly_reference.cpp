@@ -4,6 +4,8 @@
 #include <array>
 #include <bit>
 #include <cmath>
+#include <complex>
+#include <numbers>
 #include <span>
 #include <type_traits>
 
@@ -126,6 +128,45 @@ double fused(Scalar compute, double a, double u, double b, double v) {
   return std::fma(static_cast<float>(factor), static_cast<float>(u), static_cast<float>(product));
 }
 
+using Complex = std::complex<double>;
+
+std::vector<Complex> staged_dft(const Problem& problem, const std::vector<Complex>& line) {
+  const size_t half = line.size() / 2;
+  if (half == 0) return line;
+  std::array<std::vector<Complex>, 2> parts;
+  for (size_t j = 0; j < line.size(); ++j) parts.at(j % 2).push_back(line[j]);
+  for (std::vector<Complex>& part : parts) part = staged_dft(problem, part);
+  const auto sum = [&](double a, double b) { return rounded(problem.type, rounded(problem.compute, a + b)); };
+  std::vector<Complex> bins(line.size());
+  for (size_t k = 0; k < half; ++k) {
+    const long double angle = std::numbers::pi_v<long double> * k / half;
+    const double cosine = 2 * k == half ? 0 : static_cast<double>(std::cos(angle));
+    const double sine = static_cast<double>(std::sin(angle)) * (problem.inverse ? 1 : -1);
+    const Complex u = parts[0][k];
+    const Complex v = parts[1][k];
+    const Complex turned{fused(problem.compute, -sine, v.imag(), cosine, v.real()),
+                         fused(problem.compute, sine, v.real(), cosine, v.imag())};
+    bins[k] = {sum(u.real(), turned.real()), sum(u.imag(), turned.imag())};
+    bins[k + half] = {sum(u.real(), -turned.real()), sum(u.imag(), -turned.imag())};
+  }
+  return bins;
+}
+
+std::vector<double> staged_fft(const Problem& problem, const std::vector<double>& scalars) {
+  std::vector<Complex> values(scalars.size() / 2);
+  for (size_t i = 0; i < values.size(); ++i) values[i] = {scalars[2 * i], scalars[2 * i + 1]};
+  values = along_axes(problem, std::move(values), [&](size_t length, int /*first_bit*/) {
+    return [&problem, shift = static_cast<ptrdiff_t>(problem.centered ? length / 2 : 0)](std::span<Complex> line) {
+      std::rotate(line.begin(), line.begin() + shift, line.end());
+      const std::vector<Complex> bins = staged_dft(problem, {line.begin(), line.end()});
+      std::rotate_copy(bins.begin(), bins.begin() + shift, bins.end(), line.begin());
+    };
+  });
+  std::vector<double> result;
+  for (const Complex& value : values) result.insert(result.end(), {value.real(), value.imag()});
+  return result;
+}
+
 }  // namespace
 
 int64_t mixed_length(const Problem& problem, size_t axis) {
@@ -153,6 +194,7 @@ std::vector<Number> butterfly_reference(const Problem& problem, std::vector<Numb
 }
 
 std::vector<double> staged_reference(const Problem& problem, std::vector<double> values) {
+  if (problem.op == Operator::fft) return staged_fft(problem, values);
   const auto combine = [&](double a, double u, double b, double v) {
     const double sum = fused(problem.compute, a, u, b, v);
     // A double reaches a 16-bit type by way of f32.

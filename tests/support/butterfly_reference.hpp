@@ -13,6 +13,7 @@ template <class Number>
 std::vector<Number> butterfly_reference(const engine::Problem& problem, std::vector<Number> values);
 
 // What round=stage gives before any scale: lowest bit first, fma(a, u, b * v) in the compute type, then narrowed.
+// For fft, decimation in time, with each butterfly as docs/problems.md spells it.
 std::vector<double> staged_reference(const engine::Problem& problem, std::vector<double> values);
 
 // The points that one transform mixes along an axis.

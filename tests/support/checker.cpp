@@ -192,7 +192,11 @@ Outcome judge(const engine::Plan& plan, const Values& input, const Values& outpu
   if (engine::is_integer(problem.type)) {
     return {engine::to_text(problem), mapping, count_wrong(output, integer_reference(problem, input))};
   }
-  if (problem.round_each_stage) return judge_stages(plan.blueprint(), input, output);
+  // Gauss's products round differently, and a double's root may be either of its neighbours.
+  const bool has_other_bits =
+      problem.op == engine::Operator::fft &&
+      (plan.blueprint().schedule.multiply == engine::Multiply::gauss || problem.compute == engine::Scalar::f64);
+  if (problem.round_each_stage && !has_other_bits) return judge_stages(plan.blueprint(), input, output);
   return with_wider_type(problem.type, [&]<class Real>(Real) {
     const auto exact = reference(problem, std::vector<Real>(input.begin(), input.end()));
     return Outcome{engine::to_text(problem), mapping, relative_error(output, exact),
