@@ -181,6 +181,7 @@ class Designer {
       require_fft("cross_twiddle recurrence");
       before.options.twiddles = engine::Twiddles::recurrence;
     }
+    if (boundary.layout != DirectBoundary::Strided) require_fft("a tiled transpose");
     if (&before == &after && boundary.layout != DirectBoundary::Strided) {
       reject("a fused boundary has no transpose: give it the layout strided");
     }

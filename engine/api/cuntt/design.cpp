@@ -52,17 +52,14 @@ std::string Design::mapping_text() const {
   Formula axis;
   for (const Pass& pass : passes) {
     const size_t first = axis.size();
-    if (pass.copies_in && &pass != &passes.front()) axis.push_back({Kind::copy});
+    if (pass.copies_in) axis.push_back({Kind::copy});
     axis.insert(axis.end(), pass.stages.begin(), pass.stages.end());
-    if (pass.copies_out && &pass != &passes.back()) axis.push_back({Kind::copy});
+    if (pass.copies_out) axis.push_back({Kind::copy});
     axis[first].before = Boundary::memory;
     mapping.passes.push_back(pass.options);
     mapping.launches.push_back(pass.launch);
   }
-  // A copy at either end stands outside the brackets, where every operator takes it.
-  if (passes.front().copies_in) mapping.formula.push_back({Kind::copy});
-  mapping.formula.push_back({Kind::axis, 0, axis});
-  if (passes.back().copies_out) mapping.formula.push_back({Kind::copy});
+  mapping.formula = {{Kind::axis, 0, axis}};
   if (runs_backwards) {
     mapping.formula = engine::reversed(mapping.formula);
     std::reverse(mapping.passes.begin(), mapping.passes.end());

@@ -1,0 +1,17 @@
+find_program(PYTHON3 python3)
+if(WINGBEAT_BUILD_TESTS AND PYTHON3)
+  add_test(NAME ladder-crossover COMMAND ${PYTHON3} -B -m doctest ${CMAKE_CURRENT_SOURCE_DIR}/plot.py)
+endif()
+
+find_package(CUDAToolkit 12 QUIET)
+find_library(FFTW_fftw3f NAMES libfftw3f.a fftw3f)
+if(NOT TARGET CUDA::cudart OR NOT FFTW_fftw3f)
+  message(STATUS "wingbeat-ladder is skipped: it needs a CUDA toolkit, and FFTW in single precision")
+  return()
+endif()
+
+add_executable(wingbeat-ladder main.cpp ../stopwatch.cpp)
+target_include_directories(wingbeat-ladder PRIVATE ${PROJECT_SOURCE_DIR})
+target_include_directories(wingbeat-ladder SYSTEM PRIVATE ${FFTW_INCLUDE_DIR})
+target_link_libraries(wingbeat-ladder PRIVATE cuButterfly::cuButterfly fmt::fmt Threads::Threads ${FFTW_fftw3f})
+target_compile_options(wingbeat-ladder PRIVATE -O1)

@@ -1,0 +1,21 @@
+// Configurations to try: each field of each backend in turn, and random ones.
+#pragma once
+
+#include "tests/cuntt/support/configuration.hpp"
+
+namespace wingbeat::testing {
+
+// Two configurations that differ in one field, which their backend reads.
+struct Variation {
+  std::string name;
+  Configuration before;
+  Configuration after;
+};
+
+std::vector<Variation> field_variations();
+
+// Legal on `spec`, and the same for a seed on every machine. `refusals` receives why other draws were not legal.
+std::vector<Configuration> legal_configurations(size_t count, uint64_t seed, uint32_t most_log_n,
+                                                const engine::DeviceSpec& spec, std::vector<std::string>& refusals);
+
+}  // namespace wingbeat::testing
