@@ -19,9 +19,10 @@ WB_INLINE void cufftdx_dft(const Block&, Registers<Value, Layout>& registers) {
                        dx::SM<__CUDA_ARCH__>());
   static_assert(Fft::stride == WB_ROW_THREADS && Fft::storage_size == Layout::kRadix && !Fft::requires_workspace);
   static_assert(Fft::shared_memory_size <= Layout::kThreads * Layout::kRadix * sizeof(Value));
-  typename Fft::value_type line[Layout::kRadix];
+  using Complex = typename Fft::value_type;
+  Complex line[Layout::kRadix];
   WB_UNROLL
-  for (int i = 0; i < Layout::kRadix; ++i) line[i] = {registers.at[0][i].re, registers.at[0][i].im};
+  for (int i = 0; i < Layout::kRadix; ++i) line[i] = Complex(registers.at[0][i].re, registers.at[0][i].im);
   barrier();
   Fft().execute(line, hardware::shared_memory);
   barrier();

@@ -121,9 +121,11 @@ void add_cufftdx(FlowBuilder& builder, Dim digit, const Node& node, const DftFor
     return factor.size > 1 && std::has_single_bit(static_cast<uint64_t>(factor.size)) &&
            factor.before == Boundary::shared;
   };
+  const int64_t most = builder.flow().compute == Scalar::f64 ? 16 : 32;
   if (node.inner.size() != 2 || !std::all_of(node.inner.begin(), node.inner.end(), is_fit) ||
-      node.inner[0].size > kMaxRadix / 2 || form.reverses_signal) {
-    reject("write cufftdx(E*T), for E elements, 32 at most, in each of T threads: both powers of two, and no bitrev");
+      node.inner[0].size > most || node.inner[1].size > kMaxThreads) {
+    reject("write cufftdx(E*T), for E elements in each of T threads: powers of two, from 2 to {} and {}", most,
+           kMaxThreads);
   }
   const std::vector<Dim> digits = builder.split(digit, {node.inner[0].size, node.inner[1].size});
   builder.add_stage(digits[0], {{Step::Kind::cufftdx, form.sign}});

@@ -152,6 +152,11 @@ TEST_CASE("points: each compiles with NVRTC") {
   for (const std::string& cubin : cubins) CHECK(cubin.starts_with("\177ELF"));
 }
 
+TEST_CASE("points: cufftdx compiles with NVRTC" * doctest::skip(on_gpu() || !why_no_cufftdx().empty())) {
+  parallel_for(kCufftdx.size(),
+               [](size_t i) { CHECK(compile_cubin(design(kCufftdx[i]).kernels.back(), 90).starts_with("\177ELF")); });
+}
+
 TEST_CASE("points: cufftdx is right" * doctest::skip(!on_gpu() || !why_no_cufftdx().empty())) {
   expect_correct(kCufftdx);
 }
@@ -223,6 +228,7 @@ TEST_CASE("points: one that does not fit is refused with its constraint") {
       {"fft 64 f16 round=stage", "[8+8] threads=32 cross=load", "round=stage"},
       {"fft 256 f32", "[cufftdx(8*32)] columns=2 threads=32", "give threads=64"},
       {"fft 256 f32", "[cufftdx(8*8*4)] threads=32", "cufftdx(E*T)"},
+      {"fft 256 f64", "[cufftdx(32*8)] threads=8", "from 2 to 16"},
       {"fft 64 f32", "[8*8] threads=32 shared=xor", "padded, linear or swizzled"},
   };
   for (const std::array<const char*, 3>& refused : cases) {
