@@ -2,6 +2,8 @@
 
 #include <array>
 
+#include "engine/device/cuda/nvrtc.hpp"
+
 namespace wingbeat::bench {
 namespace {
 
@@ -89,6 +91,11 @@ void add_fourier_points(Family<ButterflyConfig>& family) {
     c.fft_core = FftCore::WmmaDft8;
     c.precision = ButterflyPrecision::Fp16Fp32;
   });
+  if (engine::why_no_cufftdx().empty()) {
+    add_on(family, TemporalTile, "cufftdx-block", set(&C::fft_core, FftCore::CufftDxBlock));
+    add_on(family, TemporalTile, "cufftdx-direct", set(&C::fft_core, FftCore::CufftDxDirect));
+    add_on(family, OnlineReorder, "cufftdx-resident", set(&C::fft_core, FftCore::CufftDxResident));
+  }
   add_on(family, OnlineReorder, "recurrence", set(&C::cross_twiddle, CrossTwiddleMode::Recurrence));
   for (const DirectBoundary layout : {DirectBoundary::TiledTranspose, DirectBoundary::PrefixTiledTranspose}) {
     add_on(family, OnlineReorder, direct_boundary_name(layout), set(&C::direct_boundary, layout));

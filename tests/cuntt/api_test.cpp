@@ -3,9 +3,11 @@
 #include <cmath>
 #include <cstring>
 #include <limits>
+#include <set>
 #include <stdexcept>
 
 #include "cuntt/butterfly.hpp"
+#include "tests/cache/sandbox.hpp"
 #include "tests/cuntt/support/variations.hpp"
 #include "tests/support/accuracy.hpp"
 #include "tests/support/devices.hpp"
@@ -122,6 +124,23 @@ TEST_SUITE("cuntt") {
     }
   }
 
+  TEST_CASE("each cuFFTDx core is a kernel of its own") {
+    std::set<std::vector<std::string>> distinct;
+    for (const Configuration& configuration : cufftdx_configurations()) distinct.insert(launches_of(configuration));
+    CHECK(distinct.size() == cufftdx_configurations().size());
+  }
+
+  TEST_CASE("16-bit types narrow after every stage") {
+    using wingbeat::engine::Scalar;
+    for (const ButterflyOperator op : {kFft, ButterflyOperator::Fwht}) {
+      for (const ButterflyAccumulation accumulation : {ButterflyAccumulation::Native, ButterflyAccumulation::Fp32}) {
+        const auto problem = preview(ButterflyConfig{op, ButterflyPrecision::Fp16, accumulation}, kSpec).problem;
+        CHECK(problem.round_each_stage);
+        CHECK(problem.compute == (accumulation == ButterflyAccumulation::Native ? Scalar::f16 : Scalar::f32));
+      }
+    }
+  }
+
   TEST_CASE("changed fields and random configurations match the references") {
     std::vector<std::string> refusals;
     std::vector<Configuration> sample = legal_configurations(4, 2, 6, test_device()->spec(), refusals);
@@ -196,7 +215,11 @@ TEST_SUITE("cuntt") {
     refuses("needs fft_core wmma-dft8", {.op = kFft, .precision = ButterflyPrecision::Fp16Fp32});
     refuses("three stages", {.op = kFft, .log_n = 2, .fft_core = FftCore::ThreadDft8});
     refuses("turbofft-generated is unavailable", {.op = kFft, .fft_core = FftCore::TurboFftGenerated});
-    refuses("cufftdx-block is unavailable", {.op = kFft, .fft_core = FftCore::CufftDxBlock});
+    refuses("takes a whole pass", {.op = kFft, .fft_core = FftCore::CufftDxBlock});
+    refuses("joins two passes", {.op = kFft, .backend = kTile, .fft_core = FftCore::CufftDxResident});
+    const ScopedVariable headers("WINGBEAT_MATHDX", "/dev/null");
+    refuses("cufftdx cores are unavailable",
+            {.op = kFft, .log_n = 5, .backend = kTile, .fft_core = FftCore::CufftDxBlock});
     refuses("needs op fft", {.backend = ButterflyBackend::CuFft});
     refuses_ntt("n1_log is 16", {.backend = Backend::Hybrid2D, .n1_log = 16});
     refuses_ntt("shoup needs", {.modulus = 0xffffffff00000001});

@@ -14,7 +14,7 @@ namespace {
 using namespace wingbeat::testing;
 
 constexpr const char* kUsage =
-    "usage: wingbeat-cuntt-sweep run|compile fields\n"
+    "usage: wingbeat-cuntt-sweep run|compile fields|cufftdx\n"
     "       wingbeat-cuntt-sweep run|compile COUNT [SEED [MOST_LOG_N]]\n"
     "run uses the GPU, or else the emulator. compile only fills the cache for the same architecture.";
 
@@ -26,6 +26,7 @@ uint64_t number(const std::vector<std::string>& words, size_t index, uint64_t us
 }
 
 std::vector<Configuration> configurations_for(const std::vector<std::string>& words) {
+  if (words[1] == "cufftdx") return cufftdx_configurations();
   std::vector<Configuration> configurations;
   if (words[1] == "fields") {
     for (const Variation& variation : field_variations()) configurations.push_back(variation.after);

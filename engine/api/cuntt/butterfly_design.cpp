@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "engine/api/cuntt/design.hpp"
+#include "engine/api/cuntt/problems.hpp"
 #include "engine/math/integers.hpp"
 #include "engine/plan/limits.hpp"
 
@@ -13,6 +14,7 @@ using Precision = ButterflyPrecision;
 
 constexpr uint32_t kLaneStages = 5;
 constexpr uint32_t kMostWarpStages = 11;
+constexpr uint32_t kStagesInAnyBlock = 12;
 constexpr uint32_t kUsualTileElements = 4096;
 constexpr uint32_t kUsualColumns = 16;
 
@@ -21,6 +23,8 @@ uint32_t resolve_stages(std::string_view field, uint32_t& value, uint32_t initia
   if (value == initial && value > most) value = 0;
   return resolve_count(field, value, std::min(usual, most), most);
 }
+
+bool is_cufftdx(FftCore core) { return core >= FftCore::CufftDxBlock && core <= FftCore::CufftDxResident; }
 
 bool has_radix_8(const Pass& pass) {
   return std::any_of(pass.stages.begin(), pass.stages.end(), [](const engine::Node& node) { return node.size == 8; });
@@ -80,14 +84,14 @@ class Designer {
 
   // Stages commute unless they round, and then the planner starts from the highest bit. Backwards, the stages that a
   // backend calls the first still pair neighbours.
-  bool starts_from_highest_bit() const {
-    return !is_fft_ && config_.precision != Precision::Fp16 && config_.precision != Precision::Bf16;
-  }
+  bool starts_from_highest_bit() const { return !is_fft_ && !is_narrow(config_.precision); }
 
   void add_stages(Pass& pass, uint32_t count, FftCore core, LocalExchange exchange) const {
     require_known("local_exchange", local_exchange_name(exchange));
     const uint32_t unit = core == FftCore::Scalar ? unit_ : 3;
-    pass.add_stages(count, unit, exchange == LocalExchange::WarpRegister ? kLaneStages + unit : 0);
+    const bool shuffles = exchange == LocalExchange::WarpRegister;
+    if (shuffles && is_cufftdx(core)) reject("cuFFTDx makes its own exchanges: give local_exchange shared-memory");
+    pass.add_stages(count, unit, shuffles ? kLaneStages + unit : 0);
   }
 
   void check_core(FftCore core) const {
@@ -95,8 +99,12 @@ class Designer {
     if (core == FftCore::TurboFftGenerated) {
       reject("fft_core turbofft-generated is unavailable, as it is another project's code: use another core");
     }
-    if (core > FftCore::WmmaDft8) {
-      reject("fft_core {} is unavailable, as this version does not use cuFFTDx: use another core", fft_core_name(core));
+    const bool is_reordering = config_.backend == ButterflyBackend::OnlineReorder;
+    if (is_cufftdx(core) && !is_reordering && config_.backend != ButterflyBackend::TemporalTile) {
+      reject("fft_core {} takes a whole pass: use the backend temporal-tile or online-reorder", fft_core_name(core));
+    }
+    if (core == FftCore::CufftDxResident && (!is_reordering || !config_.stage_partition.empty())) {
+      reject("fft_core cufftdx-resident joins two passes: use the backend online-reorder, with no stage_partition");
     }
     if (core != FftCore::Scalar) require_fft(fmt::format("fft_core {}", fft_core_name(core)));
     if (core == FftCore::WmmaDft8 && config_.precision != Precision::Fp16Fp32) {
@@ -106,11 +114,12 @@ class Designer {
 
   void set_core(Pass& pass, FftCore core) {
     check_core(core);
-    wants_radix_8_ |= core != FftCore::Scalar;
+    pass.uses_cufftdx = is_cufftdx(core);
+    wants_radix_8_ |= core != FftCore::Scalar && !pass.uses_cufftdx;
     uses_tensor_cores_ |= core == FftCore::WmmaDft8;
     if (core == FftCore::Scalar && is_fft_) pass.options.core = engine::UnitCore::scalar;
     if (core == FftCore::WmmaDft8 && has_radix_8(pass)) pass.options.core = engine::UnitCore::tensor;
-    if (core == FftCore::CtaDft8) pass.copies_in = pass.copies_out = true;
+    if (core == FftCore::CtaDft8 || core == FftCore::CufftDxBlock) pass.copies_in = pass.copies_out = true;
   }
 
   uint32_t tile_threads() {
@@ -158,6 +167,7 @@ class Designer {
     require_range(field("threads"), threads, 0, engine::kMaxThreads);
     require_range("reorder_columns", config_.reorder_columns, 0, engine::kMaxTileElements);
     resolve_count(field("ept"), ept, FftSegmentMapping{}.ept, engine::kMaxTileElements);
+    if (pass.uses_cufftdx) ept = std::min<int64_t>(ept, length / 2);
     int64_t usual = std::max<int64_t>(config_.reorder_columns, int64_t{threads} * ept / length);
     if (usual == 0) usual = std::clamp<int64_t>(kUsualTileElements / length, 1, kUsualColumns);
     const int64_t elements = length * resolve_count(field("units_per_cta"), lines, usual, engine::kMaxTileElements);
@@ -185,7 +195,8 @@ class Designer {
     if (&before == &after && boundary.layout != DirectBoundary::Strided) {
       reject("a fused boundary has no transpose: give it the layout strided");
     }
-    if (&before != &after && is_fft_) design_.cross = engine::Cross::store;
+    // Rounding after each stage fixes where every root is applied.
+    if (&before != &after && is_fft_ && !is_narrow(config_.precision)) design_.cross = engine::Cross::store;
     before.copies_in |= boundary.layout == DirectBoundary::PrefixTiledTranspose;
     after.copies_out |= boundary.layout == DirectBoundary::TiledTranspose;
   }
@@ -198,8 +209,10 @@ class Designer {
 
   void add_four_step() {
     require_range("log_n for online-reorder", config_.log_n, 2, kMaxLogN);
-    const uint32_t first = resolve_stages("local_stages", config_.local_stages, ButterflyConfig{}.local_stages,
-                                          config_.log_n / 2, config_.log_n - 1);
+    const uint32_t initial = ButterflyConfig{}.local_stages;
+    if (config_.local_stages == initial && config_.log_n > initial + kStagesInAnyBlock) config_.local_stages = 0;
+    const uint32_t first =
+        resolve_stages("local_stages", config_.local_stages, initial, config_.log_n / 2, config_.log_n - 1);
     for (const uint32_t stages : {first, config_.log_n - first}) {
       Pass& pass = add_reordering_pass();
       add_stages(pass, stages, config_.fft_core, config_.local_exchange);
@@ -208,6 +221,11 @@ class Designer {
     Pass& prefix = design_.passes.front();
     Pass& suffix = design_.passes.back();
     shape_block(prefix, "prefix_", config_.prefix_threads, config_.prefix_ept, config_.prefix_units_per_cta);
+    suffix.shares_launch = config_.fft_core == FftCore::CufftDxResident;
+    if (suffix.shares_launch) {
+      config_.suffix_threads = config_.prefix_threads;
+      config_.suffix_units_per_cta = config_.prefix_units_per_cta;
+    }
     shape_block(suffix, "suffix_", config_.suffix_threads, config_.suffix_ept, config_.suffix_units_per_cta);
     join(prefix, suffix, {config_.cross_twiddle, config_.direct_boundary});
   }

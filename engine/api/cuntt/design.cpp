@@ -28,6 +28,15 @@ int64_t largest_radix(const Pass& pass) {
   return largest;
 }
 
+engine::Node cufftdx_stage(const Pass& pass) {
+  const int64_t threads = pass.launch.threads / pass.options.columns;
+  if (threads < 2 || !engine::is_power_of_two(threads) || 2 * threads > pass.length()) {
+    reject("cuFFTDx needs a power of two of threads for each transform, from 2 to half its {} points, not {}",
+           pass.length(), threads);
+  }
+  return {Kind::cufftdx, 0, {{.size = pass.length() / threads}, {.size = threads}}};
+}
+
 // The most teams, up to `most`, that have a stage each and equal shares of the warps.
 uint32_t teams_for(const Pass& pass, uint32_t warps, uint32_t most) {
   uint32_t teams = std::min<size_t>(most, pass.stages.size());
@@ -53,11 +62,12 @@ std::string Design::mapping_text() const {
   for (const Pass& pass : passes) {
     const size_t first = axis.size();
     if (pass.copies_in) axis.push_back({Kind::copy});
-    axis.insert(axis.end(), pass.stages.begin(), pass.stages.end());
+    const Formula stages = pass.uses_cufftdx ? Formula{cufftdx_stage(pass)} : pass.stages;
+    axis.insert(axis.end(), stages.begin(), stages.end());
     if (pass.copies_out) axis.push_back({Kind::copy});
-    axis[first].before = Boundary::memory;
+    axis[first].before = pass.shares_launch ? Boundary::l2 : Boundary::memory;
     mapping.passes.push_back(pass.options);
-    mapping.launches.push_back(pass.launch);
+    if (!pass.shares_launch) mapping.launches.push_back(pass.launch);
   }
   mapping.formula = {{Kind::axis, 0, axis}};
   if (runs_backwards) {

@@ -12,11 +12,12 @@
 
 namespace cuntt::detail {
 
-// Each is a launch of its own.
 struct Pass {
   engine::Formula stages;
   bool copies_in = false;  // The tile is staged in shared memory on its way.
   bool copies_out = false;
+  bool uses_cufftdx = false;   // In place of the stages, with the block's threads shared equally among the columns.
+  bool shares_launch = false;  // With the pass before it.
   engine::PassOptions options;
   engine::LaunchOptions launch;
 

@@ -39,6 +39,9 @@ void Executor::load(std::string_view backend, const std::string& mapping_text) {
   try {
     plan_.emplace(engine::api::recorded_plan(device_, problem_, {mapping_text}));
   } catch (const engine::Error& error) {
+    const bool lacks_core =
+        error.fault() == engine::Fault::unavailable && mapping_text.find("cufftdx") != std::string::npos;
+    if (lacks_core) reject("the cufftdx cores are unavailable: {}", error.what());
     if (error.fault() != engine::Fault::bad_request || mapping_text.empty()) throw;
     reject("{} cannot run '{}' as {}: {}", backend, problem, mapping_text, error.what());
   }

@@ -5,6 +5,7 @@
 #include "engine/api/cuntt/design.hpp"
 #include "engine/api/cuntt/executor.hpp"
 #include "engine/api/cuntt/problems.hpp"
+#include "engine/device/cuda/nvrtc.hpp"
 
 namespace cuntt {
 
@@ -177,14 +178,18 @@ DeviceInfo current_device_info() {
 }
 
 std::vector<ButterflyCapability> butterfly_capabilities() {
-  const auto general = [](ButterflyBackend backend, uint32_t least, uint32_t most, const char* constraint) {
+  const std::string cufftdx = engine::why_no_cufftdx().empty() ? "available" : "unavailable without nvidia-mathdx";
+  const auto general = [&](ButterflyBackend backend, uint32_t least, uint32_t most, const char* constraint) {
     ButterflyCapability c{.backend = backend, .min_log_n = least, .max_log_n = most, .constraint = constraint};
     c.fp32 = c.fp64 = c.in_place = c.strided_layout = true;
     if (backend == ButterflyBackend::CuFft) return c;
     c.radix2 = c.radix4 = c.radix8 = c.fft_four_mul = c.fft_gauss3 = c.uint32 = true;
     c.fft_thread_dft8 = c.fft_cta_dft8 = c.fft_wmma_dft8 = c.fp16_fp32 = true;
     c.warp_register = backend != ButterflyBackend::StagePipeline;
-    c.constraint += "; the cufftdx and turbofft cores are unavailable";
+    if (backend == ButterflyBackend::TemporalTile || backend == ButterflyBackend::OnlineReorder) {
+      c.constraint += "; the cufftdx cores are " + cufftdx;
+    }
+    c.constraint += "; turbofft-generated is unavailable";
     return c;
   };
   return {

@@ -33,7 +33,6 @@ void check_shape(uint32_t log_n, size_t batch) {
 }
 
 bool is_zeta(Op op) { return op == Op::SubsetZeta || op == Op::SupersetZeta || op == Op::XorZeta; }
-bool is_narrow(Precision precision) { return precision == Precision::Fp16 || precision == Precision::Bf16; }
 
 void resolve_types(ButterflyConfig& config) {
   require_known("op", butterfly_operator_name(config.op));
@@ -117,7 +116,7 @@ std::string problem_text(ButterflyConfig& config) {
   if (config.precision == Precision::Fp16 && config.accumulation == ButterflyAccumulation::Native) {
     text += " compute=f16";
   }
-  if (is_narrow(config.precision) && config.op != Op::Fft) text += " round=stage";
+  if (is_narrow(config.precision)) text += " round=stage";
   return text + matrices_text(config);
 }
 

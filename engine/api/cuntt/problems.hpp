@@ -8,6 +8,11 @@
 
 namespace cuntt::detail {
 
+// These types are narrowed after every stage.
+inline bool is_narrow(ButterflyPrecision precision) {
+  return precision == ButterflyPrecision::Fp16 || precision == ButterflyPrecision::Bf16;
+}
+
 // These check the workload's fields, and fill in those that follow from others.
 std::string problem_text(ButterflyConfig& config);
 std::string problem_text(PlanConfig& config);

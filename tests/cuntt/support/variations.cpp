@@ -236,6 +236,22 @@ std::vector<Variation> field_variations() {
   return all;
 }
 
+std::vector<Configuration> cufftdx_configurations() {
+  const auto on = [](ButterflyBackend backend, uint32_t log_n, FftCore core) -> Configuration {
+    return ButterflyConfig{.op = ButterflyOperator::Fft,
+                           .log_n = log_n,
+                           .batch = 3,
+                           .backend = backend,
+                           .local_stages = 0,
+                           .reorder_columns = 4,
+                           .fft_core = core};
+  };
+  return {on(ButterflyBackend::TemporalTile, 8, FftCore::CufftDxBlock),
+          on(ButterflyBackend::TemporalTile, 8, FftCore::CufftDxDirect),
+          on(ButterflyBackend::OnlineReorder, 13, FftCore::CufftDxDirect),
+          on(ButterflyBackend::OnlineReorder, 13, FftCore::CufftDxResident)};
+}
+
 std::vector<Configuration> legal_configurations(size_t count, uint64_t seed, uint32_t most_log_n,
                                                 const engine::DeviceSpec& spec, std::vector<std::string>& refusals) {
   Dice dice(seed);
