@@ -148,17 +148,22 @@ void queries() {
   EXPECT(info.compute_major == properties.major && info.global_memory_bytes == properties.totalGlobalMem);
 }
 
-// Memory that both the host and the plans reach.
+// The emulator's device memory is the host's.
 template <class Value>
 struct Array {
   explicit Array(std::size_t count) {
     void* memory = has_gpu ? nullptr : std::malloc(count * sizeof(Value));
-    if (has_gpu) EXPECT(cudaMallocManaged(&memory, count * sizeof(Value)) == cudaSuccess);
+    if (has_gpu) EXPECT(cudaMalloc(&memory, count * sizeof(Value)) == cudaSuccess);
     owner.reset(static_cast<Value*>(memory), [](Value* made) { has_gpu ? void(cudaFree(made)) : std::free(made); });
   }
   Value* get() const { return owner.get(); }
   std::shared_ptr<Value> owner;
 };
+
+void copy(void* to, const void* from, std::size_t bytes, cudaStream_t stream) {
+  if (has_gpu) return EXPECT(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream) == cudaSuccess);
+  std::memcpy(to, from, bytes);
+}
 
 // On the plan's stream, in a workspace of the caller's.
 template <class AnyPlan, class Value>
@@ -167,17 +172,18 @@ std::vector<Value> run_async(AnyPlan& plan, std::vector<Value> values) {
   const Array<Value> input(values.size());
   const Array<Value> output(values.size());
   const Array<char> workspace(plan.workspace_size() + 1);
-  std::memcpy(static_cast<void*>(input.get()), values.data(), plan.data_size());
   cudaStream_t stream = nullptr;
   if (has_gpu) EXPECT(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking) == cudaSuccess);
   plan.set_stream(stream);
   plan.set_workspace(workspace.get(), plan.workspace_size());
   EXPECT(plan.stream() == stream && plan.workspace() == workspace.get());
+  copy(input.get(), values.data(), plan.data_size(), stream);
   plan.execute_async(input.get(), output.get());
+  copy(values.data(), output.get(), plan.data_size(), stream);
   if (has_gpu) EXPECT(cudaStreamSynchronize(stream) == cudaSuccess && cudaStreamDestroy(stream) == cudaSuccess);
   plan.set_stream(nullptr);
   plan.set_workspace(nullptr, 0);
-  return {output.get(), output.get() + values.size()};
+  return values;
 }
 
 ButterflyPlan two_points(ButterflyOperator op, ButterflyPrecision precision) {
