@@ -17,7 +17,6 @@ struct TeamBlock : Block<Ring> {
 template <class Ring, int kThreads, unsigned kTiles>
 struct TeamsOf {
   using Block = TeamBlock<Ring, kThreads>;
-  static constexpr int kMostTeams = 8;
 
   template <int kTeam, class Work>
   static WB_INLINE void run(const Arguments& arguments, Work work) {
@@ -28,10 +27,10 @@ struct TeamsOf {
     }
   }
 
-  // A barrier for one team.
+  // A barrier for one team. These take the odd names, and those between teams the even ones.
   template <int kTeam>
   static WB_INLINE void gather() {
-    named_barrier<kMostTeams + kTeam, kThreads>();
+    named_barrier<2 * kTeam + 1, kThreads>();
   }
 };
 
@@ -44,7 +43,7 @@ struct BarrierTeams : TeamsOf<Ring, kThreads, kTiles> {
 
   template <int kTeam>
   static WB_INLINE void receive(const Block&) {
-    named_barrier<kTeam, 2 * kThreads>();
+    named_barrier<2 * kTeam, 2 * kThreads>();
   }
   template <int kTeam>
   static WB_INLINE void release(const Block&) {}
@@ -62,7 +61,8 @@ struct FlagTeams : TeamsOf<Ring, kThreads, kTiles> {
   using Block = TeamBlock<Ring, kThreads>;
 
   static WB_INLINE void start() {
-    if (thread_index() < 2 * FlagTeams::kMostTeams) store_shared(kFlagByte + 4 * thread_index(), 0U);
+    constexpr int kCounters = 16;
+    if (thread_index() < kCounters) store_shared(kFlagByte + 4 * thread_index(), 0U);
     barrier();
   }
 

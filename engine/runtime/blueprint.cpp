@@ -45,7 +45,9 @@ std::string describe_launch(const LaunchPlan& launch, const LaunchGeometry& grid
   return text;
 }
 
-std::string describe_resources(const Blueprint& blueprint, const LaunchPlan& launch, const KernelResources& compiled) {
+std::string describe_resources(const Blueprint& blueprint, size_t index) {
+  const LaunchPlan& launch = blueprint.schedule.launches[index];
+  const KernelResources compiled = blueprint.compiled.empty() ? KernelResources{} : blueprint.compiled[index];
   const bool is_known = compiled.registers > 0;
   const int registers = is_known ? compiled.registers : estimated_registers(launch, blueprint.schedule.compute);
   const Occupancy occupancy = occupancy_of(launch, registers, blueprint.spec);
@@ -94,15 +96,14 @@ Blueprint make_blueprint(const Problem& problem, const DeviceSpec& spec, std::st
       mapping.empty() ? default_choice(best_mapping(form, machine_for(spec)), spec) : Choice{parse_mapping(mapping)});
 }
 
-std::string describe(const Blueprint& blueprint, std::span<const KernelResources> compiled) {
+std::string describe(const Blueprint& blueprint) {
   std::string text = fmt::format("problem: {}\nmapping: {}\norigin: {}\nwhy: {}\npredicted time: {:.1f} us\n",
                                  to_text(blueprint.problem), blueprint.mapping, name_of(blueprint.origin),
                                  blueprint.reason, blueprint.predicted_seconds * 1e6);
   for (size_t l = 0; l < blueprint.geometry.launches.size(); ++l) {
     text += fmt::format("launch {}: {}", l + 1,
                         describe_launch(blueprint.schedule.launches[l], blueprint.geometry.launches[l]));
-    text += describe_resources(blueprint, blueprint.schedule.launches[l],
-                               l < compiled.size() ? compiled[l] : KernelResources{});
+    text += describe_resources(blueprint, l);
   }
   return text + fmt::format("arithmetic: {}\ntables: {} bytes\nworkspace: {} bytes\n",
                             name_of(blueprint.schedule.compute), blueprint.schedule.table_bytes,

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -40,6 +39,7 @@ struct Blueprint {
   Geometry geometry;
   std::vector<KernelSource> kernels;  // One for each launch.
   DeviceSpec spec;
+  std::vector<KernelResources> compiled;  // What each kernel uses, once a plan has loaded it.
 };
 
 // `form` is the problem's planning form, or one that steps through the same elements.
@@ -48,9 +48,8 @@ Blueprint make_blueprint(const Problem& problem, const Problem& form, const Devi
 // An empty `mapping` leaves the choice to the cost model. choice.hpp also consults the cache and the user's tuning.
 Blueprint make_blueprint(const Problem& problem, const DeviceSpec& spec, std::string_view mapping = {});
 
-// Launches, passes, tables and workspace, for people to read. Registers are estimated, unless `compiled` has those of
-// each launch's kernel on a GPU.
-std::string describe(const Blueprint& blueprint, std::span<const KernelResources> compiled = {});
+// Launches, passes, tables and workspace, for people to read. Registers are estimated until a GPU has the kernels.
+std::string describe(const Blueprint& blueprint);
 
 // Legal mappings, the model's favourite first.
 std::vector<std::string> candidate_mappings(const Problem& problem, const DeviceSpec& spec);

@@ -54,6 +54,8 @@ Plan::Plan(std::shared_ptr<Device> device, Blueprint blueprint)
     }));
   }
   for (auto& kernel : loading) kernels_.push_back(kernel.get());
+  blueprint_.compiled.clear();
+  for (const auto& kernel : kernels_) blueprint_.compiled.push_back(kernel->resources());
 
   if (schedule.table_bytes == 0 || kernels_.empty()) return;
   const auto start = std::chrono::steady_clock::now();
@@ -120,16 +122,9 @@ void Plan::execute(const void* input, void* output, void* workspace, size_t work
       {regions, {work, static_cast<size_t>(geometry.counter_bytes)}, {launches.data(), kernels_.size()}, stream});
 }
 
-std::vector<KernelResources> Plan::resources_by_launch() const {
-  std::vector<KernelResources> all;
-  all.reserve(kernels_.size());
-  for (const auto& kernel : kernels_) all.push_back(kernel->resources());
-  return all;
-}
-
 KernelResources Plan::resources() const {
   KernelResources most;
-  for (const KernelResources& used : resources_by_launch()) {
+  for (const KernelResources& used : blueprint_.compiled) {
     most = {std::max(most.registers, used.registers), std::max(most.spilled_bytes, used.spilled_bytes)};
   }
   return most;

@@ -21,8 +21,6 @@ class Plan {
   const Blueprint& blueprint() const { return blueprint_; }
   Device& device() const { return *device_; }
 
-  // What each launch's kernel uses.
-  std::vector<KernelResources> resources_by_launch() const;
   // The most that any of the plan's kernels uses.
   KernelResources resources() const;
   // The part of construction that went into computing and uploading tables.

@@ -134,6 +134,12 @@ Case combination(uint64_t seed, int64_t most_points) {
   return drawn;
 }
 
+void expect_compiles(const std::vector<Case>& cases) {
+  std::vector<std::string> cubins(cases.size());
+  parallel_for(cases.size(), [&](size_t i) { cubins[i] = compile_cubin(design(cases[i]).kernels.back(), 90); });
+  for (const std::string& cubin : cubins) CHECK(cubin.starts_with("\177ELF"));
+}
+
 TEST_SUITE_BEGIN("transforms");
 
 TEST_CASE("points: each is right") { expect_correct(kEachPoint); }
@@ -146,15 +152,10 @@ TEST_CASE("points: seeded combinations are right") {
   expect_correct(cases);
 }
 
-TEST_CASE("points: each compiles with NVRTC") {
-  std::vector<std::string> cubins(kEachPoint.size());
-  parallel_for(cubins.size(), [&](size_t i) { cubins[i] = compile_cubin(design(kEachPoint[i]).kernels.back(), 90); });
-  for (const std::string& cubin : cubins) CHECK(cubin.starts_with("\177ELF"));
-}
+TEST_CASE("points: each compiles with NVRTC") { expect_compiles(kEachPoint); }
 
 TEST_CASE("points: cufftdx compiles with NVRTC" * doctest::skip(on_gpu() || !why_no_cufftdx().empty())) {
-  parallel_for(kCufftdx.size(),
-               [](size_t i) { CHECK(compile_cubin(design(kCufftdx[i]).kernels.back(), 90).starts_with("\177ELF")); });
+  expect_compiles(kCufftdx);
 }
 
 TEST_CASE("points: cufftdx is right" * doctest::skip(!on_gpu() || !why_no_cufftdx().empty())) {
@@ -238,10 +239,13 @@ TEST_CASE("points: one that does not fit is refused with its constraint") {
 }
 
 TEST_CASE("points: a description has the unfolding, the registers and the occupancy") {
-  const Blueprint blueprint = design({"fft 1024 f32 batch=99", "[4*4*4*4*4] threads=256 teams=2 tiles=3"});
+  Blueprint blueprint = design({"fft 1024 f32 batch=99", "[4*4*4*4*4] threads=256 teams=2 tiles=3"});
   check_mentions(describe(blueprint), "Ud=128 Td=6 Us=2 Ts=3");
   check_mentions(describe(blueprint), "a thread, estimated");
-  const std::string compiled = describe(blueprint, std::array{KernelResources{72, 16}});
+  const Plan plan(test_device(), blueprint);
+  check_mentions(describe(plan.blueprint()), on_gpu() ? "bytes spilled" : "estimated");
+  blueprint.compiled = {{72, 16}};
+  const std::string compiled = describe(blueprint);
   check_mentions(compiled, "registers: 72 a thread, 16 bytes spilled");
   check_mentions(compiled, "occupancy: 37%, 3 blocks an SM");
 }
