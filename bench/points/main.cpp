@@ -93,6 +93,7 @@ class Rig {
     const std::vector<double> once = clock_->time(std::array{first, second});
     const int runs = static_cast<int>(std::clamp(kPieceSeconds / std::max(once[0], once[1]), 1.0, 200.0));
     std::vector<TimedStream::Work> pieces;
+    pieces.reserve(2 * kRounds);
     for (int piece = 0; piece < 2 * kRounds; ++piece) {
       pieces.emplace_back([&, piece] {
         for (int run = 0; run < runs; ++run) (piece % 2 == 0 ? first : second)();

@@ -34,7 +34,8 @@ bool throws(const Body& body) {
   return false;
 }
 
-static_assert(sizeof(Complex32) == 8 && alignof(Complex32) == 8 && sizeof(Complex64) == 16 && alignof(Complex64) == 16);
+static_assert(sizeof(Complex32) == 8 && sizeof(Complex64) == 16);
+static_assert(alignof(Complex32) == 8 && alignof(Complex64) == 16);
 static_assert(std::is_same_v<Fp16, __half> && std::is_same_v<Bf16, __nv_bfloat16>);
 static_assert(sizeof(Complex16) == 4 && sizeof(ComplexBf16) == 4 && Backend::Merge256 == Backend::Hybrid2D);
 static_assert(std::is_nothrow_move_constructible_v<ButterflyPlan> && !std::is_copy_constructible_v<ButterflyPlan>);
