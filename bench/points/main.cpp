@@ -133,6 +133,7 @@ int measure_all(const std::string& filter) {
   const uint32_t log_elements = testing::on_gpu() ? 24 : 12;
   std::vector<Row> rows;
   for (const Point& point : design_points(log_elements)) {
+    if (!testing::on_gpu() && point.name.find("cufft") != std::string::npos) continue;
     if (fmt::format("{},{},{}", point.family, point.name, point.log_n).find(filter) != std::string::npos) {
       rows.push_back({point});
     }

@@ -227,6 +227,16 @@ PlanConfig draw_ntt(Dice& dice, uint32_t most_log_n) {
   return c;
 }
 
+// Kernels are unrolled, so a long tile on few threads can take NVRTC a minute.
+bool is_quick_to_compile(const engine::Blueprint& blueprint) {
+  constexpr int64_t kMostElementSteps = 256;
+  return std::all_of(blueprint.schedule.launches.begin(), blueprint.schedule.launches.end(), [](const auto& launch) {
+    int64_t steps = 0;
+    for (const engine::StagePlan& stage : launch.passes[0].stages) steps += stage.layout.items * stage.layout.radix;
+    return steps * launch.options.teams <= kMostElementSteps * launch.options.threads;
+  });
+}
+
 }  // namespace
 
 std::vector<Variation> field_variations() {
@@ -260,8 +270,7 @@ std::vector<Configuration> legal_configurations(size_t count, uint64_t seed, uin
     const Configuration drawn =
         dice.one_in(4) ? Configuration(draw_ntt(dice, most_log_n)) : draw_butterflies(dice, most_log_n);
     try {
-      preview(drawn, spec);
-      legal.push_back(drawn);
+      if (is_quick_to_compile(preview(drawn, spec))) legal.push_back(drawn);
     } catch (const engine::Error& error) {
       if (error.fault() != engine::Fault::bad_request) throw;
       refusals.emplace_back(error.what());

@@ -17,7 +17,8 @@ std::vector<Variation> field_variations();
 // The three cuFFTDx cores. They need a GPU and NVIDIA's headers, and take long to compile.
 std::vector<Configuration> cufftdx_configurations();
 
-// Legal on `spec`, and the same for a seed on every machine. `refusals` receives why other draws were not legal.
+// Legal on `spec`, quick to compile, and the same for a seed on every machine. `refusals` receives why other draws were
+// not legal.
 std::vector<Configuration> legal_configurations(size_t count, uint64_t seed, uint32_t most_log_n,
                                                 const engine::DeviceSpec& spec, std::vector<std::string>& refusals);
 
