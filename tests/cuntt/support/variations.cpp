@@ -227,9 +227,10 @@ PlanConfig draw_ntt(Dice& dice, uint32_t most_log_n) {
   return c;
 }
 
+constexpr int64_t kMostElementSteps = 256;
+
 // Kernels are unrolled, so a long tile on few threads can take NVRTC a minute.
 bool is_quick_to_compile(const engine::Blueprint& blueprint) {
-  static constexpr int64_t kMostElementSteps = 256;
   return std::all_of(blueprint.schedule.launches.begin(), blueprint.schedule.launches.end(), [](const auto& launch) {
     int64_t steps = 0;
     for (const engine::StagePlan& stage : launch.passes[0].stages) steps += stage.layout.items * stage.layout.radix;
