@@ -10,3 +10,6 @@ foreach(library fftw3_threads fftw3l_threads fftw3 fftw3l)
   find_library(FFTW_${library} NAMES lib${library}.a ${library} REQUIRED)
   target_link_libraries(wingbeat_support PRIVATE ${FFTW_${library}})
 endforeach()
+
+# Unrolled, the limb loops take much less of the time that long u256 references need.
+set_source_files_properties(modular.cpp PROPERTIES COMPILE_OPTIONS -O3)

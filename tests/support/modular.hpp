@@ -45,9 +45,9 @@ class WideModulus {
 
  private:
   Limbs modulus_;
-  int size_ = 4;   // Limbs up to the highest that is not zero.
-  int shift_ = 0;  // Brings that one's top bit up, as long division needs.
-  Limbs divisor_{};
+  Limbs divisor_;  // The modulus with its top bit brought up, as long division needs.
+  int limb_shift_ = 0;
+  int shift_ = 0;
 };
 
 template <class Modulus, class Residue = typename Modulus::Residue>

@@ -9,6 +9,7 @@
 
 #include "tests/support/layout.hpp"
 #include "tests/support/modular.hpp"
+#include "tests/support/scalars.hpp"
 
 namespace wingbeat::testing {
 namespace {
@@ -18,6 +19,7 @@ using engine::Problem;
 using engine::Side;
 
 constexpr size_t kLongestDirectSum = 64;
+constexpr size_t kProductsPerChunk = 1 << 16;
 
 // The root of order 2^s, or where s is zero, the c whose power c^((p - 1) / order) is the root.
 struct Preset {
@@ -55,7 +57,7 @@ void for_all(size_t count, size_t products, const Visit& visit) {
       [&](size_t first, size_t end) {
         for (size_t i = first; i < end; ++i) visit(i);
       },
-      (size_t{1} << 16) / products + 1);
+      kProductsPerChunk / products + 1);
 }
 
 // The transform of the rows that share one modulus.
@@ -163,28 +165,40 @@ class Transform {
     return result;
   }
 
-  // The sums of x[j] root^(jk). Each round turns `radix` interleaved transforms of `done` points into one.
+  // Turns `radix` interleaved transforms of `done` points into one. `table` holds all the powers of the root.
+  void combine(const Residues& from, Residues& to, size_t inner, const Residues& table, size_t done,
+               size_t radix) const {
+    const size_t left = table.size() / done / radix;
+    const size_t span = left * inner;
+    // With a radix of two, the upper half's product is the lower half's, negated.
+    const size_t bins = radix == 2 ? done : done * radix;
+    const auto work = [&](size_t i, size_t end) {
+      while (i < end) {
+        const size_t outer = i / span / bins;
+        const size_t bin = i / span % bins;
+        const Residue* const terms = &from[(outer * done + bin % done) * radix * span];
+        Residue* const results = &to[(outer * done * radix + bin) * span];
+        for (size_t j = i % span; j < span && i < end; ++j, ++i) {
+          Residue rest = mod_.multiply(terms[span + j], table[bin * left]);
+          for (size_t q = 2; q < radix; ++q) {
+            rest = mod_.add(rest, mod_.multiply(terms[q * span + j], table[q * bin * left % table.size()]));
+          }
+          results[j] = mod_.add(terms[j], rest);
+          if (radix == 2) results[done * span + j] = mod_.subtract(terms[j], rest);
+        }
+      }
+    };
+    parallel_chunks(from.size() / (done * radix) * bins, work, kProductsPerChunk / radix + 1);
+  }
+
+  // The sums of x[j] root^(jk).
   Residues sums(Residues values, size_t inner, size_t length, const Residue& root) const {
     const Residues table = powers(root, length);
     Residues next(values.size());
-    for (size_t done = 1, radix = 1; done < length; done *= radix, values.swap(next)) {
-      radix = length <= kLongestDirectSum ? length : least_factor(length / done);
-      const size_t left = length / done / radix;
-      const size_t span = left * inner;
-      // With a radix of two, the upper half's product is the lower half's, negated.
-      const size_t bins = radix == 2 ? done : done * radix;
-      for_all(values.size() / (done * radix) * bins, radix, [&](size_t i) {
-        const size_t outer = i / span / bins;
-        const size_t bin = i / span % bins;
-        const Residue* const terms = &values[(outer * done + bin % done) * radix * span + i % span];
-        Residue rest{};
-        for (size_t q = 1; q < radix; ++q) {
-          rest = mod_.add(rest, mod_.multiply(terms[q * span], table[q * bin * left % length]));
-        }
-        const size_t to = (outer * done * radix + bin) * span + i % span;
-        next[to] = mod_.add(terms[0], rest);
-        if (radix == 2) next[to + done * span] = mod_.subtract(terms[0], rest);
-      });
+    for (size_t done = 1; done < length; values.swap(next)) {
+      const size_t radix = length <= kLongestDirectSum ? length : least_factor(length / done);
+      combine(values, next, inner, table, done, radix);
+      done *= radix;
     }
     return values;
   }
@@ -234,20 +248,20 @@ class Transform {
 template <class Modulus>
 std::vector<double> by_modulus(const Problem& problem, const std::vector<double>& values) {
   using Residue = typename Modulus::Residue;
-  constexpr size_t kLimbs = sizeof(Residue) / sizeof(uint64_t);
+  const size_t limbs = limbs_in(problem.type);
   const size_t from = Layout(problem, Side::input).scalars_per_transform;
   const size_t to = Layout(problem, Side::output).scalars_per_transform;
   const size_t count = problem.ntt.moduli.size();
   const size_t rows_each = values.size() / from / count;
   std::vector<double> result(rows_each * count * to);
   parallel_for(count, [&](size_t m) {
-    std::vector<Residue> rows(rows_each * from / kLimbs);
+    std::vector<Residue> rows(rows_each * from / limbs);
     for (size_t row = 0; row < rows_each; ++row) {
-      std::memcpy(&rows[row * from / kLimbs], &values[(row * count + m) * from], from * sizeof(double));
+      std::memcpy(&rows[row * from / limbs], &values[(row * count + m) * from], from * sizeof(double));
     }
     rows = Transform<Modulus>(problem, m)(std::move(rows));
     for (size_t row = 0; row < rows_each; ++row) {
-      std::memcpy(&result[(row * count + m) * to], &rows[row * to / kLimbs], to * sizeof(double));
+      std::memcpy(&result[(row * count + m) * to], &rows[row * to / limbs], to * sizeof(double));
     }
   });
   return result;
