@@ -29,7 +29,7 @@ void add_options(CLI::App& app, Request& request) {
   app.add_option("--seed", request.seed, "For drawing")->excludes(manifest);
   app.add_flag("--list", request.lists, "Only prints the problems");
   app.add_option("--candidates", survey.candidates, "The model's favourites to time, beside the default");
-  app.add_option("--others", survey.others, "Further candidates, spread over the rest of the ranking");
+  app.add_option("--others", survey.others, "Further candidates, spread over the rest of the shortlist");
   app.add_option("--jobs", survey.jobs, "Compiles at once")->check(CLI::Range(1, 1024));
   app.add_option("--seconds", survey.seconds, "Stops after this long")->check(CLI::PositiveNumber);
   app.add_option("--device", request.device, "cuda, cuda:N or emulator");

@@ -180,9 +180,10 @@ Subject begin_subject(const Device& device, const std::string& text, const Surve
   Subject subject{text, whole_form(device, text)};
   const std::vector<Mapping> ranked = candidates_for(subject.form, device->spec(), options.candidates + 1);
   const size_t first = std::min(ranked.size(), options.candidates + 1);
-  const size_t others = std::min(options.others, ranked.size() - first);
+  const size_t rest = std::max(first, std::min(ranked.size(), engine::kShortlist)) - first;
+  const size_t others = std::min(options.others, rest);
   for (size_t i = 0; i < first + others; ++i) {
-    const size_t rank = i < first ? i : first + (2 * (i - first) + 1) * (ranked.size() - first) / (2 * others);
+    const size_t rank = i < first ? i : first + (2 * (i - first) + 1) * rest / (2 * others);
     subject.mappings.push_back(ranked[rank]);
     subject.plans.push_back(loaders.load(device, subject.form, ranked[rank]));
   }

@@ -14,7 +14,7 @@ namespace wingbeat::bench {
 struct SurveyOptions {
   std::vector<std::string> problems;
   size_t candidates = 30;  // The model's favourites after the default.
-  size_t others = 0;       // Spread evenly over the rest of its ranking.
+  size_t others = 0;       // Spread evenly over the rest of the shortlist.
   size_t jobs = 1;
   double seconds = HUGE_VAL;
   double tune_seconds = 0;

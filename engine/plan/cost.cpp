@@ -18,7 +18,7 @@ constexpr double kIntegerLanes = 64;
 constexpr int kMaxRegistersPerThread = 255;
 
 int working_registers(Scalar compute) {
-  if (compute == Scalar::u256) return 72;
+  if (compute == Scalar::u256) return 56;
   return bytes_of(compute) == 8 ? 36 : 24;
 }
 
@@ -149,7 +149,8 @@ class LaunchModel {
     const double lanes = flow_.field->arithmetic == Arithmetic::fp64 ? card_.fp64_lanes_per_sm : kIntegerLanes;
     const double multiplying = work.arithmetic * kWarpThreads / lanes;
     const double adding = (work.integer_additions + work.other_instructions / 2) * kWarpThreads / kIntegerLanes;
-    return weights_.field_weight *
+    // Blocks take turns on these pipes, and with few of them none may be ready.
+    return weights_.field_weight * (1 + weights_.idle_blocks / options_.blocks) *
            (std::max(multiplying, adding) + weights_.other_pipe_share * std::min(multiplying, adding));
   }
 

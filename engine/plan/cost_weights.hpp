@@ -26,7 +26,8 @@ struct CostWeights {
   double ring_weight = 0.131;  // The share of a ring that reaches DRAM.
   double table_weight = 0.491;
   double issue_weight = 1.31;
-  double field_weight = 0.8;
+  double field_weight = 0.66;
+  double idle_blocks = 0.6;
   double other_pipe_share = 0.3;  // How much the less busy integer pipe adds.
   double idle_warps = 2.31;       // How many of an SM's warps are always waiting.
   double index_weight = 1.06;     // For instructions that are not arithmetic.
@@ -72,6 +73,7 @@ inline constexpr std::array kCostWeightNames{
     WINGBEAT_WEIGHT(table_weight),
     WINGBEAT_WEIGHT(issue_weight),
     WINGBEAT_WEIGHT(field_weight),
+    WINGBEAT_WEIGHT(idle_blocks),
     WINGBEAT_WEIGHT(other_pipe_share),
     WINGBEAT_WEIGHT(idle_warps),
     WINGBEAT_WEIGHT(index_weight),

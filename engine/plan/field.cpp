@@ -72,7 +72,7 @@ PipeWork multiplication_work(const Field& field) {
     case Arithmetic::barrett:
       return is_narrow ? PipeWork{5, 9} : PipeWork{20, 28};
     case Arithmetic::goldilocks:
-      return {8, 14};
+      return {11, 9};
     default:
       return {6, 0};
   }
@@ -81,7 +81,7 @@ PipeWork multiplication_work(const Field& field) {
 PipeWork butterfly_work(const Field& field) {
   if (field.arithmetic == Arithmetic::fp64) return {3, 0};
   const double limbs = bytes_of(field.word) / 4.0;
-  if (field.headroom == 1) return {0, 5 + 4 * limbs};
+  if (field.headroom == 1) return {0, 3 + 4 * limbs};
   const double reductions = field.headroom == 2 ? 2 : field.headroom == 4 || field.headroom == 8 ? 1 : 0.6;
   return {0, 2 * limbs + reductions * (limbs == 1 ? 1 : 2 * limbs + 1)};
 }

@@ -1,7 +1,6 @@
 #include "engine/plan/launch_search.hpp"
 
 #include <algorithm>
-#include <array>
 #include <bit>
 #include <cmath>
 #include <set>
@@ -15,7 +14,6 @@ namespace wingbeat::engine {
 namespace {
 
 constexpr int kMostElementsPerThread = 42;
-constexpr std::array kFieldSplits{64, 2048};
 constexpr int kUsualPrefetch = 30;
 constexpr double kLeastPrefetchedRunBytes = 64;
 
@@ -165,14 +163,15 @@ void add_choices(const Flow& flow, const LaunchOutline& launch, const PassOption
 // Splitting a prime field's table costs a whole product, so there one that only fits L2 may be the lesser evil.
 std::vector<int> table_limits(const Flow& flow, const LaunchOutline& launch) {
   if (!flow.field) return {PassOptions{}.split};
+  constexpr int kFitsL1 = 64;
+  const int fits_l2 = flow.compute == Scalar::u256 ? 8192 : 2048;
   for (size_t s = launch.passes.front().first_stage; s < launch.passes.back().end_stage; ++s) {
     for (const Step& step : flow.stages[s].steps) {
       const int64_t kib = step.table.length * flow.twiddle_bytes() * flow.moduli >> 10;
-      if (step.kind == Step::Kind::twiddle && kib > kFieldSplits[0] && kib <= kFieldSplits[1])
-        return {kFieldSplits.begin(), kFieldSplits.end()};
+      if (step.kind == Step::Kind::twiddle && kib > kFitsL1 && kib <= fits_l2) return {kFitsL1, fits_l2};
     }
   }
-  return {kFieldSplits[0]};
+  return {kFitsL1};
 }
 
 }  // namespace

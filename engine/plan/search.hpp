@@ -7,6 +7,9 @@
 
 namespace wingbeat::engine {
 
+// How many of the model's favourites a calibration puts in order.
+inline constexpr size_t kShortlist = 36;
+
 // The problem as the search sees it: its first batch axis has the length of its class.
 Problem with_batch_class(Problem problem);
 

@@ -201,9 +201,10 @@ TileWork PassWorkload::work(int64_t columns, int threads) const {
     work.other_instructions += lines * stage.other_instructions + warps * indexing;
     work.wavefronts += lines * stage.wavefronts;
     work.table_bytes += double(items * stage.vector) * stage.table_bytes;
-    work.code_size +=
-        double(rounds) *
-        (stage.vector * (stage.arithmetic + stage.integer_additions + stage.other_instructions) + indexing);
+    // Most of a prime field's products are one instruction that takes two turns.
+    const double instructions =
+        stage.arithmetic * (stage.integer_additions > 0 ? 0.6 : 1) + stage.integer_additions + stage.other_instructions;
+    work.code_size += double(rounds) * (stage.vector * instructions + indexing);
     const auto registers = std::min<int64_t>(rounds * (stage.vector * stage.radix * stage.words + (is_regular ? 0 : 1) +
                                                        (stage.radix == 2 ? stage.words / 2 : 0)) +
                                                  stage.extra_registers,
