@@ -72,7 +72,8 @@ class PassModel {
     const int64_t most = std::min(std::max<int64_t>(room / line, line <= longest_line(room) ? 1 : 0),
                                   static_cast<int64_t>(std::min(2 * available - 1, 1e9)));
     // Small tiles only pay when there are too few large ones to fill the GPU.
-    const double smallest = std::max(64.0, std::min({available * double(line) / 1024, 1024.0, double(room) / 2}));
+    const double ample = flow.compute == Scalar::u256 ? 256 : 1024;
+    const double smallest = std::max(64.0, std::min({available * double(line) / 1024, ample, double(room) / 2}));
     const int64_t least =
         std::max<int64_t>(1, std::min(ceil_div(static_cast<int64_t>(smallest), line), ceil_div(most, 2)));
 
