@@ -1,5 +1,6 @@
 // wingbeat-fit: the cost model's weights that best explain the benchmark's timings on an H100.
 #include <fmt/core.h>
+#include <fmt/os.h>
 
 #include <CLI/CLI.hpp>
 #include <cmath>
@@ -20,24 +21,29 @@ namespace {
 using engine::CostWeights;
 
 struct Timing {
-  Timing(const engine::Problem& problem, const engine::Mapping& mapping, double time)
-      : prediction(problem, mapping), seconds(time) {}
+  Timing(const engine::Problem& problem, const engine::Mapping& mapping, double time, bool does_spill)
+      : prediction(problem, mapping), seconds(time), spills(does_spill) {}
 
   engine::Prediction prediction;
   double seconds;
+  bool spills;
 };
 
 using Timings = std::map<std::string, std::deque<Timing>>;
 
-// A kernel that spills is slow for a reason that the model avoids rather than predicts.
+// The survey's files give seconds, and the benchmark's microseconds.
 void read_timings(const std::string& path, Timings& timings) {
   std::stringstream text;
   text << std::ifstream(path).rdbuf();
   for (const CsvRow& row : read_csv(text.str())) {
-    if (row.at("time_us").empty() || std::stoi(row.at("spilled_bytes")) > 16) continue;
-    timings[row.at("problem")].emplace_back(engine::planning_form(sized_problem(row.at("problem"))),
-                                            engine::parse_mapping(row.at("mapping")),
-                                            std::stod(row.at("time_us")) * 1e-6);
+    const bool is_survey = row.fields.contains("seconds");
+    const std::string& time = row.at(is_survey ? "seconds" : "time_us");
+    if (time.empty()) continue;
+    const engine::Problem problem =
+        is_survey ? engine::parse_problem(row.at("problem")) : sized_problem(row.at("problem"));
+    timings[to_text(problem)].emplace_back(engine::planning_form(problem), engine::parse_mapping(row.at("mapping")),
+                                           std::stod(time) * (is_survey ? 1 : 1e-6),
+                                           std::stoi(row.at("spilled_bytes")) > 32);
   }
 }
 
@@ -61,8 +67,9 @@ Misfit misfit(const Timings& timings, const engine::Machine& machine) {
     for (const Timing& row : rows) {
       const double predicted = row.prediction.seconds(machine);
       const double error = std::log(predicted / row.seconds);
-      // A slow mapping need only be known to be slow.
-      const double weight = std::pow(best / std::min(row.seconds, std::max(predicted, best)), 3);
+      // A slow mapping need only be known to be slow, and spills are hard to foresee.
+      const double weight =
+          std::pow(best / std::min(row.seconds, std::max(predicted, best)), 3) * (row.spills ? 0.2 : 1);
       weights += weight;
       mean += weight * error;
       square += weight * error * error;
@@ -103,6 +110,26 @@ engine::Machine fitted(const Timings& timings, engine::Machine machine, int step
   return machine;
 }
 
+// A row for each launch, for calibrate.py.
+void write_traits(const std::string& path, const Timings& timings, const engine::Machine& machine) {
+  auto file = fmt::output_file(path);
+  file.print("problem,timing,measured_microseconds");
+  for (const auto& [name, trait] : engine::kTraitNames) file.print(",{}", name);
+  size_t problem = 0;
+  size_t timing = 0;
+  for (const auto& [text, rows] : timings) {
+    for (const Timing& row : rows) {
+      for (const engine::Traits& traits : row.prediction.traits(machine)) {
+        file.print("\n{},{},{}", problem, timing, row.seconds * 1e6);
+        for (const auto& [name, trait] : engine::kTraitNames) file.print(",{}", traits.*trait);
+      }
+      ++timing;
+    }
+    ++problem;
+  }
+  file.print("\n");
+}
+
 void print_misfit(std::string_view when, const Misfit& figures) {
   fmt::print("{}: rms error {:.1f}%, {:.1f}% within a problem; mean regret {:.1f}%\n", when,
              100 * std::sqrt(figures.absolute), 100 * std::sqrt(figures.relative), 100 * figures.regret);
@@ -120,6 +147,8 @@ int main(int argc, char** argv) try {
       ->required()
       ->check(CLI::ExistingFile);
   app.add_option("--steps", steps, "Trial changes")->capture_default_str();
+  std::string traits;
+  app.add_option("--traits", traits, "Writes each launch's traits under the new weights to this CSV file");
   CLI11_PARSE(app, argc, argv);
 
   bench::Timings timings;
@@ -130,6 +159,7 @@ int main(int argc, char** argv) try {
   bench::print_misfit("before", bench::misfit(timings, before));
   bench::print_misfit("after", bench::misfit(timings, after));
   for (const auto& [name, weight] : engine::kCostWeightNames) fmt::print("{} = {:.3g}\n", name, after.weights.*weight);
+  if (!traits.empty()) bench::write_traits(traits, timings, after);
   return 0;
 } catch (const std::exception& error) {
   fmt::print(stderr, "wingbeat-fit: {}\n", error.what());

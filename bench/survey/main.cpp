@@ -24,7 +24,9 @@ struct Request {
 void add_options(CLI::App& app, Request& request) {
   SurveyOptions& survey = request.survey;
   app.option_defaults()->always_capture_default();
-  auto* const manifest = app.add_option("manifest", request.manifest, "Problems, one a line")->check(CLI::ExistingFile);
+  auto* const manifest =
+      app.add_option("manifest", request.manifest, "Problems, one a line. Lines with mappings are timed as they stand")
+          ->check(CLI::ExistingFile);
   app.add_option("--problems", request.count, "Draws this many problems instead")->excludes(manifest);
   app.add_option("--seed", request.seed, "For drawing")->excludes(manifest);
   app.add_flag("--list", request.lists, "Only prints the problems");
@@ -42,12 +44,16 @@ void add_options(CLI::App& app, Request& request) {
       ->needs(against);
 }
 
-std::vector<std::string> problems_of(const Request& request) {
+std::vector<std::string> problems_of(Request& request) {
   if (request.count > 0) return draw_problems(request.seed, request.count);
   if (request.manifest.empty() && !request.survey.earlier.empty()) return surveyed_problems(request.survey.earlier);
   if (request.manifest.empty()) throw std::runtime_error("give a manifest, or --problems N");
   std::vector<std::string> problems;
-  for (const engine::ManifestLine& line : engine::read_manifest(request.manifest)) problems.push_back(line.problem);
+  for (const engine::ManifestLine& line : engine::read_manifest(request.manifest)) {
+    if (!request.survey.mappings.contains(line.problem)) problems.push_back(line.problem);
+    std::vector<std::string>& mappings = request.survey.mappings[line.problem];
+    if (!line.mapping.empty()) mappings.push_back(line.mapping);
+  }
   return problems;
 }
 

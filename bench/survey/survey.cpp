@@ -176,17 +176,27 @@ std::vector<Mapping> candidates_for(const Problem& form, const engine::DeviceSpe
   return all;
 }
 
-Subject begin_subject(const Device& device, const std::string& text, const SurveyOptions& options, Loaders& loaders) {
-  Subject subject{text, whole_form(device, text)};
-  const std::vector<Mapping> ranked = candidates_for(subject.form, device->spec(), options.candidates + 1);
+std::vector<Mapping> mappings_to_time(const Subject& subject, const engine::DeviceSpec& spec,
+                                      const SurveyOptions& options) {
+  std::vector<Mapping> mappings;
+  if (const auto given = options.mappings.find(subject.text); given != options.mappings.end()) {
+    for (const std::string& text : given->second) mappings.push_back(engine::parse_mapping(text));
+  }
+  if (!mappings.empty()) return mappings;
+  const std::vector<Mapping> ranked = candidates_for(subject.form, spec, options.candidates + 1);
   const size_t first = std::min(ranked.size(), options.candidates + 1);
   const size_t rest = std::max(first, std::min(ranked.size(), engine::kShortlist)) - first;
   const size_t others = std::min(options.others, rest);
   for (size_t i = 0; i < first + others; ++i) {
-    const size_t rank = i < first ? i : first + (2 * (i - first) + 1) * rest / (2 * others);
-    subject.mappings.push_back(ranked[rank]);
-    subject.plans.push_back(loaders.load(device, subject.form, ranked[rank]));
+    mappings.push_back(ranked[i < first ? i : first + (2 * (i - first) + 1) * rest / (2 * others)]);
   }
+  return mappings;
+}
+
+Subject begin_subject(const Device& device, const std::string& text, const SurveyOptions& options, Loaders& loaders) {
+  Subject subject{text, whole_form(device, text)};
+  subject.mappings = mappings_to_time(subject, device->spec(), options);
+  for (const Mapping& mapping : subject.mappings) subject.plans.push_back(loaders.load(device, subject.form, mapping));
   return subject;
 }
 

@@ -3,6 +3,7 @@
 
 #include <cmath>
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
@@ -13,8 +14,9 @@ namespace wingbeat::bench {
 
 struct SurveyOptions {
   std::vector<std::string> problems;
-  size_t candidates = 30;  // The model's favourites after the default.
-  size_t others = 0;       // Spread evenly over the rest of the shortlist.
+  std::map<std::string, std::vector<std::string>> mappings;  // A problem that has some is timed with them alone.
+  size_t candidates = 30;                                    // The model's favourites after the default.
+  size_t others = 0;                                         // Spread evenly over the rest of the shortlist.
   size_t jobs = 1;
   double seconds = HUGE_VAL;
   double tune_seconds = 0;

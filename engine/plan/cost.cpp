@@ -43,6 +43,7 @@ struct Demand {
   double latency_cycles = 0;
   double code_size = 0;
   double handed_over_bytes = 0;
+  double group_bytes = 0;
   double passing_bytes = 0;
   double table_bytes = 0;
   int data_registers = 0;
@@ -54,7 +55,7 @@ class LaunchModel {
               const Machine& machine)
       : flow_(flow), passes_(passes), options_(options), card_(machine.card), weights_(machine.weights) {}
 
-  double seconds() {
+  LaunchEstimate estimate() {
     for (const PassChoice pass : passes_) add_pass(*pass);
     const double stall = passes_.size() > 1 ? add_hand_over() : 0;
     const double sms = card_.spec.sm_count;
@@ -63,10 +64,12 @@ class LaunchModel {
     const double per_sm = std::ceil(demand_.tiles / sms) / demand_.tiles / card_.clock_hertz;
     const double waves = std::max(1.0, demand_.tiles / resident + (demand_.tiles > resident ? 0.5 : 0));
     const double misses = std::clamp(2 * demand_.passing_bytes / double(card_.spec.l2_bytes) - 0.5, 0.0, 1.0);
-    const double cold_code = std::max(1.0, std::sqrt(demand_.code_size / weights_.code_limit));
+    const double cold_code =
+        std::max(1.0, std::sqrt(demand_.code_size / (flow_.field ? weights_.field_code_limit : weights_.code_limit)));
     const double crowding =
         double(demand_.data_registers) * options_.threads * options_.blocks / (kRegistersPerSm / 2.0);
-    const double few_warps = 1 + weights_.idle_warps * kWarpThreads / (options_.threads * options_.blocks);
+    const double few_warps = 1 + (flow_.field ? weights_.field_idle_warps : weights_.idle_warps) * kWarpThreads /
+                                     (options_.threads * options_.blocks);
     const std::array<double, 5> times{
         demand_.dram_bytes * misses / (card_.memory_bytes_per_second * weights_.dram_speed),
         demand_.l2_bytes / (card_.memory_bytes_per_second * weights_.l2_speed),
@@ -83,9 +86,10 @@ class LaunchModel {
     const double busy = std::pow(blend, 1 / weights_.sharpness) * 1e-6 + weights_.drag * sum;
     const int spilled = comfortable_registers(demand_.data_registers, flow_.compute) -
                         registers_allowed(options_.threads, options_.blocks);
-    return busy * (1 + weights_.spill_weight * std::max(spilled, 0) +
-                   weights_.crowding_weight * crowding * crowding * crowding * crowding) +
-           weights_.launch_seconds + (passes_.size() > 1 ? weights_.clear_seconds : 0);
+    const double seconds = busy * (1 + weights_.spill_weight * std::max(spilled, 0) +
+                                   weights_.crowding_weight * crowding * crowding * crowding * crowding) +
+                           weights_.launch_seconds + (passes_.size() > 1 ? weights_.clear_seconds : 0);
+    return {seconds, times, misses, demand_.tiles, demand_.group_bytes, -spilled};
   }
 
  private:
@@ -129,11 +133,13 @@ class LaunchModel {
                               weights_.scatter_wavefronts * (read.scattered_lines + write.scattered_lines) +
                               weights_.permuted_wavefronts * (read.permuted_lines + write.permuted_lines);
     const double alone =
-        std::max(weights_.serial_share * (issue + wavefronts), weights_.instruction_cycles * work.code_size);
+        std::max(weights_.serial_share * (issue + wavefronts),
+                 (flow_.field ? weights_.field_instruction_cycles : weights_.instruction_cycles) * work.code_size);
     const double load =
         (weights_.load_cycles + read.sectors * kSectorBytes / weights_.sm_bytes_per_cycle) /
         (is_prefetched && tiles > card_.spec.sm_count * options_.blocks ? 1 + weights_.prefetch_saving : 1);
     const double waits = weights_.stage_cycles * work.stages + weights_.round_cycles * double(work.rounds) +
+                         weights_.guard_cycles * work.guarded_stages + weights_.loop_cycles * work.loop_turns +
                          (passes_.size() > 1 ? weights_.join_cycles : 0);
     demand_.tiles += tiles;
     demand_.code_size += work.code_size;
@@ -148,9 +154,14 @@ class LaunchModel {
   double field_issue_cycles(const TileWork& work) const {
     const double lanes = flow_.field->arithmetic == Arithmetic::fp64 ? card_.fp64_lanes_per_sm : kIntegerLanes;
     const double multiplying = work.arithmetic * kWarpThreads / lanes;
-    const double adding = (work.integer_additions + work.other_instructions / 2) * kWarpThreads / kIntegerLanes;
+    const double adding =
+        (weights_.addition_weight * work.integer_additions + weights_.field_index_weight * work.other_instructions) *
+        kWarpThreads / kIntegerLanes;
     // Blocks take turns on these pipes, and with few of them none may be ready.
-    return weights_.field_weight * (1 + weights_.idle_blocks / options_.blocks) *
+    const double weight = flow_.compute == Scalar::u256                 ? weights_.wide_field_weight
+                          : flow_.field->arithmetic == Arithmetic::fp64 ? weights_.float_field_weight
+                                                                        : weights_.field_weight;
+    return weight * (1 + weights_.idle_blocks / options_.blocks) *
            (std::max(multiplying, adding) + weights_.other_pipe_share * std::min(multiplying, adding));
   }
 
@@ -186,6 +197,7 @@ class LaunchModel {
     shape.group_bytes = static_cast<int64_t>(std::ceil(demand_.handed_over_bytes / hops / double(shape.groups)));
     if (passes_[0]->workload->pass().target.space == Space::ring)
       shape.slot_bytes = shape.group_bytes * (shape.passes - 1);
+    demand_.group_bytes = double(shape.group_bytes);
     if (2 * shape.group_bytes > card_.spec.l2_bytes) demand_.dram_bytes *= 2;
     const auto lag = double(pipeline_for(shape, card_.spec.l2_bytes).lag);
     const double alive = hops * (lag + 1) * double(shape.group_bytes) + demand_.table_bytes / double(shape.groups);
@@ -248,9 +260,9 @@ int blocks_that_fit(const Flow& flow, std::span<const PassChoice> passes, int th
   return registers_allowed(threads, blocks) >= data_registers + working_registers(flow.compute) - 16 ? blocks : 0;
 }
 
-double launch_seconds(const Flow& flow, std::span<const PassChoice> passes, const LaunchOptions& options,
-                      const Machine& machine) {
-  return LaunchModel(flow, passes, options, machine).seconds();
+LaunchEstimate estimate_launch(const Flow& flow, std::span<const PassChoice> passes, const LaunchOptions& options,
+                               const Machine& machine) {
+  return LaunchModel(flow, passes, options, machine).estimate();
 }
 
 }  // namespace wingbeat::engine

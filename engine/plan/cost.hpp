@@ -2,6 +2,7 @@
 // to hide one another's latency.
 #pragma once
 
+#include <array>
 #include <span>
 
 #include "engine/common/device_spec.hpp"
@@ -36,7 +37,17 @@ Machine machine_for(const DeviceSpec& spec);
 // The blocks that fit an SM with few or no spills; 0 if even one does not.
 int blocks_that_fit(const Flow& flow, std::span<const PassChoice> passes, int threads, const DeviceSpec& spec);
 
-double launch_seconds(const Flow& flow, std::span<const PassChoice> passes, const LaunchOptions& options,
-                      const Machine& machine);
+struct LaunchEstimate {
+  double seconds = 0;
+  std::array<double, 5>
+      limits{};           // The seconds that DRAM, L2, instruction issue, L1 and latency would each take alone.
+  double miss_share = 0;  // Of the data, how much is not in L2 already.
+  double tiles = 0;
+  double group_bytes = 0;
+  int spare_registers = 0;
+};
+
+LaunchEstimate estimate_launch(const Flow& flow, std::span<const PassChoice> passes, const LaunchOptions& options,
+                               const Machine& machine);
 
 }  // namespace wingbeat::engine

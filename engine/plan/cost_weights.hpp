@@ -27,6 +27,13 @@ struct CostWeights {
   double table_weight = 0.491;
   double issue_weight = 1.31;
   double field_weight = 0.66;
+  double wide_field_weight = 0.66;
+  double float_field_weight = 0.66;
+  double addition_weight = 1;
+  double field_index_weight = 0.5;
+  double field_idle_warps = 2.31;
+  double field_code_limit = 3610;
+  double field_instruction_cycles = 2.52;
   double idle_blocks = 0.6;
   double other_pipe_share = 0.3;  // How much the less busy integer pipe adds.
   double idle_warps = 2.31;       // How many of an SM's warps are always waiting.
@@ -40,6 +47,8 @@ struct CostWeights {
   double join_cycles = 3060;
   double stage_cycles = 110;
   double round_cycles = 30.9;
+  double guard_cycles = 60;
+  double loop_cycles = 500;
   double sm_bytes_per_cycle = 71.7;
   double instruction_cycles = 2.52;  // Between two instructions of one warp.
   double serial_share = 0.724;       // How much of a tile's work adds to its own latency.
@@ -73,6 +82,13 @@ inline constexpr std::array kCostWeightNames{
     WINGBEAT_WEIGHT(table_weight),
     WINGBEAT_WEIGHT(issue_weight),
     WINGBEAT_WEIGHT(field_weight),
+    WINGBEAT_WEIGHT(wide_field_weight),
+    WINGBEAT_WEIGHT(float_field_weight),
+    WINGBEAT_WEIGHT(addition_weight),
+    WINGBEAT_WEIGHT(field_index_weight),
+    WINGBEAT_WEIGHT(field_idle_warps),
+    WINGBEAT_WEIGHT(field_code_limit),
+    WINGBEAT_WEIGHT(field_instruction_cycles),
     WINGBEAT_WEIGHT(idle_blocks),
     WINGBEAT_WEIGHT(other_pipe_share),
     WINGBEAT_WEIGHT(idle_warps),
@@ -86,6 +102,8 @@ inline constexpr std::array kCostWeightNames{
     WINGBEAT_WEIGHT(join_cycles),
     WINGBEAT_WEIGHT(stage_cycles),
     WINGBEAT_WEIGHT(round_cycles),
+    WINGBEAT_WEIGHT(guard_cycles),
+    WINGBEAT_WEIGHT(loop_cycles),
     WINGBEAT_WEIGHT(sm_bytes_per_cycle),
     WINGBEAT_WEIGHT(instruction_cycles),
     WINGBEAT_WEIGHT(serial_share),

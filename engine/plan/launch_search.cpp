@@ -114,7 +114,7 @@ class Shortlist {
         passes[0]->read.run_bytes >= kLeastPrefetchedRunBytes) {
       options.prefetch = kUsualPrefetch;
     }
-    const double seconds = launch_seconds(flow_, passes, options, machine_);
+    const double seconds = estimate_launch(flow_, passes, options, machine_).seconds;
     const auto place = std::find_if(best_.begin(), best_.end(), [&](const auto& b) { return seconds < b.seconds; });
     if (static_cast<size_t>(place - best_.begin()) == count_) return;
     LaunchChoice choice{seconds, {}, options};

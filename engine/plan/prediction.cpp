@@ -15,15 +15,30 @@ Prediction::Prediction(const Problem& problem, const Mapping& mapping)
   }
 }
 
-double Prediction::seconds(const Machine& machine) const {
-  double total = 0;
+template <class Visit>
+void Prediction::for_each_launch(const Machine& machine, Visit visit) const {
   std::span<const PassChoice> rest = passes_;
   for (size_t l = 0; l < launches_.size(); ++l) {
-    const size_t count = outline_.launches[l].passes.size();
-    total += launch_seconds(flow_, rest.first(count), launches_[l], machine);
-    rest = rest.subspan(count);
+    const std::span<const PassChoice> passes = rest.first(outline_.launches[l].passes.size());
+    visit(passes, launches_[l], estimate_launch(flow_, passes, launches_[l], machine));
+    rest = rest.subspan(passes.size());
   }
+}
+
+double Prediction::seconds(const Machine& machine) const {
+  double total = 0;
+  for_each_launch(machine, [&](auto passes, const LaunchOptions& options, const LaunchEstimate& estimate) {
+    total += estimate.seconds;
+  });
   return total;
+}
+
+std::vector<Traits> Prediction::traits(const Machine& machine) const {
+  std::vector<Traits> all;
+  for_each_launch(machine, [&](auto passes, const LaunchOptions& options, const LaunchEstimate& estimate) {
+    all.push_back(traits_of(flow_, passes, options, estimate, machine));
+  });
+  return all;
 }
 
 }  // namespace wingbeat::engine

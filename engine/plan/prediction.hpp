@@ -4,7 +4,7 @@
 #include <deque>
 #include <vector>
 
-#include "engine/plan/cost.hpp"
+#include "engine/plan/traits.hpp"
 
 namespace wingbeat::engine {
 
@@ -17,8 +17,13 @@ class Prediction {
   Prediction& operator=(const Prediction&) = delete;
 
   double seconds(const Machine& machine) const;
+  // One for each launch, before any calibration.
+  std::vector<Traits> traits(const Machine& machine) const;
 
  private:
+  template <class Visit>
+  void for_each_launch(const Machine& machine, Visit visit) const;
+
   Flow flow_;
   Outline outline_;
   std::vector<LaunchOptions> launches_;

@@ -21,6 +21,7 @@ struct ViewWork {
   double instructions = 0;
   double table_reads = 0;
   double table_bytes = 0;
+  double loop_turns = 0;
 };
 
 ViewWork product_work(const View& view, const ViewWork& nearer) {
@@ -29,7 +30,8 @@ ViewWork product_work(const View& view, const ViewWork& nearer) {
   const double times = order / double(view.arguments[1]) / (is_tensor ? 4 : 1);
   // A tile product takes about four issue slots, and serves 64 of a thread's multiplications.
   const double multiplying = is_tensor ? order / 16 + 2 * times : order * 1.6;
-  return {nearer.accesses * times, 1, nearer.instructions * times + multiplying, is_tensor ? order / 64 : times / 4};
+  return {nearer.accesses * times,  1, nearer.instructions * times + multiplying, is_tensor ? order / 64 : times / 4, 0,
+          is_tensor ? 0 : order / 4};
 }
 
 ViewWork view_work(const Flow& flow, const std::vector<Definition>& definitions, double value_bytes) {
@@ -141,6 +143,7 @@ StageWork stage_work(const Flow& flow, const PassOutline& pass, size_t s, const 
     work.other_instructions += work.radix * (views.accesses / work.vector + views.instructions + views.table_reads);
     work.wavefronts += work.radix * views.table_reads * value_bytes / 4;
     work.table_bytes += work.radix * views.table_bytes;
+    work.loop_turns += views.loop_turns;
     if (array == pass.first_stage || array == pass.end_stage) continue;
     const int words = views.accesses > 1 ? words_per_element(flow.compute, flow.arrays[array].is_complex) : work.words;
     work.wavefronts += work.radix * views.accesses * views.spread * words;
@@ -195,6 +198,8 @@ TileWork PassWorkload::work(int64_t columns, int threads) const {
     const bool is_regular = items % threads == 0 || (stage.radix <= 2 && threads % columns == 0);
     const double indexing = is_regular ? 4 + 16 / double(rounds) : 24;
     work.rounds += rounds;
+    work.guarded_stages += items % threads != 0 ? 1 : 0;
+    work.loop_turns += double(rounds) * stage.loop_turns;
     const double lines = warps * stage.vector;
     work.arithmetic += lines * stage.arithmetic;
     work.integer_additions += lines * stage.integer_additions;

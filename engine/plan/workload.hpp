@@ -29,6 +29,8 @@ struct TileWork {
   double table_bytes = 0;  // Read from tables too large to stay in L1.
   double code_size = 0;    // Instructions that one thread runs.
   int stages = 0;
+  int guarded_stages = 0;  // Some threads sit these out, so their table reads cannot start early.
+  double loop_turns = 0;   // Each waits for its own loads.
   int64_t rounds = 0;
   int data_registers = 0;
   int64_t shared_bytes = 0;
@@ -46,6 +48,7 @@ struct StageWork {
   double other_instructions = 0;
   double wavefronts = 0;
   double table_bytes = 0;
+  double loop_turns = 0;
 
   int64_t items_in(int64_t columns) const { return (items * columns + vector - 1) / vector; }
 };

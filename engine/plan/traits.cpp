@@ -1,0 +1,113 @@
+#include "engine/plan/traits.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "engine/math/integers.hpp"
+#include "engine/plan/limits.hpp"
+
+namespace wingbeat::engine {
+namespace {
+
+void raise(double& trait, double value) { trait = std::max(trait, value); }
+
+// Zero stands for no value yet.
+void lower(double& trait, double value) { trait = trait == 0 ? value : std::min(trait, value); }
+
+// The pages of address translation that one side of a tile touches.
+double pages_touched(const Flow& flow, const TiledPass& pass, const Stage& stage, const Chain& chain, Scalar scalar) {
+  constexpr double kPageBytes = 2 << 20;
+  double pages = 1;
+  for (const Dim digit : stage.digits) {
+    const Share* const share = pass.tiling.find(digit);
+    const auto extent = double(share != nullptr ? share->columns : flow.extent(digit));
+    pages *= std::clamp(extent * chain.reach(digit).distance * bytes_of(scalar) / kPageBytes, 1.0, extent);
+  }
+  return pages;
+}
+
+void add_stages(const Flow& flow, const TiledPass& pass, int threads, Traits& traits) {
+  const PassOutline& outline = pass.workload->pass();
+  for (size_t s = outline.first_stage; s < outline.end_stage; ++s) {
+    const Stage& stage = flow.stages[s];
+    const StageWork& work = pass.workload->stages()[s - outline.first_stage];
+    const int64_t items = work.items_in(pass.columns);
+    traits.busy_threads += double(items) / double(round_up(items, threads));
+    traits.copies += stage.unit == kNoDim ? 1 : 0;
+    if (stage.unit != kNoDim) {
+      raise(traits.largest_radix, work.radix);
+      lower(traits.smallest_radix, work.radix);
+      raise(traits.largest_prime, double(largest_prime_factor(work.radix)));
+      raise(traits.vector, work.vector);
+    }
+    raise(traits.has_product, stage.quad != kNoDim ? 2 : stage.pinned.empty() ? 0 : 1);
+    raise(traits.is_complex, stage.is_complex ? 1 : 0);
+    for (const auto* const side : {&stage.read, &stage.write}) {
+      traits.views += double(std::count_if(side->begin(), side->end(), [](const Definition& d) { return d.view; }));
+    }
+  }
+}
+
+void add_traffic(const Flow& flow, const TiledPass& pass, Traits& traits) {
+  const PassOutline& outline = pass.workload->pass();
+  for (const Traffic& side : {pass.read, pass.write}) {
+    lower(traits.shortest_run, side.run_bytes);
+    raise(traits.sector_waste, side.sectors * kSectorBytes / side.bytes);
+    raise(traits.lines_per_sector, side.lines / side.sectors);
+  }
+  raise(traits.partial_sectors, pass.write.partial_sectors / pass.write.sectors);
+  raise(traits.pages, pages_touched(flow, pass, flow.stages[outline.first_stage], outline.read, outline.source.scalar));
+  raise(traits.pages, pages_touched(flow, pass, flow.stages[outline.end_stage - 1], outline.write, outline.target.scalar));
+  raise(traits.has_ring, outline.target.space == Space::ring ? 1 : 0);
+  lower(traits.tile_bytes, pass.read.bytes);
+  lower(traits.filled_share, pass.filled / pass.tiles);
+}
+
+}  // namespace
+
+Traits traits_of(const Flow& flow, std::span<const PassChoice> passes, const LaunchOptions& options,
+                 const LaunchEstimate& estimate, const Machine& machine) {
+  const double tiles_per_sm = estimate.tiles / machine.card.spec.sm_count;
+  const double waves = tiles_per_sm / options.blocks;
+  Traits traits{.microseconds = estimate.seconds * 1e6,
+                .dram_share = estimate.limits[0] / estimate.seconds,
+                .l2_share = estimate.limits[1] / estimate.seconds,
+                .issue_share = estimate.limits[2] / estimate.seconds,
+                .wavefront_share = estimate.limits[3] / estimate.seconds,
+                .latency_share = estimate.limits[4] / estimate.seconds,
+                .miss_share = estimate.miss_share,
+                .waves = waves,
+                .tiles_per_sm = tiles_per_sm,
+                .threads = double(options.threads),
+                .blocks = double(options.blocks),
+                .warps = std::min<double>(options.blocks, std::ceil(tiles_per_sm)) * options.threads / kWarpThreads,
+                .spare_registers = double(estimate.spare_registers),
+                .passes = double(passes.size()),
+                .is_prefetched = options.prefetch > 0 ? 1.0 : 0.0,
+                .group_bytes = estimate.group_bytes,
+                .read_run = passes.front()->read.run_bytes,
+                .written_run = passes.back()->write.run_bytes,
+                .word_bytes = double(bytes_of(flow.compute)),
+                .stored_bytes = double(bytes_of(passes.front()->workload->pass().source.scalar)),
+                .arithmetic = flow.field ? double(flow.field->arithmetic) : 0,
+                .wave_tail = std::ceil(waves) / waves};
+  for (const PassChoice pass : passes) {
+    const TileWork work = pass->workload->work(pass->columns, options.threads);
+    raise(traits.data_registers, work.data_registers);
+    raise(traits.shared_per_sm, double(work.shared_bytes * options.blocks));
+    raise(traits.table_traffic, work.table_bytes / pass->read.bytes);
+    traits.code_size += work.code_size;
+    traits.stages += work.stages;
+    traits.guarded_stages += work.guarded_stages;
+    traits.rounds_per_stage += double(work.rounds);
+    traits.instructions_per_byte += work.code_size * options.threads / pass->read.bytes;
+    add_stages(flow, *pass, options.threads, traits);
+    add_traffic(flow, *pass, traits);
+  }
+  traits.rounds_per_stage /= traits.stages;
+  traits.busy_threads /= traits.stages;
+  traits.code_per_sm = traits.code_size * options.blocks;
+  return traits;
+}
+
+}  // namespace wingbeat::engine
