@@ -8,7 +8,7 @@ target_link_libraries(wingbeat_engine PUBLIC wingbeat_npy fmt::fmt Threads::Thre
 target_link_libraries(wingbeat_engine PRIVATE nlohmann_json::nlohmann_json)
 
 # Notes of the planner's choices are keyed by all that could change them.
-file(GLOB planner_sources CONFIGURE_DEPENDS common/device_spec.* math/* problem/* plan/*)
+file(GLOB planner_sources CONFIGURE_DEPENDS common/device_spec.* math/* problem/* plan/* runtime/tuning/notes.*)
 list(FILTER planner_sources EXCLUDE REGEX "/\\.[^/]*$|~$")
 add_custom_command(
   OUTPUT planner_fingerprint.cpp

@@ -27,6 +27,10 @@ std::string edited_sample(const std::string& from, const std::string& to) {
   return std::string(kSample).replace(kSample.find(from), from.size(), to);
 }
 
+std::string from_this_planner(std::string text) {
+  return text.insert(text.find("\"entries\""), fmt::format("\"planner\": \"{}\",\n  ", planner_fingerprint()));
+}
+
 std::string text_of(const fs::path& path) { return (std::ostringstream() << std::ifstream(path).rdbuf()).str(); }
 
 ProblemKey key_for(const std::string& text) { return key_of(planning_form(parse_problem(text))); }
@@ -115,7 +119,7 @@ TEST_SUITE("tuning") {
     cache::prune(directory, 0);
     cache::clear(directory);
     CHECK(export_tunings(open_store(), scratch.path() / "out.json") == 2);
-    CHECK(scratch.read("out.json") == kSample);
+    CHECK(scratch.read("out.json") == from_this_planner(kSample));
     CHECK(import(edited_sample("1790000000", "1790000001")) == 1);
 
     Tuning again = stored().at(0);
@@ -124,12 +128,27 @@ TEST_SUITE("tuning") {
     CHECK(stored().at(0) == again);
   }
 
+  TEST_CASE_FIXTURE(FileSandbox, "results outlive a release that classes moduli or batches otherwise") {
+    for (const std::string& old : {edited_sample("headroom=16", "headroom=4"), edited_sample(": 128", ": 32")}) {
+      install(old);
+      CHECK(preview("ntt 256 u64 modulus=1152921504606584833 negacyclic").origin == MappingOrigin::tuning);
+      CHECK(preview("fft 4096 f32 batch=100").origin == MappingOrigin::tuning);
+      CHECK(preview("fft 4096 f32 batch=32").origin != MappingOrigin::tuning);
+      fs::remove(file);
+      CHECK(import(old) == 2);
+      CHECK(text_of(file) == from_this_planner(kSample));
+    }
+    install(edited_sample("fft 4096 f32 batch", "unheard-of 4096 f32 batch"));
+    keep_tuning(open_store(), tuning_on("A"));
+    check_mentions(text_of(file), "unheard-of");
+  }
+
   TEST_CASE_FIXTURE(FileSandbox, "a bad import is refused whole") {
     const auto refused = [&](const std::string& text, const char* part) {
       check_fails(Fault::bad_request, part, [&] { import(text); });
     };
     refused(edited_sample("8*8*8*8", "8*8*8"), "the entry for 'fft 4096 f32 batch=100 scale=2' is wrong");
-    refused(edited_sample("fft 4096 f32 batch", "fft 4096 f64 batch"), "not an example of");
+    refused(from_this_planner(edited_sample("fft 4096 f32 batch", "fft 4096 f64 batch")), "not an example of");
     refused(edited_sample("2e-06", "-1"), "entry 2: \"seconds\"");
     refused("[]", "not a tuning file");
     refused(std::string(100000, '['), "nested");

@@ -12,7 +12,8 @@
 
 namespace wingbeat::engine {
 
-// Tuning files store it, so its spelling is fixed.
+// Tuning files store it, and work it out again when the planner has changed. They cannot for a problem with a base
+// file, so the spelling of those keys is fixed.
 struct ProblemKey {
   // The planning form without what only sets arguments or tables: the first batch axis, scales, matrices, and the
   // values of moduli and roots. A base file is named by its contents.

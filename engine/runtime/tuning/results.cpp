@@ -16,6 +16,7 @@
 #include "engine/common/error.hpp"
 #include "engine/common/log.hpp"
 #include "engine/plan/schedule.hpp"
+#include "engine/problem/validate.hpp"
 #include "npy/files.hpp"
 
 namespace wingbeat::engine {
@@ -61,9 +62,29 @@ Tuning read_entry(const Json& entry) {
   Tuning tuning;
   for_each_field(tuning, [&](const char* name, auto& value) { read_field(entry, name, value); });
   tuning.architecture = parse_architecture(entry.at("architecture").get<std::string>());
-  if (tuning.batch > tuning.key.batch_class) reject(R"("batch" is larger than "batch_class")");
+  if (tuning.batch > int64_t{1} << kLog2MaxElements) reject(R"("batch" is larger than any problem's)");
   parse_mapping(tuning.mapping);
   return tuning;
+}
+
+// Such a file may be absent or changed here, so the stored key is all that says what was in it.
+bool names_base_file(const Tuning& tuning) { return tuning.key.problem.find(':') != std::string::npos; }
+
+// A key holds the planner's view of moduli, layouts and batches, which another release need not share.
+void renew_key(Tuning& tuning) {
+  try {
+    if (!names_base_file(tuning)) tuning.key = key_of(planning_form(parse_problem(tuning.example)));
+  } catch (const Error& error) {
+    if (error.fault() != Fault::bad_request) throw;  // Otherwise it is kept for a release that knows the problem.
+  }
+}
+
+auto place_of(const Tuning& tuning) {
+  return std::tie(tuning.key.problem, tuning.key.batch_class, tuning.architecture, tuning.device);
+}
+
+bool goes_before(const Tuning& a, const Tuning& b) {
+  return place_of(a) != place_of(b) ? place_of(a) < place_of(b) : a.measured_at > b.measured_at;
 }
 
 struct Contents {
@@ -71,7 +92,7 @@ struct Contents {
   std::string fault;            // The first, if there is any.
 };
 
-Json entries_of(const std::string& text) {
+Json checked_file(const std::string& text) {
   Json file = Json::parse(text, [](int depth, Json::parse_event_t, const Json&) {
     if (depth > kDeepestNesting) reject("it is nested too deeply");
     return true;
@@ -81,7 +102,7 @@ Json entries_of(const std::string& text) {
   read_field(file, "version", version);
   if (version > kVersion) reject("it has version {}, and this Wingbeat reads up to {}: upgrade", version, kVersion);
   if (!file["entries"].is_array()) reject("it has no list of entries");
-  return std::move(file["entries"]);
+  return file;
 }
 
 Contents parse_contents(const std::string& text) {
@@ -99,26 +120,28 @@ Contents parse_contents(const std::string& text) {
   };
   attempt("", [&] {
     size_t number = 0;
-    for (const Json& entry : entries_of(text)) {
+    Json file = checked_file(text);
+    for (const Json& entry : file["entries"]) {
       attempt(fmt::format("entry {}: ", ++number), [&] { contents.tunings.push_back(read_entry(entry)); });
     }
+    if (file["planner"] != planner_fingerprint())
+      std::for_each(contents.tunings.begin(), contents.tunings.end(), renew_key);
+    // Results that were apart may now share a key, and the later one is to be found first.
+    std::stable_sort(contents.tunings.begin(), contents.tunings.end(), goes_before);
   });
   return contents;
 }
 
-auto place_of(const Tuning& tuning) {
-  return std::tie(tuning.key.problem, tuning.key.batch_class, tuning.architecture, tuning.device);
-}
-
 void write_tunings(const fs::path& path, std::vector<Tuning> tunings) {
-  std::sort(tunings.begin(), tunings.end(), [](const Tuning& a, const Tuning& b) { return place_of(a) < place_of(b); });
+  std::sort(tunings.begin(), tunings.end(), goes_before);
   Json entries = Json::array();
   for (const Tuning& tuning : tunings) {
     Json& entry = entries.emplace_back();
     for_each_field(tuning, [&](const char* name, const auto& value) { entry[name] = value; });
     entry["architecture"] = fmt::format("sm_{}", tuning.architecture);
   }
-  const Json file{{"format", kFormat}, {"version", kVersion}, {"entries", std::move(entries)}};
+  const Json file{
+      {"format", kFormat}, {"version", kVersion}, {"planner", planner_fingerprint()}, {"entries", std::move(entries)}};
   const std::string text = file.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
   npy::write_file(path, {std::as_bytes(std::span(text))});
 }
@@ -208,9 +231,9 @@ size_t merge_into_file(const cache::Store& store, std::vector<Tuning> incoming, 
   fail(Fault::unavailable, "cannot update {}: other processes keep replacing it, so try again", path.string());
 }
 
-// An example with a base file may not parse here. Its mapping is still validated when a plan uses it.
+// With a base file, the mapping is validated only when a plan uses it.
 void check_fits(const Tuning& tuning) {
-  if (tuning.key.problem.find(':') != std::string::npos) return;
+  if (names_base_file(tuning)) return;
   const Problem form = planning_form(parse_problem(tuning.example));
   if (key_of(form).problem != tuning.key.problem) reject("it is not an example of '{}'", tuning.key.problem);
   lower(form, parse_mapping(tuning.mapping), typical_card(tuning.architecture).spec);
@@ -250,7 +273,8 @@ void keep_tuning(const cache::Store& store, const Tuning& tuning) { merge_into_f
 size_t export_tunings(const cache::Store& store, const fs::path& file) {
   try {
     const Contents contents = store.settings().directory.empty() ? Contents{} : read_contents(store);
-    if (!contents.fault.empty()) fail(Fault::unavailable, "{}: {}", path_in(store).string(), contents.fault);
+    if (!contents.fault.empty())
+      fail(Fault::unavailable, "{}: {}; mend or remove that file", path_in(store).string(), contents.fault);
     write_tunings(file, contents.tunings);
     return contents.tunings.size();
   } catch (const std::runtime_error& error) {
