@@ -27,7 +27,7 @@ Attributes trial_row(const Trial& trial, const Tuning& result) {
 TuneReport tune_with_progress(const Problem& problem, const wingbeat_options& options) {
   if (options.architecture) reject("tuning measures on a device: leave the architecture out");
   TuneOptions how{.seconds = time_budget_of(options), .jobs = options.checked_jobs()};
-  if (options.mapping) how.incumbent = to_text(parse_mapping(*options.mapping));
+  if (options.mapping) how.incumbents = {to_text(parse_mapping(*options.mapping))};
   writable_cache_settings("keep tuning results in");
   const std::shared_ptr<Device> device = open_device(options.device.value_or("cuda"));
   const auto start = std::chrono::steady_clock::now();

@@ -11,6 +11,7 @@
 
 #include "engine/common/error.hpp"
 #include "engine/common/log.hpp"
+#include "engine/device/compile_queue.hpp"
 
 namespace wingbeat::engine {
 namespace {
@@ -51,11 +52,15 @@ std::shared_ptr<Rendezvous> rendezvous_at(const std::string& path) {
 
 cache::Entry compile_and_count(const Recipe& recipe) {
   cache::Entry fresh{recipe.compiler_version()};
-  log(LogLevel::info, "compiling {} with {}", recipe.key.name, fresh.producer);
-  const auto start = std::chrono::steady_clock::now();
-  fresh.bytes = recipe.compile();
-  ++counted.compiles;
-  counted.compile_seconds += std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  const auto compile = [&] {
+    log(LogLevel::info, "compiling {} with {}", recipe.key.name, fresh.producer);
+    const auto start = std::chrono::steady_clock::now();
+    fresh.bytes = recipe.compile();
+    ++counted.compiles;
+    counted.compile_seconds += std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  };
+  const CompileTicket ticket = current_ticket();
+  ticket.queue != nullptr ? ticket.queue->run(ticket.rank, compile) : compile();
   return fresh;
 }
 

@@ -7,6 +7,7 @@
 
 #include "codelets/arguments.hpp"
 #include "engine/common/error.hpp"
+#include "engine/device/compile_queue.hpp"
 #include "engine/plan/limits.hpp"
 #include "engine/runtime/tables.hpp"
 
@@ -49,7 +50,8 @@ Plan::Plan(std::shared_ptr<Device> device, Blueprint blueprint)
   std::vector<std::future<std::unique_ptr<Kernel>>> loading;
   for (size_t l = 0; l < blueprint_.geometry.launches.size(); ++l) {
     const auto policy = l == 0 ? std::launch::deferred : std::launch::async | std::launch::deferred;
-    loading.push_back(std::async(policy, [this, l, &launch = schedule.launches[l]] {
+    loading.push_back(std::async(policy, [this, l, &launch = schedule.launches[l], ticket = current_ticket()] {
+      const TicketScope scope(ticket);
       return device_->load(blueprint_.kernels[l], launch.options.threads, launch.shared_bytes);
     }));
   }

@@ -1,9 +1,15 @@
 #include "engine/runtime/tuning/tuner.hpp"
 
+#include <sched.h>
+
 #include <cmath>
+#include <future>
 #include <map>
 #include <mutex>
+#include <thread>
 
+#include "engine/device/compile_queue.hpp"
+#include "engine/device/cuda/nvrtc.hpp"
 #include "engine/device/kernel_cache.hpp"
 #include "engine/runtime/choice.hpp"
 #include "engine/runtime/tuning/neighbours.hpp"
@@ -25,6 +31,7 @@ class StagedDevice final : public Device {
   struct Part {
     double seconds = 1e-3;
     std::function<void(std::span<const Region>)> spoil{};  // Given the input, then the output.
+    bool compiles_for_ever = false;
   };
 
   void cast(const Problem& problem, const std::string& mapping, const Part& part) {
@@ -41,6 +48,12 @@ class StagedDevice final : public Device {
   std::unique_ptr<TimedStream> open_timed_stream() override { return std::make_unique<Clock>(*this); }
 
   std::unique_ptr<Kernel> load(const KernelSource& source, int threads, int shared_bytes) override {
+    const auto is_endless = [&] {
+      const std::lock_guard lock(mutex_);
+      return parts_[source.text].compiles_for_ever;
+    };
+    while (is_endless())
+      current_ticket().queue->run(SIZE_MAX, [] { std::this_thread::sleep_for(std::chrono::milliseconds(1)); });
     std::unique_ptr<Kernel> kernel = real_->load(source, threads, shared_bytes);
     const std::lock_guard lock(mutex_);
     loaded_[kernel.get()] = parts_[source.text];
@@ -98,7 +111,7 @@ struct Stage {
   ~Stage() { set_log_callback({}); }
 
   TuneReport run(size_t candidates = 4) const {
-    return tune(device, problem, {.seconds = kAmpleSeconds, .most_candidates = candidates, .incumbent = rival});
+    return tune(device, problem, {.seconds = kAmpleSeconds, .most_candidates = candidates, .incumbents = {rival}});
   }
 
   std::shared_ptr<StagedDevice> device = std::make_shared<StagedDevice>();
@@ -154,6 +167,66 @@ TEST_SUITE("tuning") {
     check_fails(Fault::bad_request, "more than 0", [&] { tune(device, problem, {.seconds = NAN}); });
     check_fails(Fault::bad_request, "batch of 0", [&] { tune(device, parse_problem("fft 8 f32 batch=0"), {}); });
     check_fails(Fault::bad_request, "choose one", [&] { choose_plan(device, problem, {rival, 1}); });
+  }
+
+  TEST_CASE_FIXTURE(Stage, "a compile that outlasts the budget is called off, and is no trial") {
+    for (const std::string& mapping : candidate_mappings(problem, device->spec())) {
+      device->cast(problem, mapping, {.compiles_for_ever = true});
+    }
+    device->cast(problem, usual, {});
+    const TuneReport report = tune(device, problem, {.seconds = 0.3, .jobs = 3, .most_candidates = 3});
+    CHECK(report.trials.size() == 1);
+    CHECK(report.result.value().mapping == usual);
+  }
+
+  TEST_CASE_FIXTURE(Stage, "a short tuning with another mapping keeps what a long one found") {
+    const CacheSandbox sandbox;
+    const std::string slow = "[8*2*2*2] threads=32";
+    device->cast(problem, rival, {0.5e-3});
+    device->cast(problem, slow, {2e-3});
+    tune_and_keep(device, problem, {.seconds = kAmpleSeconds, .most_candidates = 2, .incumbents = {rival}});
+    CHECK(tune_and_keep(device, problem, {.seconds = 1e-9, .incumbents = {slow}}).trials.at(1).is_finalist);
+    const Tuning kept = stored_tunings(open_store())->at(0);
+    CHECK(kept.mapping == rival);
+    CHECK(kept.budget_seconds == kAmpleSeconds);
+  }
+
+  TEST_CASE("compiles take their turns by rank") {
+    CompileQueue queue(1);
+    std::vector<size_t> order;
+    std::vector<std::future<void>> threads;
+    queue.run(0, [&] {
+      for (const size_t rank : {3, 1, 2}) {
+        threads.push_back(
+            std::async(std::launch::async, [&, rank] { queue.run(rank, [&] { order.push_back(rank); }); }));
+      }
+      while (queue.waiting() < threads.size()) std::this_thread::yield();
+    });
+    threads.clear();
+    CHECK(order == std::vector<size_t>{1, 2, 3});
+  }
+
+  TEST_CASE_FIXTURE(CacheSandbox, "NVRTC stops when it is called off, and nothing is kept") {
+    const KernelSource source = make_blueprint(parse_problem("fft 8 f32"), typical_card(90).spec).kernels[0];
+    CompileQueue queue(1);
+    Recipe recipe = cubin_recipe(source, 90);
+    recipe.compile = [&, compile = recipe.compile] {
+      queue.cancel();
+      return compile();
+    };
+    if (nvrtc_version().starts_with("NVRTC 12")) return;  // Not all of those can stop.
+    const TicketScope scope({&queue});
+    CHECK_THROWS_AS(load_through_cache(recipe, [](const std::string&) {}), CompileCancelled);
+    CHECK(files().empty());
+  }
+
+  TEST_CASE("no more compiles run at once than there are cores to use") {
+    const auto jobs_on_one_core = [] {
+      cpu_set_t one{};
+      CPU_SET(sched_getcpu(), &one);
+      return sched_setaffinity(0, sizeof(one), &one) == 0 ? default_jobs() : 0;
+    };
+    CHECK(std::async(std::launch::async, jobs_on_one_core).get() == 1);
   }
 
   TEST_CASE("neighbours vary each launch, and say which need no compile") {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <mutex>
 #include <type_traits>
 #include <utility>
 
@@ -92,7 +93,8 @@ class CudaKernel final : public Kernel {
 
 class CudaTimedStream final : public TimedStream {
  public:
-  explicit CudaTimedStream(const Context& context) : context_(context), driver_(*context.driver), calls_(driver_) {
+  CudaTimedStream(const Context& context, std::shared_ptr<std::mutex> quiet)
+      : context_(context), driver_(*context.driver), calls_(driver_), quiet_(std::move(quiet)) {
     const SetupScope scope(context_);
     CUstream stream = nullptr;
     driver_.check(driver_.cuStreamCreate(&stream, CU_STREAM_NON_BLOCKING), "make a stream for timing");
@@ -102,6 +104,7 @@ class CudaTimedStream final : public TimedStream {
   void* handle() const override { return stream_.get(); }
 
   Work record(const Work& work) override {
+    const std::lock_guard lock(*quiet_);
     const SetupScope scope(context_);
     const auto graph = capture(work);
     CUgraphExec executable = nullptr;
@@ -114,6 +117,7 @@ class CudaTimedStream final : public TimedStream {
 
   // All is enqueued before any is waited for, so the host's pace shows only in the first piece.
   std::vector<double> time(std::span<const Work> pieces) override {
+    const std::lock_guard lock(*quiet_);
     const SetupScope scope(context_);
     while (events_.size() <= pieces.size()) {
       CUevent event = nullptr;
@@ -142,7 +146,7 @@ class CudaTimedStream final : public TimedStream {
             }};
   }
 
-  // Relaxed, because other threads load kernels meanwhile.
+  // Relaxed, so that it forbids the application's other threads nothing.
   std::shared_ptr<CUgraph_st> capture(const Work& work) const {
     driver_.check(calls_.cuStreamBeginCapture(stream_.get(), CU_STREAM_CAPTURE_MODE_RELAXED), "begin a capture");
     CUgraph graph = nullptr;
@@ -159,6 +163,7 @@ class CudaTimedStream final : public TimedStream {
   Context context_;
   const Driver& driver_;
   TimingCalls calls_;
+  std::shared_ptr<std::mutex> quiet_;
   std::shared_ptr<CUstream_st> stream_;
   std::vector<std::shared_ptr<CUevent_st>> events_;
 };
@@ -175,6 +180,7 @@ class CudaDevice final : public Device {
     check_block_fits(gpu_.spec, threads, shared_bytes);
     std::unique_ptr<Kernel> kernel;
     load_through_cache(cubin_recipe(source, gpu_.spec.architecture), [&](const std::string& cubin) {
+      const std::lock_guard lock(*quiet_);
       kernel = std::make_unique<CudaKernel>(context_, cubin, threads, shared_bytes);
     });
     return kernel;
@@ -193,6 +199,7 @@ class CudaDevice final : public Device {
   }
 
   DeviceMemory allocate(size_t bytes) override {
+    const std::lock_guard lock(*quiet_);
     const SetupScope scope(context_);
     CUdeviceptr address = 0;
     driver_.check(driver_.cuMemAlloc(&address, std::max<size_t>(bytes, 1)),
@@ -206,6 +213,7 @@ class CudaDevice final : public Device {
   // A plain cuMemcpyHtoD may return while its last part is still on the way, and a non-blocking stream could overtake.
   void upload(std::byte* to, std::span<const std::byte> from) override {
     if (from.empty()) return;
+    const std::lock_guard lock(*quiet_);
     copy_on_own_stream(CU_STREAM_NON_BLOCKING, "copy to the GPU", [&](CUstream stream) {
       return driver_.cuMemcpyHtoDAsync(address_of(to), from.data(), from.size(), stream);
     });
@@ -220,11 +228,13 @@ class CudaDevice final : public Device {
   }
 
   void synchronise(void* stream) override {
-    const ContextScope scope(context_);
+    const SetupScope scope(context_);
     driver_.check(driver_.cuStreamSynchronize(static_cast<CUstream>(stream)), "finish the work on a stream");
   }
 
-  std::unique_ptr<TimedStream> open_timed_stream() override { return std::make_unique<CudaTimedStream>(context_); }
+  std::unique_ptr<TimedStream> open_timed_stream() override {
+    return std::make_unique<CudaTimedStream>(context_, quiet_);
+  }
 
   size_t free_bytes() override {
     const SetupScope scope(context_);
@@ -249,6 +259,8 @@ class CudaDevice final : public Device {
   Context context_;
   const Driver& driver_;
   Gpu gpu_;
+  // Loading, allocating and uploading can stall the whole context, so they take turns with captures and timings.
+  std::shared_ptr<std::mutex> quiet_ = std::make_shared<std::mutex>();
 };
 
 }  // namespace

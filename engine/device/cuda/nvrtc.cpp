@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "engine/common/error.hpp"
+#include "engine/device/compile_queue.hpp"
 #include "engine/device/shared_library.hpp"
 
 namespace wingbeat::engine {
@@ -80,6 +81,9 @@ struct Nvrtc {
   WINGBEAT_IMPORT(nvrtcGetCUBINSize);
   WINGBEAT_IMPORT(nvrtcGetCUBIN);
 #undef WINGBEAT_IMPORT
+  // Older versions lack it, in their headers too.
+  using SetFlowCallback = nvrtcResult (*)(nvrtcProgram, int (*)(void*, void*), void*);
+  SetFlowCallback set_flow_callback = library.find<SetFlowCallback>("nvrtcSetFlowCallback");
 };
 
 // Never closed. After a failure, the next call looks again.
@@ -142,8 +146,14 @@ std::string compile(const KernelSource& source, int architecture, const std::vec
   if (nvrtc().version >= std::pair(12, 9)) words.push_back("--no-cache");
 
   const Program program = create_program(source);
+  CompileQueue* const queue = current_ticket().queue;
+  if (queue != nullptr && nvrtc().set_flow_callback != nullptr) {
+    const auto should_stop = [](void* own, void*) { return static_cast<CompileQueue*>(own)->is_cancelled() ? 1 : 0; };
+    check(nvrtc().set_flow_callback(program.get(), should_stop, queue));
+  }
   const nvrtcResult result = nvrtc().nvrtcCompileProgram(program.get(), static_cast<int>(words.size()), words.data());
   if (result == NVRTC_SUCCESS) return output_of(program, nvrtc().nvrtcGetCUBINSize, nvrtc().nvrtcGetCUBIN);
+  if (queue != nullptr && queue->is_cancelled()) throw CompileCancelled();
   if (result == NVRTC_ERROR_OUT_OF_MEMORY) check(result);
   const std::string messages = output_of(program, nvrtc().nvrtcGetProgramLogSize, nvrtc().nvrtcGetProgramLog);
   if (result == NVRTC_ERROR_BUILTIN_OPERATION_FAILURE) {

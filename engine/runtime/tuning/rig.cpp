@@ -114,7 +114,7 @@ TimedStream::Work Rig::sample_of(const Plan& plan) {
   });
 }
 
-// Other threads may be loading kernels, which can only add time, so a low quantile is the steadiest.
+// A graph's first launch and other work on the GPU can only add time, so a low quantile is the steadiest.
 double Rig::time(const Plan& plan) {
   reserve(workspace_, plan.blueprint().workspace_bytes);
   const TimedStream::Work sample = sample_of(plan);

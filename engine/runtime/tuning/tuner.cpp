@@ -9,8 +9,10 @@
 
 #include "engine/common/error.hpp"
 #include "engine/common/log.hpp"
+#include "engine/device/compile_queue.hpp"
 #include "engine/device/kernel_cache.hpp"
 #include "engine/plan/search.hpp"
+#include "engine/runtime/manifest.hpp"
 #include "engine/runtime/tuning/neighbours.hpp"
 #include "engine/runtime/tuning/rig.hpp"
 
@@ -29,17 +31,14 @@ constexpr double kClearRatio = 0.99;  // Of a winner's time to the default's, in
 
 double seconds_since(Clock::time_point start) { return std::chrono::duration<double>(Clock::now() - start).count(); }
 
-struct Loaded {
-  std::unique_ptr<Plan> plan;
-  double seconds = 0;
-};
-
 struct Entrant {
   Neighbour candidate;
   Trial trial;
-  std::future<Loaded> loading;  // Valid until it is judged.
-  std::unique_ptr<Plan> plan;   // Kept only while it could reach the final.
+  std::future<std::unique_ptr<Plan>> loading;  // Valid until it is judged.
+  std::unique_ptr<Plan> plan;                  // Kept only while it could reach the final.
   std::optional<size_t> camp;
+  bool is_seeded = false;  // The default or an incumbent.
+  bool is_cancelled = false;
 
   bool is_ready() const { return loading.wait_for(std::chrono::seconds(0)) == std::future_status::ready; }
 };
@@ -54,12 +53,17 @@ class Contest {
         jury_(form_),
         final_seconds_(std::min(kFinalSeconds, options.seconds / 10)) {}
 
+  Contest(const Contest&) = delete;
+  Contest& operator=(const Contest&) = delete;
+  ~Contest() { queue_.cancel(); }  // After a failure, the other compiles are of no use.
+
   TuneReport run() {
     line_up();
     start_more();
     Rig rig(device_);
     rig.set_problem(form_);
     for (; any_loading(); start_more()) {
+      if (seconds_left() <= 0 && !any_loading(true)) queue_.cancel();
       const auto ready = std::find_if(entrants_.begin(), entrants_.end(),
                                       [](const Entrant& e) { return e.loading.valid() && e.is_ready(); });
       if (ready != entrants_.end()) {
@@ -71,39 +75,45 @@ class Contest {
     convict_dissenters();
     const Entrant* const winner = run_final(rig);
     TuneReport report;
-    for (const Entrant& entrant : entrants_) report.trials.push_back(entrant.trial);
+    for (const Entrant& entrant : entrants_) {
+      if (!entrant.is_cancelled) report.trials.push_back(entrant.trial);
+    }
     if (winner != nullptr) report.result = result_for(winner->trial);
     report.elapsed_seconds = seconds_since(start_);
     return report;
   }
 
  private:
-  // The default, the incumbent, and then a different formula, so that even a short contest has a second opinion.
+  // The default, the incumbents, and then a different formula, so that even a short contest has a second opinion.
   void line_up() {
     ranked_ = ranked_mappings(planning_form(problem_), machine_for(device_->spec()));
     const auto other = std::find_if(ranked_.begin(), ranked_.end(),
                                     [&](const Mapping& mapping) { return mapping.formula != ranked_[0].formula; });
     if (other != ranked_.end()) std::rotate(ranked_.begin() + 1, other, other + 1);
     if (!start_ranked() || next_rank_ != 0) fail(Fault::internal, "the default mapping is not valid");
-    if (options_.incumbent.empty()) return;
-    if (const Mapping incumbent = parse_mapping(options_.incumbent); novelty_.admits(incumbent)) start({incumbent});
+    for (const std::string& text : options_.incumbents) {
+      if (const Mapping incumbent = parse_mapping(text); novelty_.admits(incumbent)) start({incumbent});
+    }
+    for (Entrant& entrant : entrants_) entrant.is_seeded = true;
   }
 
-  bool any_loading() const {
-    return std::any_of(entrants_.begin(), entrants_.end(), [](const Entrant& e) { return e.loading.valid(); });
+  bool any_loading(bool seeded_only = false) const {
+    return std::any_of(entrants_.begin(), entrants_.end(),
+                       [&](const Entrant& e) { return e.loading.valid() && (e.is_seeded || !seeded_only); });
   }
+
+  // Until the final.
+  double seconds_left() const { return options_.seconds - seconds_since(start_) - final_seconds_; }
 
   void start(const Neighbour& candidate) {
     Entrant& entrant = entrants_.emplace_back(Entrant{candidate, {to_text(candidate.mapping)}});
-    entrant.loading = std::async(std::launch::async, [this, mapping = candidate.mapping] {
-      const Clock::time_point begun = Clock::now();
-      auto plan = std::make_unique<Plan>(load_candidate(device_, form_, mapping));
-      return Loaded{std::move(plan), seconds_since(begun)};
+    entrant.loading = std::async(std::launch::async, [this, mapping = candidate.mapping, rank = entrants_.size()] {
+      const TicketScope scope({&queue_, rank});
+      return std::make_unique<Plan>(load_candidate(device_, form_, mapping));
     });
   }
 
   void start_more() {
-    const size_t jobs = options_.jobs != 0 ? options_.jobs : default_jobs();
     size_t busy = 0;
     size_t unjudged = 0;
     for (const Entrant& entrant : entrants_) {
@@ -111,10 +121,11 @@ class Contest {
       ++unjudged;
       busy += entrant.is_ready() ? 0 : 1;
     }
-    for (; busy < jobs && unjudged < 2 * jobs && entrants_.size() < options_.most_candidates; ++busy, ++unjudged) {
-      const double left = options_.seconds - seconds_since(start_) - final_seconds_ - double(unjudged) * judge_seconds_;
+    for (; busy < jobs_ && unjudged < 2 * jobs_ && entrants_.size() < options_.most_candidates; ++busy, ++unjudged) {
+      const double left = seconds_left() - double(unjudged) * judge_seconds_;
       if (left <= 0) return;
-      const bool may_compile = compile_seconds_.empty() || quantile(compile_seconds_, 0.9) < left;
+      const std::vector<double> compiles = queue_.seconds();
+      const bool may_compile = compiles.empty() || quantile(compiles, 0.5) < left;
       const bool prefers_neighbour = entrants_.size() >= kRankedFirst && entrants_.size() % 3 != 0;
       if (prefers_neighbour && start_neighbour(may_compile)) continue;
       if (!(may_compile && start_ranked()) && !start_neighbour(may_compile)) return;
@@ -163,20 +174,22 @@ class Contest {
     Trial& trial = entrant.trial;
     bool is_checking = false;
     try {
-      Loaded loaded = entrant.loading.get();
-      if (entrant.candidate.needs_compiling) compile_seconds_.push_back(loaded.seconds);
-      trial.predicted_seconds = loaded.plan->blueprint().predicted_seconds;
-      trial.resources = loaded.plan->resources();
+      std::unique_ptr<Plan> plan = entrant.loading.get();
+      trial.predicted_seconds = plan->blueprint().predicted_seconds;
+      trial.resources = plan->resources();
       is_checking = true;
-      Digest output = rig.check(*loaded.plan);
+      Digest output = rig.check(*plan);
       is_checking = false;
-      trial.seconds = rig.time(*loaded.plan);
+      trial.seconds = rig.time(*plan);
       entrant.camp = jury_.hear(entrant.candidate.mapping, std::move(output));
-      entrant.plan = std::move(loaded.plan);
+      entrant.plan = std::move(plan);
       const std::vector<Entrant*> members = members_of(entrant.camp);
       for (size_t place = kFinalists; place < members.size(); ++place) {
-        if (members[place] != &entrants_.front()) members[place]->plan.reset();
+        if (!members[place]->is_seeded) members[place]->plan.reset();
       }
+    } catch (const CompileCancelled&) {
+      entrant.is_cancelled = true;
+      return;
     } catch (const Error& error) {
       const bool is_wrong = is_checking && error.fault() == Fault::device;
       if (!is_wrong && &entrant == &entrants_.front()) throw;
@@ -206,13 +219,15 @@ class Contest {
 
   // Nothing is compiling by now, so these timings are undisturbed.
   const Entrant* run_final(Rig& rig) {
-    Entrant* const usual = &entrants_.front();
-    const bool default_is_right = usual->trial.status == Status::right;
+    const bool default_is_right = entrants_.front().trial.status == Status::right;
     std::vector<Entrant*> finalists = contenders(kFinalists);
     // One mapping's word is not enough to replace the default.
     if (finalists.empty() || (!default_is_right && jury_.members(*finalists[0]->camp) < 2)) return nullptr;
-    std::erase(finalists, usual);
-    if (default_is_right) finalists.insert(finalists.begin(), usual);
+    std::erase_if(finalists, [](const Entrant* e) { return e->is_seeded; });
+    auto place = finalists.begin();
+    for (Entrant& entrant : entrants_) {
+      if (entrant.is_seeded && entrant.trial.status == Status::right) place = finalists.insert(place, &entrant) + 1;
+    }
 
     std::vector<const Plan*> plans(finalists.size());
     std::transform(finalists.begin(), finalists.end(), plans.begin(), [](const Entrant* e) { return e->plan.get(); });
@@ -236,7 +251,7 @@ class Contest {
     return {.key = key_of(planning_form(problem_)),
             .device = device_->name(),
             .architecture = device_->spec().architecture,
-            .example = to_text(problem_),
+            .example = manifest_text(problem_, ""),
             .mapping = winner.mapping,
             .batch = form_.batch[0].length,
             .seconds = winner.seconds,
@@ -256,7 +271,8 @@ class Contest {
   Novelty novelty_{form_, device_->spec()};
   double final_seconds_;
   double judge_seconds_ = 0;
-  std::vector<double> compile_seconds_;
+  const size_t jobs_ = options_.jobs != 0 ? options_.jobs : default_jobs();
+  CompileQueue queue_{jobs_};  // A candidate may have several kernels, and the better ranked must not wait for them.
   std::vector<Mapping> ranked_;
   size_t next_rank_ = 0;
   std::deque<Entrant> entrants_;  // Last, because destroying it waits for threads that read the rest.
@@ -275,7 +291,7 @@ void check_budget(double seconds) {
 
 // Where there are cores to spare, one is left for the thread that times.
 size_t default_jobs() {
-  const size_t cores = std::max(1U, std::thread::hardware_concurrency());
+  const size_t cores = usable_cores();
   return cores > 4 ? cores - 1 : cores;
 }
 
@@ -291,13 +307,16 @@ TuneReport tune(const std::shared_ptr<Device>& device, const Problem& problem, c
 TuneReport tune_and_keep(const std::shared_ptr<Device>& device, const Problem& problem, TuneOptions options) {
   const cache::Store store = open_store();
   const ProblemKey key = key_of(planning_form(problem));
-  const auto stored = stored_tunings(store);
-  for (const Tuning& tuning : *stored) {
-    if (options.incumbent.empty() && tuning.key == key && tuning.device == device->name()) {
-      options.incumbent = tuning.mapping;
-    }
-  }
+  std::vector<Tuning> earlier = *stored_tunings(store);
+  std::erase_if(earlier, [&](const Tuning& tuning) { return tuning.key != key || tuning.device != device->name(); });
+  for (const Tuning& tuning : earlier) options.incumbents.push_back(tuning.mapping);
   TuneReport report = tune(device, problem, options);
+  // A search whose winner was in the final need not be repeated.
+  for (const Tuning& tuning : earlier) {
+    const auto raced = [&](const Trial& trial) { return trial.is_finalist && trial.mapping == tuning.mapping; };
+    if (std::none_of(report.trials.begin(), report.trials.end(), raced)) continue;
+    report.result->budget_seconds = std::max(report.result->budget_seconds, tuning.budget_seconds);
+  }
   try {
     if (report.result) keep_tuning(store, *report.result);
   } catch (const Error& error) {

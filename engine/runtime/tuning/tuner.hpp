@@ -34,11 +34,11 @@ struct Trial {
 std::string_view name_of(Trial::Status status);
 
 struct TuneOptions {
-  // No compile starts that is expected to end later than this. The default is measured whatever the budget.
+  // Compiles that outlast it are called off. The default and the incumbents are measured whatever the budget.
   double seconds = 10;
   size_t jobs = 0;  // Compiles at once. Zero suits the machine.
   size_t most_candidates = std::numeric_limits<size_t>::max();
-  std::string incumbent;  // A mapping to measure whatever its rank.
+  std::vector<std::string> incumbents;  // Mappings that go to the final whatever their rank and first timing.
   // Called on the caller's thread after each trial. A later trial may still show this one to be wrong.
   std::function<void(const Trial&)> on_trial;
 };
