@@ -65,7 +65,7 @@ Misfit misfit(const Timings& timings, const engine::Machine& machine) {
     double square = 0;
     std::pair<double, double> favourite{HUGE_VAL, 0};
     for (const Timing& row : rows) {
-      const double predicted = row.prediction.seconds(machine);
+      const double predicted = row.prediction.modelled_seconds(machine);
       const double error = std::log(predicted / row.seconds);
       // A slow mapping need only be known to be slow, and spills are hard to foresee.
       const double weight =

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "engine/math/integers.hpp"
+#include "engine/plan/calibration.hpp"
 #include "engine/plan/geometry.hpp"
 #include "engine/plan/limits.hpp"
 
@@ -236,6 +237,7 @@ Machine machine_for(const DeviceSpec& spec) {
   const DeviceSpec typical = std::exchange(machine.card.spec, spec);
   machine.card.spec.sm_count = typical.sm_count;
   machine.card.spec.l2_bytes = typical.l2_bytes;
+  machine.is_calibrated = has_calibration(spec.architecture);
   return machine;
 }
 

@@ -29,7 +29,7 @@ using PassChoice = const TiledPass*;
 struct Machine {
   TypicalCard card;  // With the limits of the spec in hand.
   CostWeights weights;
-  bool is_calibrated = false;  // The weights were fitted to this architecture.
+  bool is_calibrated = false;
 };
 
 Machine machine_for(const DeviceSpec& spec);

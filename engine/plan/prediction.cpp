@@ -1,5 +1,7 @@
 #include "engine/plan/prediction.hpp"
 
+#include "engine/plan/calibration.hpp"
+
 namespace wingbeat::engine {
 
 Prediction::Prediction(const Problem& problem, const Mapping& mapping)
@@ -25,11 +27,17 @@ void Prediction::for_each_launch(const Machine& machine, Visit visit) const {
   }
 }
 
+double Prediction::modelled_seconds(const Machine& machine) const {
+  double total = 0;
+  for_each_launch(machine, [&](auto, const LaunchOptions&, const LaunchEstimate& estimate) { total += estimate.seconds; });
+  return total;
+}
+
 double Prediction::seconds(const Machine& machine) const {
   double total = 0;
-  for_each_launch(machine, [&](auto passes, const LaunchOptions& options, const LaunchEstimate& estimate) {
-    total += estimate.seconds;
-  });
+  for (const Traits& launch : traits(machine)) {
+    total += launch.microseconds * 1e-6 * correction(machine.card.spec.architecture, launch);
+  }
   return total;
 }
 

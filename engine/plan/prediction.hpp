@@ -16,7 +16,9 @@ class Prediction {
   Prediction(const Prediction&) = delete;
   Prediction& operator=(const Prediction&) = delete;
 
+  // With the architecture's calibration, if it has one.
   double seconds(const Machine& machine) const;
+  double modelled_seconds(const Machine& machine) const;
   // One for each launch, before any calibration.
   std::vector<Traits> traits(const Machine& machine) const;
 

@@ -14,6 +14,7 @@
 #include "engine/plan/launch_search.hpp"
 #include "engine/plan/limits.hpp"
 #include "engine/plan/ntt.hpp"
+#include "engine/plan/prediction.hpp"
 
 namespace wingbeat::engine {
 namespace {
@@ -184,7 +185,7 @@ class Search {
       reject("no mapping of this problem fits sm_{}", machine.card.spec.architecture);
   }
 
-  const Mapping& best() const { return best_.mapping; }
+  const Scored& best() const { return best_; }
   std::vector<Scored>& seen() { return seen_; }
 
  private:
@@ -314,6 +315,30 @@ class Search {
   std::vector<Scored> seen_;
 };
 
+// The quick search's favourite, and then the wide one's by modelled time, up to `most` in all.
+std::vector<Scored> favourites(const Problem& problem, const Machine& machine, size_t most) {
+  const auto is_quicker = [](const Scored& a, const Scored& b) { return a.seconds < b.seconds; };
+  std::vector<Scored> seen = std::move(Search(problem, machine, true).seen());
+  std::stable_sort(seen.begin(), seen.end(), is_quicker);
+  std::vector<Scored> ranked{Search(problem, machine, false).best()};
+  std::set<std::string> texts{to_text(ranked[0].mapping)};
+  for (Scored& scored : seen) {
+    if (scored.seconds >= kMisfitSeconds || ranked.size() == most) break;
+    if (texts.insert(to_text(scored.mapping)).second) ranked.push_back(std::move(scored));
+  }
+  if (!machine.is_calibrated) return ranked;
+
+  // The calibration has seen only mappings that the model likes, so it is trusted with no others.
+  const std::span<Scored> shortlist = std::span(ranked).first(std::min(ranked.size(), kShortlist));
+  const Problem typical = with_batch_class(problem);
+  for (Scored& scored : shortlist) {
+    const Prediction prediction(typical, scored.mapping);
+    scored.seconds *= prediction.seconds(machine) / prediction.modelled_seconds(machine);
+  }
+  std::stable_sort(shortlist.begin(), shortlist.end(), is_quicker);
+  return ranked;
+}
+
 }  // namespace
 
 Problem with_batch_class(Problem problem) {
@@ -326,16 +351,13 @@ Problem with_batch_class(Problem problem) {
   return problem;
 }
 
-Mapping best_mapping(const Problem& problem, const Machine& machine) { return Search(problem, machine, false).best(); }
+Mapping best_mapping(const Problem& problem, const Machine& machine) {
+  return (machine.is_calibrated ? favourites(problem, machine, kShortlist)[0] : Search(problem, machine, false).best()).mapping;
+}
 
 std::vector<Mapping> ranked_mappings(const Problem& problem, const Machine& machine) {
-  std::vector<Scored> seen = std::move(Search(problem, machine, true).seen());
-  std::stable_sort(seen.begin(), seen.end(), [](const Scored& a, const Scored& b) { return a.seconds < b.seconds; });
-  std::vector<Mapping> ranked{best_mapping(problem, machine)};
-  for (Scored& scored : seen) {
-    const bool is_new = std::find(ranked.begin(), ranked.end(), scored.mapping) == ranked.end();
-    if (scored.seconds < kMisfitSeconds && is_new) ranked.push_back(std::move(scored.mapping));
-  }
+  std::vector<Mapping> ranked;
+  for (Scored& scored : favourites(problem, machine, SIZE_MAX)) ranked.push_back(std::move(scored.mapping));
   return ranked;
 }
 
