@@ -19,6 +19,12 @@ std::vector<int64_t> prime_factors(int64_t n) {
 
 int64_t largest_prime_factor(int64_t n) { return n <= 1 ? 1 : prime_factors(n).back(); }
 
+int64_t rough_part(int64_t n, int64_t largest_prime) {
+  int64_t rough = 1;
+  for (const int64_t prime : prime_factors(n)) rough *= prime > largest_prime ? prime : 1;
+  return rough;
+}
+
 bool is_prime(int64_t n) { return n > 1 && largest_prime_factor(n) == n; }
 
 std::vector<int64_t> divisors(int64_t n) {

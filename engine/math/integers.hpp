@@ -16,6 +16,8 @@ int ceil_log2(int64_t n);
 // Ascending, with repeats. Empty for 1.
 std::vector<int64_t> prime_factors(int64_t n);
 int64_t largest_prime_factor(int64_t n);
+// The product of the prime factors over `largest_prime`.
+int64_t rough_part(int64_t n, int64_t largest_prime);
 bool is_prime(int64_t n);
 
 // Ascending.

@@ -80,7 +80,7 @@ class Factorer {
     if (prime <= kLargestCheapPrime && !shapes.empty()) return shapes;
     if (prime <= kLargestCheapPrime && in_one_pass) return {};
 
-    const int64_t rough = std::max(rough_part(n), prime);
+    const int64_t rough = std::max(rough_part(n, limits_.unit_prime), prime);
     if (rough == prime && prime > 3 && largest_prime_factor(prime - 1) <= kUsualCap) {
       add_after(Node{Kind::rader, prime, {{Kind::radix, prime - 1}}}, {prime, prime}, n / prime, in_one_pass, shapes);
     }
@@ -106,7 +106,7 @@ class Factorer {
     if (!shapes.empty() && n <= limits_.tile_elements) return shapes;
 
     // The real transform is the first pass's alone, and the others work on its half spectrum.
-    const int64_t rough = rough_part(n);
+    const int64_t rough = rough_part(n, limits_.unit_prime);
     std::vector<Lengths> cuts = splits(n / 2 / rough, {2 * rough, rough == 1 ? 1 : 2 * rough}, 2, kMaxRuns);
     const auto is_back_heavy = [&](const Lengths& runs) { return runs.size() == 2 && runs[0] * rough < runs[1]; };
     std::stable_partition(cuts.begin(), cuts.end(), std::not_fn(is_back_heavy));
@@ -145,12 +145,6 @@ class Factorer {
   }
 
  private:
-  int64_t rough_part(int64_t n) const {
-    int64_t rough = 1;
-    for (const int64_t prime : prime_factors(n)) rough *= prime > limits_.unit_prime ? prime : 1;
-    return rough;
-  }
-
   void add_after(const std::optional<Node>& first, const Head& head, int64_t rest, bool in_one_pass,
                  std::vector<Formula>& shapes) const {
     for (const Lengths& runs : splits(rest, head, 1, in_one_pass ? 1 : kMaxRuns)) {

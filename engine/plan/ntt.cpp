@@ -1,6 +1,7 @@
 #include "engine/plan/ntt.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "engine/common/error.hpp"
 #include "engine/math/integers.hpp"
@@ -39,14 +40,15 @@ std::vector<Formula> ntt_shapes(const Problem& problem, size_t axis, const Facto
   std::vector<Formula> shapes;
   // Only a digit that stays in place lets a contiguous run be as long as a tile.
   if (problem.ntt.input_order != problem.ntt.output_order) shapes = butterfly_shapes(problem, axis, limits, false);
-  // A unit's work grows as the square of its prime, so a convolution takes over early if the field has room for one.
-  for (const int64_t largest_unit : {int64_t{problem.type == Scalar::u256 ? 7 : 19}, largest_ntt_radix(problem.type)}) {
-    int64_t rough = 1;
-    for (const int64_t prime : prime_factors(length)) rough *= prime > largest_unit ? prime : 1;
+  // A unit's work grows as the square of its prime, so a convolution may be quicker before it is needed. Its tables
+  // are as long as it is, which a short one can afford.
+  constexpr int64_t kLongestOptional = 1 << 13;
+  const int64_t needed = rough_part(length, largest_ntt_radix(problem.type));
+  const int64_t optional = rough_part(length, problem.type == Scalar::u256 ? 7 : 19);
+  for (const int64_t rough : std::set{needed, optional <= kLongestOptional ? optional : needed}) {
     const int64_t padded = rough > 1 ? bluestein_length(problem, rough) : 0;
-    if (rough > 1 && padded == 0) continue;
+    if (rough > needed && (padded == 0 || padded > 4 * kLongestOptional)) continue;
     for (Formula& shape : field_shapes(length, rough, padded, limits)) shapes.push_back(std::move(shape));
-    break;
   }
   return shapes;
 }

@@ -29,7 +29,8 @@ void Prediction::for_each_launch(const Machine& machine, Visit visit) const {
 
 double Prediction::modelled_seconds(const Machine& machine) const {
   double total = 0;
-  for_each_launch(machine, [&](auto, const LaunchOptions&, const LaunchEstimate& estimate) { total += estimate.seconds; });
+  for_each_launch(machine,
+                  [&](auto, const LaunchOptions&, const LaunchEstimate& estimate) { total += estimate.seconds; });
   return total;
 }
 

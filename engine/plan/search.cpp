@@ -352,7 +352,8 @@ Problem with_batch_class(Problem problem) {
 }
 
 Mapping best_mapping(const Problem& problem, const Machine& machine) {
-  return (machine.is_calibrated ? favourites(problem, machine, kShortlist)[0] : Search(problem, machine, false).best()).mapping;
+  return (machine.is_calibrated ? favourites(problem, machine, kShortlist)[0] : Search(problem, machine, false).best())
+      .mapping;
 }
 
 std::vector<Mapping> ranked_mappings(const Problem& problem, const Machine& machine) {

@@ -91,8 +91,7 @@ void check_order(const Problem& problem, const PrimeField& field, size_t axis) {
 
 void check_large_factors(const Problem& problem, int64_t length) {
   const int64_t largest = largest_ntt_radix(problem.type);
-  int64_t rough = 1;
-  for (const int64_t prime : prime_factors(length)) rough *= prime > largest ? prime : 1;
+  const int64_t rough = rough_part(length, largest);
   if (rough == 1 || bluestein_length(problem, rough) > 0) return;
   reject(
       "a length of {} has the factor {}, made of primes over {}, so it needs Bluestein's algorithm and a second order "

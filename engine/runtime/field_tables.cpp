@@ -1,7 +1,10 @@
 #include "engine/runtime/field_tables.hpp"
 
+#include <algorithm>
 #include <bit>
 #include <cstring>
+#include <future>
+#include <thread>
 
 #include "engine/math/prime_field.hpp"
 #include "engine/math/roots.hpp"
@@ -23,14 +26,19 @@ class Encoder {
         p_(prime.modulus().limbs[0]),
         word_bytes_(bytes_of(field.word)),
         word_bits_(8 * word_bytes_),
-        shift_(word_bits_ - prime.modulus().bits()),
-        word_range_(prime.power(2, word_bits_)) {}
+        shift_(word_bits_ - prime.modulus().bits()) {}
 
   void write_constants(std::byte* to) const {
     const std::vector<Natural> words = multiplier_constants();
     std::byte* doublings = to + round_up(std::ssize(words) * word_bytes_, kWidestAccessBytes);
     for (const Natural& word : words) to = write_word(word, to);
     for (int multiple = 2; multiple < field_.headroom; multiple *= 2) doublings = write_word(multiple * p_, doublings);
+  }
+
+  // What each residue must have been multiplied by: the word's range, for a reduction that divides by it.
+  Natural prescale() const {
+    const bool divides = field_.arithmetic == Arithmetic::montgomery || field_.arithmetic == Arithmetic::goldilocks;
+    return divides ? prime_.power(2, word_bits_) : 1;
   }
 
   std::byte* write_factor(const Natural& residue, std::byte* to) const {
@@ -43,7 +51,7 @@ class Encoder {
       case Arithmetic::fp64:
         return write_word(std::bit_cast<uint64_t>(2 * w > p_ ? -double(p_ - w) : double(w)), to);
       default:
-        return write_word(prime_.multiply(residue, word_range_), to);
+        return write_word(residue, to);
     }
   }
 
@@ -81,13 +89,12 @@ class Encoder {
   int word_bytes_;
   int word_bits_;
   uint64_t shift_;
-  Natural word_range_;
 };
 
 class ResidueTables {
  public:
-  ResidueTables(const Problem& problem, size_t modulus, const PrimeField& prime)
-      : problem_(problem), prime_(prime), scale_(ntt_scale(problem, modulus)) {
+  ResidueTables(const Problem& problem, size_t modulus, const PrimeField& prime, const Natural& prescale)
+      : problem_(problem), prime_(prime), prescale_(prescale), scale_(ntt_scale(problem, modulus)) {
     for (size_t axis = 0; axis < problem.axes.size(); ++axis) {
       AxisRoots& roots = axes_.emplace_back(axis_roots(problem, modulus, axis));
       // Only the forward flow's first steps are twisted, so the direction of the whole transform is the twist's.
@@ -131,7 +138,7 @@ class ResidueTables {
     }
     Residues values;
     values.reserve(table.entries());
-    Residues row(table.count, table.is_scaled ? scale_ : 1);
+    Residues row(table.count, table.is_scaled ? prime_.multiply(scale_, prescale_) : prescale_);
     for (const int power : table.powers) {
       for (int64_t j = 0; power > 0 && j < table.count; ++j) row[j] = prime_.multiply(row[j], columns[j]);
       values.insert(values.end(), row.begin(), row.end());
@@ -141,7 +148,7 @@ class ResidueTables {
 
   Residues unit_roots(const Table& table) const {
     const int64_t order = table.length;
-    Residues values = powers(root(table, order, table.sign), order);
+    Residues values = powers(root(table, order, table.sign), order, prescale_);
     if (table.count == order) return values;
     const Natural half = prime_.inverse(2);
     values.resize(3 * order);
@@ -164,14 +171,14 @@ class ResidueTables {
 
   Residues twisted_chirp(const Table& table) const {
     Residues values = chirp(table, table.sign);
-    const Residues twists = powers(twist(table), table.length);
+    const Residues twists = powers(twist(table), table.length, prescale_);
     for (int64_t j = 0; j < table.length; ++j) values[j] = prime_.multiply(values[j], twists[j]);
     values.resize(table.count);
     return values;
   }
 
   Residues bluestein_filter(const Table& table) const {
-    const Natural share = prime_.inverse(table.count);
+    const Natural share = prime_.multiply(prime_.inverse(table.count), prescale_);
     const Residues opposite = chirp(table, -table.sign);
     Residues kernel(table.count);
     for (int64_t j = 0; j < table.length; ++j) {
@@ -184,21 +191,38 @@ class ResidueTables {
 
   const Problem& problem_;
   const PrimeField& prime_;
+  Natural prescale_;
   Natural scale_;
   std::vector<AxisRoots> axes_;
 };
 
-}  // namespace
-
-void write_field_tables(const Schedule& schedule, size_t modulus, std::byte* to) {
+void write_copy(const Schedule& schedule, size_t modulus, std::byte* to) {
   const PrimeField prime(schedule.problem.ntt.moduli[modulus]);
   const Encoder encoder(*schedule.field, prime);
-  const ResidueTables residues(schedule.problem, modulus, prime);
+  const ResidueTables residues(schedule.problem, modulus, prime, encoder.prescale());
   encoder.write_constants(to);
   for (const PlacedTable& placed : schedule.tables) {
     std::byte* next = to + placed.byte;
     for (const Natural& residue : residues.values_of(placed.table)) next = encoder.write_factor(residue, next);
   }
+}
+
+}  // namespace
+
+void write_field_tables(const Schedule& schedule, std::byte* to) {
+  constexpr int64_t kWorthAThread = 1 << 20;
+  const size_t copies = schedule.table_copies();
+  const size_t workers = std::clamp<size_t>(
+      std::min<size_t>(schedule.table_bytes / kWorthAThread, std::thread::hardware_concurrency()), 1, copies);
+  std::vector<std::future<void>> shares;
+  for (size_t worker = 0; worker < workers; ++worker) {
+    const auto policy = worker == 0 ? std::launch::deferred : std::launch::async | std::launch::deferred;
+    shares.push_back(std::async(policy, [&, worker] {
+      for (size_t copy = worker; copy < copies; copy += workers)
+        write_copy(schedule, copy, to + copy * schedule.table_bytes / copies);
+    }));
+  }
+  for (std::future<void>& share : shares) share.get();
 }
 
 }  // namespace wingbeat::engine

@@ -7,7 +7,7 @@
 
 namespace wingbeat::engine {
 
-// Fills one modulus's copy of all the schedule's tables.
-void write_field_tables(const Schedule& schedule, size_t modulus, std::byte* to);
+// Fills each modulus's copy of the schedule's tables.
+void write_field_tables(const Schedule& schedule, std::byte* to);
 
 }  // namespace wingbeat::engine

@@ -109,9 +109,7 @@ void write_table(const Schedule& schedule, const Table& table, std::byte* to) {
 std::vector<std::byte> compute_tables(const Schedule& schedule) {
   std::vector<std::byte> bytes(schedule.table_bytes);
   if (schedule.field) {
-    for (size_t modulus = 0; modulus < schedule.table_copies(); ++modulus) {
-      write_field_tables(schedule, modulus, &bytes[modulus * schedule.table_bytes / schedule.table_copies()]);
-    }
+    write_field_tables(schedule, bytes.data());
   } else {
     for (const auto& [table, byte] : schedule.tables) write_table(schedule, table, bytes.data() + byte);
   }

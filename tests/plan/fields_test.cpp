@@ -131,5 +131,7 @@ TEST_SUITE("plan") {
     CHECK(first.kernels.at(0).text == second.kernels.at(0).text);
     CHECK(planned("ntt 2^30 u64 field=goldilocks").schedule.table_bytes < 16 << 20);
     CHECK(planned("ntt 2^24 u256 field=bn254 oorder=reversed").schedule.table_bytes < 16 << 20);
+    CHECK(planned("ntt 475571 u64 modulus=1152920469456814081").schedule.table_bytes < 16 << 20);  // 23 * 23 * 29 * 31
+    CHECK(planned("ntt 13845841 u64 modulus=1145212699232174081").schedule.table_bytes < 16 << 20);  // 61^4
   }
 }
