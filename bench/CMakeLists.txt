@@ -24,7 +24,7 @@ if(TARGET wingbeat-tests)
 endif()
 
 find_package(CLI11 REQUIRED)
-add_executable(wingbeat-fit fit.cpp)
+add_executable(wingbeat-fit calibration/fit.cpp)
 target_link_libraries(wingbeat-fit PRIVATE wingbeat_bench_core CLI11::CLI11)
 
 add_executable(wingbeat-plan-times plan_times.cpp)

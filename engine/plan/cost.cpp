@@ -42,6 +42,7 @@ struct Demand {
   double issue_cycles = 0;
   double wavefront_cycles = 0;
   double latency_cycles = 0;
+  double path_cycles = 0;  // Through one tile of each pass.
   double code_size = 0;
   double handed_over_bytes = 0;
   double group_bytes = 0;
@@ -76,7 +77,7 @@ class LaunchModel {
         demand_.l2_bytes / (card_.memory_bytes_per_second * weights_.l2_speed),
         demand_.issue_cycles * cold_code * per_sm * few_warps,
         demand_.wavefront_cycles * per_sm * few_warps,
-        demand_.latency_cycles / demand_.tiles * (waves + stall) / card_.clock_hertz,
+        std::max(demand_.latency_cycles / demand_.tiles * (waves + stall), demand_.path_cycles) / card_.clock_hertz,
     };
     double blend = 0;
     double sum = 0;
@@ -141,14 +142,16 @@ class LaunchModel {
         (is_prefetched && tiles > card_.spec.sm_count * options_.blocks ? 1 + weights_.prefetch_saving : 1);
     const double waits = weights_.stage_cycles * work.stages + weights_.round_cycles * double(work.rounds) +
                          weights_.guard_cycles * work.guarded_stages + weights_.loop_cycles * work.loop_turns +
+                         weights_.permutation_cycles * work.permutations +
                          (passes_.size() > 1 ? weights_.join_cycles : 0);
     demand_.tiles += tiles;
     demand_.code_size += work.code_size;
     demand_.data_registers = std::max(demand_.data_registers, work.data_registers);
     demand_.issue_cycles += tiles * issue;
     demand_.wavefront_cycles += tiles * wavefronts;
-    demand_.latency_cycles +=
-        tiles * (load + write.sectors * kSectorBytes / weights_.sm_bytes_per_cycle + alone + waits);
+    const double latency = load + write.sectors * kSectorBytes / weights_.sm_bytes_per_cycle + alone + waits;
+    demand_.latency_cycles += tiles * latency;
+    demand_.path_cycles += latency;
   }
 
   // Integer products and integer sums each have a pipe of half the floats' width.
@@ -169,9 +172,11 @@ class LaunchModel {
   double issue_cycles(const TileWork& work) const {
     if (flow_.field) return field_issue_cycles(work);
     const double arithmetic = flow_.compute == Scalar::f16 ? work.arithmetic * 0.75 : work.arithmetic;
+    const double others = weights_.index_weight * work.other_instructions +
+                          weights_.permutation_weight * work.permuted_accesses +
+                          weights_.global_view_weight * work.global_view_steps;
     const double lanes = flow_.compute == Scalar::f64 ? card_.fp64_lanes_per_sm : card_.fp32_lanes_per_sm;
-    return std::max((arithmetic + weights_.index_weight * work.other_instructions) / kSchedulers,
-                    arithmetic * kWarpThreads / lanes);
+    return std::max((arithmetic + others) / kSchedulers, arithmetic * kWarpThreads / lanes);
   }
 
   // Tiles side by side usually run at the same time, but not when they are in different groups.

@@ -9,56 +9,59 @@
 namespace wingbeat::engine {
 
 struct CostWeights {
-  double launch_seconds = 6e-07;
-  double clear_seconds = 7.26e-07;  // Zeroing a joined launch's counters.
+  double launch_seconds = 9.35e-07;
+  double clear_seconds = 3.84e-06;  // Zeroing a joined launch's counters.
   double dram_speed = 1.11;         // Over the typical card's figure.
-  double dram_run_bytes = 9.15;     // What each contiguous piece costs beyond its length.
-  double lonely_run_bytes = 49;     // The same, added when its neighbours belong to other groups.
-  double short_run_bytes = 4.47;    // The same, added when it is under two sectors.
-  double l2_speed = 2.03;           // L2's bandwidth over DRAM's.
-  double l2_line_bytes = 39.1;      // What a request for one line costs beyond its sectors.
-  double l2_write_weight = 0.631;
-  double partial_sector_bytes = 20.6;  // For a store that fills only part of a sector.
-  double partial_fill_bytes = 9.74;    // The same, added when it streams out of a joined launch.
-  double small_tile_weight = 0.35;
-  double l2_usable = 0.392;  // The share of L2 that an intermediate can count on.
-  double l2_spill = 0.555;
-  double ring_weight = 0.131;  // The share of a ring that reaches DRAM.
-  double table_weight = 0.491;
-  double issue_weight = 1.31;
-  double field_weight = 0.66;
-  double wide_field_weight = 0.66;
-  double float_field_weight = 0.66;
-  double addition_weight = 1;
-  double field_index_weight = 0.5;
-  double field_idle_warps = 2.31;
-  double field_code_limit = 3610;
-  double field_instruction_cycles = 2.52;
-  double idle_blocks = 0.6;
-  double other_pipe_share = 0.3;  // How much the less busy integer pipe adds.
-  double idle_warps = 2.31;       // How many of an SM's warps are always waiting.
-  double index_weight = 1.06;     // For instructions that are not arithmetic.
-  double wavefront_weight = 0.978;
-  double line_wavefronts = 0.269;
-  double scatter_wavefronts = 0.222;
-  double permuted_wavefronts = 0.5;
-  double block_cycles = 82.5;  // What an SM spends on starting a block.
-  double load_cycles = 1030;
-  double join_cycles = 3060;
-  double stage_cycles = 110;
-  double round_cycles = 30.9;
-  double guard_cycles = 60;
-  double loop_cycles = 500;
-  double sm_bytes_per_cycle = 71.7;
-  double instruction_cycles = 2.52;  // Between two instructions of one warp.
-  double serial_share = 0.724;       // How much of a tile's work adds to its own latency.
-  double prefetch_saving = 1.01;
-  double stall_weight = 0.228;
-  double code_limit = 3610;          // Instructions past which a kernel misses the instruction cache.
-  double crowding_weight = 0.00921;  // For registers that are nearly all taken by values.
-  double spill_weight = 0.012;       // For each register that a thread is short of.
-  double sharpness = 3.34;           // How cleanly the slowest resource hides the others.
-  double drag = 0.00907;             // How much every resource adds, even so.
+  double dram_run_bytes = 6.58;     // What each contiguous piece costs beyond its length.
+  double lonely_run_bytes = 41.9;     // The same, added when its neighbours belong to other groups.
+  double short_run_bytes = 5.17;    // The same, added when it is under two sectors.
+  double l2_speed = 2.1;           // L2's bandwidth over DRAM's.
+  double l2_line_bytes = 38.7;      // What a request for one line costs beyond its sectors.
+  double l2_write_weight = 0.593;
+  double partial_sector_bytes = 17.5;  // For a store that fills only part of a sector.
+  double partial_fill_bytes = 10.4;      // The same, added when it streams out of a joined launch.
+  double small_tile_weight = 0.271;
+  double l2_usable = 0.366;  // The share of L2 that an intermediate can count on.
+  double l2_spill = 0.524;
+  double ring_weight = 0.222;  // The share of a ring that reaches DRAM.
+  double table_weight = 0.199;
+  double issue_weight = 1.33;
+  double field_weight = 0.771;
+  double wide_field_weight = 0.554;
+  double float_field_weight = 0.972;
+  double addition_weight = 0.878;
+  double field_index_weight = 0.178;
+  double field_idle_warps = 2.72;
+  double field_code_limit = 9390;
+  double field_instruction_cycles = 3.92;
+  double idle_blocks = 0.578;
+  double other_pipe_share = 0.329;  // How much the less busy integer pipe adds.
+  double idle_warps = 2.08;         // How many of an SM's warps are always waiting.
+  double index_weight = 1.07;       // For instructions that are not arithmetic.
+  double wavefront_weight = 1;
+  double line_wavefronts = 0.177;
+  double scatter_wavefronts = 0.107;
+  double permuted_wavefronts = 0.362;
+  double block_cycles = 83;  // What an SM spends on starting a block.
+  double load_cycles = 554;
+  double join_cycles = 3150;
+  double stage_cycles = 105;
+  double round_cycles = 23.3;
+  double guard_cycles = 286;
+  double loop_cycles = 566;
+  double permutation_cycles = 338;
+  double permutation_weight = 3.03;
+  double global_view_weight = 0.18;
+  double sm_bytes_per_cycle = 82.4;
+  double instruction_cycles = 2.34;  // Between two instructions of one warp.
+  double serial_share = 0.792;       // How much of a tile's work adds to its own latency.
+  double prefetch_saving = 0.584;
+  double stall_weight = 0.159;
+  double code_limit = 12500;       // Instructions past which a kernel misses the instruction cache.
+  double crowding_weight = 0.0151;  // For registers that are nearly all taken by values.
+  double spill_weight = 0.00342;   // For each register that a thread is short of.
+  double sharpness = 3.04;         // How cleanly the slowest resource hides the others.
+  double drag = 0.00707;           // How much every resource adds, even so.
 };
 
 #define WINGBEAT_WEIGHT(name) \
@@ -104,6 +107,9 @@ inline constexpr std::array kCostWeightNames{
     WINGBEAT_WEIGHT(round_cycles),
     WINGBEAT_WEIGHT(guard_cycles),
     WINGBEAT_WEIGHT(loop_cycles),
+    WINGBEAT_WEIGHT(permutation_cycles),
+    WINGBEAT_WEIGHT(permutation_weight),
+    WINGBEAT_WEIGHT(global_view_weight),
     WINGBEAT_WEIGHT(sm_bytes_per_cycle),
     WINGBEAT_WEIGHT(instruction_cycles),
     WINGBEAT_WEIGHT(serial_share),

@@ -14,6 +14,7 @@ namespace wingbeat::engine {
 namespace {
 
 constexpr int kMostElementsPerThread = 42;
+constexpr int kAmpleRegisters = 64;
 constexpr int kUsualPrefetch = 30;
 constexpr double kLeastPrefetchedRunBytes = 64;
 
@@ -108,6 +109,12 @@ class Shortlist {
   void consider(std::span<const PassChoice> passes, int threads) {
     LaunchOptions options{threads, blocks_that_fit(flow_, passes, threads, machine_.card.spec)};
     if (options.blocks == 0) return;
+    // Room for blocks that never come would only take the registers that let table reads start early.
+    double tiles = 0;
+    for (const PassChoice pass : passes) tiles += pass->tiles;
+    const double needed =
+        std::max<double>(std::ceil(tiles / machine_.card.spec.sm_count), kRegistersPerSm / kAmpleRegisters / threads);
+    options.blocks = static_cast<int>(std::min<double>(options.blocks, needed));
     // With so few blocks on an SM, none may be loading while the others compute.
     if (passes.size() == 1 && options.blocks <= 2 && exceeds_l2_ &&
         flow_.stages[passes[0]->workload->pass().first_stage].pinned.empty() &&

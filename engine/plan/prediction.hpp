@@ -26,9 +26,10 @@ class Prediction {
   template <class Visit>
   void for_each_launch(const Machine& machine, Visit visit) const;
 
+  Problem problem_;
+  Mapping mapping_;
   Flow flow_;
   Outline outline_;
-  std::vector<LaunchOptions> launches_;
   std::deque<PassWorkload> workloads_;
   std::deque<TiledPass> tiled_;
   std::vector<PassChoice> passes_;

@@ -335,6 +335,8 @@ std::vector<Scored> favourites(const Problem& problem, const Machine& machine, s
     const Prediction prediction(typical, scored.mapping);
     scored.seconds *= prediction.seconds(machine) / prediction.modelled_seconds(machine);
   }
+  // Smaller differences are as likely to be the calibration's noise.
+  shortlist[0].seconds *= 0.98;
   std::stable_sort(shortlist.begin(), shortlist.end(), is_quicker);
   return ranked;
 }

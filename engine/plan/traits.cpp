@@ -5,6 +5,7 @@
 
 #include "engine/math/integers.hpp"
 #include "engine/plan/limits.hpp"
+#include "engine/plan/stage_layout.hpp"
 
 namespace wingbeat::engine {
 namespace {
@@ -57,16 +58,64 @@ void add_traffic(const Flow& flow, const TiledPass& pass, Traits& traits) {
   }
   raise(traits.partial_sectors, pass.write.partial_sectors / pass.write.sectors);
   raise(traits.pages, pages_touched(flow, pass, flow.stages[outline.first_stage], outline.read, outline.source.scalar));
-  raise(traits.pages, pages_touched(flow, pass, flow.stages[outline.end_stage - 1], outline.write, outline.target.scalar));
+  raise(traits.pages,
+        pages_touched(flow, pass, flow.stages[outline.end_stage - 1], outline.write, outline.target.scalar));
   raise(traits.has_ring, outline.target.space == Space::ring ? 1 : 0);
   lower(traits.tile_bytes, pass.read.bytes);
   lower(traits.filled_share, pass.filled / pass.tiles);
 }
 
+// How many passes over the banks the first warp's access takes, over the least that it could.
+double conflicts(const Access& access, const Layout& layout) {
+  if (access.buffer != Buffer::shared || !access.links.empty()) return 1;
+  const int scalar_bytes = bytes_of(access.scalar);
+  const int bytes = std::clamp(scalar_bytes * access.parts * access.width, 4, kWidestAccessBytes);
+  const int64_t together = kLineBytes / bytes;
+  std::array<int, kWarpThreads> hits{};
+  for (int64_t item = 0; item < std::min(together, layout.items); ++item) {
+    ++hits.at(std::abs(evaluate(access.offset, item)) * scalar_bytes / bytes % together);
+  }
+  return *std::max_element(hits.begin(), hits.end());
+}
+
+void add_accesses(const LaunchPlan& launch, const DeviceSpec& spec, Traits& traits) {
+  double exchanges = 0;
+  double extra = 0;
+  for (const PassPlan& pass : launch.passes) {
+    for (const StagePlan& stage : pass.stages) {
+      for (const Access* const access : {&stage.load, &stage.store}) {
+        const double ways = conflicts(*access, stage.layout);
+        raise(traits.worst_conflict, ways);
+        extra += ways - 1;
+        exchanges += access->buffer == Buffer::shared ? 1 : 0.5;
+        traits.access_instructions += 1.0 / access->width;
+      }
+    }
+  }
+  traits.conflict_share = traits.wavefront_share * extra / exchanges;
+  traits.lost_blocks = traits.blocks / std::min<double>(traits.blocks, resident_blocks(spec, launch.options.threads,
+                                                                                       launch.shared_bytes));
+}
+
+void add_work(const TiledPass& pass, const LaunchOptions& options, Traits& traits) {
+  const TileWork work = pass.workload->work(pass.columns, options.threads);
+  raise(traits.data_registers, work.data_registers);
+  raise(traits.shared_per_sm, double(work.shared_bytes * options.blocks));
+  raise(traits.table_traffic, work.table_bytes / pass.read.bytes);
+  raise(traits.global_views, work.global_view_steps / pass.read.bytes);
+  traits.code_size += work.code_size;
+  traits.stages += work.stages;
+  traits.guarded_stages += work.guarded_stages;
+  traits.permutations += work.permutations;
+  traits.rounds_per_stage += double(work.rounds);
+  traits.instructions_per_byte += work.code_size * options.threads / pass.read.bytes;
+}
+
 }  // namespace
 
-Traits traits_of(const Flow& flow, std::span<const PassChoice> passes, const LaunchOptions& options,
+Traits traits_of(const Flow& flow, std::span<const PassChoice> passes, const LaunchPlan& launch,
                  const LaunchEstimate& estimate, const Machine& machine) {
+  const LaunchOptions& options = launch.options;
   const double tiles_per_sm = estimate.tiles / machine.card.spec.sm_count;
   const double waves = tiles_per_sm / options.blocks;
   Traits traits{.microseconds = estimate.seconds * 1e6,
@@ -92,18 +141,11 @@ Traits traits_of(const Flow& flow, std::span<const PassChoice> passes, const Lau
                 .arithmetic = flow.field ? double(flow.field->arithmetic) : 0,
                 .wave_tail = std::ceil(waves) / waves};
   for (const PassChoice pass : passes) {
-    const TileWork work = pass->workload->work(pass->columns, options.threads);
-    raise(traits.data_registers, work.data_registers);
-    raise(traits.shared_per_sm, double(work.shared_bytes * options.blocks));
-    raise(traits.table_traffic, work.table_bytes / pass->read.bytes);
-    traits.code_size += work.code_size;
-    traits.stages += work.stages;
-    traits.guarded_stages += work.guarded_stages;
-    traits.rounds_per_stage += double(work.rounds);
-    traits.instructions_per_byte += work.code_size * options.threads / pass->read.bytes;
+    add_work(*pass, options, traits);
     add_stages(flow, *pass, options.threads, traits);
     add_traffic(flow, *pass, traits);
   }
+  add_accesses(launch, machine.card.spec, traits);
   traits.rounds_per_stage /= traits.stages;
   traits.busy_threads /= traits.stages;
   traits.code_per_sm = traits.code_size * options.blocks;

@@ -137,6 +137,7 @@ StageWork stage_work(const Flow& flow, const PassOutline& pass, size_t s, const 
   const int64_t prime = largest_prime_factor(work.radix);
   work.extra_registers = prime > 2 && stage.pinned.empty() ? static_cast<int>(prime) * work.words / 2 : 0;
   for (const Step& step : stage.steps) add_step(step, flow, options, work);
+  work.reads_tables = work.other_instructions > 0;
   const double value_bytes = 2 * bytes_of(flow.compute);
   for (const size_t array : {s, s + 1}) {
     const ViewWork views = view_work(flow, array == s ? stage.read : stage.write, value_bytes);
@@ -144,7 +145,14 @@ StageWork stage_work(const Flow& flow, const PassOutline& pass, size_t s, const 
     work.wavefronts += work.radix * views.table_reads * value_bytes / 4;
     work.table_bytes += work.radix * views.table_bytes;
     work.loop_turns += views.loop_turns;
-    if (array == pass.first_stage || array == pass.end_stage) continue;
+    work.reads_tables |= views.table_reads > 0;
+    for (const Definition& definition : array == s ? stage.read : stage.write) {
+      work.permutations += definition.view && definition.view->kind == View::Kind::permuted ? 1 : 0;
+    }
+    if (array == pass.first_stage || array == pass.end_stage) {
+      if (stage.pinned.empty()) work.global_view_steps += work.radix * views.instructions;
+      continue;
+    }
     const int words = views.accesses > 1 ? words_per_element(flow.compute, flow.arrays[array].is_complex) : work.words;
     work.wavefronts += work.radix * views.accesses * views.spread * words;
   }
@@ -198,12 +206,15 @@ TileWork PassWorkload::work(int64_t columns, int threads) const {
     const bool is_regular = items % threads == 0 || (stage.radix <= 2 && threads % columns == 0);
     const double indexing = is_regular ? 4 + 16 / double(rounds) : 24;
     work.rounds += rounds;
-    work.guarded_stages += items % threads != 0 ? 1 : 0;
+    work.guarded_stages += stage.reads_tables && items % threads != 0 ? 1 : 0;
+    work.permutations += stage.permutations;
     work.loop_turns += double(rounds) * stage.loop_turns;
     const double lines = warps * stage.vector;
     work.arithmetic += lines * stage.arithmetic;
     work.integer_additions += lines * stage.integer_additions;
     work.other_instructions += lines * stage.other_instructions + warps * indexing;
+    work.permuted_accesses += lines * stage.radix * stage.permutations;
+    work.global_view_steps += lines * stage.global_view_steps;
     work.wavefronts += lines * stage.wavefronts;
     work.table_bytes += double(items * stage.vector) * stage.table_bytes;
     // Most of a prime field's products are one instruction that takes two turns.

@@ -31,6 +31,9 @@ struct TileWork {
   int stages = 0;
   int guarded_stages = 0;  // Some threads sit these out, so their table reads cannot start early.
   double loop_turns = 0;   // Each waits for its own loads.
+  int permutations = 0;    // Each waits for its indices, and moves an element aside.
+  double permuted_accesses = 0;
+  double global_view_steps = 0;  // Views cost more where addresses have 64 bits.
   int64_t rounds = 0;
   int data_registers = 0;
   int64_t shared_bytes = 0;
@@ -49,6 +52,9 @@ struct StageWork {
   double wavefronts = 0;
   double table_bytes = 0;
   double loop_turns = 0;
+  int permutations = 0;
+  double global_view_steps = 0;
+  bool reads_tables = false;
 
   int64_t items_in(int64_t columns) const { return (items * columns + vector - 1) / vector; }
 };

@@ -115,17 +115,15 @@ void write_traits(const std::string& path, const Timings& timings, const engine:
   auto file = fmt::output_file(path);
   file.print("problem,timing,measured_microseconds");
   for (const auto& [name, trait] : engine::kTraitNames) file.print(",{}", name);
-  size_t problem = 0;
   size_t timing = 0;
   for (const auto& [text, rows] : timings) {
     for (const Timing& row : rows) {
       for (const engine::Traits& traits : row.prediction.traits(machine)) {
-        file.print("\n{},{},{}", problem, timing, row.seconds * 1e6);
+        file.print("\n\"{}\",{},{}", text, timing, row.seconds * 1e6);
         for (const auto& [name, trait] : engine::kTraitNames) file.print(",{}", traits.*trait);
       }
       ++timing;
     }
-    ++problem;
   }
   file.print("\n");
 }
