@@ -19,11 +19,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 ROOT = Path(__file__).resolve().parents[2]
-TREES = 250
+TREES = 400
 SETTINGS = {
     "learning_rate": 0.1,
-    "num_leaves": 8,
-    "min_data_in_leaf": 30,
+    "num_leaves": 10,
+    "min_data_in_leaf": 15,
     "lambda_l2": 5,
     "feature_fraction": 0.25,
     "num_threads": 1,

@@ -1,5 +1,6 @@
 #include "engine/plan/calibration.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <cstdint>
 
@@ -41,7 +42,8 @@ double correction(int architecture, const Traits& traits) {
     }
     logarithm += node->value;
   }
-  return std::exp(logarithm);
+  // Nothing is quicker than a copy, so mappings that reach its speed are tied.
+  return std::max(std::exp(logarithm), traits.copy_share);
 }
 
 }  // namespace wingbeat::engine

@@ -25,7 +25,9 @@ int working_registers(Scalar compute) {
 
 // What a thread needs to hold these values with no spills.
 int comfortable_registers(int data_registers, Scalar compute) {
-  return data_registers + data_registers / 8 + working_registers(compute);
+  // The compiler overlaps several 256-bit products, each with its own partial sums.
+  const int overlapped = compute == Scalar::u256 ? std::max(0, data_registers - 32) / 2 : 0;
+  return data_registers + data_registers / 8 + working_registers(compute) + overlapped;
 }
 
 // Each of the four schedulers has its own quarter of the registers.
@@ -91,7 +93,8 @@ class LaunchModel {
     const double seconds = busy * (1 + weights_.spill_weight * std::max(spilled, 0) +
                                    weights_.crowding_weight * crowding * crowding * crowding * crowding) +
                            weights_.launch_seconds + (passes_.size() > 1 ? weights_.clear_seconds : 0);
-    return {seconds, times, misses, demand_.tiles, demand_.group_bytes, -spilled};
+    const double copy_seconds = demand_.passing_bytes * misses / card_.memory_bytes_per_second;
+    return {seconds, times, misses, copy_seconds, demand_.tiles, demand_.group_bytes, -spilled};
   }
 
  private:

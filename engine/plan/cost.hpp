@@ -40,8 +40,9 @@ int blocks_that_fit(const Flow& flow, std::span<const PassChoice> passes, int th
 struct LaunchEstimate {
   double seconds = 0;
   std::array<double, 5>
-      limits{};           // The seconds that DRAM, L2, instruction issue, L1 and latency would each take alone.
-  double miss_share = 0;  // Of the data, how much is not in L2 already.
+      limits{};             // The seconds that DRAM, L2, instruction issue, L1 and latency would each take alone.
+  double miss_share = 0;    // Of the data, how much is not in L2 already.
+  double copy_seconds = 0;  // What it takes just to move that part.
   double tiles = 0;
   double group_bytes = 0;
   int spare_registers = 0;

@@ -108,7 +108,9 @@ class Factorer {
     // The real transform is the first pass's alone, and the others work on its half spectrum.
     const int64_t rough = rough_part(n, limits_.unit_prime);
     std::vector<Lengths> cuts = splits(n / 2 / rough, {2 * rough, rough == 1 ? 1 : 2 * rough}, 2, kMaxRuns);
-    const auto is_back_heavy = [&](const Lengths& runs) { return runs.size() == 2 && runs[0] * rough < runs[1]; };
+    const auto is_back_heavy = [&](const Lengths& runs) {
+      return runs.size() == 2 && 5 * runs[0] * rough < 4 * runs[1];
+    };
     std::stable_partition(cuts.begin(), cuts.end(), std::not_fn(is_back_heavy));
     for (const Lengths& runs : cuts) {
       // The half spectrum is stored off its sectors, so the last pass should be the one with room for more columns.

@@ -125,6 +125,7 @@ Traits traits_of(const Flow& flow, std::span<const PassChoice> passes, const Lau
                 .wavefront_share = estimate.limits[3] / estimate.seconds,
                 .latency_share = estimate.limits[4] / estimate.seconds,
                 .miss_share = estimate.miss_share,
+                .copy_share = estimate.copy_seconds / estimate.seconds,
                 .waves = waves,
                 .tiles_per_sm = tiles_per_sm,
                 .threads = double(options.threads),
