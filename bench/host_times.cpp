@@ -3,6 +3,8 @@
 #include <chrono>
 #include <utility>
 
+#include "engine/runtime/choice.hpp"
+
 namespace wingbeat::bench {
 namespace {
 
@@ -40,7 +42,8 @@ class DeviceWithoutLaunches final : public engine::Device {
 TimedPlan make_timed_plan(const std::shared_ptr<engine::Device>& device, const std::string& problem,
                           const std::string& mapping) {
   const Clock::time_point start = Clock::now();
-  auto plan = std::make_unique<engine::Plan>(testing::make_plan(device, problem, mapping));
+  auto plan =
+      std::make_unique<engine::Plan>(engine::choose_plan(device, engine::parse_problem(problem), {.mapping = mapping}));
   const double seconds = seconds_since(start) - plan->table_seconds();
   return {std::move(plan), seconds};
 }

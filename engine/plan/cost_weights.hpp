@@ -1,5 +1,4 @@
-// The cost model's constants for an H100. Other cards differ through their TypicalCard. wingbeat-fit gave all but
-// spill_weight, since it skips kernels that spill, and small_tile_weight; those two were read off the timings.
+// The cost model's constants, as wingbeat-fit gave them for an H100. Other cards differ through their TypicalCard.
 #pragma once
 
 #include <array>
