@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "engine/math/integers.hpp"
+#include "engine/plan/calibration.hpp"
 #include "engine/plan/geometry.hpp"
 #include "engine/plan/limits.hpp"
 
@@ -18,13 +19,15 @@ constexpr double kIntegerLanes = 64;
 constexpr int kMaxRegistersPerThread = 255;
 
 int working_registers(Scalar compute) {
-  if (compute == Scalar::u256) return 72;
+  if (compute == Scalar::u256) return 56;
   return bytes_of(compute) == 8 ? 36 : 24;
 }
 
 // What a thread needs to hold these values with no spills.
 int comfortable_registers(int data_registers, Scalar compute) {
-  return data_registers + data_registers / 8 + working_registers(compute);
+  // The compiler overlaps several 256-bit products, each with its own partial sums.
+  const int overlapped = compute == Scalar::u256 ? std::max(0, data_registers - 32) / 2 : 0;
+  return data_registers + data_registers / 8 + working_registers(compute) + overlapped;
 }
 
 // Each of the four schedulers has its own quarter of the registers.
@@ -41,8 +44,10 @@ struct Demand {
   double issue_cycles = 0;
   double wavefront_cycles = 0;
   double latency_cycles = 0;
+  double path_cycles = 0;  // Through one tile of each pass.
   double code_size = 0;
   double handed_over_bytes = 0;
+  double group_bytes = 0;
   double passing_bytes = 0;
   double table_bytes = 0;
   int data_registers = 0;
@@ -54,7 +59,7 @@ class LaunchModel {
               const Machine& machine)
       : flow_(flow), passes_(passes), options_(options), card_(machine.card), weights_(machine.weights) {}
 
-  double seconds() {
+  LaunchEstimate estimate() {
     for (const PassChoice pass : passes_) add_pass(*pass);
     const double stall = passes_.size() > 1 ? add_hand_over() : 0;
     const double sms = card_.spec.sm_count;
@@ -63,16 +68,18 @@ class LaunchModel {
     const double per_sm = std::ceil(demand_.tiles / sms) / demand_.tiles / card_.clock_hertz;
     const double waves = std::max(1.0, demand_.tiles / resident + (demand_.tiles > resident ? 0.5 : 0));
     const double misses = std::clamp(2 * demand_.passing_bytes / double(card_.spec.l2_bytes) - 0.5, 0.0, 1.0);
-    const double cold_code = std::max(1.0, std::sqrt(demand_.code_size / weights_.code_limit));
+    const double cold_code =
+        std::max(1.0, std::sqrt(demand_.code_size / (flow_.field ? weights_.field_code_limit : weights_.code_limit)));
     const double crowding =
         double(demand_.data_registers) * options_.threads * options_.blocks / (kRegistersPerSm / 2.0);
-    const double few_warps = 1 + weights_.idle_warps * kWarpThreads / (options_.threads * options_.blocks);
+    const double few_warps = 1 + (flow_.field ? weights_.field_idle_warps : weights_.idle_warps) * kWarpThreads /
+                                     (options_.threads * options_.blocks);
     const std::array<double, 5> times{
         demand_.dram_bytes * misses / (card_.memory_bytes_per_second * weights_.dram_speed),
         demand_.l2_bytes / (card_.memory_bytes_per_second * weights_.l2_speed),
         demand_.issue_cycles * cold_code * per_sm * few_warps,
         demand_.wavefront_cycles * per_sm * few_warps,
-        demand_.latency_cycles / demand_.tiles * (waves + stall) / card_.clock_hertz,
+        std::max(demand_.latency_cycles / demand_.tiles * (waves + stall), demand_.path_cycles) / card_.clock_hertz,
     };
     double blend = 0;
     double sum = 0;
@@ -83,9 +90,11 @@ class LaunchModel {
     const double busy = std::pow(blend, 1 / weights_.sharpness) * 1e-6 + weights_.drag * sum;
     const int spilled = comfortable_registers(demand_.data_registers, flow_.compute) -
                         registers_allowed(options_.threads, options_.blocks);
-    return busy * (1 + weights_.spill_weight * std::max(spilled, 0) +
-                   weights_.crowding_weight * crowding * crowding * crowding * crowding) +
-           weights_.launch_seconds + (passes_.size() > 1 ? weights_.clear_seconds : 0);
+    const double seconds = busy * (1 + weights_.spill_weight * std::max(spilled, 0) +
+                                   weights_.crowding_weight * crowding * crowding * crowding * crowding) +
+                           weights_.launch_seconds + (passes_.size() > 1 ? weights_.clear_seconds : 0);
+    const double copy_seconds = demand_.passing_bytes * misses / card_.memory_bytes_per_second;
+    return {seconds, times, misses, copy_seconds, demand_.tiles, demand_.group_bytes, -spilled};
   }
 
  private:
@@ -129,36 +138,48 @@ class LaunchModel {
                               weights_.scatter_wavefronts * (read.scattered_lines + write.scattered_lines) +
                               weights_.permuted_wavefronts * (read.permuted_lines + write.permuted_lines);
     const double alone =
-        std::max(weights_.serial_share * (issue + wavefronts), weights_.instruction_cycles * work.code_size);
+        std::max(weights_.serial_share * (issue + wavefronts),
+                 (flow_.field ? weights_.field_instruction_cycles : weights_.instruction_cycles) * work.code_size);
     const double load =
         (weights_.load_cycles + read.sectors * kSectorBytes / weights_.sm_bytes_per_cycle) /
         (is_prefetched && tiles > card_.spec.sm_count * options_.blocks ? 1 + weights_.prefetch_saving : 1);
     const double waits = weights_.stage_cycles * work.stages + weights_.round_cycles * double(work.rounds) +
+                         weights_.guard_cycles * work.guarded_stages + weights_.loop_cycles * work.loop_turns +
+                         weights_.permutation_cycles * work.permutations +
                          (passes_.size() > 1 ? weights_.join_cycles : 0);
     demand_.tiles += tiles;
     demand_.code_size += work.code_size;
     demand_.data_registers = std::max(demand_.data_registers, work.data_registers);
     demand_.issue_cycles += tiles * issue;
     demand_.wavefront_cycles += tiles * wavefronts;
-    demand_.latency_cycles +=
-        tiles * (load + write.sectors * kSectorBytes / weights_.sm_bytes_per_cycle + alone + waits);
+    const double latency = load + write.sectors * kSectorBytes / weights_.sm_bytes_per_cycle + alone + waits;
+    demand_.latency_cycles += tiles * latency;
+    demand_.path_cycles += latency;
   }
 
   // Integer products and integer sums each have a pipe of half the floats' width.
   double field_issue_cycles(const TileWork& work) const {
     const double lanes = flow_.field->arithmetic == Arithmetic::fp64 ? card_.fp64_lanes_per_sm : kIntegerLanes;
     const double multiplying = work.arithmetic * kWarpThreads / lanes;
-    const double adding = (work.integer_additions + work.other_instructions / 2) * kWarpThreads / kIntegerLanes;
-    return weights_.field_weight *
+    const double adding =
+        (weights_.addition_weight * work.integer_additions + weights_.field_index_weight * work.other_instructions) *
+        kWarpThreads / kIntegerLanes;
+    // Blocks take turns on these pipes, and with few of them none may be ready.
+    const double weight = flow_.compute == Scalar::u256                 ? weights_.wide_field_weight
+                          : flow_.field->arithmetic == Arithmetic::fp64 ? weights_.float_field_weight
+                                                                        : weights_.field_weight;
+    return weight * (1 + weights_.idle_blocks / options_.blocks) *
            (std::max(multiplying, adding) + weights_.other_pipe_share * std::min(multiplying, adding));
   }
 
   double issue_cycles(const TileWork& work) const {
     if (flow_.field) return field_issue_cycles(work);
     const double arithmetic = flow_.compute == Scalar::f16 ? work.arithmetic * 0.75 : work.arithmetic;
+    const double others = weights_.index_weight * work.other_instructions +
+                          weights_.permutation_weight * work.permuted_accesses +
+                          weights_.global_view_weight * work.global_view_steps;
     const double lanes = flow_.compute == Scalar::f64 ? card_.fp64_lanes_per_sm : card_.fp32_lanes_per_sm;
-    return std::max((arithmetic + weights_.index_weight * work.other_instructions) / kSchedulers,
-                    arithmetic * kWarpThreads / lanes);
+    return std::max((arithmetic + others) / kSchedulers, arithmetic * kWarpThreads / lanes);
   }
 
   // Tiles side by side usually run at the same time, but not when they are in different groups.
@@ -185,6 +206,7 @@ class LaunchModel {
     shape.group_bytes = static_cast<int64_t>(std::ceil(demand_.handed_over_bytes / hops / double(shape.groups)));
     if (passes_[0]->workload->pass().target.space == Space::ring)
       shape.slot_bytes = shape.group_bytes * (shape.passes - 1);
+    demand_.group_bytes = double(shape.group_bytes);
     if (2 * shape.group_bytes > card_.spec.l2_bytes) demand_.dram_bytes *= 2;
     const auto lag = double(pipeline_for(shape, card_.spec.l2_bytes).lag);
     const double alive = hops * (lag + 1) * double(shape.group_bytes) + demand_.table_bytes / double(shape.groups);
@@ -223,6 +245,7 @@ Machine machine_for(const DeviceSpec& spec) {
   const DeviceSpec typical = std::exchange(machine.card.spec, spec);
   machine.card.spec.sm_count = typical.sm_count;
   machine.card.spec.l2_bytes = typical.l2_bytes;
+  machine.is_calibrated = has_calibration(spec.architecture);
   return machine;
 }
 
@@ -247,9 +270,9 @@ int blocks_that_fit(const Flow& flow, std::span<const PassChoice> passes, int th
   return registers_allowed(threads, blocks) >= data_registers + working_registers(flow.compute) - 16 ? blocks : 0;
 }
 
-double launch_seconds(const Flow& flow, std::span<const PassChoice> passes, const LaunchOptions& options,
-                      const Machine& machine) {
-  return LaunchModel(flow, passes, options, machine).seconds();
+LaunchEstimate estimate_launch(const Flow& flow, std::span<const PassChoice> passes, const LaunchOptions& options,
+                               const Machine& machine) {
+  return LaunchModel(flow, passes, options, machine).estimate();
 }
 
 }  // namespace wingbeat::engine

@@ -1,7 +1,6 @@
 #include "engine/plan/launch_search.hpp"
 
 #include <algorithm>
-#include <array>
 #include <bit>
 #include <cmath>
 #include <set>
@@ -15,7 +14,7 @@ namespace wingbeat::engine {
 namespace {
 
 constexpr int kMostElementsPerThread = 42;
-constexpr std::array kFieldSplits{64, 2048};
+constexpr int kAmpleRegisters = 64;
 constexpr int kUsualPrefetch = 30;
 constexpr double kLeastPrefetchedRunBytes = 64;
 
@@ -74,7 +73,8 @@ class PassModel {
     const int64_t most = std::min(std::max<int64_t>(room / line, line <= longest_line(room) ? 1 : 0),
                                   static_cast<int64_t>(std::min(2 * available - 1, 1e9)));
     // Small tiles only pay when there are too few large ones to fill the GPU.
-    const double smallest = std::max(64.0, std::min({available * double(line) / 1024, 1024.0, double(room) / 2}));
+    const double ample = flow.compute == Scalar::u256 ? 256 : 1024;
+    const double smallest = std::max(64.0, std::min({available * double(line) / 1024, ample, double(room) / 2}));
     const int64_t least =
         std::max<int64_t>(1, std::min(ceil_div(static_cast<int64_t>(smallest), line), ceil_div(most, 2)));
 
@@ -109,13 +109,19 @@ class Shortlist {
   void consider(std::span<const PassChoice> passes, int threads) {
     LaunchOptions options{threads, blocks_that_fit(flow_, passes, threads, machine_.card.spec)};
     if (options.blocks == 0) return;
+    // Room for blocks that never come would only take the registers that let table reads start early.
+    double tiles = 0;
+    for (const PassChoice pass : passes) tiles += pass->tiles;
+    const double needed =
+        std::max<double>(std::ceil(tiles / machine_.card.spec.sm_count), kRegistersPerSm / kAmpleRegisters / threads);
+    options.blocks = static_cast<int>(std::min<double>(options.blocks, needed));
     // With so few blocks on an SM, none may be loading while the others compute.
     if (passes.size() == 1 && options.blocks <= 2 && exceeds_l2_ &&
         flow_.stages[passes[0]->workload->pass().first_stage].pinned.empty() &&
         passes[0]->read.run_bytes >= kLeastPrefetchedRunBytes) {
       options.prefetch = kUsualPrefetch;
     }
-    const double seconds = launch_seconds(flow_, passes, options, machine_);
+    const double seconds = estimate_launch(flow_, passes, options, machine_).seconds;
     const auto place = std::find_if(best_.begin(), best_.end(), [&](const auto& b) { return seconds < b.seconds; });
     if (static_cast<size_t>(place - best_.begin()) == count_) return;
     LaunchChoice choice{seconds, {}, options};
@@ -165,14 +171,15 @@ void add_choices(const Flow& flow, const LaunchOutline& launch, const PassOption
 // Splitting a prime field's table costs a whole product, so there one that only fits L2 may be the lesser evil.
 std::vector<int> table_limits(const Flow& flow, const LaunchOutline& launch) {
   if (!flow.field) return {PassOptions{}.split};
+  constexpr int kFitsL1 = 64;
+  const int fits_l2 = flow.compute == Scalar::u256 ? 8192 : 2048;
   for (size_t s = launch.passes.front().first_stage; s < launch.passes.back().end_stage; ++s) {
     for (const Step& step : flow.stages[s].steps) {
       const int64_t kib = step.table.length * flow.twiddle_bytes() * flow.moduli >> 10;
-      if (step.kind == Step::Kind::twiddle && kib > kFieldSplits[0] && kib <= kFieldSplits[1])
-        return {kFieldSplits.begin(), kFieldSplits.end()};
+      if (step.kind == Step::Kind::twiddle && kib > kFitsL1 && kib <= fits_l2) return {kFitsL1, fits_l2};
     }
   }
-  return {kFieldSplits[0]};
+  return {kFitsL1};
 }
 
 }  // namespace

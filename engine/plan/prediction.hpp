@@ -4,7 +4,7 @@
 #include <deque>
 #include <vector>
 
-#include "engine/plan/cost.hpp"
+#include "engine/plan/traits.hpp"
 
 namespace wingbeat::engine {
 
@@ -16,12 +16,20 @@ class Prediction {
   Prediction(const Prediction&) = delete;
   Prediction& operator=(const Prediction&) = delete;
 
+  // With the architecture's calibration, if it has one.
   double seconds(const Machine& machine) const;
+  double modelled_seconds(const Machine& machine) const;
+  // One for each launch, before any calibration.
+  std::vector<Traits> traits(const Machine& machine) const;
 
  private:
+  template <class Visit>
+  void for_each_launch(const Machine& machine, Visit visit) const;
+
+  Problem problem_;
+  Mapping mapping_;
   Flow flow_;
   Outline outline_;
-  std::vector<LaunchOptions> launches_;
   std::deque<PassWorkload> workloads_;
   std::deque<TiledPass> tiled_;
   std::vector<PassChoice> passes_;

@@ -21,6 +21,7 @@ struct ViewWork {
   double instructions = 0;
   double table_reads = 0;
   double table_bytes = 0;
+  double loop_turns = 0;
 };
 
 ViewWork product_work(const View& view, const ViewWork& nearer) {
@@ -29,7 +30,8 @@ ViewWork product_work(const View& view, const ViewWork& nearer) {
   const double times = order / double(view.arguments[1]) / (is_tensor ? 4 : 1);
   // A tile product takes about four issue slots, and serves 64 of a thread's multiplications.
   const double multiplying = is_tensor ? order / 16 + 2 * times : order * 1.6;
-  return {nearer.accesses * times, 1, nearer.instructions * times + multiplying, is_tensor ? order / 64 : times / 4};
+  return {nearer.accesses * times,  1, nearer.instructions * times + multiplying, is_tensor ? order / 64 : times / 4, 0,
+          is_tensor ? 0 : order / 4};
 }
 
 ViewWork view_work(const Flow& flow, const std::vector<Definition>& definitions, double value_bytes) {
@@ -135,13 +137,22 @@ StageWork stage_work(const Flow& flow, const PassOutline& pass, size_t s, const 
   const int64_t prime = largest_prime_factor(work.radix);
   work.extra_registers = prime > 2 && stage.pinned.empty() ? static_cast<int>(prime) * work.words / 2 : 0;
   for (const Step& step : stage.steps) add_step(step, flow, options, work);
+  work.reads_tables = work.other_instructions > 0;
   const double value_bytes = 2 * bytes_of(flow.compute);
   for (const size_t array : {s, s + 1}) {
     const ViewWork views = view_work(flow, array == s ? stage.read : stage.write, value_bytes);
     work.other_instructions += work.radix * (views.accesses / work.vector + views.instructions + views.table_reads);
     work.wavefronts += work.radix * views.table_reads * value_bytes / 4;
     work.table_bytes += work.radix * views.table_bytes;
-    if (array == pass.first_stage || array == pass.end_stage) continue;
+    work.loop_turns += views.loop_turns;
+    work.reads_tables |= views.table_reads > 0;
+    for (const Definition& definition : array == s ? stage.read : stage.write) {
+      work.permutations += definition.view && definition.view->kind == View::Kind::permuted ? 1 : 0;
+    }
+    if (array == pass.first_stage || array == pass.end_stage) {
+      if (stage.pinned.empty()) work.global_view_steps += work.radix * views.instructions;
+      continue;
+    }
     const int words = views.accesses > 1 ? words_per_element(flow.compute, flow.arrays[array].is_complex) : work.words;
     work.wavefronts += work.radix * views.accesses * views.spread * words;
   }
@@ -195,15 +206,21 @@ TileWork PassWorkload::work(int64_t columns, int threads) const {
     const bool is_regular = items % threads == 0 || (stage.radix <= 2 && threads % columns == 0);
     const double indexing = is_regular ? 4 + 16 / double(rounds) : 24;
     work.rounds += rounds;
+    work.guarded_stages += stage.reads_tables && items % threads != 0 ? 1 : 0;
+    work.permutations += stage.permutations;
+    work.loop_turns += double(rounds) * stage.loop_turns;
     const double lines = warps * stage.vector;
     work.arithmetic += lines * stage.arithmetic;
     work.integer_additions += lines * stage.integer_additions;
     work.other_instructions += lines * stage.other_instructions + warps * indexing;
+    work.permuted_accesses += lines * stage.radix * stage.permutations;
+    work.global_view_steps += lines * stage.global_view_steps;
     work.wavefronts += lines * stage.wavefronts;
     work.table_bytes += double(items * stage.vector) * stage.table_bytes;
-    work.code_size +=
-        double(rounds) *
-        (stage.vector * (stage.arithmetic + stage.integer_additions + stage.other_instructions) + indexing);
+    // Most of a prime field's products are one instruction that takes two turns.
+    const double instructions =
+        stage.arithmetic * (stage.integer_additions > 0 ? 0.6 : 1) + stage.integer_additions + stage.other_instructions;
+    work.code_size += double(rounds) * (stage.vector * instructions + indexing);
     const auto registers = std::min<int64_t>(rounds * (stage.vector * stage.radix * stage.words + (is_regular ? 0 : 1) +
                                                        (stage.radix == 2 ? stage.words / 2 : 0)) +
                                                  stage.extra_registers,
