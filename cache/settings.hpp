@@ -27,7 +27,7 @@ std::string size_text(int64_t bytes);
 struct Settings {
   std::filesystem::path directory;  // Empty if there is nowhere to keep a cache.
   Mode mode = Mode::readwrite;
-  std::string complaint;  // What was wrong with the environment, and the cure. The rest is usable all the same.
+  std::string complaint;          // What was wrong with the environment, and the cure. The rest is usable all the same.
   int64_t limit = kDefaultLimit;  // On the bytes of all entries.
 };
 

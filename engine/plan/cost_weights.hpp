@@ -12,13 +12,13 @@ struct CostWeights {
   double clear_seconds = 3.84e-06;  // Zeroing a joined launch's counters.
   double dram_speed = 1.11;         // Over the typical card's figure.
   double dram_run_bytes = 6.58;     // What each contiguous piece costs beyond its length.
-  double lonely_run_bytes = 41.9;     // The same, added when its neighbours belong to other groups.
+  double lonely_run_bytes = 41.9;   // The same, added when its neighbours belong to other groups.
   double short_run_bytes = 5.17;    // The same, added when it is under two sectors.
-  double l2_speed = 2.1;           // L2's bandwidth over DRAM's.
+  double l2_speed = 2.1;            // L2's bandwidth over DRAM's.
   double l2_line_bytes = 38.7;      // What a request for one line costs beyond its sectors.
   double l2_write_weight = 0.593;
   double partial_sector_bytes = 17.5;  // For a store that fills only part of a sector.
-  double partial_fill_bytes = 10.4;      // The same, added when it streams out of a joined launch.
+  double partial_fill_bytes = 10.4;    // The same, added when it streams out of a joined launch.
   double small_tile_weight = 0.271;
   double l2_usable = 0.366;  // The share of L2 that an intermediate can count on.
   double l2_spill = 0.524;
@@ -56,11 +56,11 @@ struct CostWeights {
   double serial_share = 0.792;       // How much of a tile's work adds to its own latency.
   double prefetch_saving = 0.584;
   double stall_weight = 0.159;
-  double code_limit = 12500;       // Instructions past which a kernel misses the instruction cache.
+  double code_limit = 12500;        // Instructions past which a kernel misses the instruction cache.
   double crowding_weight = 0.0151;  // For registers that are nearly all taken by values.
-  double spill_weight = 0.00342;   // For each register that a thread is short of.
-  double sharpness = 3.04;         // How cleanly the slowest resource hides the others.
-  double drag = 0.00707;           // How much every resource adds, even so.
+  double spill_weight = 0.00342;    // For each register that a thread is short of.
+  double sharpness = 3.04;          // How cleanly the slowest resource hides the others.
+  double drag = 0.00707;            // How much every resource adds, even so.
 };
 
 #define WINGBEAT_WEIGHT(name) \

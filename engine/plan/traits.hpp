@@ -11,19 +11,17 @@
 
 namespace wingbeat::engine {
 
-#define WINGBEAT_TRAITS(X)                                                                                           \
-  X(microseconds)                                                                                                    \
-  X(dram_share)                                                                                                      \
-  X(l2_share)                                                                                                        \
-  X(issue_share) X(wavefront_share) X(latency_share) X(miss_share) X(copy_share) X(waves) X(tiles_per_sm) X(threads) \
-      X(blocks) X(warps) X(data_registers) X(spare_registers) X(code_size) X(code_per_sm) X(passes) X(stages)        \
-          X(rounds_per_stage) X(guarded_stages) X(busy_threads) X(copies) X(largest_radix) X(smallest_radix)         \
-              X(largest_prime) X(vector) X(is_prefetched) X(has_ring) X(group_bytes) X(tile_bytes) X(shared_per_sm)  \
-                  X(read_run) X(written_run) X(shortest_run) X(sector_waste) X(partial_sectors) X(lines_per_sector)  \
-                      X(pages) X(table_traffic) X(views) X(has_product) X(word_bytes) X(stored_bytes) X(is_complex)  \
-                          X(arithmetic) X(instructions_per_byte) X(filled_share) X(wave_tail) X(permutations)        \
-                              X(global_views) X(conflict_share) X(worst_conflict) X(lost_blocks)                     \
-                                  X(access_instructions)
+// clang-format off
+#define WINGBEAT_TRAITS(X)                                                                                            \
+  X(microseconds) X(dram_share) X(l2_share) X(issue_share) X(wavefront_share) X(latency_share) X(miss_share)          \
+  X(copy_share) X(waves) X(tiles_per_sm) X(threads) X(blocks) X(warps) X(data_registers) X(spare_registers)           \
+  X(code_size) X(code_per_sm) X(passes) X(stages) X(rounds_per_stage) X(guarded_stages) X(busy_threads) X(copies)     \
+  X(largest_radix) X(smallest_radix) X(largest_prime) X(vector) X(is_prefetched) X(has_ring) X(group_bytes)           \
+  X(tile_bytes) X(shared_per_sm) X(read_run) X(written_run) X(shortest_run) X(sector_waste) X(partial_sectors)        \
+  X(lines_per_sector) X(pages) X(table_traffic) X(views) X(has_product) X(word_bytes) X(stored_bytes) X(is_complex)   \
+  X(arithmetic) X(instructions_per_byte) X(filled_share) X(wave_tail) X(permutations) X(global_views)                 \
+  X(conflict_share) X(worst_conflict) X(lost_blocks) X(access_instructions)
+// clang-format on
 
 struct Traits {
 #define WINGBEAT_MEMBER(name) double name = 0;
