@@ -79,9 +79,10 @@ std::vector<Dim> busier_order(const Array& array, const ExchangeSide& writer, co
   return lane_order(array, writer.layout.layout().items >= reader.layout.layout().items ? writer : reader);
 }
 
-class Search {
+class LayoutSearch {
  public:
-  Search(const Array& array, Scalar scalar, const ExchangeSide& writer, const ExchangeSide& reader, int64_t byte_limit)
+  LayoutSearch(const Array& array, Scalar scalar, const ExchangeSide& writer, const ExchangeSide& reader,
+               int64_t byte_limit)
       : dims_(busier_order(array, writer, reader)),
         parts_(array.is_complex ? 2 : 1),
         bank_row_(kBankRowBytes / std::max(kBankBytes, parts_ * bytes_of(scalar))),
@@ -205,7 +206,7 @@ ExchangeLayout pack_exchange(const Array& array, const ExchangeSide& writer, con
 
 ExchangeLayout lay_out_exchange(const Array& array, Scalar scalar, const ExchangeSide& writer,
                                 const ExchangeSide& reader, int64_t byte_limit) {
-  return Search(array, scalar, writer, reader, byte_limit).run();
+  return LayoutSearch(array, scalar, writer, reader, byte_limit).run();
 }
 
 }  // namespace wingbeat::engine

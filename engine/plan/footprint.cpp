@@ -9,9 +9,9 @@ namespace wingbeat::engine {
 namespace {
 
 // Each of an SM's four schedulers has a quarter of the registers, and a thread gets them in eights.
-constexpr int kSchedulers = 4;
+constexpr int kSchedulersPerSm = 4;
 constexpr int kRegisterStep = 8;
-constexpr int kRegistersPerLane = kRegistersPerSm / kSchedulers / kWarpThreads;
+constexpr int kRegistersPerLane = kRegistersPerSm / kSchedulersPerSm / kWarpThreads;
 
 int64_t warps_of(const LaunchPlan& launch) { return ceil_div(launch.options.threads, kWarpThreads); }
 
@@ -38,13 +38,14 @@ int estimated_registers(const LaunchPlan& launch, Scalar compute) {
                                     words_per_element(compute, stage.is_complex));
     }
   }
-  const int64_t allowed = kRegistersPerLane / ceil_div(warps_of(launch) * launch.options.blocks, kSchedulers);
+  const int64_t allowed = kRegistersPerLane / ceil_div(warps_of(launch) * launch.options.blocks, kSchedulersPerSm);
   return static_cast<int>(std::min({round_up(values + values / 4 + kForAddresses, kRegisterStep),
                                     allowed / kRegisterStep * kRegisterStep, kMostRegisters}));
 }
 
 Occupancy occupancy_of(const LaunchPlan& launch, int registers, const DeviceSpec& spec) {
-  const int64_t by_registers = kRegistersPerLane / round_up(registers, kRegisterStep) * kSchedulers / warps_of(launch);
+  const int64_t by_registers =
+      kRegistersPerLane / round_up(registers, kRegisterStep) * kSchedulersPerSm / warps_of(launch);
   const int64_t blocks =
       std::min<int64_t>(by_registers, resident_blocks(spec, launch.options.threads, launch.shared_bytes));
   return {static_cast<int>(blocks),

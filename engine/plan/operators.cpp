@@ -10,8 +10,6 @@
 namespace wingbeat::engine {
 namespace {
 
-using Kind = View::Kind;
-
 bool is_one_of(Operator op, std::initializer_list<Operator> set) {
   return std::find(set.begin(), set.end(), op) != set.end();
 }
@@ -33,9 +31,9 @@ class AxisRewrite {
     const bool pads_input = problem_.inverse == runs_backwards(problem_);
     const bool spreads = problem_.op == Operator::ntt && ntt_form(problem_, axis_).reverses_signal;
     if (unpadded < n_ && pads_input)
-      in(spreads ? View{Kind::spread, {n_ / unpadded}} : View{Kind::zero_extended, {unpadded}}, n_);
+      in(spreads ? View{View::Kind::spread, {n_ / unpadded}} : View{View::Kind::zero_extended, {unpadded}}, n_);
     add_operator();
-    if (unpadded < n_ && !pads_input) out({Kind::zero_extended, {unpadded}}, unpadded);
+    if (unpadded < n_ && !pads_input) out({View::Kind::zero_extended, {unpadded}}, unpadded);
     builder_.flow().dims[line_].ancestor = axis_dim;
   }
 
@@ -49,68 +47,68 @@ class AxisRewrite {
     if (op == Operator::dst1) return sine1();
     // A sine transform is the cosine one of the alternating signal, read backwards.
     const bool is_sine = is_one_of(op, {Operator::dst2, Operator::dst3, Operator::dst4});
-    if (is_sine) in({Kind::alternating}, n_);
+    if (is_sine) in({View::Kind::alternating}, n_);
     if (is_one_of(op, {Operator::dct4, Operator::dst4})) {
       cosine4();
     } else {
       cosine2();
     }
-    if (is_sine) out({Kind::reversed, {n_}}, n_);
+    if (is_sine) out({View::Kind::reversed, {n_}}, n_);
   }
 
   void fourier() {
     const int sign = problem_.inverse ? 1 : -1;
     if (core_of(problem_, axis_).is_real) return real_dft(sign);
-    if (problem_.centered) in({Kind::centered, {n_}}, n_);
+    if (problem_.centered) in({View::Kind::centered, {n_}}, n_);
     add_dft(builder_, line_, factors_, {sign});
-    if (problem_.centered) out({Kind::centered, {n_}}, n_);
+    if (problem_.centered) out({View::Kind::centered, {n_}}, n_);
   }
 
   void cosine1() {
     const bool orthogonal = problem_.norm == Norm::ortho;
-    if (orthogonal) in({Kind::weighted_ends, {n_ - 1}}, n_);
-    in({Kind::even_extension, {n_}}, 2 * (n_ - 1));
+    if (orthogonal) in({View::Kind::weighted_ends, {n_ - 1}}, n_);
+    in({View::Kind::even_extension, {n_}}, 2 * (n_ - 1));
     real_dft(-1);
-    out({Kind::real_part}, n_, Element::real);
-    if (orthogonal) out({Kind::weighted_ends, {n_ - 1}}, n_);
+    out({View::Kind::real_part}, n_, Element::real);
+    if (orthogonal) out({View::Kind::weighted_ends, {n_ - 1}}, n_);
   }
 
   void sine1() {
-    in({Kind::odd_extension, {n_}}, 2 * (n_ + 1));
+    in({View::Kind::odd_extension, {n_}}, 2 * (n_ + 1));
     real_dft(-1);
-    out({Kind::sine_part, {n_}}, n_, Element::real);
+    out({View::Kind::sine_part, {n_}}, n_, Element::real);
   }
 
   // Makhoul's algorithm. Backwards it is type III.
   void cosine2() {
     const int sign = runs_backwards(problem_) ? 1 : -1;
     const int64_t bins = n_ / 2 + 1;
-    in({Kind::evens_then_odds, {n_}}, n_);
+    in({View::Kind::evens_then_odds, {n_}}, n_);
     real_dft(sign);
     out(weights(sign, 4 * n_, bins, 1, 0), bins);
-    out({Kind::folded_bins, {n_}}, n_, Element::real);
-    if (problem_.norm == Norm::ortho) out({Kind::weighted_ends, {0}}, n_);
+    out({View::Kind::folded_bins, {n_}}, n_, Element::real);
+    if (problem_.norm == Norm::ortho) out({View::Kind::weighted_ends, {0}}, n_);
     if (sign < 0) builder_.flow().gain *= 2;
   }
 
   void cosine4() {
     const int64_t length = core_of(problem_, axis_).length;
     if (n_ % 2 == 0) {
-      in({Kind::opposite_pairs, {n_}}, length, Element::complex);
+      in({View::Kind::opposite_pairs, {n_}}, length, Element::complex);
     } else {
-      in({Kind::alternating}, n_);
-      in({Kind::evens_then_odds, {n_}}, n_);
-      in({Kind::real_part}, n_, Element::complex);
+      in({View::Kind::alternating}, n_);
+      in({View::Kind::evens_then_odds, {n_}}, n_);
+      in({View::Kind::real_part}, n_, Element::complex);
     }
     in(weights(-1, 2 * n_, length, 1, 0), length);
     add_dft(builder_, line_, factors_, {});
     out(weights(-1, 8 * n_, length, n_ % 2 == 0 ? 4 : 2, 1), length);
-    out(n_ % 2 == 0 ? View{Kind::opposite_pairs, {n_}} : View{Kind::real_part}, n_, Element::real);
+    out(n_ % 2 == 0 ? View{View::Kind::opposite_pairs, {n_}} : View{View::Kind::real_part}, n_, Element::real);
     builder_.flow().gain *= 2;
   }
 
   static View weights(int sign, int64_t order, int64_t count, int64_t step, int64_t start) {
-    return {Kind::weighted, {}, Table{Table::Kind::roots, sign, order, count, step, start}};
+    return {View::Kind::weighted, {}, Table{Table::Kind::roots, sign, order, count, step, start}};
   }
 
   void real_dft(int sign) { line_ = add_real_dft(builder_, line_, factors_, sign); }
@@ -210,7 +208,7 @@ Flow make_flow(const Problem& problem, const Formula& formula, Arithmetic arithm
 
   std::vector<int64_t> extents = lengths_of(problem.batch);
   for (size_t i = 0; i < axes.size(); ++i) extents.push_back(stored_extent(problem, i, start));
-  FlowBuilder builder(extents, is_complex(problem, start));
+  FlowBuilder builder(extents, engine::is_complex(problem, start));
   choose_arithmetic(problem, formula, arithmetic, builder.flow());
   builder.flow().keeps_positions = keeps_positions(problem);
   builder.flow().cross = cross;

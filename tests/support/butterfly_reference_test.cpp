@@ -14,7 +14,7 @@ namespace {
 
 using engine::parse_problem;
 
-Values transformed(const std::string& text, const Values& input) { return reference(parse_problem(text), input); }
+Values reference_of(const std::string& text, const Values& input) { return reference(parse_problem(text), input); }
 
 // Seeded input depends on the address alone, so this does not depend on how the axes are listed.
 Values answer_in_memory(const engine::Problem& problem) {
@@ -31,12 +31,12 @@ TEST_SUITE_BEGIN("support");
 
 TEST_CASE("the butterfly reference gives answers worked by hand") {
   const Values input{1, 2, 4, 8};
-  CHECK(transformed("hadamard 4 f32", input) == Values{15, -5, -9, 3});
-  CHECK(transformed("hadamard 4 f32 block=2 inverse", input) == Values{1.5, -0.5, 6, -2});
-  CHECK(transformed("hadamard 3 f32 pad", {1, 2, 4}) == Values{7, 3, -1, -5});
-  CHECK(transformed("subset-zeta 4 f32", input) == Values{1, 3, 5, 15});
-  CHECK(transformed("superset-zeta 4 f32 inverse", input) == Values{3, -6, -4, 8});
-  CHECK(transformed("structured 2x2 f32 matrices=1,2,3,4;0,1,1,0", input) == Values{20, 44, 5, 11});
+  CHECK(reference_of("hadamard 4 f32", input) == Values{15, -5, -9, 3});
+  CHECK(reference_of("hadamard 4 f32 block=2 inverse", input) == Values{1.5, -0.5, 6, -2});
+  CHECK(reference_of("hadamard 3 f32 pad", {1, 2, 4}) == Values{7, 3, -1, -5});
+  CHECK(reference_of("subset-zeta 4 f32", input) == Values{1, 3, 5, 15});
+  CHECK(reference_of("superset-zeta 4 f32 inverse", input) == Values{3, -6, -4, 8});
+  CHECK(reference_of("structured 2x2 f32 matrices=1,2,3,4;0,1,1,0", input) == Values{20, 44, 5, 11});
   CHECK(butterfly_reference<uint64_t>(parse_problem("hadamard 2 u64"), {1, UINT64_MAX}) == std::vector<uint64_t>{0, 2});
   // 257 is a tie in bf16, and goes to 256 before the second stage.
   CHECK(staged_reference(parse_problem("hadamard 4 bf16"), {256, 1, 1, 0}) == Values{256, 256, 255, 254});
@@ -48,8 +48,8 @@ TEST_CASE("the reference's stages agree with its dense matrices") {
         name == "structured" ? " f64 matrices=1,2,3,4;0,1,1,0;1,1,0,2;2,0,1,1;1,-1,1,1;3,1,1,1" : " f64";
     for (const std::string& tail : {options, options + " inverse"}) {
       const Values input = seeded_input(parse_problem(fmt::format("{} 64{}", name, tail)), 1);
-      CHECK(relative_error(transformed(fmt::format("{} 64{}", name, tail), input),
-                           transformed(fmt::format("{} 8x8{}", name, tail), input)) < 1e-14);
+      CHECK(relative_error(reference_of(fmt::format("{} 64{}", name, tail), input),
+                           reference_of(fmt::format("{} 8x8{}", name, tail), input)) < 1e-14);
     }
   }
 }

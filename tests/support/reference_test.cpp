@@ -19,7 +19,7 @@ using engine::Operator;
 using engine::Problem;
 using engine::Side;
 using Reals = std::vector<long double>;
-using Complex = std::complex<long double>;
+using LongComplex = std::complex<long double>;
 
 constexpr long double kPi = std::numbers::pi_v<long double>;
 
@@ -34,7 +34,7 @@ bool close(const Reals& actual, const Reals& expected) {
 }
 
 // What input j adds to output k of an unscaled transform of length n.
-Complex coefficient(const Problem& problem, long double j, long double k, long double n) {
+LongComplex coefficient(const Problem& problem, long double j, long double k, long double n) {
   const long double centre = problem.centered ? std::floor(n / 2) : 0;
   switch (problem.op) {
     case Operator::dct1:
@@ -65,10 +65,10 @@ Reals direct_sum(const Problem& problem, const Reals& input) {
   const std::array lengths{padded_length(problem, 0), padded_length(problem, 1)};
   Reals output;
   for (int64_t k = 0; k < to[0].extent * to[1].extent; ++k) {
-    Complex sum = 0;
+    LongComplex sum = 0;
     for (int64_t j = 0; j < from[0].extent * from[1].extent; ++j) {
       const std::array<int64_t, 4> at{j / from[1].extent, k / to[1].extent, j % from[1].extent, k % to[1].extent};
-      const Complex value = from.size() == 3 ? Complex(input[2 * j], input[2 * j + 1]) : input[j];
+      const LongComplex value = from.size() == 3 ? LongComplex(input[2 * j], input[2 * j + 1]) : input[j];
       sum += value * coefficient(problem, at[0], at[1], lengths[0]) * coefficient(problem, at[2], at[3], lengths[1]);
     }
     output.push_back(sum.real());

@@ -126,10 +126,10 @@ class Wanderer {
 
 Case combination(uint64_t seed, int64_t most_points) {
   constexpr std::array kDraws{random_case, random_ntt_case, random_butterfly_case};
-  constexpr std::array kForms{"f32", "f64 inverse", "f32 inplace", "f16 round=stage", "bf16 inverse round=stage"};
+  constexpr std::array kUnitForms{"f32", "f64 inverse", "f32 inplace", "f16 round=stage", "bf16 inverse round=stage"};
   const uint64_t bits = 3 + seed / 4 % (std::bit_width(static_cast<uint64_t>(most_points)) - 5);
   Case drawn = seed % 4 < 3 ? kDraws.at(seed % 4)(seed, most_points)
-                            : Case{fmt::format("fft 2^{} {} batch=7", bits, kForms.at(seed % kForms.size()))};
+                            : Case{fmt::format("fft 2^{} {} batch=7", bits, kUnitForms.at(seed % kUnitForms.size()))};
   drawn.mapping = Wanderer(drawn, seed, test_device()->spec()).wander();
   return drawn;
 }

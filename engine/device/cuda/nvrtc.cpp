@@ -17,7 +17,7 @@
 namespace wingbeat::engine {
 namespace {
 
-constexpr const char* kHowToInstall =
+constexpr const char* kHowToInstallNvrtc =
     "install the CUDA 12 or 13 toolkit or NVIDIA's nvidia-cuda-nvrtc wheel, or set WINGBEAT_NVRTC to the path of "
     "libnvrtc.so";
 
@@ -53,7 +53,7 @@ SharedLibrary open_library() {
     if (library) return library;
     if (first_failure.empty()) first_failure = library.failure();
   }
-  fail(Fault::unavailable, "NVRTC was not found ({}): {}", first_failure, kHowToInstall);
+  fail(Fault::unavailable, "NVRTC was not found ({}): {}", first_failure, kHowToInstallNvrtc);
 }
 
 struct Nvrtc {
@@ -61,13 +61,13 @@ struct Nvrtc {
   Function* require(const char* name) const {
     if (auto* const function = library.find<Function*>(name)) return function;
     fail(Fault::unavailable, "{} is not NVRTC 12 or 13, as it has no {}: {}", library.path().string(), name,
-         kHowToInstall);
+         kHowToInstallNvrtc);
   }
 
   std::pair<int, int> read_version() const {
     std::pair<int, int> found;
     require<decltype(nvrtcVersion)>("nvrtcVersion")(&found.first, &found.second);
-    if (found.first < 12) fail(Fault::unavailable, "NVRTC {} is too old: {}", found.first, kHowToInstall);
+    if (found.first < 12) fail(Fault::unavailable, "NVRTC {} is too old: {}", found.first, kHowToInstallNvrtc);
     return found;
   }
 
