@@ -26,5 +26,6 @@ wingbeat_embed(twin_files engine/device/emulator/twin)
 file(GLOB_RECURSE device_sources CONFIGURE_DEPENDS *.cpp)
 target_sources(wingbeat_engine PRIVATE ${device_sources} $<TARGET_OBJECTS:wingbeat_embedded>)
 target_link_libraries(wingbeat_engine PRIVATE wingbeat_cuda_headers)
-set_source_files_properties(cuda/nvrtc.cpp TARGET_DIRECTORY wingbeat_engine
+file(GLOB cuda_sources CONFIGURE_DEPENDS cuda/*.cpp)
+set_source_files_properties(${cuda_sources} TARGET_DIRECTORY wingbeat_engine
                             PROPERTIES COMPILE_DEFINITIONS "WINGBEAT_NVRTC_DIRECTORY=\"${nvrtc_directory}\"")
