@@ -112,8 +112,8 @@ class Shortlist {
     // Room for blocks that never come would only take the registers that let table reads start early.
     double tiles = 0;
     for (const PassChoice pass : passes) tiles += pass->tiles;
-    const double needed =
-        std::max<double>(std::ceil(tiles / machine_.card.spec.sm_count), kRegistersPerSm / kAmpleRegisters / threads);
+    const auto ample_blocks = kRegistersPerSm / kAmpleRegisters / threads;
+    const double needed = std::max<double>(std::ceil(tiles / machine_.card.spec.sm_count), ample_blocks);
     options.blocks = static_cast<int>(std::min<double>(options.blocks, needed));
     // With so few blocks on an SM, none may be loading while the others compute.
     if (passes.size() == 1 && options.blocks <= 2 && exceeds_l2_ &&

@@ -8,9 +8,9 @@
 #include <cstring>
 
 extern "C" {
-int dprintf(int file, const char* format, ...);
-int snprintf(char* text, size_t size, const char* format, ...);
-long readlink(const char* path, char* target, size_t size);
+int dprintf(int, const char*, ...);
+int snprintf(char*, size_t, const char*, ...);
+long readlink(const char*, char*, size_t);
 }
 
 namespace {
