@@ -65,17 +65,17 @@ void add_tiny_primes(Cases& cases) {
   }
 }
 
-struct Boundary {
+struct Crossing {
   int length;
   const char* mapping;  // Its radices read the same backwards, so it serves an inverse too.
 };
 
-constexpr std::array kBoundaries{Boundary{64, "copy*[8*8]*copy columns=8 threads=64"},
-                                 Boundary{256, "[8*4*8] columns=2 threads=64"},
-                                 Boundary{1024, "[8*4+4*8] columns=8 threads=32"},
-                                 Boundary{1024, "[4*8+8*4] columns=4 threads=32 ring=1 lag=1 split=0"},
-                                 Boundary{1024, "[8*4|4*8] columns=8 vector=2 threads=32"},
-                                 Boundary{4096, "[4*4+4*4|4*4] columns=16 threads=64 split=0"}};
+constexpr std::array kBoundaries{Crossing{64, "copy*[8*8]*copy columns=8 threads=64"},
+                                 Crossing{256, "[8*4*8] columns=2 threads=64"},
+                                 Crossing{1024, "[8*4+4*8] columns=8 threads=32"},
+                                 Crossing{1024, "[4*8+8*4] columns=4 threads=32 ring=1 lag=1 split=0"},
+                                 Crossing{1024, "[8*4|4*8] columns=8 vector=2 threads=32"},
+                                 Crossing{4096, "[4*4+4*4|4*4] columns=16 threads=64 split=0"}};
 
 // Rings and options take turns. Their numbers are primes, so that each meets every boundary, order and direction.
 std::string problem_in_turn(size_t turn, int length, bool reversed_input, bool reversed_output, bool inverse) {
