@@ -1,7 +1,6 @@
 #include "engine/plan/butterflies.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <deque>
 
 #include "engine/common/error.hpp"
@@ -56,7 +55,7 @@ class Butterflies {
         if (factor.is_base() && factor.size == order) continue;
         reject("this axis must begin with base{0}, dense{0} or tensor{0}", order);
       }
-      if (!is_radix || factor.size > kMaxRadix || !std::has_single_bit(static_cast<uint64_t>(factor.size))) {
+      if (!is_radix || factor.size > kMaxRadix || !is_power_of_two(factor.size)) {
         reject("{} takes radices that are powers of two up to {}, not {}", name_of(problem_.op), kMaxRadix,
                to_text(Formula{factor}));
       }

@@ -1,9 +1,9 @@
 #include "engine/plan/design_points.hpp"
 
 #include <algorithm>
-#include <bit>
 
 #include "engine/common/error.hpp"
+#include "engine/math/integers.hpp"
 #include "engine/plan/limits.hpp"
 #include "engine/plan/lower_pass.hpp"
 
@@ -103,7 +103,7 @@ void check_design_points(const Flow& flow, const LaunchOutline& launch, std::spa
         reject("a pass with rader can have neither ~ nor cufftdx");
       }
       if (passes[p].core == UnitCore::scalar && has_step(stage, Step::Kind::dft) &&
-          !std::has_single_bit(static_cast<uint64_t>(flow.extent(stage.unit)))) {
+          !is_power_of_two(flow.extent(stage.unit))) {
         reject("core=scalar needs radices that are powers of two, not {}", flow.extent(stage.unit));
       }
     }

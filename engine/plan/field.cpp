@@ -28,7 +28,8 @@ std::string_view unmet_need(const Problem& problem, Arithmetic arithmetic) {
   const std::vector<Natural>& moduli = problem.ntt.moduli;
   if (arithmetic == Arithmetic::montgomery) return {};
   if (problem.type == Scalar::u256) return "u32 or u64 data; u256 has montgomery alone";
-  if (arithmetic == Arithmetic::shoup && spare_bits(problem) == 0) return "primes under 2^31, or from 2^32 to 2^63";
+  if (arithmetic == Arithmetic::shoup && spare_bits(problem) == 0)
+    return "primes under 2^31 in u32, or 2^63 in u64; barrett and montgomery take any";
   if (arithmetic == Arithmetic::fp64 && (problem.type != Scalar::u64 || modulus_bits(problem) > kFloatFieldBits)) {
     return "u64 data and primes under 2^50";
   }
@@ -49,6 +50,10 @@ std::vector<Arithmetic> suitable_arithmetics(const Problem& problem) {
 
 Field field_for(const Problem& problem, Arithmetic arithmetic) {
   if (arithmetic == Arithmetic::unspecified) arithmetic = suitable_arithmetics(problem).front();
+  // Such a prime is quicker in 32 bits, by Montgomery's product, so only a mapping asks for this.
+  if (arithmetic == Arithmetic::shoup && problem.type == Scalar::u64 && modulus_bits(problem) == 32) {
+    return {arithmetic, Scalar::u64, 1 << kMostSpareBits};
+  }
   if (const std::string_view need = unmet_need(problem, arithmetic); !need.empty()) {
     reject("arithmetic={} needs {}", name_of(arithmetic), need);
   }

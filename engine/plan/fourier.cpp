@@ -1,7 +1,6 @@
 #include "engine/plan/fourier.hpp"
 
 #include <algorithm>
-#include <bit>
 
 #include "engine/common/error.hpp"
 #include "engine/math/integers.hpp"
@@ -118,8 +117,7 @@ Dim add_packed_real(FlowBuilder& builder, Dim digit, const Node& node, int sign)
 void add_cufftdx(FlowBuilder& builder, Dim digit, const Node& node, const DftForm& form) {
   require_radices(node);
   const auto is_fit = [](const Node& factor) {
-    return factor.size > 1 && std::has_single_bit(static_cast<uint64_t>(factor.size)) &&
-           factor.before == Boundary::shared;
+    return factor.size > 1 && is_power_of_two(factor.size) && factor.before == Boundary::shared;
   };
   const int64_t most = builder.flow().compute == Scalar::f64 ? 16 : 32;
   if (node.inner.size() != 2 || !std::all_of(node.inner.begin(), node.inner.end(), is_fit) ||
@@ -243,7 +241,7 @@ void add_reversed_dft(FlowBuilder& builder, Dim line, const Formula& factors, Df
   const int64_t length = builder.flow().extent(line);
   const auto is_plain = [](const Node& node) { return node.kind == Kind::radix || node.kind == Kind::copy; };
   const std::vector<Formula> runs = runs_of(factors);
-  if (length < 2 || !std::has_single_bit(static_cast<uint64_t>(length)) || form.reverses_signal || form.reverses_bins ||
+  if (length < 2 || !is_power_of_two(length) || form.reverses_signal || form.reverses_bins ||
       !std::all_of(factors.begin(), factors.end(), is_plain) ||
       std::any_of(runs.begin(), runs.end(), [](const Formula& run) { return length_of(run) == 1; })) {
     reject("bitrev needs natural order on both sides, and radices that are powers of two, over 1 in each pass");

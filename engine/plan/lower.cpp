@@ -1,6 +1,5 @@
 // A mapping checked against the problem and the device, and turned into a schedule.
 #include <algorithm>
-#include <bit>
 #include <cstdlib>
 
 #include "engine/common/error.hpp"
@@ -22,8 +21,7 @@ void check_options(const Mapping& mapping, const DeviceSpec& spec) {
   for (const PassOptions& pass : mapping.passes) {
     check_range("columns", pass.columns, 1, kMaxTileElements);
     check_range("split", pass.split, 0, kMaxTableKib);
-    if (pass.vector > 8 || !std::has_single_bit(static_cast<unsigned>(pass.vector)))
-      reject("vector= takes 1, 2, 4 or 8");
+    if (pass.vector > 8 || !is_power_of_two(pass.vector)) reject("vector= takes 1, 2, 4 or 8");
   }
   for (const LaunchOptions& launch : mapping.launches) {
     check_range("threads", launch.threads, 1, std::min(kMaxThreads, spec.threads_per_sm));

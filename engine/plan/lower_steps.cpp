@@ -1,7 +1,6 @@
 #include "engine/plan/lower_steps.hpp"
 
 #include <algorithm>
-#include <bit>
 
 #include "engine/math/integers.hpp"
 #include "engine/plan/limits.hpp"
@@ -28,7 +27,7 @@ Table unit_roots(const Step& step) {
   Table table = step.table;
   table.kind = Table::Kind::unit_roots;
   table.sign = step.sign;
-  table.count = table.length * (std::has_single_bit(static_cast<uint64_t>(table.length)) ? 1 : 3);
+  table.count = table.length * (is_power_of_two(table.length) ? 1 : 3);
   return table;
 }
 

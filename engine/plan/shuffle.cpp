@@ -1,7 +1,6 @@
 #include "engine/plan/shuffle.hpp"
 
 #include <algorithm>
-#include <bit>
 
 #include "engine/common/error.hpp"
 #include "engine/math/integers.hpp"
@@ -42,7 +41,7 @@ ShuffledRun shuffled_run(const Flow& flow, size_t stage) {
   for (size_t s = first; s == first || is_shuffled(s); ++s) {
     const Dim unit = flow.stages[s].unit;
     const int64_t radix = unit == kNoDim ? 1 : flow.extent(unit);
-    if (radix < 2 || !std::has_single_bit(static_cast<uint64_t>(radix)) || !flow.stages[s].pinned.empty() ||
+    if (radix < 2 || !is_power_of_two(radix) || !flow.stages[s].pinned.empty() ||
         (s > first && !(flow.stages[s - 1].write.empty() && flow.stages[s].read.empty()))) {
       reject("~ joins two radices of one line, both powers of two: use * here");
     }

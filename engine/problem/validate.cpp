@@ -1,11 +1,11 @@
 #include "engine/problem/validate.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 #include <limits>
 
 #include "engine/common/error.hpp"
+#include "engine/math/integers.hpp"
 #include "engine/problem/butterflies.hpp"
 #include "engine/problem/geometry.hpp"
 #include "engine/problem/names.hpp"
@@ -84,7 +84,7 @@ void check_arithmetic(const Problem& problem) {
 
 void check_staged_fft(const Problem& problem) {
   for (size_t axis = 0; axis < problem.axes.size(); ++axis) {
-    if (std::has_single_bit(static_cast<uint64_t>(transform_length(problem, axis)))) continue;
+    if (is_power_of_two(transform_length(problem, axis))) continue;
     reject("round=stage needs power-of-two lengths, and {} is not one: add pad", problem.axes[axis].length);
   }
 }

@@ -63,10 +63,11 @@ uint64_t largest_prime_under(int bits) {
 TEST_SUITE("plan") {
   TEST_CASE("each lazy class takes values at the top of its headroom") {
     const std::vector<LazyClass> classes{
-        {"u32", largest_prime_under(28), "shoup", 16},  {"u32", largest_prime_under(30), "montgomery", 4},
-        {"u32", largest_prime_under(31), "shoup", 2},   {"u64", largest_prime_under(50), "fp64", 4},
-        {"u64", largest_prime_under(60), "shoup", 16},  {"u64", largest_prime_under(61), "shoup", 8},
-        {"u64", largest_prime_under(62), "barrett", 4}, {"u64", largest_prime_under(63), "shoup", 2}};
+        {"u32", largest_prime_under(28), "shoup", 16}, {"u32", largest_prime_under(30), "montgomery", 4},
+        {"u32", largest_prime_under(31), "shoup", 2},  {"u64", largest_prime_under(32), "shoup", 16},
+        {"u64", largest_prime_under(50), "fp64", 4},   {"u64", largest_prime_under(60), "shoup", 16},
+        {"u64", largest_prime_under(61), "shoup", 8},  {"u64", largest_prime_under(62), "barrett", 4},
+        {"u64", largest_prime_under(63), "shoup", 2}};
     for (const LazyClass& lazy : classes) {
       for (const int radix : on_gpu() ? std::vector{32, 24} : std::vector{lazy.headroom == 4 ? 24 : 32}) {
         const Outcome outcome = check_least_reduced(lazy, radix);

@@ -189,6 +189,11 @@ class Designer {
     require_known("a boundary's layout", direct_boundary_name(boundary.layout));
     if (boundary.cross_twiddle == CrossTwiddleMode::Recurrence) {
       require_fft("cross_twiddle recurrence");
+      if (&before == &after && before.options.core == engine::UnitCore::scalar) {
+        reject(
+            "the scalar core reads a fused boundary's roots from a table: give it cross_twiddle table, or use another "
+            "core");
+      }
       before.options.twiddles = engine::Twiddles::recurrence;
     }
     if (boundary.layout != DirectBoundary::Strided) require_fft("a tiled transpose");
