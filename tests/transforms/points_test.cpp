@@ -65,6 +65,22 @@ class Wanderer {
  private:
   int below(size_t limit) { return static_cast<int>(random_() % limit); }
 
+  // Kernels are unrolled, so many values in few threads can take NVRTC a minute.
+  static constexpr int64_t kQuickToCompile = 192;
+
+  int64_t steps_in_a_thread(const Mapping& mapping) const {
+    int64_t most = 0;
+    for (const LaunchPlan& launch : lower(problem_, mapping, spec_).launches) {
+      int64_t steps = 0;
+      for (const PassPlan& pass : launch.passes) {
+        for (const StagePlan& stage : pass.stages)
+          steps += stage.layout.items * stage.layout.radix * stage.layout.vector;
+      }
+      most = std::max(most, steps * launch.options.teams / launch.options.threads);
+    }
+    return most;
+  }
+
   template <class Change>
   void attempt(Change change) {
     Mapping changed = mapping_;
@@ -73,8 +89,7 @@ class Wanderer {
     changed.passes.resize(cuts.size() + 1, changed.passes.back());
     changed.launches.resize(std::count(cuts.begin(), cuts.end(), Boundary::memory) + 1, changed.launches.back());
     try {
-      lower(problem_, changed, spec_);
-      mapping_ = changed;
+      if (steps_in_a_thread(changed) <= std::max(kQuickToCompile, steps_in_a_thread(mapping_))) mapping_ = changed;
     } catch (const Error& error) {
       if (error.fault() != Fault::bad_request) throw;
     }
