@@ -22,9 +22,13 @@ using engine::CostWeights;
 
 struct Timing {
   Timing(const engine::Problem& problem, const engine::Mapping& mapping, double time, bool does_spill)
-      : prediction(problem, mapping), seconds(time), spills(does_spill) {}
+      : prediction(problem, mapping),
+        schedule(lower(problem, mapping, engine::typical_card(90).spec)),
+        seconds(time),
+        spills(does_spill) {}
 
   engine::Prediction prediction;
+  engine::Schedule schedule;
   double seconds;
   bool spills;
 };
@@ -118,7 +122,7 @@ void write_traits(const std::string& path, const Timings& timings, const engine:
   size_t timing = 0;
   for (const auto& [text, rows] : timings) {
     for (const Timing& row : rows) {
-      for (const engine::Traits& traits : row.prediction.traits(machine)) {
+      for (const engine::Traits& traits : row.prediction.traits(machine, row.schedule)) {
         file.print("\n\"{}\",{},{}", text, timing, row.seconds * 1e6);
         for (const auto& [name, trait] : engine::kTraitNames) file.print(",{}", traits.*trait);
       }

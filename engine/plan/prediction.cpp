@@ -5,10 +5,9 @@
 namespace wingbeat::engine {
 
 Prediction::Prediction(const Problem& problem, const Mapping& mapping)
-    : problem_(problem),
-      mapping_(mapping),
-      flow_(make_flow(problem, mapping.formula, mapping.arithmetic)),
-      outline_(make_outline(problem, flow_, mapping.launches)) {
+    : flow_(make_flow(problem, mapping.formula, mapping.arithmetic)),
+      outline_(make_outline(problem, flow_, mapping.launches)),
+      launches_(mapping.launches) {
   for (const LaunchOutline& launch : outline_.launches) {
     for (const PassOutline& pass : launch.passes) {
       const PassOptions& options = mapping.passes[passes_.size()];
@@ -21,9 +20,9 @@ Prediction::Prediction(const Problem& problem, const Mapping& mapping)
 template <class Visit>
 void Prediction::for_each_launch(const Machine& machine, Visit visit) const {
   std::span<const PassChoice> rest = passes_;
-  for (size_t l = 0; l < mapping_.launches.size(); ++l) {
+  for (size_t l = 0; l < launches_.size(); ++l) {
     const std::span<const PassChoice> passes = rest.first(outline_.launches[l].passes.size());
-    visit(passes, estimate_launch(flow_, passes, mapping_.launches[l], machine));
+    visit(passes, estimate_launch(flow_, passes, launches_[l], machine));
     rest = rest.subspan(passes.size());
   }
 }
@@ -34,17 +33,16 @@ double Prediction::modelled_seconds(const Machine& machine) const {
   return total;
 }
 
-double Prediction::seconds(const Machine& machine) const {
+double Prediction::seconds(const Machine& machine, const Schedule& schedule) const {
   if (!machine.is_calibrated) return modelled_seconds(machine);
   double total = 0;
-  for (const Traits& launch : traits(machine)) {
+  for (const Traits& launch : traits(machine, schedule)) {
     total += launch.microseconds * 1e-6 * correction(machine.card.spec.architecture, launch);
   }
   return total;
 }
 
-std::vector<Traits> Prediction::traits(const Machine& machine) const {
-  const Schedule schedule = lower(problem_, mapping_, machine.card.spec);
+std::vector<Traits> Prediction::traits(const Machine& machine, const Schedule& schedule) const {
   std::vector<Traits> all;
   for_each_launch(machine, [&](auto passes, const LaunchEstimate& estimate) {
     all.push_back(traits_of(flow_, passes, schedule.launches[all.size()], estimate, machine));

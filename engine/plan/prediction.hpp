@@ -16,20 +16,19 @@ class Prediction {
   Prediction(const Prediction&) = delete;
   Prediction& operator=(const Prediction&) = delete;
 
-  // With the architecture's calibration, if it has one.
-  double seconds(const Machine& machine) const;
+  // With the architecture's calibration, if it has one. The schedule is the mapping, lowered.
+  double seconds(const Machine& machine, const Schedule& schedule) const;
   double modelled_seconds(const Machine& machine) const;
   // One for each launch, before any calibration.
-  std::vector<Traits> traits(const Machine& machine) const;
+  std::vector<Traits> traits(const Machine& machine, const Schedule& schedule) const;
 
  private:
   template <class Visit>
   void for_each_launch(const Machine& machine, Visit visit) const;
 
-  Problem problem_;
-  Mapping mapping_;
   Flow flow_;
   Outline outline_;
+  std::vector<LaunchOptions> launches_;
   std::deque<PassWorkload> workloads_;
   std::deque<TiledPass> tiled_;
   std::vector<PassChoice> passes_;

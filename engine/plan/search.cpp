@@ -333,7 +333,8 @@ std::vector<Scored> favourites(const Problem& problem, const Machine& machine, s
   const Problem typical = with_batch_class(problem);
   for (Scored& scored : shortlist) {
     const Prediction prediction(typical, scored.mapping);
-    scored.seconds *= prediction.seconds(machine) / prediction.modelled_seconds(machine);
+    const Schedule schedule = lower(typical, scored.mapping, machine.card.spec);
+    scored.seconds *= prediction.seconds(machine, schedule) / prediction.modelled_seconds(machine);
   }
   // Smaller differences are as likely to be the calibration's noise.
   shortlist[0].seconds *= 0.98;

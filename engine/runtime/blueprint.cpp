@@ -82,7 +82,7 @@ Blueprint make_blueprint(const Problem& problem, const Problem& form, const Devi
   blueprint.geometry = make_geometry(form, blueprint.schedule, spec);
   blueprint.workspace_bytes = blueprint.geometry.workspace_bytes;
   if (transform_count(form) > 0)
-    blueprint.predicted_seconds = Prediction(form, choice.mapping).seconds(machine_for(spec));
+    blueprint.predicted_seconds = Prediction(form, choice.mapping).seconds(machine_for(spec), blueprint.schedule);
   for (const LaunchPlan& launch : blueprint.schedule.launches) {
     blueprint.kernels.push_back({label_of(form), emit_kernel(blueprint.schedule, launch), launch.row_threads});
   }

@@ -51,7 +51,8 @@ class Records {
       // The model only carries the measured time over to this batch.
       Problem timed = form_;
       timed.batch[0].length = tuning->batch;
-      blueprint.predicted_seconds *= tuning->seconds / Prediction(timed, choice.mapping).seconds(machine_for(spec_));
+      blueprint.predicted_seconds *=
+          tuning->seconds / Prediction(timed, choice.mapping).seconds(machine_for(spec_), blueprint.schedule);
       return blueprint;
     });
   }
