@@ -1,5 +1,4 @@
-// Prints the strongest frequencies of a real signal in a .npy file. The library's part is in plan_for and
-// amplitudes_of.
+// Prints the strongest frequencies of a real signal in a .npy file. The library's part is in amplitudes_of.
 #include <algorithm>
 #include <cmath>
 #include <complex>
@@ -10,6 +9,7 @@
 #include "npy/npy.hpp"
 #include "npy/refuse.hpp"
 #include "tools/cli/exit_status.hpp"
+#include "tools/examples/any_device.hpp"
 #include "wingbeat/wingbeat.hpp"
 
 namespace {
@@ -19,16 +19,6 @@ namespace npy = wingbeat::npy;
 
 constexpr double kTurn = 2 * std::numbers::pi;
 constexpr size_t kPeaksShown = 5;
-
-wingbeat::Plan plan_for(const wingbeat::Problem& problem) {
-  try {
-    return wingbeat::Plan(problem);
-  } catch (const wingbeat::Error& error) {
-    if (error.status() != WINGBEAT_UNAVAILABLE) throw;
-    fmt::print("No GPU is usable, so this runs on the emulator: {}\n", error.what());
-    return wingbeat::Plan(problem, wingbeat::Options().device("emulator"));
-  }
-}
 
 // A Hann window keeps a strong tone from hiding a weak one. The scale makes a unit sine wave read as 1.
 std::vector<float> amplitudes_of(std::vector<float> signal) {
@@ -43,7 +33,7 @@ std::vector<float> amplitudes_of(std::vector<float> signal) {
 
   const wingbeat::Problem problem(
       wingbeat::ProblemBuilder(wingbeat::Operator::rfft, {length}, wingbeat::Type::f32).scale(2 / samples));
-  const wingbeat::Plan plan = plan_for(problem);
+  const wingbeat::Plan plan = examples::plan_for(problem);
   std::vector<std::complex<float>> spectrum(problem.output().shape.back());
   plan.execute_host(signal, spectrum);
   fmt::print("Transformed {} samples on: {}\n", length, plan.device());
