@@ -5,6 +5,7 @@ namespace wb {
 
 inline constexpr int kMaxFactors = 20;
 inline constexpr int kAliases = 8;
+inline constexpr int kUserArguments = 8;
 
 struct Arguments {
   const void* source;
@@ -17,9 +18,17 @@ struct Arguments {
   unsigned* counters;
   long long batch;
   unsigned groups;
-  unsigned lag;    // How many groups each joined pass trails the one before it.
-  unsigned slots;  // How many groups the ring holds.
-  unsigned ahead;  // How many groups in front of itself a block prefetches.
+  unsigned lag;        // How many groups each joined pass trails the one before it.
+  unsigned slots;      // How many groups the ring holds.
+  unsigned ahead;      // How many groups in front of itself a block prefetches.
+  const void* filter;  // A convolution's, prepared.
+  unsigned filter_rows;
+  void* statistics;
+  void* scales;
+  void* peaks;
+  // For the caller's own code. A scalar is its bits.
+  void* pointers[kUserArguments];
+  unsigned long long scalars[kUserArguments];
   // The same factors twice, so that no kernel has to convert one.
   float narrow_factors[kMaxFactors];
   double wide_factors[kMaxFactors];

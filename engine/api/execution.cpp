@@ -16,7 +16,7 @@ const Plan& loaded(const wingbeat_plan* plan) {
 }
 
 // One that is not bound stays zero.
-struct Operands {
+struct Bindings {
   wingbeat_binding input{};
   wingbeat_binding output{};
   wingbeat_binding workspace{};
@@ -26,7 +26,7 @@ std::byte* address_of(const wingbeat_binding& binding) {
   return static_cast<std::byte*>(const_cast<void*>(binding.pointer));
 }
 
-wingbeat_binding& slot_for(Operands& operands, wingbeat_operand operand) {
+wingbeat_binding& slot_for(Bindings& operands, wingbeat_operand operand) {
   if (operand == WINGBEAT_INPUT) return operands.input;
   if (operand == WINGBEAT_OUTPUT) return operands.output;
   if (operand == WINGBEAT_WORKSPACE) return operands.workspace;
@@ -41,8 +41,8 @@ void check_room(const wingbeat_binding& binding, ByteSpan span, std::string_view
   }
 }
 
-Operands operands_of(const wingbeat_plan& plan, const wingbeat_binding* bindings, size_t count) {
-  Operands operands;
+Bindings operands_of(const wingbeat_plan& plan, const wingbeat_binding* bindings, size_t count) {
+  Bindings operands;
   for (const wingbeat_binding& binding : std::span(count > 0 ? required(bindings, "bindings") : bindings, count)) {
     wingbeat_binding& slot = slot_for(operands, binding.operand);
     if (slot.operand != 0) reject("operand {} is bound twice: bind it once", binding.operand);
@@ -54,7 +54,7 @@ Operands operands_of(const wingbeat_plan& plan, const wingbeat_binding* bindings
 }
 
 // The device buffers are apart whatever the host's are, so the plan's own checks would not see these mistakes.
-void check_host_placement(const wingbeat_plan& plan, const Operands& host) {
+void check_host_placement(const wingbeat_plan& plan, const Bindings& host) {
   const auto input = reinterpret_cast<intptr_t>(host.input.pointer);
   const auto output = reinterpret_cast<intptr_t>(host.output.pointer);
   if (plan.problem.in_place) {
@@ -96,7 +96,7 @@ class Staging {
   DeviceMemory memory_;
 };
 
-void transform_host_arrays(const wingbeat_plan& handle, const Plan& plan, const Operands& host) {
+void transform_host_arrays(const wingbeat_plan& handle, const Plan& plan, const Bindings& host) {
   Device& device = plan.device();
   const bool in_place = handle.problem.in_place;
   const ByteSpan uploaded = in_place ? hull(handle.input_span, handle.output_span) : handle.input_span;
@@ -133,7 +133,7 @@ wingbeat_status wingbeat_execute_bound(const wingbeat_plan* plan, const wingbeat
 wingbeat_status wingbeat_execute_host(const wingbeat_plan* plan, const wingbeat_binding* bindings, size_t count) {
   return guarded([&] {
     const Plan& executable = loaded(plan);
-    const Operands host = operands_of(*plan, bindings, count);
+    const Bindings host = operands_of(*plan, bindings, count);
     if (host.workspace.operand != 0) reject("executing on host arrays provides its own workspace: do not bind one");
     if (plan->output_span.size == 0) return;
     check_host_placement(*plan, host);

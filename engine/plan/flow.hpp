@@ -8,6 +8,7 @@
 
 #include <array>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <vector>
 
@@ -53,6 +54,8 @@ struct View {
     dense_product,
     tensor_product,
     spread,
+    window,
+    turned,
   };
 
   Kind kind = Kind::zero_extended;
@@ -72,17 +75,19 @@ struct Definition {
 };
 
 struct Step {
-  enum class Kind { twiddle, dft, untangle, filter, pairs, base, reverse_bits, cross, cufftdx };
+  enum class Kind { twiddle, dft, untangle, filter, pairs, base, reverse_bits, cross, cufftdx, spectrum, divide };
 
   Kind kind = Kind::dft;
   int sign = -1;
   Sum index;            // The twiddle's exponent, or the bin.
   Table table;          // A twiddle gives only the order of its root.
   Dim origin = kNoDim;  // For Rader's filter, the line whose element 0 was set aside.
-  int first_bit = 0;    // For pairs, where the digit lies in its axis.
+  int first_bit = 0;    // For pairs, where the digit lies in its axis. To divide, the power of two.
   // The twiddle between passes has the exponent index * position. Either may be stored with this many bits reversed.
   Sum position;
   std::array<int, 2> reversed_bits{};
+  // A prepared filter has the strides `index`, and is read as these would have stored the spectrum.
+  std::vector<Definition> spectrum;
 };
 
 struct Array {
@@ -109,6 +114,8 @@ struct DimInfo {
   Dim ancestor = kNoDim;  // Dimensions with one ancestor are the same line, before and after its transform.
 };
 
+struct Grouping;
+
 struct Flow {
   std::vector<DimInfo> dims;
   std::vector<Array> arrays;  // The first and last list the batch axes, then the problem's axes.
@@ -119,6 +126,7 @@ struct Flow {
   Cross cross = Cross::folded;   // As seen in the forward direction.
   bool keeps_positions = false;  // Every stage stores each element where it loaded it.
   double gain = 1;               // What the stages' result must be multiplied by to give the unnormalised transform.
+  std::shared_ptr<const Grouping> grouping;
 
   int64_t extent(Dim dim) const { return dims[dim].extent; }
   int twiddle_bytes() const { return field ? field->factor_bytes() : 2 * bytes_of(compute); }

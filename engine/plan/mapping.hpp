@@ -4,6 +4,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -21,14 +22,29 @@ enum class Boundary {
 inline bool is_cut(Boundary boundary) { return boundary == Boundary::l2 || boundary == Boundary::memory; }
 
 struct Node {
-  enum class Kind { radix, copy, axis, real, bluestein, rader, low_radix, base, dense, tensor, bitrev, cufftdx };
+  enum class Kind {
+    radix,
+    copy,
+    axis,
+    real,
+    bluestein,
+    rader,
+    low_radix,
+    base,
+    dense,
+    tensor,
+    bitrev,
+    cufftdx,
+    convolve
+  };
 
   Kind kind = Kind::radix;
   int64_t size = 0;  // The radix, a base's order, or the length that a convolution stands in for.
   std::vector<Node> inner;
   Boundary before = Boundary::shared;  // Meaningless on the first of its siblings.
+  std::optional<Boundary> back;  // For convolve, what each cut is on the way back, if not what it was on the way there.
 
-  bool is_convolution() const { return kind == Kind::bluestein || kind == Kind::rader; }
+  bool is_convolution() const { return kind == Kind::bluestein || kind == Kind::rader || kind == Kind::convolve; }
   bool is_base() const { return kind == Kind::base || kind == Kind::dense || kind == Kind::tensor; }
   bool operator==(const Node&) const = default;
 };

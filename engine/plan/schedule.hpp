@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <vector>
 
@@ -47,11 +48,14 @@ struct ViewLink {
   std::optional<TableUse> table;
   int vector = 1;  // These two are for a product.
   Scalar operand = Scalar::f16;
+  bool is_across = false;  // The links after it are on another axis.
 };
 
-enum class Buffer { source, target, ring, shared, warp };
+enum class Buffer { source, target, ring, filter, shared, warp };
 enum class Caching { normal, streamed, l2 };
 inline constexpr int kUnscaled = -1;
+
+struct End;
 
 struct Access {
   Buffer buffer = Buffer::shared;
@@ -67,6 +71,9 @@ struct Access {
   std::vector<ViewLink> links;  // From memory towards the registers.
   std::vector<Bound> bounds;
   int swizzled_bytes = 0;  // If not zero, the size of the pieces that a swizzle moves.
+  Index row;  // For a prepared filter, the row in the flattened batch, and the scalars from one filter to the next.
+  int64_t row_scalars = 0;
+  std::shared_ptr<const End> end;
 
   int bytes() const { return (gap != 0 ? 1 : parts * width) * bytes_of(scalar); }
   bool has_product() const { return !links.empty() && is_product(links.back().kind); }
@@ -91,7 +98,9 @@ struct Operation {
     cross,
     scalar_dft,
     tensor_dft,
-    cufftdx
+    cufftdx,
+    spectrum,
+    divide
   };
 
   Kind kind = Kind::dft;
@@ -102,7 +111,7 @@ struct Operation {
   Twiddles twiddles = Twiddles::powers;
   bool is_scaled = false;  // The table, or the high one, opens with a row for value 0.
   int factor = kUnscaled;
-  std::optional<Access> origin;
+  std::optional<Access> origin;  // Rader's element 0, or a convolution's prepared filter.
   int first_bit = 0;
   size_t axis = 0;
   Index position;  // These two are a cross twiddle's, as in its step.

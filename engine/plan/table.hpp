@@ -18,6 +18,7 @@ struct Table {
     dense_base,        // The base of `axis` by columns: a word of sign bits for each `step` rows, up to `length`.
     tensor_base,       // The same as the tensor cores' operands, for threads that keep `step` rows.
     unit_roots,        // In a prime field: a unit's roots, and their even and odd parts if `count` has room.
+    window,            // The entries of window=.
   };
 
   // A filter is stored in the order that threads read it: entry (d0, d1, ...), d0 fastest, is bin sum of d * weight.

@@ -1,15 +1,20 @@
 #include "engine/problem/geometry.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "engine/math/integers.hpp"
 #include "engine/problem/butterflies.hpp"
+#include "engine/problem/convolution.hpp"
+#include "engine/problem/names.hpp"
 
 namespace wingbeat::engine {
 namespace {
 
-bool is_spectrum(const Problem& problem, Side side) { return (side == Side::output) != problem.inverse; }
+bool is_spectrum(const Problem& problem, Side side) {
+  return !convolves(problem) && (side == Side::output) != problem.inverse;
+}
 
 // The length of the DFT that the transform is part of, which is what its norm divides by.
 int64_t logical_length(Operator op, int64_t length) {
@@ -28,7 +33,7 @@ int64_t logical_length(Operator op, int64_t length) {
 }
 
 int64_t packed_extent(const Problem& problem, size_t axis, Side side) {
-  const bool makes_room_for_spectrum = problem.in_place && problem.op == Operator::rfft &&
+  const bool makes_room_for_spectrum = problem.in_place && problem.op == Operator::rfft && !problem.convolution &&
                                        axis + 1 == problem.axes.size() && !is_spectrum(problem, side);
   return makes_room_for_spectrum ? 2 * (problem.axes[axis].length / 2 + 1) : stored_extent(problem, axis, side);
 }
@@ -36,10 +41,11 @@ int64_t packed_extent(const Problem& problem, size_t axis, Side side) {
 }  // namespace
 
 int bytes_of(Scalar scalar) {
-  if (scalar == Scalar::u256) return 32;
-  if (scalar == Scalar::f64 || scalar == Scalar::u64) return 8;
-  return scalar == Scalar::f32 || scalar == Scalar::u32 ? 4 : 2;
+  constexpr std::array<int, kScalarNames.size()> kBytes{2, 2, 4, 8, 4, 8, 32, 8, 16, 1, 1, 2, 4, 1, 1};
+  return kBytes.at(static_cast<size_t>(scalar));
 }
+
+int StoredType::bytes() const { return bytes_of(scalar) * (is_complex ? 2 : 1); }
 
 bool is_integer(Scalar scalar) { return scalar >= Scalar::u32 && scalar <= Scalar::u256; }
 
@@ -49,9 +55,12 @@ bool is_complex(const Problem& problem, Side side) {
   return problem.op == Operator::fft || (problem.op == Operator::rfft && is_spectrum(problem, side));
 }
 
-int element_bytes(const Problem& problem, Side side) {
-  return bytes_of(problem.type) * (is_complex(problem, side) ? 2 : 1);
+StoredType stored_type(const Problem& problem, Side side) {
+  const bool is_prepared = problem.convolution && is_spectrum(problem, side);
+  return {is_prepared ? prepared_scalar(problem) : problem.type, is_complex(problem, side)};
 }
+
+int element_bytes(const Problem& problem, Side side) { return stored_type(problem, side).bytes(); }
 
 int64_t transform_count(const Problem& problem) {
   int64_t count = 1;
@@ -64,12 +73,15 @@ bool is_batched(const Problem& problem) {
 }
 
 int64_t transform_length(const Problem& problem, size_t axis) {
+  if (problem.convolution) return problem.convolution->segment[axis];
   const int64_t length = problem.axes[axis].length;
   return (problem.pad ? int64_t{1} << ceil_log2(length) : length) * problem.ntt.extend;
 }
 
 int64_t stored_extent(const Problem& problem, size_t axis, Side side) {
-  if (!is_spectrum(problem, side)) return problem.axes[axis].length;
+  if (convolves(problem) && side == Side::output) return segmentation(problem, axis).results;
+  if (!is_spectrum(problem, side))
+    return problem.convolution && !convolves(problem) ? problem.convolution->filter[axis] : problem.axes[axis].length;
   const int64_t length = transform_length(problem, axis);
   return problem.op == Operator::rfft && axis + 1 == problem.axes.size() ? length / 2 + 1 : length;
 }
@@ -133,6 +145,7 @@ double total_scale(const Problem& problem) {
   for (size_t axis = 0; axis < problem.axes.size(); ++axis) {
     size *= static_cast<long double>(logical_length(problem.op, block_length(problem, axis)));
   }
+  if (problem.convolution) return static_cast<double>(convolves(problem) ? problem.scale : problem.scale / size);
   if (problem.norm == Norm::ortho) return static_cast<double>(problem.scale / std::sqrt(size));
   const bool divides = problem.norm == (problem.inverse ? Norm::backward : Norm::forward);
   return divides ? static_cast<double>(problem.scale / size) : problem.scale;

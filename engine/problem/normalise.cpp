@@ -18,11 +18,23 @@ void split_into_blocks(Problem& problem) {
   last.length = block;
 }
 
+void drop_unit_segments(Problem& problem) {
+  Convolution& convolution = *problem.convolution;
+  for (auto axis = std::ssize(problem.axes) - (problem.op == Operator::rfft ? 1 : 0); axis-- > 0;) {
+    if (!is_unit(problem.axes[axis]) || convolution.segment[axis] > 1 || problem.axes.size() == 1) continue;
+    problem.axes.erase(problem.axes.begin() + axis);
+    convolution.filter.erase(convolution.filter.begin() + axis);
+    convolution.segment.erase(convolution.segment.begin() + axis);
+  }
+}
+
 // A cosine or sine transform of one point scales it, extend= repeats it, and rfft's last axis is the one that turns
 // reals into pairs.
 void drop_identity_axes(Problem& problem) {
   std::vector<Axis>& axes = problem.axes;
-  if (problem.op == Operator::rfft) {
+  if (problem.convolution) {
+    drop_unit_segments(problem);
+  } else if (problem.op == Operator::rfft) {
     axes.erase(std::remove_if(axes.begin(), axes.end() - 1, is_unit), axes.end() - 1);
   } else if (problem.op == Operator::fft || is_butterfly(problem.op) ||
              (problem.op == Operator::ntt && problem.ntt.extend == 1)) {
@@ -62,7 +74,8 @@ Problem normalised(Problem problem) {
   drop_identity_axes(problem);
   const int64_t count = transform_count(problem);
   if (count > 1) {
-    problem.batch = merged(std::move(problem.batch), problem.ntt.moduli.size() > 1);
+    problem.batch = merged(std::move(problem.batch),
+                           problem.ntt.moduli.size() > 1 || (problem.convolution && problem.convolution->filters > 1));
   } else {
     // No distance is ever stepped, so every spelling gets the default one.
     problem.batch = {Axis{count}};

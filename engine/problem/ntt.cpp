@@ -48,13 +48,6 @@ void check_modulus(const Problem& problem, const Natural& modulus) {
   }
 }
 
-void check_moduli(const Problem& problem) {
-  if (!is_integer(problem.type)) reject("ntt does not take {} data: use u32, u64 or u256", name_of(problem.type));
-  const std::vector<Natural>& moduli = problem.ntt.moduli;
-  if (moduli.empty()) reject("ntt needs a prime: give modulus=P, or a preset such as field=goldilocks");
-  for (const Natural& modulus : moduli) check_modulus(problem, modulus);
-}
-
 void check_standard(const Problem& problem) {
   if (problem.type != Scalar::u32 || lengths_of(problem.axes) != std::vector{kStandardLength}) {
     reject("field={} is the standard's transform, so it needs 'ntt {} u32': for another, give modulus={}",
@@ -177,9 +170,11 @@ Natural ntt_scale(const Problem& problem, size_t modulus_index) {
   const PrimeField field(problem.ntt.moduli.at(modulus_index));
   const Natural magnitude = field.reduce(problem.ntt.scale);
   const Natural scale = problem.ntt.scale_is_negative ? field.subtract(0, magnitude) : magnitude;
-  if (!problem.inverse || problem.norm == Norm::none) return scale;
+  const std::optional<Convolution>& convolution = problem.convolution;
+  if (convolution ? !convolution->prepares : !problem.inverse || problem.norm == Norm::none) return scale;
   uint64_t points = 1;
-  for (size_t axis = 0; axis < problem.axes.size(); ++axis) points *= transform_length(problem, axis);
+  for (size_t axis = convolution && convolution->is_paired ? 1 : 0; axis < problem.axes.size(); ++axis)
+    points *= transform_length(problem, axis);
   return field.multiply(scale, field.inverse(field.reduce(points)));
 }
 
@@ -206,18 +201,32 @@ Problem with_standard_spelled_out(Problem problem) {
   ntt.field.clear();
   ntt.roots = {preset.root};
   ntt.negacyclic = true;
-  (problem.inverse ? ntt.input_order : ntt.output_order) = Order::reversed;
+  if (!problem.convolution) (problem.inverse ? ntt.input_order : ntt.output_order) = Order::reversed;
   // ML-KEM's field has no root of order 512, so it transforms the even and the odd coefficients apart.
   Axis& axis = problem.axes.front();
   const int64_t parts = 2 * axis.length >> preset.two_adicity;
-  problem.batch.push_back({parts, axis.input_stride, axis.output_stride});
+  const Axis parity{parts, axis.input_stride, axis.output_stride};
   axis = {axis.length / parts, axis.input_stride * parts, axis.output_stride * parts};
+  if (!problem.convolution) {
+    problem.batch.push_back(parity);
+  } else if (parts > 1) {
+    problem.axes.insert(problem.axes.begin(), parity);
+    problem.convolution->filter = problem.convolution->segment = lengths_of(problem.axes);
+    problem.convolution->is_paired = true;
+  }
   return problem;
+}
+
+void validate_moduli(const Problem& problem) {
+  if (!is_integer(problem.type)) reject("ntt does not take {} data: use u32, u64 or u256", name_of(problem.type));
+  const std::vector<Natural>& moduli = problem.ntt.moduli;
+  if (moduli.empty()) reject("ntt needs a prime: give modulus=P, or a preset such as field=goldilocks");
+  for (const Natural& modulus : moduli) check_modulus(problem, modulus);
 }
 
 void validate_ntt(const Problem& problem) {
   const NttOptions& ntt = problem.ntt;
-  check_moduli(problem);
+  validate_moduli(problem);
   if (problem.norm != Norm::backward && problem.norm != Norm::none) {
     reject("norm={} does not apply to ntt: use backward or none, and scale= for any other factor",
            name_of(problem.norm));

@@ -37,6 +37,8 @@ constexpr int64_t largest_ntt_radix(Scalar type) { return type == Scalar::u256 ?
 // ml-kem and ml-dsa as the negacyclic transforms that they are. Any other problem comes back as it is.
 Problem with_standard_spelled_out(Problem problem);
 
+void validate_moduli(const Problem& problem);
+
 // Moduli, lengths, roots and orders. The shape must be within its limits.
 void validate_ntt(const Problem& problem);
 

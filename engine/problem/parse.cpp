@@ -1,18 +1,18 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
-#include <cmath>
-#include <map>
-#include <optional>
 #include <span>
 
 #include "engine/common/error.hpp"
 #include "engine/problem/base_file.hpp"
 #include "engine/problem/butterflies.hpp"
+#include "engine/problem/convolution.hpp"
 #include "engine/problem/fields.hpp"
+#include "engine/problem/fusion.hpp"
 #include "engine/problem/geometry.hpp"
 #include "engine/problem/names.hpp"
+#include "engine/problem/options.hpp"
+#include "engine/problem/precision.hpp"
 #include "engine/problem/problem.hpp"
 #include "engine/problem/validate.hpp"
 #include "engine/problem/words.hpp"
@@ -20,88 +20,25 @@
 namespace wingbeat::engine {
 namespace {
 
-using Names = std::span<const std::string_view>;
-
-constexpr std::string_view kFlags[] = {"inverse", "inplace", "pad", "centered", "transposed", "negacyclic"};
-constexpr std::string_view kSettings[] = {"batch",   "norm",  "scale",  "istride", "ostride",  "idist",   "odist",
-                                          "compute", "round", "base",   "block",   "matrices", "modulus", "field",
-                                          "root",    "coset", "extend", "iorder",  "oorder"};
+constexpr std::string_view kFlags[] = {"inverse",   "inplace", "pad",        "centered",  "transposed", "negacyclic",
+                                       "correlate", "prepare", "instrument", "magnitude", "power"};
+constexpr std::string_view kSettings[] = {"batch",   "norm",  "scale",   "istride",  "ostride",  "idist",   "odist",
+                                          "compute", "round", "base",    "block",    "matrices", "modulus", "field",
+                                          "root",    "coset", "extend",  "iorder",   "oorder",   "via",     "filter",
+                                          "filters", "mode",  "segment", "accuracy", "widths",   "window",  "load",
+                                          "store",   "itype", "otype",   "quantize", "group"};
+constexpr std::string_view kConvolveOptions[] = {"via", "filter", "filters", "mode", "segment", "correlate", "prepare"};
+// They shape a spectrum, which a convolution never shows.
+constexpr std::string_view kSpectrumOptions[] = {"inverse",    "norm",  "pad",    "centered", "round", "base",
+                                                 "transposed", "block", "extend", "iorder",   "oorder"};
 constexpr std::string_view kNttOptions[] = {"modulus", "field",  "root",   "negacyclic",
                                             "coset",   "extend", "iorder", "oorder"};
-
-// Spellings that are reserved, so that their errors can say more than "unknown".
-constexpr std::string_view kUnbuiltOperators[] = {"convolve"};
-constexpr std::string_view kUnbuiltScalars[] = {"f32x2", "f64x2"};
-constexpr std::string_view kUnbuiltOptions[] = {"window", "load", "store"};
-constexpr std::string_view kOtherOperatorsOptions[] = {"via", "filter", "filters", "mode", "correlate"};
-
-bool contains(Names names, std::string_view name) { return std::find(names.begin(), names.end(), name) != names.end(); }
-
-template <class Enum>
-Enum parse_name(std::string_view word, std::string_view kind, Names names, Names unbuilt = {}) {
-  const auto found = std::find(names.begin(), names.end(), word);
-  if (found != names.end()) return static_cast<Enum>(found - names.begin());
-  if (contains(unbuilt, word)) {
-    reject("{} {} is not implemented in this version: use one of {}", kind, shown(word), fmt::join(names, ", "));
-  }
-  reject("unknown {} {}: use one of {}", kind, shown(word), fmt::join(names, ", "));
-}
-
-// The whole of `text`, with an optional sign.
-template <class Number>
-std::optional<Number> parse_number(std::string_view text) {
-  if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
-  Number value{};
-  const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  if (error != std::errc{} || stop != text.data() + text.size()) return std::nullopt;
-  return value;
-}
-
-// "1024", "2^10" or "-2^10".
-std::optional<int64_t> parse_integer(std::string_view text) {
-  const size_t caret = text.find('^');
-  const auto base = parse_number<int64_t>(text.substr(0, caret));
-  if (!base || caret == std::string_view::npos) return base;
-  const auto exponent = parse_number<uint8_t>(text.substr(caret + 1));
-  if (!exponent) return std::nullopt;
-  int64_t power = 1;
-  for (int step = 0; step < *exponent; ++step) {
-    if (__builtin_mul_overflow(power, *base, &power)) return std::nullopt;
-  }
-  return *base < 0 && power > 0 ? -power : power;
-}
-
-std::vector<std::string_view> split(std::string_view text, char separator) {
-  std::vector<std::string_view> parts;
-  for (size_t first = 0; first <= text.size(); first += parts.back().size() + 1) {
-    parts.push_back(text.substr(first, text.find(separator, first) - first));
-  }
-  return parts;
-}
-
-std::vector<int64_t> parse_integers(std::string_view text, char separator, std::string_view what) {
-  std::vector<int64_t> values;
-  for (const std::string_view part : split(text, separator)) {
-    const auto value = parse_integer(part);
-    if (!value) {
-      reject("{} cannot be {}: write 64-bit integers, like 1024, 2^20 or 64{}8", what, shown(text), separator);
-    }
-    values.push_back(*value);
-  }
-  return values;
-}
 
 std::vector<Axis> parse_axes(std::string_view text, std::string_view what) {
   const std::vector<int64_t> lengths = parse_integers(text, 'x', what);
   std::vector<Axis> axes(lengths.size());
   for (size_t axis = 0; axis < axes.size(); ++axis) axes[axis].length = lengths[axis];
   return axes;
-}
-
-double parse_real(std::string_view text, std::string_view what) {
-  const auto value = parse_number<double>(text);
-  if (!value || !std::isfinite(*value)) reject("{} cannot be {}: write a finite number, like 0.5", what, shown(text));
-  return *value;
 }
 
 std::array<double, 4> parse_matrix(std::string_view text) {
@@ -127,12 +64,6 @@ Base parse_base(std::string_view text) {
   return {static_cast<int>(*order)};
 }
 
-int64_t parse_positive(std::string_view text, std::string_view option, std::string_view example) {
-  const auto value = parse_integer(text);
-  if (!value || *value < 1) reject("{}= cannot be {}: write {}", option, shown(text), example);
-  return *value;
-}
-
 Natural parse_wide(std::string_view text, std::string_view option) {
   const auto value = parse_natural(text.substr(text.starts_with('+') ? 1 : 0));
   if (!value) {
@@ -155,13 +86,10 @@ const FieldPreset& parse_field(std::string_view text) {
   reject("unknown field {}: use one of {}or give modulus=P", shown(text), names);
 }
 
-Scalar parse_compute(std::string_view text) {
-  const bool emulated = text.starts_with('e') && text.find('m') != std::string_view::npos;
-  if (emulated) reject("compute= {}, an emulated float, is not implemented in this version", shown(text));
-  return parse_name<Scalar>(text, "compute= type", kScalarNames, kUnbuiltScalars);
-}
-
-bool applies_to(Operator op, std::string_view option) {
+bool applies_to(const Problem& problem, std::string_view option) {
+  const Operator op = problem.op;
+  if (contains(kConvolveOptions, option)) return problem.convolution.has_value();
+  if (problem.convolution && contains(kSpectrumOptions, option)) return false;
   if (option == "base" || option == "transposed" || option == "block") return op == Operator::hadamard;
   if (option == "matrices") return op == Operator::structured;
   if (contains(kNttOptions, option)) return op == Operator::ntt;
@@ -169,30 +97,26 @@ bool applies_to(Operator op, std::string_view option) {
   return option != "norm" || takes_norm(op);
 }
 
-void check_option(std::string_view word, Operator op) {
+void check_option(std::string_view word, const Problem& problem) {
   const std::string_view name = option_name(word);
-  if (!applies_to(op, name)) reject("option '{}' does not apply to {}: leave it out", name, name_of(op));
+  if (!applies_to(problem, name)) {
+    reject("option '{}' does not apply to {}{}: leave it out", name, problem.convolution ? "convolve via=" : "",
+           name_of(problem.op));
+  }
   if (contains(kFlags, name)) {
     if (word != name) reject("option '{}' takes no value: write it alone, or leave it out", name);
   } else if (contains(kSettings, name)) {
     if (word.size() <= name.size() + 1) reject("option '{0}' needs a value: write {0}=VALUE", name);
-  } else if (contains(kUnbuiltOptions, name)) {
-    reject("option '{}' is not implemented in this version: leave it out", name);
-  } else if (contains(kOtherOperatorsOptions, name)) {
-    reject("option '{}' does not apply to {}: its operator is not implemented in this version", name, name_of(op));
   } else {
     reject("unknown option {}: the options are {}, {}=", shown(name.empty() ? word : name), fmt::join(kFlags, ", "),
            fmt::join(kSettings, "=, "));
   }
 }
 
-// Values by option name. A flag's value is empty.
-using Options = std::map<std::string_view, std::string_view>;
-
-Options collect_options(std::span<const std::string> words, Operator op) {
+Options collect_options(std::span<const std::string> words, const Problem& problem) {
   Options options;
   for (const std::string_view word : words) {
-    check_option(word, op);
+    check_option(word, problem);
     const std::string_view name = option_name(word);
     if (!options.emplace(name, word.substr(std::min(name.size() + 1, word.size()))).second) {
       reject("option '{}' is repeated: give it once", name);
@@ -201,13 +125,25 @@ Options collect_options(std::span<const std::string> words, Operator op) {
   return options;
 }
 
+void read_operator(std::span<const std::string> words, Problem& problem) {
+  if (words[0] != kConvolveName) {
+    std::vector<std::string_view> names(kOperatorNames.begin(), kOperatorNames.end());
+    names.push_back(kConvolveName);
+    problem.op = parse_name<Operator>(words[0], "operator", names);
+    return;
+  }
+  problem.convolution.emplace();
+  const auto via =
+      std::find_if(words.begin(), words.end(), [](const std::string& word) { return word.starts_with("via="); });
+  if (words.size() >= 3) problem.op = parse_via(via == words.end() ? "" : std::string_view(*via).substr(4));
+}
+
 void read_definition(const Options& options, Problem& problem) {
   problem.inverse = options.contains("inverse");
   problem.in_place = options.contains("inplace");
   problem.pad = options.contains("pad");
   problem.centered = options.contains("centered");
   problem.batch = options.contains("batch") ? parse_axes(options.at("batch"), "batch=") : std::vector<Axis>(1);
-  problem.compute = options.contains("compute") ? parse_compute(options.at("compute")) : default_compute(problem.type);
   if (options.contains("norm")) problem.norm = parse_name<Norm>(options.at("norm"), "norm", kNormNames);
   if (options.contains("scale") && problem.op != Operator::ntt) {
     problem.scale = parse_real(options.at("scale"), "scale=");
@@ -284,16 +220,19 @@ void read_layout(const Options& options, Side side, Problem& problem) {
 Problem parse_problem(std::string_view text) {
   const std::vector<std::string> words = words_of(text);
   Problem problem;
-  if (!words.empty()) problem.op = parse_name<Operator>(words[0], "operator", kOperatorNames, kUnbuiltOperators);
+  if (!words.empty()) read_operator(words, problem);
   if (words.size() < 3) {
     reject("{} is not a whole problem: write OP SHAPE TYPE [OPTION ...], like 'fft 1024 f32 batch=8'", shown(text));
   }
   problem.axes = parse_axes(words[1], "the shape");
-  problem.type = parse_name<Scalar>(words[2], "type", kScalarNames, kUnbuiltScalars);
-  const Options options = collect_options(std::span(words).subspan(3), problem.op);
+  problem.type = parse_name<Scalar>(words[2], "type", kDataTypeNames);
+  const Options options = collect_options(std::span(words).subspan(3), problem);
   read_definition(options, problem);
+  read_precision(options, problem);
   read_butterfly_options(options, problem);
   if (problem.op == Operator::ntt) read_ntt_options(options, problem.ntt);
+  if (problem.convolution) read_convolution(options, problem);
+  read_fusion(options, problem);
   validate_definition(problem);
   problem = with_packed_strides(std::move(problem));
   for (const Side side : kSides) read_layout(options, side, problem);

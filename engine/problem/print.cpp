@@ -1,7 +1,10 @@
 #include <fmt/format.h>
 
+#include "engine/problem/convolution.hpp"
+#include "engine/problem/fusion.hpp"
 #include "engine/problem/geometry.hpp"
 #include "engine/problem/names.hpp"
+#include "engine/problem/precision.hpp"
 #include "engine/problem/problem.hpp"
 #include "engine/problem/words.hpp"
 
@@ -63,7 +66,9 @@ std::string_view name_of(Scalar scalar) { return kScalarNames.at(static_cast<siz
 std::string to_text(const Problem& problem) {
   const std::vector<int64_t> shape = lengths_of(problem.axes);
   const std::vector<int64_t> batch = lengths_of(problem.batch);
-  std::string text = fmt::format("{} {} {}", name_of(problem.op), fmt::join(shape, "x"), name_of(problem.type));
+  std::string text = fmt::format("{} {} {}", problem.convolution ? kConvolveName : name_of(problem.op),
+                                 fmt::join(shape, "x"), name_of(problem.type));
+  if (problem.convolution) text += convolution_text(problem);
   if (batch != std::vector<int64_t>{1}) text += fmt::format(" batch={}", fmt::join(batch, "x"));
   if (problem.inverse) text += " inverse";
   if (problem.in_place) text += " inplace";
@@ -72,8 +77,7 @@ std::string to_text(const Problem& problem) {
   for (const Side side : kSides) text += layout_text(problem, side);
   if (problem.pad) text += " pad";
   if (problem.centered) text += " centered";
-  if (problem.compute != default_compute(problem.type)) text += fmt::format(" compute={}", name_of(problem.compute));
-  return text + butterfly_text(problem) + ntt_text(problem.ntt);
+  return text + precision_text(problem) + butterfly_text(problem) + ntt_text(problem.ntt) + fusion_text(problem);
 }
 
 }  // namespace wingbeat::engine

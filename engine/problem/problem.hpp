@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -31,7 +32,8 @@ enum class Operator {
   structured,
   ntt
 };
-enum class Scalar { f16, bf16, f32, f64, u32, u64, u256 };
+// Those from i8 on are only ever stored, by way of itype=, otype= or quantize=.
+enum class Scalar { f16, bf16, f32, f64, u32, u64, u256, f32x2, f64x2, i8, u8, i16, i32, f8e4m3, f8e5m2 };
 enum class Norm { backward, ortho, forward, none };
 enum class Side { input, output };
 enum class Order { natural, reversed };
@@ -75,8 +77,52 @@ struct NttOptions {
   bool operator==(const NttOptions&) const = default;
 };
 
+enum class Accuracy { low, mid, high };
+
+struct Precision {
+  Accuracy accuracy = Accuracy::mid;  // Of double words.
+  int exponent_bits = 0;              // Not zero for compute=eEmM, which is held in f64.
+  int mantissa_bits = 0;
+  bool widths_at_launch = false;
+  bool is_instrumented = false;
+
+  bool operator==(const Precision&) const = default;
+};
+
+// One element of a caller's array.
+struct StoredType {
+  Scalar scalar = Scalar::f32;
+  bool is_complex = false;
+
+  int bytes() const;
+  bool operator==(const StoredType&) const = default;
+};
+
+// What rides on the first load and the last store. fusion.hpp defines it.
+struct Ends;
+
+struct Fusion {
+  std::shared_ptr<const Ends> ends;  // Null if nothing does.
+
+  bool operator==(const Fusion& other) const;
+};
+
+enum class ConvolutionMode { cyclic, full, same, valid };
+
+struct Convolution {
+  std::vector<int64_t> filter;   // Its length along each axis.
+  std::vector<int64_t> segment;  // The length that is transformed along each axis.
+  int64_t filters = 1;
+  ConvolutionMode mode = ConvolutionMode::cyclic;
+  bool correlates = false;
+  bool prepares = false;   // This plan turns a batch of filters into what the convolution multiplies by.
+  bool is_paired = false;  // In ml-kem's ring, the first axis is the two terms of a residue, and is not transformed.
+
+  bool operator==(const Convolution&) const = default;
+};
+
 struct Problem {
-  Operator op = Operator::fft;
+  Operator op = Operator::fft;  // For convolve, its via=.
   Scalar type = Scalar::f32;
   Scalar compute = Scalar::f32;
   std::vector<Axis> axes;   // As SHAPE lists them. Strides are always filled in.
@@ -93,6 +139,9 @@ struct Problem {
   int64_t block = 0;                            // Of the last axis. Zero is none.
   std::vector<std::array<double, 4>> matrices;  // As written: one, or one for each stage.
   NttOptions ntt;
+  Precision precision;
+  Fusion fusion;
+  std::optional<Convolution> convolution;
 
   bool operator==(const Problem&) const = default;
 };
@@ -105,8 +154,8 @@ std::string to_text(const Problem& problem);
 
 // The same transform in the form that the planner takes. Batch axes are sorted by falling output distance and merged
 // where both sides allow it. Unit batch axes go, and unit axes go where they are the identity; one of each stays.
-// block=B becomes a last axis of length B and one more batch axis. With several moduli the batch axes keep their order,
-// so that each row keeps its number. ml-kem and ml-dsa become negacyclic transforms.
+// block=B becomes a last axis of length B and one more batch axis. With several moduli or filters the batch axes keep
+// their order, so that each row keeps its number. ml-kem and ml-dsa become negacyclic transforms.
 Problem normalised(Problem problem);
 
 std::string_view name_of(Operator op);
@@ -117,10 +166,13 @@ bool is_integer(Scalar scalar);
 // Hadamard, zeta and structured: real on both sides, and without twiddles.
 bool is_butterfly(Operator op);
 
+// Of the values that the transform takes or gives. Load and store code may keep them as something else.
 bool is_complex(const Problem& problem, Side side);
+StoredType stored_type(const Problem& problem, Side side);
+
 int64_t transform_count(const Problem& problem);
 
-// The length after `pad` and extend=.
+// The length after `pad` and extend=, or a convolution's segment.
 int64_t transform_length(const Problem& problem, size_t axis);
 
 // Elements stored along an axis, after `pad`, extend= and rfft's halving of the last axis.

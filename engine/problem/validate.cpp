@@ -7,36 +7,19 @@
 #include "engine/common/error.hpp"
 #include "engine/math/integers.hpp"
 #include "engine/problem/butterflies.hpp"
+#include "engine/problem/convolution.hpp"
+#include "engine/problem/fusion.hpp"
 #include "engine/problem/geometry.hpp"
 #include "engine/problem/names.hpp"
 #include "engine/problem/ntt.hpp"
 #include "engine/problem/overlap.hpp"
+#include "engine/problem/precision.hpp"
 
 namespace wingbeat::engine {
 namespace {
 
-int log2_max_elements(const Problem& problem) { return kLog2MaxElements - (problem.type == Scalar::u256 ? 1 : 0); }
+int log2_max_elements(const Problem& problem) { return kLog2MaxElements - (bytes_of(problem.type) > 8 ? 1 : 0); }
 int64_t max_elements(const Problem& problem) { return int64_t{1} << log2_max_elements(problem); }
-
-void check_shape(const Problem& problem) {
-  if (problem.axes.size() > kMaxRank) {
-    reject("the shape has {} axes, and the limit is {}", problem.axes.size(), kMaxRank);
-  }
-  if (problem.batch.size() > kMaxBatchAxes) {
-    reject("batch= has {} axes, and the limit is {}: merge those that are contiguous", problem.batch.size(),
-           kMaxBatchAxes);
-  }
-  for (const Axis& axis : problem.axes) {
-    if (axis.length < 1) reject("the shape has a length of {}: every length must be at least 1", axis.length);
-    if (axis.length > int64_t{1} << kLog2MaxLength) {
-      reject("the shape has a length of {}, and the limit is 2^{}", axis.length, kLog2MaxLength);
-    }
-    if (problem.op == Operator::dct1 && axis.length < 2) reject("dct1 needs every length to be at least 2");
-  }
-  for (const Axis& axis : problem.batch) {
-    if (axis.length < 0) reject("batch= has a count of {}: a count cannot be negative", axis.length);
-  }
-}
 
 void check_extension(const Problem& problem) {
   const int64_t extend = problem.ntt.extend;
@@ -48,9 +31,11 @@ void check_extension(const Problem& problem) {
   }
 }
 
-void check_element_count(const Problem& problem) {
-  std::vector<int64_t> factors = lengths_of(problem.batch);
-  for (size_t axis = 0; axis < problem.axes.size(); ++axis) factors.push_back(transform_length(problem, axis));
+void check_element_count(const Problem& problem, std::vector<int64_t> factors) {
+  for (size_t axis = 0; axis < problem.axes.size(); ++axis) {
+    factors.push_back(transform_length(problem, axis));
+    if (problem.convolution) factors.push_back(segmentation(problem, axis).count);
+  }
   int64_t count = 1;
   for (const int64_t factor : factors) {
     if (factor > max_elements(problem) / count) {
@@ -141,6 +126,7 @@ void check_real_rows(const Problem& problem) {
 }
 
 void check_in_place(const Problem& problem) {
+  if (problem.convolution) return check_same_layout(problem);
   for (size_t axis = 0; axis < problem.axes.size(); ++axis) {
     if (transform_length(problem, axis) != problem.axes[axis].length) {
       reject("inplace needs one size on both sides, but {} takes {} to {}: drop one of the two options",
@@ -156,13 +142,36 @@ void check_in_place(const Problem& problem) {
 
 }  // namespace
 
+void validate_shape(const Problem& problem) {
+  if (problem.axes.size() > kMaxRank) {
+    reject("the shape has {} axes, and the limit is {}", problem.axes.size(), kMaxRank);
+  }
+  if (problem.batch.size() > kMaxBatchAxes) {
+    reject("batch= has {} axes, and the limit is {}: merge those that are contiguous", problem.batch.size(),
+           kMaxBatchAxes);
+  }
+  for (const Axis& axis : problem.axes) {
+    if (axis.length < 1) reject("the shape has a length of {}: every length must be at least 1", axis.length);
+    if (axis.length > int64_t{1} << kLog2MaxLength) {
+      reject("the shape has a length of {}, and the limit is 2^{}", axis.length, kLog2MaxLength);
+    }
+    if (problem.op == Operator::dct1 && axis.length < 2) reject("dct1 needs every length to be at least 2");
+  }
+  for (const Axis& axis : problem.batch) {
+    if (axis.length < 0) reject("batch= has a count of {}: a count cannot be negative", axis.length);
+  }
+}
+
 void validate_definition(const Problem& problem) {
-  check_shape(problem);
+  validate_shape(problem);
   check_extension(problem);
-  check_element_count(problem);
+  check_element_count(problem, lengths_of(problem.batch));
+  if (convolves(problem)) check_element_count(problem, {prepared_rows(problem)});
   if (problem.op == Operator::ntt) validate_ntt(problem);
   if (is_butterfly(problem.op)) validate_butterfly(problem);
   check_arithmetic(problem);
+  validate_precision(problem);
+  validate_fusion(problem);
   if (problem.op == Operator::fft && problem.round_each_stage) check_staged_fft(problem);
   if (problem.centered && problem.op != Operator::fft) {
     reject("option 'centered' applies only to fft, not to {}", name_of(problem.op));

@@ -16,6 +16,9 @@ inline constexpr int kLog2MaxLength = 30;
 // bytes, byte counts fit 63 bits. u256 gets half as many.
 inline constexpr int kLog2MaxElements = 58;
 
+// Rank, lengths and batch counts, each alone.
+void validate_shape(const Problem& problem);
+
 // All that does not depend on strides. Once this passes, packed strides can be computed.
 void validate_definition(const Problem& problem);
 

@@ -9,6 +9,8 @@
 #include "engine/common/error.hpp"
 #include "engine/device/compile_queue.hpp"
 #include "engine/plan/limits.hpp"
+#include "engine/problem/convolution.hpp"
+#include "engine/problem/geometry.hpp"
 #include "engine/runtime/tables.hpp"
 
 namespace wingbeat::engine {
@@ -25,12 +27,13 @@ bool overlap(const Region& a, const Region& b) {
 }
 
 bool is_dense(const Problem& problem, Side side) {
-  int64_t bytes = transform_count(problem) * bytes_of(problem.type) * (is_complex(problem, side) ? 2 : 1);
+  int64_t bytes = transform_count(problem) * element_bytes(problem, side);
   for (size_t axis = 0; axis < problem.axes.size(); ++axis) bytes *= stored_extent(problem, axis, side);
   return bytes == byte_span(problem, side).size;
 }
 
-void check_pointer(std::string_view name, const void* pointer, size_t alignment) {
+void check_pointer(std::string_view name, const void* pointer, Scalar scalar) {
+  const size_t alignment = std::min(bytes_of(scalar), 8);
   if (pointer == nullptr) reject("the {} pointer is null", name);
   if (reinterpret_cast<uintptr_t>(pointer) % alignment != 0) {
     reject("the {} pointer must be aligned to {} bytes", name, alignment);
@@ -46,6 +49,10 @@ Plan::Plan(std::shared_ptr<Device> device, Blueprint blueprint)
       output_span_(byte_span(blueprint_.problem, Side::output)),
       is_dense_(is_dense(blueprint_.problem, Side::input) && is_dense(blueprint_.problem, Side::output)) {
   const Schedule& schedule = blueprint_.schedule;
+  if (convolves(blueprint_.problem)) {
+    filter_rows_ = prepared_rows(blueprint_.problem);
+    filter_span_ = byte_span(filter_problem(blueprint_.problem), Side::output);
+  }
   // The first kernel loads here and the others beside it, so a cold plan takes as long as its slowest compile.
   std::vector<std::future<std::unique_ptr<Kernel>>> loading;
   for (size_t l = 0; l < blueprint_.geometry.launches.size(); ++l) {
@@ -66,10 +73,12 @@ Plan::Plan(std::shared_ptr<Device> device, Blueprint blueprint)
   table_seconds_ = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
 
-void Plan::check_buffers(const void* input, const void* output, const void* workspace, size_t workspace_bytes) const {
+void Plan::check_buffers(const Operands& operands) const {
   const Problem& problem = blueprint_.problem;
-  check_pointer("input", input, std::min(bytes_of(problem.type), 8));
-  check_pointer("output", output, std::min(bytes_of(problem.type), 8));
+  const void* const input = operands.input;
+  const void* const output = operands.output;
+  check_pointer("input", input, stored_type(problem, Side::input).scalar);
+  check_pointer("output", output, stored_type(problem, Side::output).scalar);
   if (problem.in_place && input != output) reject("an inplace plan needs the same pointer for input and output");
   const Region in = region_of(input, input_span_, true, false);
   const Region out = region_of(output, output_span_, false, true);
@@ -77,22 +86,31 @@ void Plan::check_buffers(const void* input, const void* output, const void* work
   if (!problem.in_place && (is_dense_ || input == output) && overlap(in, out)) {
     reject("the input and output overlap: use separate buffers, or add inplace to the problem");
   }
+  const Region filter = region_of(operands.filter, filter_span_, true, false);
+  if (filter_rows_ > 0) {
+    check_pointer("prepared filter", operands.filter, prepared_scalar(problem));
+    if (is_dense_ && overlap(filter, out)) reject("the prepared filter overlaps the output");
+  }
   const auto needed = static_cast<size_t>(blueprint_.workspace_bytes);
   if (needed == 0) return;
-  if (workspace_bytes < needed) reject("the workspace has {} bytes, and this plan needs {}", workspace_bytes, needed);
-  check_pointer("workspace", workspace, 1);
-  const Region work{static_cast<const std::byte*>(workspace), needed};
+  if (operands.workspace_bytes < needed)
+    reject("the workspace has {} bytes, and this plan needs {}", operands.workspace_bytes, needed);
+  check_pointer("workspace", operands.workspace, Scalar::u8);
+  const Region work{static_cast<const std::byte*>(operands.workspace), needed};
+  if (overlap(work, filter)) reject("the workspace overlaps the prepared filter");
   if (is_dense_ && (overlap(work, in) || overlap(work, out))) reject("the workspace overlaps the input or the output");
 }
 
-void Plan::execute(const void* input, void* output, void* workspace, size_t workspace_bytes, void* stream) const {
+void Plan::execute(const Operands& operands, void* stream) const {
   if (kernels_.empty()) return;
-  check_buffers(input, output, workspace, workspace_bytes);
+  check_buffers(operands);
+  void* workspace = operands.workspace;
+  size_t workspace_bytes = operands.workspace_bytes;
   const Geometry& geometry = blueprint_.geometry;
   const int64_t used_bytes = std::max<int64_t>(0, geometry.workspace_bytes - kWorkspaceAlignment);
   auto* const work = static_cast<std::byte*>(
       used_bytes > 0 ? std::align(kWorkspaceAlignment, used_bytes, workspace, workspace_bytes) : nullptr);
-  const std::array<void*, 4> spaces{const_cast<void*>(input), output, work + geometry.scratch_byte[0],
+  const std::array<void*, 4> spaces{const_cast<void*>(operands.input), operands.output, work + geometry.scratch_byte[0],
                                     work + geometry.scratch_byte[1]};
 
   // Left uninitialised: clearing all of it would cost more than the rest of this function.
@@ -109,7 +127,11 @@ void Plan::execute(const void* input, void* output, void* workspace, size_t work
                     .groups = static_cast<unsigned>(grid.groups),
                     .lag = static_cast<unsigned>(grid.pipeline.lag),
                     .slots = static_cast<unsigned>(grid.pipeline.slots),
-                    .ahead = static_cast<unsigned>(grid.ahead)};
+                    .ahead = static_cast<unsigned>(grid.ahead),
+                    .filter = operands.filter,
+                    .filter_rows = static_cast<unsigned>(filter_rows_),
+                    .statistics = operands.statistics,
+                    .scales = operands.scales};
     std::fill_n(arguments[l].tables, wb::kAliases, tables_.get());
     for (size_t f = 0; f < grid.factors.size(); ++f) {
       arguments[l].wide_factors[f] = grid.factors[f];
@@ -117,8 +139,10 @@ void Plan::execute(const void* input, void* output, void* workspace, size_t work
     }
     launches[l] = {kernels_[l].get(), static_cast<uint32_t>(grid.blocks), &arguments[l]};
   }
-  const std::array regions{region_of(input, input_span_, true, blueprint_.problem.in_place),
-                           region_of(output, output_span_, false, true), region_of(work, {0, used_bytes}, false, true),
+  const std::array regions{region_of(operands.input, input_span_, true, blueprint_.problem.in_place),
+                           region_of(operands.output, output_span_, false, true),
+                           region_of(operands.filter, filter_span_, true, false),
+                           region_of(work, {0, used_bytes}, false, true),
                            region_of(tables_.get(), {0, blueprint_.schedule.table_bytes}, true, false)};
   device_->submit(
       {regions, {work, static_cast<size_t>(geometry.counter_bytes)}, {launches.data(), kernels_.size()}, stream});

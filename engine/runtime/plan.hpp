@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <vector>
 
@@ -10,13 +11,27 @@
 
 namespace wingbeat::engine {
 
+// What one execution works on. The input and output pointers address index zero.
+struct Operands {
+  const void* input = nullptr;
+  void* output = nullptr;
+  void* workspace = nullptr;
+  size_t workspace_bytes = 0;
+  const void* filter = nullptr;  // Prepared.
+  void* statistics = nullptr;
+  void* scales = nullptr;
+};
+
 class Plan {
  public:
   // The blueprint must have been made for `device->spec()`.
   Plan(std::shared_ptr<Device> device, Blueprint blueprint);
 
-  // Checks the arguments (null, alignment, overlap, workspace size), then enqueues. The pointers address index zero.
-  void execute(const void* input, void* output, void* workspace, size_t workspace_bytes, void* stream) const;
+  // Checks the arguments (null, alignment, overlap, workspace size), then enqueues.
+  void execute(const Operands& operands, void* stream) const;
+  void execute(const void* input, void* output, void* workspace, size_t workspace_bytes, void* stream) const {
+    execute({input, output, workspace, workspace_bytes}, stream);
+  }
 
   const Blueprint& blueprint() const { return blueprint_; }
   Device& device() const { return *device_; }
@@ -27,12 +42,14 @@ class Plan {
   double table_seconds() const { return table_seconds_; }
 
  private:
-  void check_buffers(const void* input, const void* output, const void* workspace, size_t workspace_bytes) const;
+  void check_buffers(const Operands& operands) const;
 
   std::shared_ptr<Device> device_;
   Blueprint blueprint_;
   ByteSpan input_span_;
   ByteSpan output_span_;
+  int64_t filter_rows_ = 0;  // These two are a convolution's.
+  ByteSpan filter_span_;
   bool is_dense_;  // Neither side has gaps.
   std::vector<std::unique_ptr<Kernel>> kernels_;
   DeviceMemory tables_;

@@ -104,7 +104,12 @@ typedef int32_t wingbeat_operand;
 enum {
   WINGBEAT_INPUT = 1,
   WINGBEAT_OUTPUT = 2,
-  WINGBEAT_WORKSPACE = 3 /* Its size is the plan's to tell, so it has no attributes. */
+  WINGBEAT_WORKSPACE = 3,       /* Its size is the plan's to tell, so it has no attributes. */
+  WINGBEAT_FILTER = 4,          /* A convolution's filters, packed. */
+  WINGBEAT_PREPARED_FILTER = 5, /* What wingbeat_prepare_filter() makes of them. */
+  WINGBEAT_STATISTICS = 6,      /* The record of an instrumented plan. */
+  WINGBEAT_SCALES = 7,          /* What quantize= divided each group by. */
+  WINGBEAT_ARGUMENT = 32        /* Plus 0 to 7: a pointer or scalar for the caller's load and store code. */
 };
 
 /* An element is a scalar, or an interleaved pair of them where the operand is complex. A pointer to an operand always

@@ -1,0 +1,36 @@
+// A problem's options by name, and the kinds of value that they take.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <span>
+#include <string_view>
+#include <vector>
+
+namespace wingbeat::engine {
+
+// A flag's value is empty.
+using Options = std::map<std::string_view, std::string_view>;
+using Names = std::span<const std::string_view>;
+
+bool contains(Names names, std::string_view name);
+
+// `kind`, `what` and `option` name the value in the message that rejects it.
+size_t place_of_name(std::string_view word, std::string_view kind, Names names);
+
+template <class Enum>
+Enum parse_name(std::string_view word, std::string_view kind, Names names) {
+  return static_cast<Enum>(place_of_name(word, kind, names));
+}
+
+std::vector<std::string_view> split(std::string_view text, char separator);
+
+// "1024", "2^10" or "-2^10".
+std::optional<int64_t> parse_integer(std::string_view text);
+std::vector<int64_t> parse_integers(std::string_view text, char separator, std::string_view what);
+int64_t parse_positive(std::string_view text, std::string_view option, std::string_view example);
+double parse_real(std::string_view text, std::string_view what);
+
+}  // namespace wingbeat::engine

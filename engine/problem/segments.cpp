@@ -1,0 +1,192 @@
+#include "engine/problem/segments.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "engine/common/error.hpp"
+#include "engine/math/integers.hpp"
+#include "engine/problem/convolution.hpp"
+#include "engine/problem/geometry.hpp"
+#include "engine/problem/ntt.hpp"
+#include "engine/problem/validate.hpp"
+
+namespace wingbeat::engine {
+namespace {
+
+constexpr int64_t kLargestUsualPrime = 13;
+constexpr double kTileBytes = 64 << 10;
+
+bool is_cyclic(const Problem& problem) { return problem.convolution->mode == ConvolutionMode::cyclic; }
+
+// Padding would change what these multiply by when they wrap around, or how they combine indices.
+bool must_be_direct(const Problem& problem) { return is_butterfly(problem.op) || is_twisted(problem); }
+
+bool has_root(const Problem& problem, int64_t length) {
+  const std::vector<Natural>& moduli = problem.ntt.moduli;
+  return std::all_of(moduli.begin(), moduli.end(), [&](const Natural& p) { return (p - 1) % length == 0; });
+}
+
+int64_t largest_segment_prime(const Problem& problem) {
+  return problem.op == Operator::ntt ? largest_ntt_radix(problem.type) : kLargestUsualPrime;
+}
+
+// Roughly what transforming this many points costs. Odd factors need more arithmetic, and misalign the passes.
+double segment_effort(int64_t length) {
+  const auto twos = double(ceil_log2(std::gcd<int64_t>(length, 256)));
+  return double(length) * (1 + (8 - twos) / 32 + double(largest_prime_factor(length)) / 64);
+}
+
+// Zero if the field has no order that is long enough.
+int64_t single_segment(const Problem& problem, size_t axis) {
+  const int64_t length = problem.axes[axis].length;
+  const bool is_quick = largest_prime_factor(length) <= largest_segment_prime(problem) && has_root(problem, length);
+  if (is_cyclic(problem) && (is_quick || must_be_direct(problem) || !problem.ntt.roots.empty())) return length;
+  const int64_t least = whole_segment(problem, axis);
+  const int64_t most = std::min(least * (problem.op == Operator::ntt ? 8 : 2), int64_t{1} << kLog2MaxLength);
+  std::vector<int64_t> lengths = smooth_numbers(least, most, problem.op == Operator::ntt ? kLargestUsualPrime : 7);
+  std::erase_if(lengths, [&](int64_t n) {
+    return !has_root(problem, n) || (problem.op == Operator::rfft && n % 2 != 0 && n > 1);
+  });
+  const auto best = std::min_element(lengths.begin(), lengths.end(),
+                                     [](int64_t a, int64_t b) { return segment_effort(a) < segment_effort(b); });
+  return best == lengths.end() ? 0 : *best;
+}
+
+class OverlapSave {
+ public:
+  OverlapSave(const Problem& problem, const std::vector<int64_t>& singles)
+      : problem_(problem),
+        singles_(singles),
+        room_(kTileBytes / bytes_of(prepared_scalar(problem)) / (problem.op == Operator::fft ? 2 : 1)) {}
+
+  // Empty if it does not pay.
+  std::vector<int64_t> segments() const {
+    const bool has_singles = std::count(singles_.begin(), singles_.end(), 0) == 0;
+    if (has_singles && size_of(singles_) <= room_ / 4) return {};
+    std::vector<int64_t> lengths;
+    for (size_t axis = 0; axis < singles_.size(); ++axis) {
+      lengths.push_back(capped(axis, int64_t{1} << ceil_log2(2 * problem_.convolution->filter[axis] - 1)));
+      if (lengths.back() == 0) return {};
+    }
+    while (grow(lengths)) {
+    }
+    if (!has_singles) return lengths;
+    // A segment that fits one block crosses memory once, and a longer one two or three times.
+    const double gain = size_of(singles_) <= room_ ? 1.25 : 2.5;
+    const bool pays = size_of(lengths) <= room_ && yield(lengths) * gain > yield(singles_);
+    return pays ? lengths : std::vector<int64_t>{};
+  }
+
+ private:
+  static double size_of(const std::vector<int64_t>& lengths) {
+    return std::accumulate(lengths.begin(), lengths.end(), 1.0, std::multiplies<double>{});
+  }
+
+  int64_t capped(size_t axis, int64_t length) const {
+    const bool is_whole = singles_[axis] != 0 && length >= singles_[axis];
+    return is_whole || !has_root(problem_, length) ? singles_[axis] : length;
+  }
+
+  // The share of the transformed points that are results.
+  double yield(size_t axis, int64_t length) const {
+    const int64_t results = kept_part(problem_, axis).count;
+    const int64_t count =
+        length == singles_[axis] ? 1 : ceil_div(results, length - problem_.convolution->filter[axis] + 1);
+    return double(results) / double(count * length);
+  }
+
+  double yield(const std::vector<int64_t>& lengths) const {
+    double share = 1;
+    for (size_t axis = 0; axis < lengths.size(); ++axis) share *= yield(axis, lengths[axis]);
+    return share;
+  }
+
+  // Doubles the axis that gains most by it. A small tile grows anyway, along the last axis, to make its accesses long.
+  bool grow(std::vector<int64_t>& lengths) const {
+    double best_gain = size_of(lengths) <= room_ / 16 ? 0 : size_of(lengths) <= room_ / 4 ? 1.04 : 1.12;
+    std::vector<int64_t> best;
+    for (size_t axis = lengths.size(); axis-- > 0;) {
+      std::vector<int64_t> longer = lengths;
+      longer[axis] = capped(axis, 2 * lengths[axis]);
+      if (longer[axis] <= lengths[axis] || size_of(longer) > room_) continue;
+      const double gain = yield(longer) / yield(lengths);
+      if (gain <= best_gain) continue;
+      best_gain = gain;
+      best = std::move(longer);
+    }
+    if (best.empty()) return false;
+    lengths = std::move(best);
+    return true;
+  }
+
+  const Problem& problem_;
+  const std::vector<int64_t>& singles_;
+  double room_;  // The elements in a tile.
+};
+
+void check_segment(const Problem& problem, size_t axis) {
+  const int64_t length = problem.axes[axis].length;
+  const int64_t filter = problem.convolution->filter[axis];
+  const int64_t segment = problem.convolution->segment[axis];
+  if (segment == 0 && problem.op != Operator::ntt)
+    reject("this convolution needs a transform of over 2^{} points, which is the limit", kLog2MaxLength);
+  if (segment == 0) {
+    reject(
+        "convolving {} values with {} needs a root of an order of about {}, and p - 1 has no such divisor: use a prime "
+        "with more twos in p - 1",
+        length, filter, std::min(whole_segment(problem, axis), 2 * filter));
+  }
+  const bool is_direct = is_cyclic(problem) && segment == length;
+  if (!is_direct && must_be_direct(problem))
+    reject("segment= must be the shape for this kind of convolution: leave it out");
+  if (!is_direct && !problem.ntt.roots.empty())
+    reject("root= applies only to a cyclic convolution of one segment: leave it out");
+  if (segment < filter) reject("segment= has a length of {}, which is shorter than the filter's {}", segment, filter);
+  if (!is_butterfly(problem.op) && largest_prime_factor(segment) > largest_segment_prime(problem)) {
+    reject("a convolution cannot transform {} points, which has a prime factor over {}: use another length", segment,
+           largest_segment_prime(problem));
+  }
+  if (problem.in_place && segmentation(problem, axis).count > 1) {
+    reject("inplace needs one segment, and segment= makes several: drop one of the two options");
+  }
+}
+
+}  // namespace
+
+KeptPart kept_part(const Problem& problem, size_t axis) {
+  const int64_t length = problem.axes[axis].length;
+  const int64_t overlap = problem.convolution->filter[axis] - 1;
+  switch (problem.convolution->mode) {
+    case ConvolutionMode::full:
+      return {0, length + overlap};
+    case ConvolutionMode::same:
+      return {overlap / 2, length};
+    case ConvolutionMode::valid:
+      return {std::min(length - 1, overlap), std::abs(length - 1 - overlap) + 1};
+    default:
+      return {problem.convolution->correlates ? overlap : 0, length};
+  }
+}
+
+int64_t whole_segment(const Problem& problem, size_t axis) {
+  const int64_t filter = problem.convolution->filter[axis];
+  const int64_t full = problem.axes[axis].length + filter - 1;
+  const KeptPart kept = kept_part(problem, axis);
+  return is_cyclic(problem) ? full : std::max({kept.first + kept.count, full - kept.first, filter});
+}
+
+std::vector<int64_t> default_segments(const Problem& problem) {
+  std::vector<int64_t> singles(problem.axes.size());
+  for (size_t axis = 0; axis < singles.size(); ++axis) singles[axis] = single_segment(problem, axis);
+  // In place, one segment would overwrite what the next has yet to read.
+  if (problem.in_place || must_be_direct(problem) || !problem.ntt.roots.empty()) return singles;
+  const std::vector<int64_t> several = OverlapSave(problem, singles).segments();
+  return several.empty() ? singles : several;
+}
+
+void validate_segments(const Problem& problem) {
+  for (size_t axis = 0; axis < problem.axes.size(); ++axis) check_segment(problem, axis);
+}
+
+}  // namespace wingbeat::engine
