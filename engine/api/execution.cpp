@@ -4,6 +4,7 @@
 
 #include "engine/api/handles.hpp"
 #include "engine/problem/geometry.hpp"
+#include "engine/runtime/filters.hpp"
 
 using namespace wingbeat::engine;
 using namespace wingbeat::engine::api;
@@ -20,17 +21,21 @@ struct Bindings {
   wingbeat_binding input{};
   wingbeat_binding output{};
   wingbeat_binding workspace{};
+  wingbeat_binding filter{};
+  wingbeat_binding prepared{};
 };
 
 std::byte* address_of(const wingbeat_binding& binding) {
   return static_cast<std::byte*>(const_cast<void*>(binding.pointer));
 }
 
-wingbeat_binding& slot_for(Bindings& operands, wingbeat_operand operand) {
+wingbeat_binding& slot_for(const wingbeat_plan& plan, Bindings& operands, wingbeat_operand operand) {
   if (operand == WINGBEAT_INPUT) return operands.input;
   if (operand == WINGBEAT_OUTPUT) return operands.output;
   if (operand == WINGBEAT_WORKSPACE) return operands.workspace;
-  reject("this plan has no operand {}: bind WINGBEAT_INPUT, WINGBEAT_OUTPUT and WINGBEAT_WORKSPACE", operand);
+  if (operand == WINGBEAT_FILTER && plan.preparer) return operands.filter;
+  if (operand == WINGBEAT_PREPARED_FILTER && plan.preparer) return operands.prepared;
+  reject("this plan has no operand {}: bind only what its problem uses, as wingbeat.h lists", operand);
 }
 
 void check_room(const wingbeat_binding& binding, ByteSpan span, std::string_view name) {
@@ -44,13 +49,20 @@ void check_room(const wingbeat_binding& binding, ByteSpan span, std::string_view
 Bindings operands_of(const wingbeat_plan& plan, const wingbeat_binding* bindings, size_t count) {
   Bindings operands;
   for (const wingbeat_binding& binding : std::span(count > 0 ? required(bindings, "bindings") : bindings, count)) {
-    wingbeat_binding& slot = slot_for(operands, binding.operand);
+    wingbeat_binding& slot = slot_for(plan, operands, binding.operand);
     if (slot.operand != 0) reject("operand {} is bound twice: bind it once", binding.operand);
     slot = binding;
   }
   check_room(operands.input, plan.input_span, "input");
   check_room(operands.output, plan.output_span, "output");
   return operands;
+}
+
+void check_prepared(const wingbeat_plan& plan, const Bindings& operands) {
+  if (operands.filter.operand != 0) {
+    reject("on the device a convolution takes WINGBEAT_PREPARED_FILTER: make that with wingbeat_prepare_filter");
+  }
+  if (plan.output_span.size > 0) check_room(operands.prepared, plan.prepared_span, "prepared filter");
 }
 
 // The device buffers are apart whatever the host's are, so the plan's own checks would not see these mistakes.
@@ -82,6 +94,20 @@ std::span<std::byte> host_bytes(const wingbeat_binding& binding, ByteSpan span) 
   return {address_of(binding) + span.first, static_cast<size_t>(span.size)};
 }
 
+// Null unless the plan is a convolution.
+DeviceMemory staged_filter(const wingbeat_plan& plan, const Bindings& host) {
+  if (!plan.preparer) return nullptr;
+  if (host.prepared.operand == 0) {
+    check_room(host.filter, plan.filter_span, "filter");
+    return prepared_from_host(*plan.preparer, host_bytes(host.filter, plan.filter_span));
+  }
+  if (host.filter.operand != 0) reject("both the filter and the prepared filter are bound: bind one");
+  check_prepared(plan, host);
+  DeviceMemory prepared = plan.preparer->device().allocate(plan.prepared_span.size);
+  plan.preparer->device().upload(prepared.get(), host_bytes(host.prepared, plan.prepared_span));
+  return prepared;
+}
+
 // Device memory for a span, with index zero aligned for wide accesses.
 class Staging {
  public:
@@ -98,6 +124,7 @@ class Staging {
 
 void transform_host_arrays(const wingbeat_plan& handle, const Plan& plan, const Bindings& host) {
   Device& device = plan.device();
+  const DeviceMemory filter = staged_filter(handle, host);
   const bool in_place = handle.problem.in_place;
   const ByteSpan uploaded = in_place ? hull(handle.input_span, handle.output_span) : handle.input_span;
   const Staging input(device, uploaded);
@@ -109,7 +136,7 @@ void transform_host_arrays(const wingbeat_plan& handle, const Plan& plan, const 
   std::byte* const device_result = output.origin() + handle.output_span.first;
   device.upload(input.origin() + uploaded.first, host_bytes(host.input, uploaded));
   if (!in_place && output_has_gaps(handle)) device.upload(device_result, result);
-  plan.execute(input.origin(), output.origin(), workspace.get(), workspace_bytes, nullptr);
+  plan.execute({input.origin(), output.origin(), workspace.get(), workspace_bytes, filter.get()}, nullptr);
   device.synchronise(nullptr);
   device.download(result, device_result);
 }
@@ -118,15 +145,34 @@ void transform_host_arrays(const wingbeat_plan& handle, const Plan& plan, const 
 
 wingbeat_status wingbeat_execute(const wingbeat_plan* plan, const void* input, void* output, void* workspace,
                                  size_t workspace_bytes, wingbeat_stream stream) {
-  return guarded([&] { loaded(plan).execute(input, output, workspace, workspace_bytes, stream); });
+  return guarded([&] {
+    const Plan& executable = loaded(plan);
+    if (plan->preparer) reject("a convolution needs its prepared filter: pass that to wingbeat_execute_bound");
+    executable.execute(input, output, workspace, workspace_bytes, stream);
+  });
+}
+
+wingbeat_status wingbeat_prepare_filter(const wingbeat_plan* plan, const void* filter, void* prepared, void* workspace,
+                                        size_t workspace_bytes, wingbeat_stream stream) {
+  return guarded([&] {
+    loaded(plan);
+    if (!plan->preparer) reject("this plan takes no filter: make one for a convolve problem");
+    if (required(filter, "filter") == required(prepared, "prepared")) {
+      reject("a filter cannot be prepared in place: pass a separate array of {} bytes", plan->prepared_span.size);
+    }
+    plan->preparer->execute(filter, prepared, workspace, workspace_bytes, stream);
+  });
 }
 
 wingbeat_status wingbeat_execute_bound(const wingbeat_plan* plan, const wingbeat_binding* bindings, size_t count,
                                        wingbeat_stream stream) {
   return guarded([&] {
     const Plan& executable = loaded(plan);
-    const auto [input, output, workspace] = operands_of(*plan, bindings, count);
-    executable.execute(input.pointer, address_of(output), address_of(workspace), workspace.bytes, stream);
+    const Bindings bound = operands_of(*plan, bindings, count);
+    check_prepared(*plan, bound);
+    executable.execute({bound.input.pointer, address_of(bound.output), address_of(bound.workspace),
+                        bound.workspace.bytes, bound.prepared.pointer},
+                       stream);
   });
 }
 

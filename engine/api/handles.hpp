@@ -1,6 +1,7 @@
 // What the C ABI's opaque types hold.
 #pragma once
 
+#include <map>
 #include <mutex>
 #include <optional>
 #include <string>
@@ -13,8 +14,7 @@ struct wingbeat_problem {
   std::string written;  // Canonical text would forget which defaults were spelled out.
   wingbeat::engine::Problem value;
   wingbeat::engine::api::Attributes attributes;
-  wingbeat::engine::api::Attributes input;
-  wingbeat::engine::api::Attributes output;
+  std::map<wingbeat_operand, wingbeat::engine::api::Attributes> operands;  // Those that have a layout.
 };
 
 struct wingbeat_options {
@@ -48,6 +48,11 @@ struct wingbeat_plan {
   wingbeat::engine::ByteSpan output_span;
   wingbeat::engine::api::Attributes attributes;
   std::optional<wingbeat::engine::Plan> loaded;  // Absent in a preview.
+
+  // A convolution's.
+  wingbeat::engine::ByteSpan filter_span;
+  wingbeat::engine::ByteSpan prepared_span;
+  std::optional<wingbeat::engine::Plan> preparer;
 
   // Filled on first request, since most plans are never asked.
   mutable std::mutex candidates_mutex;

@@ -1,5 +1,8 @@
+#include <future>
+
 #include "engine/api/handles.hpp"
 #include "engine/common/log.hpp"
+#include "engine/problem/convolution.hpp"
 #include "engine/runtime/choice.hpp"
 #include "engine/runtime/manifest.hpp"
 
@@ -28,6 +31,9 @@ Attributes plan_attributes(const wingbeat_plan& plan, const Blueprint& blueprint
           {WINGBEAT_PLAN_INPUT_BYTES, plan.input_span.size},
           {WINGBEAT_PLAN_OUTPUT_BYTES, plan.output_span.size},
           {WINGBEAT_PLAN_WORKSPACE_BYTES, blueprint.workspace_bytes},
+          {WINGBEAT_PLAN_FILTER_BYTES, int64_t{0}},
+          {WINGBEAT_PLAN_PREPARED_FILTER_BYTES, int64_t{0}},
+          {WINGBEAT_PLAN_FILTER_WORKSPACE_BYTES, int64_t{0}},
           {WINGBEAT_PLAN_MAPPING, blueprint.mapping},
           {WINGBEAT_PLAN_ORIGIN, std::string(name_of(blueprint.origin))},
           {WINGBEAT_PLAN_REASON, blueprint.reason},
@@ -35,6 +41,29 @@ Attributes plan_attributes(const wingbeat_plan& plan, const Blueprint& blueprint
           {WINGBEAT_PLAN_DESCRIPTION, describe(blueprint)},
           {WINGBEAT_PLAN_SOURCE, joined_source(blueprint)},
           {WINGBEAT_PLAN_TABLE_SECONDS, plan.loaded ? plan.loaded->table_seconds() : 0.0}};
+}
+
+void add_preparation(wingbeat_plan& plan, const Blueprint& preparation) {
+  plan.filter_span = byte_span(preparation.problem, Side::input);
+  plan.prepared_span = byte_span(preparation.problem, Side::output);
+  plan.attributes[WINGBEAT_PLAN_FILTER_BYTES] = plan.filter_span.size;
+  plan.attributes[WINGBEAT_PLAN_PREPARED_FILTER_BYTES] = plan.prepared_span.size;
+  plan.attributes[WINGBEAT_PLAN_FILTER_WORKSPACE_BYTES] = preparation.workspace_bytes;
+  if (plan.preparer) std::get<double>(plan.attributes[WINGBEAT_PLAN_TABLE_SECONDS]) += plan.preparer->table_seconds();
+  std::get<std::string>(plan.attributes[WINGBEAT_PLAN_DESCRIPTION]) +=
+      fmt::format("filter: {} bytes\nprepared filter: {} bytes, by {} with a workspace of {} bytes\n",
+                  plan.filter_span.size, plan.prepared_span.size, preparation.mapping, preparation.workspace_bytes);
+}
+
+// The preparer compiles beside the convolution, so a cold plan takes no longer for it.
+void load_plans(wingbeat_plan& plan, const std::shared_ptr<Device>& device, const Policy& policy) {
+  std::future<Plan> preparer;
+  if (convolves(plan.problem)) {
+    preparer = std::async(std::launch::async | std::launch::deferred,
+                          [&] { return choose_plan(device, filter_problem(plan.problem)); });
+  }
+  plan.loaded.emplace(recorded_plan(device, plan.problem, policy));
+  if (preparer.valid()) plan.preparer.emplace(preparer.get());
 }
 
 enum class Purpose { execution, preview };
@@ -74,10 +103,14 @@ std::unique_ptr<wingbeat_plan> make_plan(const wingbeat_problem* problem, const 
   if (purpose == Purpose::preview) {
     const Blueprint blueprint = choose_blueprint(plan->problem, plan->spec, device_name, policy.mapping);
     plan->attributes = plan_attributes(*plan, blueprint, device_name);
+    if (convolves(plan->problem))
+      add_preparation(*plan, choose_blueprint(filter_problem(plan->problem), plan->spec, device_name));
     return plan;
   }
-  const Blueprint& blueprint = plan->loaded.emplace(recorded_plan(device, plan->problem, policy)).blueprint();
+  load_plans(*plan, device, policy);
+  const Blueprint& blueprint = plan->loaded->blueprint();
   plan->attributes = plan_attributes(*plan, blueprint, device_name);
+  if (plan->preparer) add_preparation(*plan, plan->preparer->blueprint());
   log(LogLevel::info, "planned '{}' on {}: {} ({})", to_text(plan->problem), device_name, blueprint.mapping,
       name_of(blueprint.origin));
   return plan;

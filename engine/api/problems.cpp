@@ -1,4 +1,5 @@
 #include "engine/api/handles.hpp"
+#include "engine/problem/convolution.hpp"
 #include "engine/problem/geometry.hpp"
 #include "engine/problem/ntt.hpp"
 #include "engine/problem/words.hpp"
@@ -24,7 +25,7 @@ std::vector<Natural> roots_of(const Problem& problem) {
 
 Attributes problem_attributes(const Problem& problem) {
   return {{WINGBEAT_PROBLEM_TEXT, to_text(problem)},
-          {WINGBEAT_PROBLEM_OPERATOR, std::string(name_of(problem.op))},
+          {WINGBEAT_PROBLEM_OPERATOR, std::string(problem.convolution ? "convolve" : name_of(problem.op))},
           {WINGBEAT_PROBLEM_TYPE, std::string(name_of(problem.type))},
           {WINGBEAT_PROBLEM_COMPUTE_TYPE, std::string(name_of(problem.compute))},
           {WINGBEAT_PROBLEM_SHAPE, lengths_of(problem.axes)},
@@ -32,6 +33,10 @@ Attributes problem_attributes(const Problem& problem) {
           {WINGBEAT_PROBLEM_TRANSFORM_COUNT, transform_count(problem)},
           {WINGBEAT_PROBLEM_INVERSE, int64_t{problem.inverse}},
           {WINGBEAT_PROBLEM_IN_PLACE, int64_t{problem.in_place}},
+          {WINGBEAT_PROBLEM_VIA, std::string(problem.convolution ? name_of(problem.op) : "")},
+          {WINGBEAT_PROBLEM_MODE, std::string(problem.convolution ? mode_name(problem) : "")},
+          {WINGBEAT_PROBLEM_CORRELATE, int64_t{problem.convolution && problem.convolution->correlates}},
+          {WINGBEAT_PROBLEM_FILTER_COUNT, convolves(problem) ? problem.convolution->filters : 0},
           {WINGBEAT_PROBLEM_MODULI, limbs_of(problem.ntt.moduli)},
           {WINGBEAT_PROBLEM_ROOTS, limbs_of(roots_of(problem))}};
 }
@@ -49,18 +54,32 @@ Attributes operand_attributes(const Problem& problem, Side side) {
           {WINGBEAT_OPERAND_BYTES, span.size}};
 }
 
+std::map<wingbeat_operand, Attributes> operands_with_layouts(const Problem& problem) {
+  std::map<wingbeat_operand, Attributes> operands{{WINGBEAT_INPUT, operand_attributes(problem, Side::input)},
+                                                  {WINGBEAT_OUTPUT, operand_attributes(problem, Side::output)}};
+  if (convolves(problem)) {
+    const Problem preparing = filter_problem(problem);
+    operands[WINGBEAT_FILTER] = operand_attributes(preparing, Side::input);
+    operands[WINGBEAT_FILTER][WINGBEAT_OPERAND_DISTANCES] = List{preparing.batch.back().input_stride};
+    operands[WINGBEAT_PREPARED_FILTER] = {
+        {WINGBEAT_OPERAND_ELEMENT_BYTES, int64_t{element_bytes(preparing, Side::output)}},
+        {WINGBEAT_OPERAND_FIRST_BYTE, int64_t{0}},
+        {WINGBEAT_OPERAND_BYTES, byte_span(preparing, Side::output).size}};
+  }
+  return operands;
+}
+
 std::unique_ptr<wingbeat_problem> make_problem(std::string_view text) {
   const Problem problem = parse_problem(text);
-  return std::make_unique<wingbeat_problem>(wingbeat_problem{std::string(text), problem, problem_attributes(problem),
-                                                             operand_attributes(problem, Side::input),
-                                                             operand_attributes(problem, Side::output)});
+  return std::make_unique<wingbeat_problem>(
+      wingbeat_problem{std::string(text), problem, problem_attributes(problem), operands_with_layouts(problem)});
 }
 
 const Attributes& attributes_of(const wingbeat_problem* problem) { return required(problem, "problem")->attributes; }
 
 const Attributes& attributes_of(const wingbeat_problem* problem, wingbeat_operand operand) {
-  if (operand == WINGBEAT_INPUT) return required(problem, "problem")->input;
-  if (operand == WINGBEAT_OUTPUT) return required(problem, "problem")->output;
+  const auto found = required(problem, "problem")->operands.find(operand);
+  if (found != problem->operands.end()) return found->second;
   reject("operand {} has no layout in this problem: ask about WINGBEAT_INPUT or WINGBEAT_OUTPUT", operand);
 }
 

@@ -23,10 +23,6 @@ constexpr std::array<std::string_view, 4> kModeNames{"cyclic", "full", "same", "
 constexpr std::array kVias{Operator::fft,      Operator::rfft,        Operator::ntt,
                            Operator::hadamard, Operator::subset_zeta, Operator::superset_zeta};
 
-std::string_view mode_name(const Problem& problem) {
-  return kModeNames.at(static_cast<size_t>(problem.convolution->mode));
-}
-
 std::vector<int64_t> read_lengths(const Options& options, std::string_view name, const Problem& problem) {
   std::vector<int64_t> lengths = parse_integers(options.at(name), 'x', fmt::format("{}=", name));
   if (lengths.size() != problem.axes.size()) {
@@ -135,6 +131,10 @@ int64_t prepared_rows(const Problem& problem) {
 Scalar prepared_scalar(const Problem& problem) {
   if (problem.op == Operator::hadamard && problem.type == Scalar::u32) return Scalar::u64;
   return problem.compute == Scalar::f16 ? Scalar::f32 : problem.compute;
+}
+
+std::string_view mode_name(const Problem& problem) {
+  return kModeNames.at(static_cast<size_t>(problem.convolution->mode));
 }
 
 Operator parse_via(std::string_view name) {

@@ -36,6 +36,9 @@ int64_t prepared_rows(const Problem& problem);
 // What a prepared filter holds, and what the convolution computes in.
 Scalar prepared_scalar(const Problem& problem);
 
+// "cyclic", "full", "same" or "valid".
+std::string_view mode_name(const Problem& problem);
+
 // An empty name is a via= that was left out.
 Operator parse_via(std::string_view name);
 

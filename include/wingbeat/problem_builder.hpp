@@ -34,11 +34,13 @@ enum class Operator {
   subset_zeta,
   superset_zeta,
   structured,
-  ntt
+  ntt,
+  convolve
 };
 enum class Type { f16, bf16, f32, f64, u32, u64, u256 };
 enum class Norm { backward, ortho, forward, none };
 enum class Order { natural, reversed };
+enum class ConvolutionMode { cyclic, full, same, valid };
 enum class Field {
   goldilocks,
   goldilocks_plonky2,
@@ -105,13 +107,16 @@ inline std::string digits_of(double value) {
 
 inline std::string to_string(Operator op) {
   return detail::spelling(op, {"fft", "rfft", "dct1", "dct2", "dct3", "dct4", "dst1", "dst2", "dst3", "dst4",
-                               "hadamard", "subset-zeta", "superset-zeta", "structured", "ntt"});
+                               "hadamard", "subset-zeta", "superset-zeta", "structured", "ntt", "convolve"});
 }
 inline std::string to_string(Type type) {
   return detail::spelling(type, {"f16", "bf16", "f32", "f64", "u32", "u64", "u256"});
 }
 inline std::string to_string(Norm norm) { return detail::spelling(norm, {"backward", "ortho", "forward", "none"}); }
 inline std::string to_string(Order order) { return detail::spelling(order, {"natural", "reversed"}); }
+inline std::string to_string(ConvolutionMode mode) {
+  return detail::spelling(mode, {"cyclic", "full", "same", "valid"});
+}
 inline std::string to_string(Field field) {
   return detail::spelling(field, {"goldilocks", "goldilocks-plonky2", "babybear", "babybear-sppark", "koalabear",
                                   "bn254", "bn254-halo2", "bls12-381", "ml-kem", "ml-dsa"});
@@ -157,6 +162,14 @@ class ProblemBuilder {
     }
     return set("matrices", list);
   }
+
+  // For convolve.
+  ProblemBuilder& via(Operator op) { return set("via", to_string(op)); }
+  ProblemBuilder& filter(const List& shape) { return set("filter", detail::joined(shape, "x")); }
+  ProblemBuilder& filters(int64_t count) { return set("filters", std::to_string(count)); }
+  ProblemBuilder& mode(ConvolutionMode value) { return set("mode", to_string(value)); }
+  ProblemBuilder& correlate(bool on = true) { return flag("correlate", on); }
+  ProblemBuilder& segment(const List& lengths) { return set("segment", detail::joined(lengths, "x")); }
 
   // For ntt. A list is in braces, or is any container of what an Integer is made from.
   ProblemBuilder& field(Field preset) { return set("field", to_string(preset)); }

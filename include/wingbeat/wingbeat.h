@@ -87,7 +87,12 @@ enum {
   WINGBEAT_PROBLEM_IN_PLACE = 108,        /* integer: 0 or 1 */
   /* These two are empty except for ntt. Each value takes four entries: the bits of its 64-bit limbs, low first. */
   WINGBEAT_PROBLEM_MODULI = 109, /* list */
-  WINGBEAT_PROBLEM_ROOTS = 110   /* list: by modulus, then axis, the forward root of order N, or 2N if negacyclic */
+  WINGBEAT_PROBLEM_ROOTS = 110,  /* list: by modulus, then axis, the forward root of order N, or 2N if negacyclic */
+  /* These are "" or 0 except for convolve. */
+  WINGBEAT_PROBLEM_VIA = 120,         /* text: such as "rfft" */
+  WINGBEAT_PROBLEM_MODE = 121,        /* text: "cyclic", "full", "same" or "valid" */
+  WINGBEAT_PROBLEM_CORRELATE = 122,   /* integer: 0 or 1 */
+  WINGBEAT_PROBLEM_FILTER_COUNT = 123 /* integer: filters= */
 };
 
 WINGBEAT_API wingbeat_status wingbeat_problem_get_text(const wingbeat_problem* problem,
@@ -113,7 +118,8 @@ enum {
 };
 
 /* An element is a scalar, or an interleaved pair of them where the operand is complex. A pointer to an operand always
- * addresses index zero, so the operand occupies BYTES bytes from `pointer + FIRST_BYTE`. */
+ * addresses index zero, so the operand occupies BYTES bytes from `pointer + FIRST_BYTE`. The filters have one
+ * batch axis. A prepared filter's contents are private, so it has only ELEMENT_BYTES, FIRST_BYTE and BYTES. */
 typedef int32_t wingbeat_operand_attribute;
 enum {
   WINGBEAT_OPERAND_SHAPE = 200,         /* list: stored elements along each axis, after pad and rfft's halving */
@@ -196,7 +202,11 @@ enum {
   WINGBEAT_PLAN_PREDICTED_SECONDS = 309, /* real: one execution, on a typical GPU of the architecture */
   WINGBEAT_PLAN_DESCRIPTION = 310,       /* text: launches, passes, tables and workspace, for people to read */
   WINGBEAT_PLAN_SOURCE = 311,            /* text: the CUDA source of each kernel, one after another */
-  WINGBEAT_PLAN_TABLE_SECONDS = 312      /* real: what computing and uploading its tables took; 0 in a preview */
+  WINGBEAT_PLAN_TABLE_SECONDS = 312,     /* real: what computing and uploading its tables took; 0 in a preview */
+  /* These are 0 except for convolve. */
+  WINGBEAT_PLAN_FILTER_BYTES = 320,          /* integer: all the filters */
+  WINGBEAT_PLAN_PREPARED_FILTER_BYTES = 321, /* integer */
+  WINGBEAT_PLAN_FILTER_WORKSPACE_BYTES = 322 /* integer: for wingbeat_prepare_filter() */
 };
 
 WINGBEAT_API wingbeat_status wingbeat_plan_get_text(const wingbeat_plan* plan, wingbeat_plan_attribute attribute,
@@ -218,6 +228,12 @@ WINGBEAT_API wingbeat_status wingbeat_plan_get_candidates(const wingbeat_plan* p
 WINGBEAT_API wingbeat_status wingbeat_execute(const wingbeat_plan* plan, const void* input, void* output,
                                               void* workspace, size_t workspace_bytes, wingbeat_stream stream);
 
+/* Enqueues turning a convolution's filters into WINGBEAT_PREPARED_FILTER, under the same contract. The filters are not
+ * needed afterwards. The result serves any number of executions, which go through wingbeat_execute_bound(). In this
+ * version it also serves any plan whose problem differs only in its batch, strides or scale. */
+WINGBEAT_API wingbeat_status wingbeat_prepare_filter(const wingbeat_plan* plan, const void* filter, void* prepared,
+                                                     void* workspace, size_t workspace_bytes, wingbeat_stream stream);
+
 /* One operand of one call. This struct never changes: a new kind of argument is a new wingbeat_operand. */
 typedef struct wingbeat_binding {
   wingbeat_operand operand;
@@ -230,7 +246,8 @@ WINGBEAT_API wingbeat_status wingbeat_execute_bound(const wingbeat_plan* plan, c
                                                     size_t count, wingbeat_stream stream);
 
 /* Transforms arrays in host memory, and returns when the result is there. It allocates device buffers and a workspace
- * on every call. Bytes in the output's gaps are rewritten with the values that they had. */
+ * on every call. Bytes in the output's gaps are rewritten with the values that they had. A convolution takes either
+ * WINGBEAT_FILTER or a host copy of WINGBEAT_PREPARED_FILTER. */
 WINGBEAT_API wingbeat_status wingbeat_execute_host(const wingbeat_plan* plan, const wingbeat_binding* bindings,
                                                    size_t count);
 

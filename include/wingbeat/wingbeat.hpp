@@ -60,7 +60,7 @@ inline const char* c_text(const std::string& text) {
 
 }  // namespace detail
 
-// Where the input or the output lies, relative to its pointer. Strides and distances count elements.
+// Where an operand lies, relative to its pointer. Strides and distances count elements.
 struct Layout {
   std::vector<int64_t> shape;
   std::vector<int64_t> strides;
@@ -97,6 +97,13 @@ class Problem {
   bool is_in_place() const { return integer_of(WINGBEAT_PROBLEM_IN_PLACE) != 0; }
   std::vector<Limbs> moduli() const { return detail::as_limbs(list_of(WINGBEAT_PROBLEM_MODULI)); }
   std::vector<Limbs> roots() const { return detail::as_limbs(list_of(WINGBEAT_PROBLEM_ROOTS)); }
+  // These are empty or zero except for convolve, and filter() throws.
+  std::string via_name() const { return text_of(WINGBEAT_PROBLEM_VIA); }
+  std::string mode_name() const { return text_of(WINGBEAT_PROBLEM_MODE); }
+  bool is_correlation() const { return integer_of(WINGBEAT_PROBLEM_CORRELATE) != 0; }
+  int64_t filter_count() const { return integer_of(WINGBEAT_PROBLEM_FILTER_COUNT); }
+  Layout filter() const { return layout_of(WINGBEAT_FILTER); }
+
   Layout input() const { return layout_of(WINGBEAT_INPUT); }
   Layout output() const { return layout_of(WINGBEAT_OUTPUT); }
 
@@ -184,7 +191,11 @@ class Plan {
     return {wingbeat_plan_preview, problem, options};
   }
 
-  // These two only enqueue, and take device pointers.
+  // These three only enqueue, and take device pointers.
+  void prepare_filter(const void* filter, void* prepared, void* workspace, size_t workspace_size,
+                      wingbeat_stream stream = nullptr) const {
+    detail::check(wingbeat_prepare_filter(handle(), filter, prepared, workspace, workspace_size, stream));
+  }
   void execute(const void* input, void* output, void* workspace, size_t workspace_size,
                wingbeat_stream stream = nullptr) const {
     detail::check(wingbeat_execute(handle(), input, output, workspace, workspace_size, stream));
@@ -193,13 +204,19 @@ class Plan {
     detail::check(wingbeat_execute_bound(handle(), bindings.begin(), bindings.size(), stream));
   }
 
-  // These two block, and take host memory. A vector starts at its operand's lowest byte, and in place both are one.
+  // These block, and take host memory. A vector starts at its operand's lowest byte, and in place both are one.
   void execute_host(std::initializer_list<Binding> bindings) const {
     detail::check(wingbeat_execute_host(handle(), bindings.begin(), bindings.size()));
   }
   template <class In, class Out>
   void execute_host(const std::vector<In>& input, std::vector<Out>& output) const {
     execute_host({bound(WINGBEAT_INPUT, problem_.input(), input), bound(WINGBEAT_OUTPUT, problem_.output(), output)});
+  }
+  template <class In, class Tap, class Out>
+  void execute_host(const std::vector<In>& input, const std::vector<Tap>& filter, std::vector<Out>& output) const {
+    execute_host({bound(WINGBEAT_INPUT, problem_.input(), input),
+                  {WINGBEAT_FILTER, filter.data(), filter.size() * sizeof(Tap)},
+                  bound(WINGBEAT_OUTPUT, problem_.output(), output)});
   }
 
   const Problem& problem() const noexcept { return problem_; }
@@ -208,6 +225,9 @@ class Plan {
   size_t input_bytes() const { return size_of(WINGBEAT_PLAN_INPUT_BYTES); }
   size_t output_bytes() const { return size_of(WINGBEAT_PLAN_OUTPUT_BYTES); }
   size_t workspace_bytes() const { return size_of(WINGBEAT_PLAN_WORKSPACE_BYTES); }
+  size_t filter_bytes() const { return size_of(WINGBEAT_PLAN_FILTER_BYTES); }
+  size_t prepared_filter_bytes() const { return size_of(WINGBEAT_PLAN_PREPARED_FILTER_BYTES); }
+  size_t filter_workspace_bytes() const { return size_of(WINGBEAT_PLAN_FILTER_WORKSPACE_BYTES); }
   std::string mapping() const { return text_of(WINGBEAT_PLAN_MAPPING); }
   std::string origin() const { return text_of(WINGBEAT_PLAN_ORIGIN); }
   std::string reason() const { return text_of(WINGBEAT_PLAN_REASON); }
