@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <numeric>
 #include <vector>
 
 #include "tests/support/accuracy.hpp"
@@ -113,8 +114,10 @@ void Checksum::fill(const Problem& problem, std::byte* origin, int64_t first, in
 
 Sums Checksum::sum_input(const Problem& problem) const {
   const Layout layout(problem, Side::input);
-  // Short transforms get several sums, to give every thread work. The rows of one sum share a modulus.
-  const int64_t turn = std::max<int64_t>(std::ssize(problem.ntt.moduli), 1);
+  // Short transforms get several sums, to give every thread work. The rows of one sum share a modulus and a filter.
+  const int64_t moduli = std::max<int64_t>(std::ssize(problem.ntt.moduli), 1);
+  const int64_t turn =
+      std::min(std::lcm(moduli, problem.convolution ? problem.convolution->filters : 1), layout.transforms);
   const int64_t groups =
       std::clamp<int64_t>(kMostBlocks * kChecksumThreads / layout.scalars_per_transform, turn, layout.transforms) /
       turn * turn;

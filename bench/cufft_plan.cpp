@@ -25,7 +25,7 @@ void check_cufft(cufftResult status) {
 
 bool is_plain_fourier(const Problem& problem) {
   return (problem.op == Operator::fft || problem.op == Operator::rfft) && problem.axes.size() <= 3 && !problem.pad &&
-         !problem.centered;
+         !problem.centered && !problem.convolution;
 }
 
 cudaDataType data_type(Scalar type, bool complex) {
@@ -59,7 +59,7 @@ std::unique_ptr<CufftPlan> CufftPlan::make(const Problem& problem) {
   return status == CUFFT_SUCCESS ? std::move(plan) : nullptr;
 }
 
-void CufftPlan::bind(void* workspace, cudaStream_t stream) const {
+void CufftPlan::bind(void* workspace, cudaStream_t stream) {
   if (workspace_bytes_ > 0) check_cufft(cufftSetWorkArea(handle_, workspace));
   check_cufft(cufftSetStream(handle_, stream));
 }

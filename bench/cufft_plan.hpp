@@ -11,20 +11,29 @@
 
 namespace wingbeat::bench {
 
-class CufftPlan {
+// Another library's way to do a problem.
+class Peer {
+ public:
+  virtual ~Peer() = default;
+  virtual size_t workspace_bytes() const = 0;
+  virtual void bind(void* workspace, cudaStream_t stream) = 0;
+  virtual void execute(void* input, void* output) const = 0;
+};
+
+class CufftPlan final : public Peer {
  public:
   // Null where cuFFT cannot do the problem in one call. It never scales, so norms are ignored.
   static std::unique_ptr<CufftPlan> make(const engine::Problem& problem);
 
   explicit CufftPlan(bool inverse);
-  ~CufftPlan();
+  ~CufftPlan() override;
   CufftPlan(const CufftPlan&) = delete;
   CufftPlan& operator=(const CufftPlan&) = delete;
 
-  size_t workspace_bytes() const { return workspace_bytes_; }
-  void bind(void* workspace, cudaStream_t stream) const;
+  size_t workspace_bytes() const override { return workspace_bytes_; }
+  void bind(void* workspace, cudaStream_t stream) override;
   // An inverse rfft overwrites its input.
-  void execute(void* input, void* output) const;
+  void execute(void* input, void* output) const override;
 
  private:
   cufftHandle handle_ = 0;

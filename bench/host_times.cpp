@@ -56,7 +56,8 @@ double seconds_per_execute(const engine::Plan& plan, const testing::Pointers& po
   constexpr int kCalls = 2000;
   const Clock::time_point start = Clock::now();
   for (int call = 0; call < kCalls; ++call) {
-    plan.execute(pointers.input, pointers.output, pointers.workspace, pointers.workspace_bytes, stream);
+    plan.execute({pointers.input, pointers.output, pointers.workspace, pointers.workspace_bytes, pointers.filter},
+                 stream);
   }
   return seconds_since(start) / kCalls;
 }

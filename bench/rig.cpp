@@ -6,6 +6,8 @@
 #include <utility>
 
 #include "bench/suite.hpp"
+#include "engine/runtime/filters.hpp"
+#include "tests/support/convolution_reference.hpp"
 #include "tests/support/layout.hpp"
 #include "tests/support/scalars.hpp"
 
@@ -96,20 +98,25 @@ double Rig::time_empty_launch() {
   return empty_launch_.emplace(stopwatch_.seconds(work, true));
 }
 
-double Rig::time_cufft(const Problem& problem, const CufftPlan& plan, bool in_graph) {
+double Rig::time_cufft(const Problem& problem, Peer& plan, bool in_graph) {
   plan.bind(reserve(workspace_, static_cast<int64_t>(plan.workspace_bytes())), stopwatch_.stream());
   const bool overwrites_input = problem.in_place || (problem.op == engine::Operator::rfft && problem.inverse);
   const auto execute = [&](std::byte* input, std::byte* output) { plan.execute(input, output); };
   return stopwatch_.seconds(transform(problem, overwrites_input, execute), in_graph);
 }
 
-double Rig::time_plan(const engine::Plan& plan, bool in_graph) {
+double Rig::time_plan(const engine::Plan& plan, const engine::Plan* preparer, bool in_graph) {
   const Problem& problem = plan.blueprint().problem;
   const int64_t bytes = plan.blueprint().workspace_bytes;
   std::byte* const workspace = reserve(workspace_, bytes);
   if (bytes > 0) poison(workspace, bytes, stopwatch_.stream());
+  filter_ = nullptr;
+  if (preparer != nullptr) {
+    filter_ =
+        engine::prepared_from_host(*preparer, testing::stored_bytes(problem.type, testing::seeded_filters(problem)));
+  }
   const Work work = transform(problem, problem.in_place, [&](std::byte* input, std::byte* output) {
-    plan.execute(input, output, workspace, bytes, stream());
+    plan.execute({input, output, workspace, static_cast<size_t>(bytes), filter_.get()}, stream());
   });
 
   // A profiler that waits to be started sees this one execution, and none of the benchmark's own kernels.
@@ -128,7 +135,8 @@ double Rig::error(const Problem& problem, const Sums& expected) {
 
 testing::Pointers Rig::pointers(const engine::Plan& plan) {
   const Placement at = place(plan.blueprint().problem);
-  return {at.input, at.output, workspace_.memory.get(), static_cast<size_t>(plan.blueprint().workspace_bytes)};
+  return {at.input, at.output, workspace_.memory.get(), static_cast<size_t>(plan.blueprint().workspace_bytes),
+          filter_.get()};
 }
 
 }  // namespace wingbeat::bench

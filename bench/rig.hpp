@@ -26,8 +26,9 @@ class Rig {
   double time_copy(const engine::Problem& problem, bool in_graph);
   // Of a kernel that does nothing, in a graph: the least that any transform can take there. Measured once.
   double time_empty_launch();
-  double time_cufft(const engine::Problem& problem, const CufftPlan& plan, bool in_graph);
-  double time_plan(const engine::Plan& plan, bool in_graph);
+  double time_cufft(const engine::Problem& problem, Peer& plan, bool in_graph);
+  // Only a convolution has a `preparer`.
+  double time_plan(const engine::Plan& plan, const engine::Plan* preparer, bool in_graph);
 
   // These two are about the plan that was timed last.
   double error(const engine::Problem& problem, const Sums& expected);
@@ -60,6 +61,7 @@ class Rig {
   Buffer input_;
   Buffer output_;
   Buffer workspace_;
+  engine::DeviceMemory filter_;  // Prepared, for the plan that was timed last.
 };
 
 }  // namespace wingbeat::bench

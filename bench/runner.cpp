@@ -10,9 +10,12 @@
 #include <span>
 #include <utility>
 
+#include "bench/cufft_convolution.hpp"
 #include "bench/host_times.hpp"
 #include "bench/rig.hpp"
 #include "engine/common/error.hpp"
+#include "engine/problem/convolution.hpp"
+#include "engine/runtime/choice.hpp"
 #include "tests/support/accuracy.hpp"
 #include "tests/support/layout.hpp"
 
@@ -36,7 +39,8 @@ struct Group {
   engine::Problem problem{};
   std::string fault{};
   Sums expected{};
-  std::unique_ptr<CufftPlan> cufft{};
+  std::unique_ptr<Peer> cufft{};
+  std::unique_ptr<engine::Plan> preparer{};  // Of a convolution's filters.
   bool in_graph = false;
   double copy_seconds = NAN;
   double cufft_seconds = NAN;
@@ -140,7 +144,12 @@ class Runner {
     group.expected = prefers_cufft_reference(problem)
                          ? expected_by_cufft(problem, rig_.checksum().sum_input(problem), *device_)
                          : rig_.checksum().expected_output(problem);
-    if (settings_.cufft) group.cufft = CufftPlan::make(problem);
+    if (settings_.cufft) {
+      group.cufft =
+          problem.convolution ? cufft_convolution(problem, *device_, rig_.checksum()) : CufftPlan::make(problem);
+    }
+    if (!problem.convolution) return;
+    group.preparer = std::make_unique<engine::Plan>(engine::choose_plan(device_, engine::filter_problem(problem)));
   }
 
   void prepare(std::span<Group> wave) {
@@ -175,7 +184,7 @@ class Runner {
     if (group.in_graph) record.empty_launch = rig_.time_empty_launch();
     record.copy = group.copy_seconds;
     record.cufft = group.cufft_seconds;
-    record.time = rig_.time_plan(plan, group.in_graph);
+    record.time = rig_.time_plan(plan, group.preparer.get(), group.in_graph);
     record.error = rig_.error(group.problem, group.expected);
     record.error_bound = testing::error_bound(plan.blueprint(), group.expected.rounding_error);
     record.checked_by_cufft = prefers_cufft_reference(group.problem);

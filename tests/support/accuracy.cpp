@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "tests/support/butterfly_reference.hpp"
+#include "tests/support/convolution_reference.hpp"
 
 namespace wingbeat::testing {
 namespace {
@@ -77,7 +78,7 @@ double error_bound(const engine::Blueprint& blueprint, double rounding_error) {
   const Problem& problem = blueprint.problem;
   if (engine::is_integer(problem.type)) return 0;
   const Loss loss = loss_of(blueprint.schedule);
-  const double factor = growth(problem, blueprint.mapping) * loss.factor;
+  const double factor = growth(problem, blueprint.mapping) * convolution_growth(problem) * loss.factor;
   if (problem.compute == Scalar::f16) return 4e-3 * factor;
   const double arithmetic =
       (problem.type == Scalar::f64 ? 7e-16 : 3.5e-7) * factor + 4e-4 * std::sqrt(loss.tensor_stages);

@@ -9,8 +9,10 @@
 #include <optional>
 
 #include "engine/common/error.hpp"
+#include "engine/problem/convolution.hpp"
 #include "tests/support/accuracy.hpp"
 #include "tests/support/butterfly_reference.hpp"
+#include "tests/support/convolution_reference.hpp"
 #include "tests/support/layout.hpp"
 #include "tests/support/noise.hpp"
 #include "tests/support/reference.hpp"
@@ -93,20 +95,41 @@ struct Placed {
   }
 };
 
-void execute_on_poisoned_workspace(const engine::Plan& plan, const void* input, void* output,
-                                   const RunOptions& options) {
+void execute_on_poisoned_workspace(const engine::Plan& plan, const void* input, void* output, const RunOptions& options,
+                                   const void* filter = nullptr) {
   const int64_t bytes = plan.blueprint().workspace_bytes;
   GuardedBuffer workspace(plan.device(), 0, bytes, options.misaligned ? 3 : 0);
   workspace.upload();
   if (options.execute) {
-    options.execute({input, output, workspace.on_device(), static_cast<size_t>(bytes)});
+    options.execute({input, output, workspace.on_device(), static_cast<size_t>(bytes), filter});
   } else {
-    plan.execute(input, output, workspace.on_device(), bytes, nullptr);
+    plan.execute({input, output, workspace.on_device(), static_cast<size_t>(bytes), filter}, nullptr);
     plan.device().synchronise(nullptr);
   }
   workspace.download();
   std::fill_n(workspace.on_host(), bytes, kPoison);
   workspace.expect_poison("workspace");
+}
+
+// The preparation is guarded like any other execution. Its result stays on the device.
+GuardedBuffer guarded_preparation(const engine::Plan& plan, bool misaligned) {
+  const engine::Problem& problem = plan.blueprint().problem;
+  const engine::Plan preparer = preparer_of(plan);
+  const std::vector<std::byte> given = stored_bytes(problem.type, seeded_filters(problem));
+  const int64_t bytes = engine::byte_span(preparer.blueprint().problem, Side::output).size;
+  GuardedBuffer filters(plan.device(), 0, std::ssize(given), misaligned ? scalar_bytes(problem.type) : 0);
+  GuardedBuffer prepared(plan.device(), 0, bytes, misaligned ? scalar_bytes(engine::prepared_scalar(problem)) : 0);
+  std::copy(given.begin(), given.end(), filters.on_host());
+  filters.upload();
+  prepared.upload();
+  execute_on_poisoned_workspace(preparer, filters.on_device(), prepared.on_device(), {.misaligned = misaligned});
+  filters.download();
+  if (!std::equal(given.begin(), given.end(), filters.on_host()))
+    engine::fail(engine::Fault::device, "the filter was changed");
+  prepared.download();
+  std::fill_n(prepared.on_host(), bytes, kPoison);
+  prepared.expect_poison("prepared filter");
+  return prepared;
 }
 
 double count_wrong(const Values& actual, const Values& expected) {
@@ -148,6 +171,18 @@ engine::Plan make_plan(const std::shared_ptr<engine::Device>& device, std::strin
   return {device, engine::make_blueprint(engine::parse_problem(problem), device->spec(), mapping)};
 }
 
+engine::Plan preparer_of(const engine::Plan& plan) {
+  const std::shared_ptr<engine::Device> unowned(std::shared_ptr<engine::Device>(), &plan.device());
+  return {unowned, engine::make_blueprint(engine::filter_problem(plan.blueprint().problem), plan.device().spec())};
+}
+
+std::vector<std::byte> stored_bytes(engine::Scalar type, const Values& values) {
+  const size_t size = scalar_bytes(type);
+  std::vector<std::byte> bytes(values.size() * size);
+  for (size_t i = 0; i < values.size(); ++i) write_scalar(type, &bytes[i * size], values[i]);
+  return bytes;
+}
+
 Values run(const engine::Plan& plan, const Values& input, const RunOptions& options) {
   const engine::Problem& problem = plan.blueprint().problem;
   const Layout from(problem, Side::input);
@@ -166,7 +201,10 @@ Values run(const engine::Plan& plan, const Values& input, const RunOptions& opti
   source.write(input);
   output_buffer.upload();
   if (input_buffer) input_buffer->upload();
-  execute_on_poisoned_workspace(plan, source.buffer.on_device(), output_buffer.on_device(), options);
+  std::optional<GuardedBuffer> filter;
+  if (problem.convolution) filter.emplace(guarded_preparation(plan, options.misaligned));
+  execute_on_poisoned_workspace(plan, source.buffer.on_device(), output_buffer.on_device(), options,
+                                filter ? filter->on_device() : nullptr);
 
   output_buffer.download();
   Values output = target.read();

@@ -22,11 +22,17 @@ Values seeded_input(const engine::Problem& problem, uint64_t seed, Operands oper
 engine::Plan make_plan(const std::shared_ptr<engine::Device>& device, std::string_view problem,
                        std::string_view mapping = {});
 
+// The default plan for the filters of a convolution. It must not outlive that one's device.
+engine::Plan preparer_of(const engine::Plan& plan);
+
+std::vector<std::byte> stored_bytes(engine::Scalar type, const Values& values);
+
 struct Pointers {
   const void* input = nullptr;
   void* output = nullptr;
   void* workspace = nullptr;
   size_t workspace_bytes = 0;
+  const void* filter = nullptr;  // Prepared.
 };
 
 struct RunOptions {
@@ -34,7 +40,7 @@ struct RunOptions {
   std::function<void(const Pointers&)> execute{};  // Replaces executing on the default stream and waiting for it.
 };
 
-// Throws if a byte outside the output changed.
+// Throws if a byte outside the output changed. A convolution gets its seeded_filters().
 Values run(const engine::Plan& plan, const Values& input, const RunOptions& options = {});
 
 struct Case {

@@ -12,6 +12,9 @@ namespace wingbeat::testing {
 // After `pad` and extend=.
 int64_t padded_length(const engine::Problem& problem, size_t axis);
 
+// A convolution's outputs along an axis.
+int64_t convolved_length(const engine::Problem& problem, size_t axis);
+
 struct Dimension {
   int64_t extent = 1;
   int64_t stride = 0;  // In scalars.

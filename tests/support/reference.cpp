@@ -12,6 +12,7 @@
 
 #include "engine/common/error.hpp"
 #include "tests/support/butterfly_reference.hpp"
+#include "tests/support/convolution_reference.hpp"
 #include "tests/support/layout.hpp"
 #include "tests/support/ntt_reference.hpp"
 #include "tests/support/scalars.hpp"
@@ -225,6 +226,7 @@ long double reference_scale(const Problem& problem) {
 template <class Real>
 std::vector<Real> reference(const Problem& problem, std::vector<Real> values) {
   if (values.empty()) return values;
+  if (problem.convolution) return convolution_reference(problem, values, seeded_filters(problem));
   values = engine::is_butterfly(problem.op) ? butterfly_reference(problem, std::move(values))
                                             : by_fftw(problem, std::move(values));
   const auto scale = static_cast<Real>(reference_scale(problem));
@@ -235,6 +237,7 @@ std::vector<Real> reference(const Problem& problem, std::vector<Real> values) {
 }
 
 std::vector<double> integer_reference(const Problem& problem, std::vector<double> values) {
+  if (problem.convolution) return integer_convolution_reference(problem, values, seeded_filters(problem));
   if (problem.op == Operator::ntt) return ntt_reference(problem, values);
   std::vector<uint64_t> words(values.size());
   std::transform(values.begin(), values.end(), words.begin(), word_in);

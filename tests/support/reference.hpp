@@ -9,7 +9,7 @@
 namespace wingbeat::testing {
 
 // Transforms however many inputs `values` holds. Both sides are in Layout's packed order. Real is double or long
-// double. Safe to call from many threads.
+// double. A convolution gets its seeded_filters(). Safe to call from many threads.
 template <class Real>
 std::vector<Real> reference(const engine::Problem& problem, std::vector<Real> values);
 

@@ -1,6 +1,6 @@
 #include "tests/transforms/random_case.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <bit>
@@ -92,7 +92,7 @@ void draw_layout(Dice& dice, Side side, bool rows_stay, Problem& problem) {
 }
 
 void draw_layout_in_place(Dice& dice, Problem& problem) {
-  const bool real = problem.op == Operator::rfft;
+  const bool real = problem.op == Operator::rfft && !problem.convolution;
   const Side spectrum = problem.inverse ? Side::input : Side::output;
   const Side signal = problem.inverse ? Side::output : Side::input;
   draw_layout(dice, spectrum, real, problem);
@@ -219,6 +219,59 @@ void draw_ntt_options(Dice& dice, Problem& problem) {
   }
 }
 
+Problem draw_via(Dice& dice) {
+  const Operator op = dice.one_in(4) ? dice.pick({Operator::hadamard, Operator::subset_zeta, Operator::superset_zeta})
+                                     : dice.pick({Operator::fft, Operator::rfft, Operator::ntt});
+  if (op == Operator::ntt) {
+    Problem problem = draw_ring(dice);
+    problem.axes.clear();
+    problem.ntt.negacyclic = dice.one_in(4);
+    if (dice.one_in(6)) problem.ntt.coset = dice.between(2, 1000);
+    return problem;
+  }
+  Problem problem{.op = op, .type = dice.pick({Scalar::f32, Scalar::f32, Scalar::f64})};
+  if (op <= Operator::hadamard && dice.one_in(4)) problem.type = dice.pick({Scalar::f16, Scalar::bf16});
+  if (engine::is_butterfly(op) && dice.one_in(2)) {
+    problem.type = op == Operator::hadamard ? Scalar::u32 : dice.pick({Scalar::u32, Scalar::u64});
+  }
+  return problem;
+}
+
+// Short filters are as likely as long ones, and in a linear mode the filter may be the larger.
+std::vector<int64_t> draw_filter(Dice& dice, const Problem& problem, bool is_cyclic) {
+  const int64_t kind = dice.between(0, is_cyclic || problem.axes.size() > 3 ? 5 : 6);
+  std::vector<int64_t> filter;
+  for (const Axis& axis : problem.axes) {
+    const int64_t longest = kind < 2 ? std::min<int64_t>(axis.length, 20) : axis.length;
+    filter.push_back(kind < 4 ? dice.between(1, longest) : axis.length + (kind == 6 ? dice.between(0, 9) : 0));
+  }
+  return filter;
+}
+
+// The problem has its shape, ring and batch.
+std::string draw_convolution(Dice& dice, const Problem& problem, bool must_be_cyclic) {
+  const bool is_cyclic = must_be_cyclic || dice.one_in(3);
+  const std::vector<int64_t> filter = draw_filter(dice, problem, is_cyclic);
+  std::string text =
+      fmt::format("convolve {} {} via={} batch={} filter={}", fmt::join(engine::lengths_of(problem.axes), "x"),
+                  engine::name_of(problem.type), engine::name_of(problem.op),
+                  fmt::join(engine::lengths_of(problem.batch), "x"), fmt::join(filter, "x"));
+  if (!is_cyclic) text += fmt::format(" mode={}", dice.pick({"full", "same", "valid"}));
+  if (is_cyclic && dice.one_in(3)) text += " inplace";
+  if (dice.one_in(2)) text += " correlate";
+  if (dice.one_in(2)) text += fmt::format(" filters={}", dice.pick<int64_t>({2, 3, engine::transform_count(problem)}));
+  if (problem.op != Operator::ntt) {
+    const bool scales = problem.op <= Operator::hadamard && !engine::is_integer(problem.type);
+    return scales && dice.one_in(5) ? text + " scale=-0.3" : text;
+  }
+  const engine::NttOptions& ntt = problem.ntt;
+  std::vector<uint64_t> moduli(ntt.moduli.size());
+  std::transform(ntt.moduli.begin(), ntt.moduli.end(), moduli.begin(), [](const auto& p) { return p.limbs[0]; });
+  text += ntt.field.empty() ? fmt::format(" modulus={}", fmt::join(moduli, ",")) : " field=" + ntt.field;
+  return text + fmt::format("{} coset={} scale={}", ntt.negacyclic ? " negacyclic" : "", ntt.coset.limbs[0],
+                            dice.pick({1, 1, 1, -77}));
+}
+
 Case laid_out(Dice& dice, Problem problem, uint64_t seed) {
   problem = engine::with_packed_strides(problem);
   if (problem.in_place) {
@@ -252,6 +305,21 @@ Case random_butterfly_case(uint64_t seed, int64_t most_points) {
     axis.length = static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(axis.length)));
   if (problem.op == Operator::hadamard) draw_bases(dice, problem);
   return laid_out(dice, with_arithmetic(dice, problem), seed);
+}
+
+Case random_convolution_case(uint64_t seed, int64_t most_points) {
+  Dice dice(seed);
+  Problem problem = draw_via(dice);
+  const bool is_twisted = problem.ntt.negacyclic || problem.ntt.coset != 1;
+  draw_shape(dice, problem.op == Operator::ntt ? std::min<int64_t>(most_points, 1 << 15) : most_points, problem);
+  // Padding multiplies every axis.
+  if (problem.axes.size() > 4 && !engine::is_butterfly(problem.op)) problem.axes.resize(4);
+  for (Axis& axis : problem.axes) {
+    if (engine::is_butterfly(problem.op) || is_twisted) axis.length = std::bit_floor<uint64_t>(axis.length);
+  }
+  problem.batch.back().length *= std::max<int64_t>(std::ssize(problem.ntt.moduli), 1);
+  const std::string text = draw_convolution(dice, problem, is_twisted || engine::is_butterfly(problem.op));
+  return laid_out(dice, engine::parse_problem(text), seed);
 }
 
 Case random_ntt_case(uint64_t seed, int64_t most_points) {

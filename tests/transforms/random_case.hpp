@@ -16,4 +16,7 @@ Case random_butterfly_case(uint64_t seed, int64_t most_points);
 // The same for ntt, over rings of every size.
 Case random_ntt_case(uint64_t seed, int64_t most_points);
 
+// The same for convolve, by any operator, in any mode.
+Case random_convolution_case(uint64_t seed, int64_t most_points);
+
 }  // namespace wingbeat::testing
