@@ -24,6 +24,9 @@ struct Arguments {
   const void* filter;  // A convolution's, prepared.
   unsigned filter_rows;
   void* statistics;
+  bool only_resets_statistics;
+  int exponent_bits;  // Of an emulated float.
+  int mantissa_bits;
   void* scales;
   void* peaks;
   // For the caller's own code. A scalar is its bits.

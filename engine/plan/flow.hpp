@@ -127,6 +127,8 @@ struct Flow {
   bool keeps_positions = false;  // Every stage stores each element where it loaded it.
   double gain = 1;               // What the stages' result must be multiplied by to give the unnormalised transform.
   std::shared_ptr<const Grouping> grouping;
+  Precision precision;
+  Scalar stands_for = Scalar::f32;  // The arithmetic whose tables it splits like. An emulated float has another's.
 
   int64_t extent(Dim dim) const { return dims[dim].extent; }
   int twiddle_bytes() const { return field ? field->factor_bytes() : 2 * bytes_of(compute); }

@@ -74,6 +74,7 @@ struct Access {
   Index row;  // For a prepared filter, the row in the flattened batch, and the scalars from one filter to the next.
   int64_t row_scalars = 0;
   std::shared_ptr<const End> end;
+  std::vector<Bound> live;  // When instrumented, the bounds beyond which a tile overhangs the data.
 
   int bytes() const { return (gap != 0 ? 1 : parts * width) * bytes_of(scalar); }
   bool has_product() const { return !links.empty() && is_product(links.back().kind); }
