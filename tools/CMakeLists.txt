@@ -1,7 +1,8 @@
 find_package(CLI11 2 REQUIRED)
 
 # Arranging arrays, and exit statuses, which the command shares with the example and the tests.
-add_library(wingbeat_cli STATIC cli/arrangement.cpp cli/exit_status.cpp cli/progress_bar.cpp cli/residues.cpp)
+add_library(wingbeat_cli STATIC cli/arrangement.cpp cli/exit_status.cpp cli/filters.cpp cli/progress_bar.cpp
+                                cli/residues.cpp)
 target_include_directories(wingbeat_cli PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(wingbeat_cli PUBLIC wingbeat::wingbeat wingbeat_npy CLI11::CLI11)
 
@@ -14,5 +15,17 @@ install(TARGETS wingbeat-command)
 add_executable(wingbeat-spectrum examples/spectrum.cpp)
 target_link_libraries(wingbeat-spectrum PRIVATE wingbeat_cli)
 
+add_executable(wingbeat-polynomials examples/polynomials.cpp)
+target_link_libraries(wingbeat-polynomials PRIVATE wingbeat_cli)
+
+find_package(PNG QUIET)
+if(PNG_FOUND)
+  add_executable(wingbeat-blur examples/blur.cpp)
+  target_link_libraries(wingbeat-blur PRIVATE wingbeat_cli PNG::PNG)
+else()
+  message(STATUS "The examples that read or write images are skipped: they need libpng")
+endif()
+
 # Parsing a command line takes no time to run and a long time to optimise.
-set_source_files_properties(cli/main.cpp cli/exit_status.cpp examples/spectrum.cpp PROPERTIES COMPILE_OPTIONS -O0)
+set_source_files_properties(cli/main.cpp cli/exit_status.cpp examples/blur.cpp examples/polynomials.cpp
+                            examples/spectrum.cpp PROPERTIES COMPILE_OPTIONS -O0)

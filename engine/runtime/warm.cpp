@@ -13,6 +13,7 @@
 #include "engine/common/log.hpp"
 #include "engine/device/cuda/nvrtc.hpp"
 #include "engine/device/emulator/host_compiler.hpp"
+#include "engine/problem/convolution.hpp"
 #include "engine/runtime/choice.hpp"
 #include "engine/runtime/tuning/tuner.hpp"
 
@@ -75,7 +76,11 @@ class Warming {
   void plan_tunings() {
     for (const WarmTarget& target : options_.targets) {
       if (target.is_emulator) continue;
-      on_behalf_of({kNoLine}, [&] { add({tuned_blueprints(planning_store_, target.spec)}, target, kNoLine); });
+      on_behalf_of({kNoLine}, [&] {
+        const WarmSet tuned{tuned_blueprints(planning_store_, target.spec)};
+        add(tuned, target, kNoLine);
+        for (const Blueprint& blueprint : tuned.blueprints) add_preparation(blueprint.problem, target, kNoLine);
+      });
     }
   }
 
@@ -145,6 +150,12 @@ class Warming {
     add(needs_notes ? prepare_to_warm(planning_store_, problem, target.spec)
                     : WarmSet{{make_blueprint(problem, target.spec, line.mapping)}},
         target, line.number);
+    add_preparation(problem, target, line.number);
+  }
+
+  // A convolution's filters are prepared by a plan of their own, whatever its mapping and batch.
+  void add_preparation(const Problem& problem, const WarmTarget& target, int line) {
+    if (convolves(problem)) add(prepare_to_warm(planning_store_, filter_problem(problem), target.spec), target, line);
   }
 
   void add(const WarmSet& set, const WarmTarget& target, int line) {

@@ -205,8 +205,8 @@ class Plan {
   }
 
   // These block, and take host memory. A vector starts at its operand's lowest byte, and in place both are one.
-  void execute_host(std::initializer_list<Binding> bindings) const {
-    detail::check(wingbeat_execute_host(handle(), bindings.begin(), bindings.size()));
+  void execute_host(const std::vector<Binding>& bindings) const {
+    detail::check(wingbeat_execute_host(handle(), bindings.data(), bindings.size()));
   }
   template <class In, class Out>
   void execute_host(const std::vector<In>& input, std::vector<Out>& output) const {

@@ -36,6 +36,7 @@ struct RunRequest {
   std::string input_path;
   std::string output_path;
   std::vector<int> axes;
+  std::optional<std::string> filter_path;
 };
 
 struct ExplainRequest {

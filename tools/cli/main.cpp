@@ -35,6 +35,7 @@ CLI::App* add_run(CLI::App& app, RunRequest& request) {
   add_plan_arguments(*command, request.plan);
   command->add_option("IN", request.input_path, "The .npy file to read")->required();
   command->add_option("OUT", request.output_path, "The .npy file to write")->required();
+  command->add_option("--filter", request.filter_path, "For convolve: the .npy file of its filters");
   CLI::Option* policy =
       command->add_option("--policy", request.plan.policy, "estimate (the default), or measure to tune first");
   add_seconds(*command, request.plan, "The time that --policy measure may take (default: 10)")->needs(policy);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <numeric>
 
 #include "npy/refuse.hpp"
 
@@ -36,28 +37,47 @@ Shape file_index(const Placement& placement, int64_t byte) {
   return index;
 }
 
+struct Residues {
+  const char* name;
+  const Placement& placement;
+  Layout layout;
+  const std::byte* buffer;
+};
+
+void check_row(const Problem& problem, const Residues& array, int64_t start, const Limbs& modulus) {
+  const Layout& layout = array.layout;
+  if (modulus == kGoldilocks && layout.element_bytes == sizeof(uint64_t)) return;
+  for_each_offset(layout.shape, layout.strides, start, [&](int64_t element) {
+    const int64_t byte = array.placement.pointer_offset + element * layout.element_bytes;
+    Limbs value{};
+    std::memcpy(value.data(), array.buffer + byte, layout.element_bytes);
+    if (is_less(value, modulus)) return;
+    Shape index = file_index(array.placement, byte);
+    if (has_limbs(problem)) index.pop_back();
+    npy::refuse("the {}'s element [{}] holds {}, which is not under its modulus, {}: reduce the data first", array.name,
+                fmt::join(index, ", "), text_of(value), text_of(modulus));
+  });
+}
+
 }  // namespace
 
 void check_reduced(const Arrangement& arrangement, const std::byte* input_buffer) {
   const Problem& problem = arrangement.problem;
   const std::vector<Limbs> moduli = problem.moduli();
-  const Layout layout = problem.input();
   if (moduli.empty()) return;
+  const Residues input{"input", arrangement.input, problem.input(), input_buffer};
   size_t row = 0;
-  for_each_offset(problem.batch(), layout.distances, 0, [&](int64_t start) {
-    const Limbs& modulus = moduli[row++ % moduli.size()];
-    if (modulus == kGoldilocks && layout.element_bytes == sizeof(uint64_t)) return;
-    for_each_offset(layout.shape, layout.strides, start, [&](int64_t element) {
-      const int64_t byte = arrangement.input.pointer_offset + element * layout.element_bytes;
-      Limbs value{};
-      std::memcpy(value.data(), input_buffer + byte, layout.element_bytes);
-      if (is_less(value, modulus)) return;
-      Shape index = file_index(arrangement.input, byte);
-      if (has_limbs(problem)) index.pop_back();
-      npy::refuse("the input's element [{}] holds {}, which is not under its modulus, {}: reduce the data first",
-                  fmt::join(index, ", "), text_of(value), text_of(modulus));
-    });
-  });
+  for_each_offset(problem.batch(), input.layout.distances, 0,
+                  [&](int64_t start) { check_row(problem, input, start, moduli[row++ % moduli.size()]); });
+}
+
+void check_filters_reduced(const Problem& problem, const Placement& placement, const std::byte* filters) {
+  const std::vector<Limbs> moduli = problem.moduli();
+  const Residues array{"filter", placement, problem.filter(), filters};
+  const int64_t count = problem.filter_count();
+  for (int64_t row = 0; row < std::lcm(count, std::ssize(moduli)); ++row) {
+    check_row(problem, array, row % count * array.layout.distances[0], moduli[row % moduli.size()]);
+  }
 }
 
 }  // namespace wingbeat::cli

@@ -6,6 +6,8 @@
 #include "engine/common/error.hpp"
 #include "engine/math/integers.hpp"
 #include "engine/plan/search.hpp"
+#include "engine/problem/convolution.hpp"
+#include "engine/runtime/filters.hpp"
 
 namespace wingbeat::engine {
 namespace {
@@ -80,10 +82,24 @@ void Rig::set_problem(const Problem& form) {
   output_zero_ = form.in_place ? input_zero_ : output_.memory.get() - out.first;
   probe_.fill(input_.used, input_pattern(form));
   fresh_input_ = probe_.digest(form, Side::input, input_zero_);
+  filter_ = nullptr;
+  if (convolves(form)) prepare_filters();
+}
+
+// Noise would not do for the prepared filter itself: mappings need agree only on one that is a filter's transform.
+void Rig::prepare_filters() {
+  const Problem preparing = filter_problem(form_);
+  const Plan preparer(device_, make_blueprint(preparing, device_->spec()));
+  Buffer filters;
+  reserve(filters, byte_span(preparing, Side::input).size);
+  probe_.fill(filters.used, input_pattern(preparing));
+  filter_ = prepared_filters(preparer, filters.memory.get(), stream_->handle());
 }
 
 void Rig::execute(const Plan& plan) const {
-  plan.execute(input_zero_, output_zero_, workspace_.memory.get(), workspace_.capacity, stream_->handle());
+  plan.execute(
+      {input_zero_, output_zero_, workspace_.memory.get(), static_cast<size_t>(workspace_.capacity), filter_.get()},
+      stream_->handle());
 }
 
 Digest Rig::check(const Plan& plan) {

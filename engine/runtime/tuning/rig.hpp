@@ -47,6 +47,7 @@ class Rig {
   };
 
   void reserve(Buffer& buffer, int64_t bytes);
+  void prepare_filters();
   void execute(const Plan& plan) const;
   TimedStream::Work sample_of(const Plan& plan);
 
@@ -57,6 +58,7 @@ class Rig {
   Buffer input_;
   Buffer output_;
   Buffer workspace_;
+  DeviceMemory filter_;  // Prepared. Null unless the form is a convolution.
   std::byte* input_zero_ = nullptr;
   std::byte* output_zero_ = nullptr;
   Digest fresh_input_;
