@@ -116,6 +116,14 @@ std::array<uint64_t, 4> repeated(uint64_t scalar, int bytes) {
 
 uint64_t low_bits(int count) { return count >= 64 ? ~uint64_t{0} : (uint64_t{1} << std::max(count, 0)) - 1; }
 
+// A zeta convolution's result is a difference of far larger sums, and keeps their rounding errors.
+double cancellation_of(const Problem& problem) {
+  if (!problem.convolution || !is_butterfly(problem.op) || problem.op == Operator::hadamard) return 1;
+  double factor = 1;
+  for (const Axis& axis : problem.axes) factor *= std::pow(axis.length, 0.25);
+  return factor;
+}
+
 void enqueue(Device& device, const Kernel& kernel, const ProbeArguments& arguments, std::span<const Region> regions,
              void* stream) {
   const Launch launch{&kernel, static_cast<uint32_t>(ceil_div(arguments.threads, kThreads)), &arguments};
@@ -145,7 +153,8 @@ Pattern input_pattern(const Problem& problem) {
 
 bool agree(const Problem& problem, const Digest& a, const Digest& b) {
   if (is_integer(problem.type)) return a == b;
-  const double tolerance = format_of(problem.compute == Scalar::f16 ? Scalar::bf16 : problem.type).tolerance;
+  const double tolerance =
+      format_of(problem.compute == Scalar::f16 ? Scalar::bf16 : problem.type).tolerance * cancellation_of(problem);
   // A bucket that happens to be small still has errors of the usual size. The smaller output sets that size.
   double usual = 0;
   for (size_t i = 0; i < a.size(); ++i) usual += std::min(a[i].squares, b[i].squares) / double(a.size());
