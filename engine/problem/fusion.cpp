@@ -1,22 +1,269 @@
 #include "engine/problem/fusion.hpp"
 
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "cache/hash.hpp"
 #include "engine/common/error.hpp"
+#include "engine/math/integers.hpp"
+#include "engine/problem/code_text.hpp"
+#include "engine/problem/convolution.hpp"
+#include "engine/problem/geometry.hpp"
+#include "engine/problem/names.hpp"
+#include "engine/problem/words.hpp"
+#include "npy/npy.hpp"
+#include "npy/refuse.hpp"
 
 namespace wingbeat::engine {
+namespace {
+
+constexpr std::string_view kComplexPrefix = "complex-";
+constexpr std::array<std::string_view, 3> kQuantizedNames{"i8", "f8e4m3", "f8e5m2"};
+
+std::string_view type_option(Side side) { return side == Side::input ? "itype" : "otype"; }
+
+bool is_two_words(Scalar scalar) { return scalar == Scalar::f32x2 || scalar == Scalar::f64x2; }
+
+void refuse_both(const Options& options, std::string_view name) {
+  if (options.contains(name)) reject("{}= names a file, and its content is attached too: give one of the two", name);
+}
+
+Weights read_window_file(const std::string& path) {
+  try {
+    const npy::NpyArray array = npy::read_npy(path);
+    const npy::Shape& shape = array.header.shape;
+    auto values = std::make_shared<std::vector<double>>(npy::element_count(shape));
+    npy::convert(shape, array.header.format(), array.data.data(),
+                 {npy::stored_dtype("f64", false), npy::packed_strides(shape)},
+                 reinterpret_cast<std::byte*>(values->data()));
+    return {path, shape, std::move(values)};
+  } catch (const npy::Refusal& refusal) {
+    reject("window={} is no use: {}", path, refusal.what());
+  }
+}
+
+Ends::OneSide read_one_side(const Options& options, const Attachments& attachments, Side side) {
+  Ends::OneSide end;
+  const std::string_view option = code_option(side);
+  if (const std::optional<std::string>& text = attachments.code.at(static_cast<size_t>(side))) {
+    refuse_both(options, option);
+    end.code = {"", clean_code(*text, option)};
+  } else if (options.contains(option)) {
+    const std::string path = unquoted_name(options.at(option));
+    end.code = {path, read_code_file(path, option)};
+  }
+  if (!options.contains(type_option(side))) return end;
+  std::string_view name = options.at(type_option(side));
+  end.has_buffer = name != "none";
+  if (!end.has_buffer) return end;
+  const bool is_pair = name.starts_with(kComplexPrefix);
+  name.remove_prefix(is_pair ? kComplexPrefix.size() : 0);
+  end.type = {parse_name<Scalar>(name, fmt::format("{}= scalar", type_option(side)), kScalarNames), is_pair};
+  return end;
+}
+
+void check_stored_type(const Problem& problem, Side side) {
+  const Ends& ends = ends_of(problem);
+  const Ends::OneSide& end = ends.at(side);
+  const std::string_view option = type_option(side);
+  if (!end.has_buffer && !end.code)
+    reject("{}=none needs {}= code, to take the buffer's place", option, code_option(side));
+  const StoredType stored = stored_type(problem, side);
+  if (problem.in_place &&
+      (!end.has_buffer || stored.bytes() != StoredType{problem.type, is_complex(problem, side)}.bytes())) {
+    reject("inplace needs elements that keep their size, and the {} changes it: drop inplace",
+           side == Side::input ? "load" : "store");
+  }
+  if (!end.type) return;
+  const bool gives_complex =
+      side == Side::input ? stored.is_complex : is_complex(problem, side) && ends.detector == Detector::none;
+  const bool takes_complex = side == Side::input ? is_complex(problem, side) : stored.is_complex;
+  if (gives_complex && !takes_complex && !end.code) {
+    reject("{}={} would drop the imaginary parts: {}, or give {}= code", option, type_text(stored),
+           side == Side::input ? "leave out complex-" : "write complex- before it, add magnitude or power",
+           code_option(side));
+  }
+  if (stored.scalar == problem.type) return;
+  const bool is_float = stored.scalar == Scalar::f32 || stored.scalar == Scalar::f64;
+  if (stored.scalar == Scalar::u256 || is_two_words(stored.scalar) || (is_two_words(problem.compute) && !is_float) ||
+      (problem.type == Scalar::u256 && (side == Side::input || !end.code))) {
+    reject("{}={} does not convert to or from {}: give {}=none, and code that does its own accesses", option,
+           type_text(stored), name_of(problem.compute), option);
+  }
+}
+
+void check_window(const Problem& problem, const Weights& window) {
+  if (problem.op == Operator::ntt) reject("window= does not apply to ntt: use coset=, or load= code");
+  const std::vector<int64_t> shape = callers_shape(problem, Side::input);
+  if (window.shape != shape && window.shape != npy::Shape{shape.back()} &&
+      window.shape != npy::Shape{npy::element_count(shape)}) {
+    reject("window= has the shape {}: it needs the input's, {}, or that of its last axis",
+           npy::shape_text(window.shape), npy::shape_text(shape));
+  }
+  const bool is_narrow = real_of(problem) == Scalar::f32 || real_of(problem) == Scalar::f32x2;
+  for (const double value : *window.values) {
+    if (!std::isfinite(value) || (is_narrow && std::abs(value) > std::numeric_limits<float>::max()))
+      reject("window= holds {}: its values must be finite in {}", value, name_of(real_of(problem)));
+    if (is_integer(problem.type) && (value != std::trunc(value) || std::abs(value) > 0x1p53))
+      reject("window= holds {}: {} data takes whole numbers up to 2^53", value, name_of(problem.type));
+  }
+}
+
+void check_store_steps(const Problem& problem) {
+  const Ends& ends = ends_of(problem);
+  const Ends::OneSide& output = ends.at(Side::output);
+  const bool has_groups = ends.quantized || ends.group != 0;
+  if (is_integer(problem.type) && (ends.detector != Detector::none || has_groups)) {
+    reject("magnitude, power, quantize= and group= are for floats, not {}: use store= code", name_of(problem.type));
+  }
+  if (has_groups && is_two_words(problem.compute)) {
+    reject("quantize= and group= do not apply to {} arithmetic: use f32 or f64", name_of(problem.compute));
+  }
+  if (ends.quantized && (output.code || output.type || !output.has_buffer)) {
+    reject(
+        "quantize= is the store, so it takes neither store= nor otype=: to quantise in code, use group= and at.absmax");
+  }
+  if (ends.group != 0 && !ends.quantized && !output.code) reject("group= needs quantize= or store=: add one");
+}
+
+std::string hashed_name(std::string_view option, std::string_view content, std::string_view extension) {
+  return fmt::format("{}-{:.16}.{}", option, cache::to_hex(cache::hash_of(content)), extension);
+}
+
+}  // namespace
 
 bool Fusion::operator==(const Fusion& other) const {
   return ends && other.ends ? *ends == *other.ends : ends == other.ends;
 }
 
-void read_fusion(const Options& options, Problem& /*problem*/) {
-  for (const std::string_view name :
-       {"window", "load", "store", "itype", "otype", "magnitude", "power", "quantize", "group"}) {
-    if (options.contains(name)) reject("option '{}' is not implemented in this version: leave it out", name);
+void read_fusion(const Options& options, const Attachments& attachments, Problem& problem) {
+  Ends ends;
+  for (const Side side : kSides) ends.at(side) = read_one_side(options, attachments, side);
+  if (attachments.window) {
+    refuse_both(options, "window");
+    ends.window = {"", {std::ssize(*attachments.window)}, attachments.window};
+  } else if (options.contains("window")) {
+    ends.window = read_window_file(unquoted_name(options.at("window")));
   }
+  if (options.contains("magnitude") && options.contains("power")) reject("give magnitude or power, not both");
+  if (options.contains("magnitude")) ends.detector = Detector::magnitude;
+  if (options.contains("power")) ends.detector = Detector::power;
+  if (options.contains("quantize")) {
+    const std::string_view name =
+        kQuantizedNames.at(place_of_name(options.at("quantize"), "quantize= type", kQuantizedNames));
+    ends.quantized = parse_name<Scalar>(name, "type", kScalarNames);
+  }
+  if (options.contains("group")) ends.group = parse_positive(options.at("group"), "group", "a length, like 128");
+  // A type that would be stored anyway is no step.
+  for (const Side side : kSides) {
+    const bool is_pair = is_complex(problem, side) && (side == Side::input || ends.detector == Detector::none);
+    if (!ends.quantized && ends.at(side).type == StoredType{problem.type, is_pair}) ends.at(side).type.reset();
+  }
+  problem = with_ends(std::move(problem), std::move(ends));
 }
 
-void validate_fusion(const Problem& /*problem*/) {}
+void validate_fusion(const Problem& problem) {
+  if (!problem.fusion.ends) return;
+  if (problem.convolution && !convolves(problem)) reject("'prepare' takes no load or store steps: leave them out");
+  reject("load and store steps are not implemented in this version: leave their options out");
+  check_store_steps(problem);
+  for (const Side side : kSides) check_stored_type(problem, side);
+  if (const std::optional<Weights>& window = ends_of(problem).window) check_window(problem, *window);
+}
 
-std::string fusion_text(const Problem& /*problem*/) { return {}; }
+std::string fusion_text(const Problem& problem) {
+  const Ends& ends = ends_of(problem);
+  std::string text;
+  for (const Side side : kSides) {
+    const auto& [code, type, is_buffered] = ends.at(side);
+    if (type || !is_buffered) text += fmt::format(" {}={}", type_option(side), type ? type_text(*type) : "none");
+    if (code)
+      text += fmt::format(" {}={}", code_option(side),
+                          quoted_name(code->path.empty() ? file_name_for(*code, side) : code->path));
+  }
+  if (ends.window)
+    text += " window=" + quoted_name(ends.window->path.empty() ? file_name_for(*ends.window) : ends.window->path);
+  if (ends.detector != Detector::none) text += ends.detector == Detector::power ? " power" : " magnitude";
+  if (ends.quantized) text += fmt::format(" quantize={}", name_of(*ends.quantized));
+  return ends.group == 0 ? text : text + fmt::format(" group={}", ends.group);
+}
+
+const Ends& ends_of(const Problem& problem) {
+  static const Ends kNone;
+  return problem.fusion.ends ? *problem.fusion.ends : kNone;
+}
+
+Problem with_ends(Problem problem, Ends ends) {
+  problem.fusion.ends = ends == Ends{} ? nullptr : std::make_shared<const Ends>(std::move(ends));
+  return problem;
+}
+
+std::string_view code_option(Side side) { return side == Side::input ? "load" : "store"; }
+
+bool has_steps(const Problem& problem, Side side) {
+  const Ends& ends = ends_of(problem);
+  if (ends.at(side).code || ends.at(side).type) return true;
+  return side == Side::input ? ends.window.has_value() : ends.detector != Detector::none || ends.quantized;
+}
+
+bool has_buffer(const Problem& problem, Side side) { return ends_of(problem).at(side).has_buffer; }
+
+StoredType fused_type(const Problem& problem, Side side, StoredType plain) {
+  const Ends& ends = ends_of(problem);
+  if (ends.at(side).type) return *ends.at(side).type;
+  if (side == Side::input) return plain;
+  return {ends.quantized.value_or(plain.scalar), plain.is_complex && ends.detector == Detector::none};
+}
+
+std::string type_text(StoredType type) {
+  return fmt::format("{}{}", type.is_complex ? kComplexPrefix : "", name_of(type.scalar));
+}
+
+Scalar real_of(const Problem& problem) {
+  if (is_integer(problem.type)) return problem.type;
+  return problem.compute == Scalar::f16 ? Scalar::f32 : problem.compute;
+}
+
+std::vector<int64_t> callers_shape(const Problem& problem, Side side) {
+  if (const auto& numbering = ends_of(problem).numbering) return numbering->shapes.at(static_cast<size_t>(side));
+  std::vector<int64_t> shape(problem.axes.size());
+  for (size_t axis = 0; axis < shape.size(); ++axis) shape[axis] = stored_extent(problem, axis, side);
+  return shape;
+}
+
+int64_t group_size(const Problem& problem) {
+  const Ends& ends = ends_of(problem);
+  if (!ends.quantized && ends.group == 0) return 0;
+  return std::min(ends.group == 0 ? INT64_MAX : ends.group, callers_shape(problem, Side::output).back());
+}
+
+std::vector<int64_t> groups_shape(const Problem& problem) {
+  std::vector<int64_t> shape = callers_shape(problem, Side::output);
+  shape.back() = ceil_div(shape.back(), group_size(problem));
+  return shape;
+}
+
+int64_t groups_per_batch_step(const Problem& problem) {
+  const std::optional<Numbering>& numbering = ends_of(problem).numbering;
+  std::vector<int64_t> rows = lengths_of(problem.batch);
+  rows.front() = 1;
+  if (numbering && numbering->split != Numbering::Split::none) rows.pop_back();
+  return npy::element_count(rows) * npy::element_count(groups_shape(problem));
+}
+
+int64_t scales_bytes(const Problem& problem) {
+  return ends_of(problem).quantized ? problem.batch[0].length * groups_per_batch_step(problem) * bytes_of(Scalar::f32)
+                                    : 0;
+}
+
+std::string file_name_for(const Code& code, Side side) { return hashed_name(code_option(side), code.text, "cu"); }
+
+std::string file_name_for(const Weights& window) {
+  const std::vector<double>& values = *window.values;
+  return hashed_name("window", {reinterpret_cast<const char*>(values.data()), values.size() * sizeof(double)}, "npy");
+}
 
 }  // namespace wingbeat::engine

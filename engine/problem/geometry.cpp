@@ -7,6 +7,7 @@
 #include "engine/math/integers.hpp"
 #include "engine/problem/butterflies.hpp"
 #include "engine/problem/convolution.hpp"
+#include "engine/problem/fusion.hpp"
 #include "engine/problem/names.hpp"
 
 namespace wingbeat::engine {
@@ -57,7 +58,7 @@ bool is_complex(const Problem& problem, Side side) {
 
 StoredType stored_type(const Problem& problem, Side side) {
   const bool is_prepared = problem.convolution && is_spectrum(problem, side);
-  return {is_prepared ? prepared_scalar(problem) : problem.type, is_complex(problem, side)};
+  return fused_type(problem, side, {is_prepared ? prepared_scalar(problem) : problem.type, is_complex(problem, side)});
 }
 
 int element_bytes(const Problem& problem, Side side) { return stored_type(problem, side).bytes(); }
@@ -128,7 +129,7 @@ Problem with_packed_strides(Problem problem) {
 }
 
 ByteSpan byte_span(const Problem& problem, Side side) {
-  if (transform_count(problem) == 0) return {};
+  if (transform_count(problem) == 0 || !has_buffer(problem, side)) return {};
   ByteSpan elements{0, 1};
   for (const Dimension& dimension : dimensions_of(problem, side)) {
     const int64_t reach = (dimension.extent - 1) * dimension.stride;

@@ -2,6 +2,7 @@
 #include <cstdlib>
 #include <utility>
 
+#include "engine/problem/fusion.hpp"
 #include "engine/problem/geometry.hpp"
 #include "engine/problem/ntt.hpp"
 #include "engine/problem/problem.hpp"
@@ -66,21 +67,46 @@ std::vector<Axis> merged(std::vector<Axis> batch, bool keeps_order) {
   return result;
 }
 
-}  // namespace
-
-Problem normalised(Problem problem) {
+void split_and_drop_axes(Problem& problem) {
   problem = with_standard_spelled_out(std::move(problem));
   if (problem.block != 0) split_into_blocks(problem);
   drop_identity_axes(problem);
+}
+
+void merge_batch(Problem& problem, bool keeps_order) {
   const int64_t count = transform_count(problem);
   if (count > 1) {
-    problem.batch = merged(std::move(problem.batch),
-                           problem.ntt.moduli.size() > 1 || (problem.convolution && problem.convolution->filters > 1));
+    problem.batch = merged(std::move(problem.batch), keeps_order);
   } else {
     // No distance is ever stepped, so every spelling gets the default one.
     problem.batch = {Axis{count}};
     problem.batch = with_packed_strides(problem).batch;
   }
+}
+
+// Each element's row and position stay sums of the new axes' indices, so that no kernel has to divide.
+Problem numbered(Problem problem) {
+  Ends ends = ends_of(problem);
+  ends.numbering = {{callers_shape(problem, Side::input), callers_shape(problem, Side::output)}};
+  const size_t batch_axes = problem.batch.size();
+  const bool is_slower = problem.block > 1;
+  split_and_drop_axes(problem);
+  const Axis split_off = problem.batch.size() > batch_axes ? problem.batch.back() : Axis{};
+  problem.batch.resize(batch_axes);
+  merge_batch(problem, true);
+  if (!is_unit(split_off)) {
+    problem.batch.push_back(split_off);
+    ends.numbering->split = is_slower ? Numbering::Split::slower : Numbering::Split::faster;
+  }
+  return with_ends(std::move(problem), std::move(ends));
+}
+
+}  // namespace
+
+Problem normalised(Problem problem) {
+  if (problem.fusion.ends) return ends_of(problem).numbering ? problem : numbered(std::move(problem));
+  split_and_drop_axes(problem);
+  merge_batch(problem, problem.ntt.moduli.size() > 1 || (problem.convolution && problem.convolution->filters > 1));
   return problem;
 }
 

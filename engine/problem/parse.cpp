@@ -217,7 +217,9 @@ void read_layout(const Options& options, Side side, Problem& problem) {
 
 }  // namespace
 
-Problem parse_problem(std::string_view text) {
+Problem parse_problem(std::string_view text) { return parse_problem(text, {}); }
+
+Problem parse_problem(std::string_view text, const Attachments& attachments) {
   const std::vector<std::string> words = words_of(text);
   Problem problem;
   if (!words.empty()) read_operator(words, problem);
@@ -232,7 +234,7 @@ Problem parse_problem(std::string_view text) {
   read_butterfly_options(options, problem);
   if (problem.op == Operator::ntt) read_ntt_options(options, problem.ntt);
   if (problem.convolution) read_convolution(options, problem);
-  read_fusion(options, problem);
+  read_fusion(options, attachments, problem);
   validate_definition(problem);
   problem = with_packed_strides(std::move(problem));
   for (const Side side : kSides) read_layout(options, side, problem);

@@ -44,7 +44,8 @@ std::vector<std::string> words_of(std::string_view text) {
   }
   std::vector<std::string> words;
   for (size_t first = text.find_first_not_of(kSpaces); first != std::string_view::npos;) {
-    const bool is_name = !words.empty() && words.back() == "base=";
+    const bool is_name = !words.empty() && words.back().ends_with('=') &&
+                         takes_file_name(words.back().substr(0, words.back().size() - 1));
     // A piece stops after '=', since what follows may be a name.
     const size_t after_equals = std::min(text.find('=', first), text.size()) + 1;
     const size_t end = is_name ? end_of_name(text, first) : std::min(text.find_first_of(kSpaces, first), after_equals);
@@ -58,6 +59,10 @@ std::vector<std::string> words_of(std::string_view text) {
     first = text.find_first_not_of(kSpaces, end);
   }
   return words;
+}
+
+bool takes_file_name(std::string_view option) {
+  return option == "base" || option == "window" || option == "load" || option == "store";
 }
 
 std::string quoted_name(std::string_view name) {

@@ -7,9 +7,11 @@
 
 namespace wingbeat::engine {
 
-// Lower case, with the spaces inside a word removed: "Batch = 2 x 3" is the one word "batch=2x3". The value of
-// base= may name a file, so it stays as it was written, with any quotes.
+// Lower case, with the spaces inside a word removed: "Batch = 2 x 3" is the one word "batch=2x3". A value that
+// may name a file stays as it was written, with any quotes.
 std::vector<std::string> words_of(std::string_view text);
+
+bool takes_file_name(std::string_view option);
 
 // A file name in double quotes, and back from single, double or no quotes. A quote inside its own kind is doubled.
 std::string quoted_name(std::string_view name);

@@ -1,7 +1,6 @@
 #include "engine/runtime/manifest.hpp"
 
 #include <fcntl.h>
-#include <iconv.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -14,9 +13,14 @@
 #include <system_error>
 #include <thread>
 
+#include "engine/common/encoding.hpp"
 #include "engine/common/error.hpp"
 #include "engine/common/log.hpp"
+#include "engine/problem/fusion.hpp"
+#include "engine/problem/geometry.hpp"
 #include "engine/problem/words.hpp"
+#include "npy/files.hpp"
+#include "npy/npy.hpp"
 
 namespace wingbeat::engine {
 namespace {
@@ -26,8 +30,6 @@ namespace fs = std::filesystem;
 constexpr size_t kLargestManifest = size_t{64} << 20;
 constexpr int kLockAttempts = 2000;  // A millisecond apart.
 constexpr std::string_view kBlanks = " \t\v\f";
-constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
-constexpr std::string_view kNoBreakSpace = "\xc2\xa0";
 
 [[noreturn]] void throw_errno() { throw std::system_error(errno, std::generic_category()); }
 
@@ -82,38 +84,22 @@ class Descriptor {
   bool is_locked_ = false;
 };
 
-bool is_utf16(std::string_view bytes) { return bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff"); }
-
-std::string as_utf8(std::string bytes) {
-  if (!is_utf16(bytes)) return bytes;
-  iconv_t converter = iconv_open("UTF-8", "UTF-16");
-  if (reinterpret_cast<intptr_t>(converter) == -1) reject("this system cannot read UTF-16: save it as UTF-8");
-  std::string text(2 * bytes.size(), '\0');
-  char* from = bytes.data();
-  char* to = text.data();
-  size_t unread = bytes.size();
-  size_t room = text.size();
-  iconv(converter, &from, &unread, &to, &room);
-  iconv_close(converter);
-  if (unread != 0) reject("its UTF-16 breaks off at byte {}: save it again, as UTF-8", bytes.size() - unread);
-  return text.substr(0, text.size() - room);
-}
-
 std::string trimmed(std::string_view text) {
   text.remove_prefix(std::min(text.find_first_not_of(kBlanks), text.size()));
   return std::string(text.substr(0, text.find_last_not_of(kBlanks) + 1));
 }
 
-bool awaits_file_name(std::string_view text) {
-  if (!text.ends_with('=')) return false;
+// The option, if any, whose value comes next.
+std::string awaiting_option(std::string_view text) {
+  if (!text.ends_with('=')) return {};
   std::string word = trimmed(text.substr(0, text.size() - 1));
   word.erase(0, word.find_last_of(kBlanks) + 1);
   for (char& letter : word) letter |= 'a' - 'A';
-  return word == "base";
+  return word;
 }
 
 // The length of the file name that `text` starts with. Zero for a number, and for a quote that the parser will refuse.
-size_t length_of_name(std::string_view text) {
+size_t length_of_name(std::string_view text, bool may_be_number) {
   if (text.starts_with('"') || text.starts_with('\'')) {
     size_t end = 0;
     while (end < text.size() && text[end] == text[0]) {
@@ -123,7 +109,8 @@ size_t length_of_name(std::string_view text) {
     return end;
   }
   const std::string_view word = text.substr(0, text.find_first_of(kBlanks));
-  return word.substr(0, word.find('#')).find_first_not_of("0123456789^+-") == std::string_view::npos ? 0 : word.size();
+  const bool is_number = word.substr(0, word.find('#')).find_first_not_of("0123456789^+-") == std::string_view::npos;
+  return may_be_number && is_number ? 0 : word.size();
 }
 
 std::string located(std::string name, const fs::path& folder) {
@@ -147,24 +134,45 @@ ManifestLine parse_line(std::string_view rest, const fs::path& folder) {
       *part += rest.front();
     }
     rest.remove_prefix(used);
-    if (!awaits_file_name(*part)) continue;
+    const std::string option = awaiting_option(*part);
+    if (!takes_file_name(option)) continue;
     rest.remove_prefix(std::min(rest.find_first_not_of(kBlanks), rest.size()));
-    const size_t length = length_of_name(rest);
+    const size_t length = length_of_name(rest, option == "base");
     if (length > 0) *part += quoted_name(located(unquoted_name(rest.substr(0, length)), folder));
     rest.remove_prefix(length);
   }
   return {0, trimmed(line.problem), trimmed(line.mapping)};
 }
 
-void add_to_manifest(const fs::path& path, const std::string& text) {
-  const std::vector<ManifestLine> added = parse_manifest(text, "/");
+// Code may have come as text, or from a file that will change, so the manifest gets copies, named by their content.
+Problem with_content_saved(const Problem& problem, const fs::path& folder) {
+  Ends ends = ends_of(problem);
+  for (const Side side : kSides) {
+    std::optional<Code>& code = ends.at(side).code;
+    if (!code) continue;
+    code->path.clear();
+    npy::write_file(folder / file_name_for(*code, side), {std::as_bytes(std::span(code->text))});
+  }
+  if (ends.window && ends.window->path.empty()) {
+    npy::write_npy(folder / file_name_for(*ends.window), npy::stored_dtype("f64", false), ends.window->shape,
+                   std::as_bytes(std::span(*ends.window->values)));
+  }
+  return with_ends(problem, std::move(ends));
+}
+
+void add_to_manifest(const fs::path& path, const Problem& problem, std::string_view mapping) {
+  // A pipe is in no folder.
+  const bool is_in_folder = !fs::exists(path) || fs::is_regular_file(path);
+  const fs::path folder = is_in_folder ? fs::weakly_canonical(fs::absolute(path)).parent_path() : fs::current_path();
+  const std::string text = manifest_text(with_content_saved(problem, folder), mapping);
+  const std::vector<ManifestLine> added = parse_manifest(text, folder);
   if (text.find_first_of("\r\n") != std::string::npos) reject("a file name in the problem holds a line break");
   Descriptor file(path, O_RDWR | O_CREAT | O_APPEND | O_NONBLOCK);
   if (!file.is_regular()) return file.append(text + '\n', 0);
   file.try_to_lock();
   const std::string old = file.read_all();
   if (is_utf16(old)) reject("it is in UTF-16: save it as UTF-8");
-  for (const ManifestLine& line : parse_manifest(old, fs::absolute(path).parent_path())) {
+  for (const ManifestLine& line : parse_manifest(old, folder)) {
     if (line.problem == added.at(0).problem && line.mapping == added.at(0).mapping) return;
   }
   file.append((old.empty() || old.ends_with('\n') ? "" : "\n") + text + '\n', old.size());
@@ -198,8 +206,14 @@ std::vector<ManifestLine> read_manifest(const fs::path& path) {
 }
 
 std::string manifest_text(const Problem& problem, std::string_view mapping) {
-  Problem anywhere = problem;
-  if (!anywhere.base.path.empty()) anywhere.base.path = fs::absolute(anywhere.base.path);
+  const auto anchor = [](std::string& path) { path = path.empty() ? path : fs::absolute(path).string(); };
+  Ends ends = ends_of(problem);
+  for (Ends::OneSide& side : ends.sides) {
+    if (side.code) anchor(side.code->path);
+  }
+  if (ends.window) anchor(ends.window->path);
+  Problem anywhere = with_ends(problem, std::move(ends));
+  anchor(anywhere.base.path);
   return mapping.empty() ? to_text(anywhere) : fmt::format("{} @ {}", to_text(anywhere), mapping);
 }
 
@@ -207,7 +221,7 @@ void record_plan(const Problem& problem, std::string_view mapping) {
   const char* const path = std::getenv("WINGBEAT_RECORD");
   if (path == nullptr || *path == '\0') return;
   try {
-    add_to_manifest(path, manifest_text(problem, mapping));
+    add_to_manifest(path, problem, mapping);
   } catch (const std::runtime_error& error) {
     log(LogLevel::warning, "cannot record '{}' in WINGBEAT_RECORD='{}': {}", to_text(problem), path, error.what());
   }

@@ -20,7 +20,7 @@ const std::map<std::string, std::vector<std::string>> kMayInclude{
     {"npy/", {}},
     {"engine/common/", {}},
     {"engine/math/", {"engine/common/", "codelets/rings/"}},
-    {"engine/problem/", {"engine/math/", "npy/"}},
+    {"engine/problem/", {"engine/math/", "npy/", "cache/hash.hpp"}},
     {"engine/plan/", {"engine/problem/"}},
     {"engine/emit/", {"engine/plan/"}},
     {"engine/device/", {"engine/common/", "cache/"}},

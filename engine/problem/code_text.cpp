@@ -1,0 +1,119 @@
+#include "engine/problem/code_text.hpp"
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdio>
+#include <system_error>
+#include <vector>
+
+#include "engine/common/encoding.hpp"
+#include "engine/common/error.hpp"
+#include "npy/files.hpp"
+
+namespace wingbeat::engine {
+namespace {
+
+constexpr size_t kLargestCode = size_t{1} << 20;
+constexpr std::string_view kGaps = " \t\n\v\f";
+
+bool is_in_name(char letter) {
+  return letter == '_' || (letter >= '0' && letter <= '9') || ((letter | ' ') >= 'a' && (letter | ' ') <= 'z');
+}
+
+// What follows each use of the name, from its first character that is not blank.
+std::vector<std::string_view> after_each(std::string_view bare, std::string_view name, bool as_member) {
+  std::vector<std::string_view> rests;
+  for (size_t at = bare.find(name); at != std::string_view::npos; at = bare.find(name, at + 1)) {
+    const std::string_view rest = bare.substr(at + name.size());
+    if ((at > 0 && is_in_name(bare[at - 1])) || (!rest.empty() && is_in_name(rest[0]))) continue;
+    const bool is_member = at > 0 && (bare[at - 1] == '.' || bare.substr(0, at).ends_with("->"));
+    if (as_member || !is_member) rests.push_back(rest.substr(std::min(rest.find_first_not_of(kGaps), rest.size())));
+  }
+  return rests;
+}
+
+// Where the comment or string that starts at `first` ends, or `first` if none does.
+size_t end_of_aside(std::string_view code, size_t first) {
+  const std::string_view rest = code.substr(first);
+  if (rest.starts_with("//")) return std::min(code.find('\n', first), code.size());
+  if (rest.starts_with("/*")) return std::min(code.find("*/", first + 2), code.size() - 2) + 2;
+  if (rest.starts_with("'\"'")) return first + 3;
+  if (rest[0] != '"') return first;
+  size_t end = first + 1;
+  while (end < code.size() && code[end] != '"' && code[end] != '\n') end += code[end] == '\\' ? 2 : 1;
+  return std::min(end + 1, code.size());
+}
+
+}  // namespace
+
+std::string clean_code(std::string bytes, std::string_view option) {
+  if (bytes.size() > kLargestCode) reject("the {} code is over {} MiB, which is the limit", option, kLargestCode >> 20);
+  const std::string saved = as_utf8(std::move(bytes));
+  if (saved.find('\0') != std::string::npos)
+    reject("the {} code holds a null character: give it as UTF-8 text", option);
+  std::string code;
+  for (std::string_view rest = saved; !rest.empty();) {
+    if (rest.starts_with(kByteOrderMark)) {
+      rest.remove_prefix(kByteOrderMark.size());
+    } else if (rest.starts_with(kNoBreakSpace)) {
+      code += ' ';
+      rest.remove_prefix(kNoBreakSpace.size());
+    } else {
+      code += rest[0] == '\r' ? '\n' : rest[0];
+      rest.remove_prefix(rest.starts_with("\r\n") ? 2 : 1);
+    }
+  }
+  code.erase(code.find_last_not_of(kGaps) + 1);
+  if (bare_code(code).find_first_not_of(kGaps) == std::string::npos) {
+    reject("the {0} code is empty: write an expression in value and at, or a function named {0}", option);
+  }
+  return code + '\n';
+}
+
+std::string read_code_file(const std::string& path, std::string_view option) {
+  const npy::File file(std::fopen(path.c_str(), "rbe"), std::fclose);
+  std::string bytes(kLargestCode + 1, '\0');
+  if (file) bytes.resize(std::fread(bytes.data(), 1, bytes.size(), file.get()));
+  if (!file || std::ferror(file.get()) != 0) {
+    reject("cannot read {}={}: {}. The option names a file; a program can attach the text instead", option, path,
+           std::generic_category().message(errno));
+  }
+  return clean_code(std::move(bytes), option);
+}
+
+std::string bare_code(std::string_view code) {
+  std::string bare(code);
+  for (size_t at = 0; at < code.size();) {
+    const size_t end = end_of_aside(code, at);
+    if (end == at) ++at;
+    for (; at < end; ++at) bare[at] = code[at] == '\n' ? '\n' : ' ';
+  }
+  return bare;
+}
+
+bool names_function(std::string_view code, std::string_view name) {
+  const std::string bare = bare_code(code);
+  const std::vector<std::string_view> rests = after_each(bare, name, false);
+  return std::any_of(rests.begin(), rests.end(), [](std::string_view rest) { return rest.starts_with('('); });
+}
+
+unsigned numbers_passed_to(std::string_view code, std::string_view member) {
+  const std::string bare = bare_code(code);
+  unsigned numbers = 0;
+  for (const std::string_view rest : after_each(bare, member, true)) {
+    std::string call(rest.substr(0, std::min(rest.find_first_of(");"), rest.size())));
+    std::erase_if(call, [](char letter) { return kGaps.find(letter) != std::string_view::npos; });
+    const size_t bracket = call.find('(');
+    if (!call.starts_with('<') || bracket == std::string::npos || bracket + 2 != call.size()) continue;
+    if (call[bracket - 1] == '>' && call.back() >= '0' && call.back() <= '9') numbers |= 1U << (call.back() - '0');
+  }
+  return numbers;
+}
+
+bool may_use_arguments(std::string_view code) {
+  const std::string bare = bare_code(code);
+  const auto names = [&](std::string_view name) { return !after_each(bare, name, true).empty(); };
+  return names("pointer") || names("scalar") || names("arguments") || names("include");
+}
+
+}  // namespace wingbeat::engine
