@@ -1,9 +1,10 @@
 include(find_cuda.cmake)
 
-# Defines `function` of embedded.hpp to return every file under `folder`.
+# Defines `function` of embedded.hpp to return every file under `folder`, and any that are named after it.
 function(wingbeat_embed function folder)
   file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/${folder}/*)
   list(FILTER files EXCLUDE REGEX "/\\.|~$")
+  list(APPEND files ${ARGN})
   list(JOIN files "," joined)
   list(TRANSFORM files PREPEND ${PROJECT_SOURCE_DIR}/)
   set(output ${CMAKE_CURRENT_BINARY_DIR}/${function}.cpp)
@@ -20,7 +21,9 @@ endfunction()
 # A target of its own, because a generated file belongs to the directory that generates it.
 add_library(wingbeat_embedded OBJECT)
 target_include_directories(wingbeat_embedded PRIVATE ${PROJECT_SOURCE_DIR})
-wingbeat_embed(codelet_files codelets)
+set(number_headers double_word.hpp emulated_float.hpp exact_steps.hpp statistics.h tally.hpp)
+list(TRANSFORM number_headers PREPEND include/wingbeat/)
+wingbeat_embed(codelet_files codelets ${number_headers})
 wingbeat_embed(twin_files engine/device/emulator/twin)
 
 file(GLOB_RECURSE device_sources CONFIGURE_DEPENDS *.cpp)

@@ -1,0 +1,145 @@
+// A number held as the sum of two floats or two doubles: about 48 or 106 bits, with the range of one limb.
+// It works in host and device code, under any flags. See docs/precision.md.
+//
+//   using Real = wingbeat::f64x2;
+//   const Real third = Real(1) / 3;  // third.high, third.low
+#pragma once
+
+#include "exact_steps.hpp"
+
+namespace wingbeat {
+
+enum class Accuracy {
+  low,   // Results are not renormalised, so the limbs may overlap.
+  mid,   // A sum's error is small beside its larger term.
+  high,  // A sum's error is small beside the sum itself, however much cancels.
+};
+
+template <class Float, Accuracy kAccuracy = Accuracy::mid>
+struct alignas(2 * sizeof(Float)) DoubleWord : exact::Operators<DoubleWord<Float, kAccuracy>> {
+  Float high;
+  Float low;
+
+  DoubleWord() = default;
+  // The limbs are taken as they are.
+  WINGBEAT_NUMBER constexpr DoubleWord(Float high_limb, Float low_limb) : high(high_limb), low(low_limb) {}
+  WINGBEAT_NUMBER constexpr DoubleWord(float value) : high(value), low(0) {}
+  WINGBEAT_NUMBER DoubleWord(double value) : high(static_cast<Float>(value)), low(0) {
+    if constexpr (sizeof(Float) < sizeof(double)) low = rest_of(value, 0);
+  }
+  template <class Integer, class = exact::IfInteger<Integer>>
+  WINGBEAT_NUMBER DoubleWord(Integer value) : DoubleWord(static_cast<double>(value)) {
+    if constexpr (sizeof(Integer) > 4) {
+      const Integer units = value % 2048;
+      const auto sum = exact::two_sum(static_cast<double>(value - units), static_cast<double>(units));
+      *this = DoubleWord(DoubleWord<double>(sum.value, sum.error));
+    }
+  }
+  template <class Other, Accuracy kOther>
+  WINGBEAT_NUMBER explicit DoubleWord(const DoubleWord<Other, kOther>& other)
+      : high(static_cast<Float>(other.high)), low(static_cast<Float>(other.low)) {
+    if constexpr (sizeof(Other) > sizeof(Float)) low = rest_of(other.high, other.low);
+    if constexpr (sizeof(Other) < sizeof(Float)) *this = normalised();
+  }
+
+  WINGBEAT_NUMBER explicit operator double() const { return exact::add(double{high}, double{low}); }
+  WINGBEAT_NUMBER explicit operator float() const { return static_cast<float>(exact::add(high, low)); }
+
+  // The same number, with `high` the nearest limb to it.
+  WINGBEAT_NUMBER DoubleWord normalised() const {
+    const Split sum = exact::two_sum(high, low);
+    return {sum.value, exact::is_finite(sum.value) ? sum.error : 0};
+  }
+
+  friend WINGBEAT_NUMBER DoubleWord operator-(const DoubleWord& a) { return {-a.high, -a.low}; }
+  friend WINGBEAT_NUMBER DoubleWord operator-(const DoubleWord& a, const DoubleWord& b) { return a + -b; }
+
+  // The high level is algorithm 6 of Joldes, Muller and Popescu (2017), whose relative error is under 3u^2.
+  friend WINGBEAT_NUMBER DoubleWord operator+(const DoubleWord& a, const DoubleWord& b) {
+    const Split highs = exact::two_sum(a.high, b.high);
+    if constexpr (kAccuracy == Accuracy::high) {
+      const Split lows = exact::two_sum(a.low, b.low);
+      const DoubleWord most = finished(highs.value, exact::add(highs.error, lows.value));
+      return finished(most.high, exact::add(most.low, lows.error));
+    } else {
+      return finished(highs.value, exact::add(highs.error, exact::add(a.low, b.low)));
+    }
+  }
+
+  friend WINGBEAT_NUMBER DoubleWord operator*(const DoubleWord& a, const DoubleWord& b) {
+    const Split product = rough_product(a, b);
+    return finished(product.value, product.error);
+  }
+
+  // a b + c. Below the high level, only the sum is renormalised.
+  friend WINGBEAT_NUMBER DoubleWord fma(const DoubleWord& a, const DoubleWord& b, const DoubleWord& c) {
+    if constexpr (kAccuracy == Accuracy::high) return a * b + c;
+    const Split product = rough_product(a, b);
+    return DoubleWord(product.value, product.error) + c;
+  }
+
+  // Long division, a limb at a time.
+  friend WINGBEAT_NUMBER DoubleWord operator/(const DoubleWord& dividend, const DoubleWord& divisor) {
+    const DoubleWord a = dividend.tidy();
+    const DoubleWord b = divisor.tidy();
+    const Float first = exact::divide(a.high, b.high);
+    if (!exact::is_finite(first) || !exact::is_finite(b.high)) return {first, 0};
+    if constexpr (kAccuracy == Accuracy::high) {
+      const DoubleWord rest = a - DoubleWord(b.high, 0) * first - DoubleWord(b.low, 0) * first;
+      const Float second = exact::divide(rest.high, b.high);
+      return finished(first, second) + exact::divide((rest - b * second).high, b.high);
+    } else {
+      const Float rest = exact::fused(-first, b.low, exact::add(exact::fused(-first, b.high, a.high), a.low));
+      return finished(first, exact::divide(rest, b.high));
+    }
+  }
+
+  // One step of Newton's method.
+  friend WINGBEAT_NUMBER DoubleWord sqrt(const DoubleWord& square) {
+    const DoubleWord a = square.tidy();
+    const Float first = exact::root(a.high);
+    if (!exact::is_finite(first) || first == 0) return {first, 0};
+    const Float rest = exact::add(exact::fused(-first, first, a.high), a.low);
+    return finished(first, exact::divide(rest, exact::add(first, first)));
+  }
+
+  // Comparisons are of values, so they hold for limbs that overlap too.
+  friend WINGBEAT_NUMBER bool operator==(const DoubleWord& left, const DoubleWord& right) {
+    const DoubleWord a = left.normalised();
+    const DoubleWord b = right.normalised();
+    return a.high == b.high && a.low == b.low;
+  }
+  friend WINGBEAT_NUMBER bool operator<(const DoubleWord& left, const DoubleWord& right) {
+    const DoubleWord a = left.normalised();
+    const DoubleWord b = right.normalised();
+    return a.high < b.high || (a.high == b.high && a.low < b.low);
+  }
+
+ private:
+  using Split = exact::Split<Float>;
+
+  WINGBEAT_NUMBER Float rest_of(double whole, double more) const {
+    return exact::is_finite(high) ? static_cast<Float>(exact::add(exact::subtract(whole, double{high}), more)) : 0;
+  }
+
+  WINGBEAT_NUMBER DoubleWord tidy() const { return kAccuracy == Accuracy::low ? normalised() : *this; }
+
+  static WINGBEAT_NUMBER DoubleWord finished(Float most, Float rest) {
+    if constexpr (kAccuracy == Accuracy::low) return {most, rest};
+    const Split sum = exact::ordered_two_sum(most, rest);
+    return {sum.value, sum.error};
+  }
+
+  // The high level adds the smallest terms first, at the cost of two more operations.
+  static WINGBEAT_NUMBER Split rough_product(const DoubleWord& a, const DoubleWord& b) {
+    const Split highs = exact::two_product(a.high, b.high);
+    const Float start = kAccuracy == Accuracy::high ? exact::multiply(a.low, b.low) : highs.error;
+    const Float rest = exact::fused(a.low, b.high, exact::fused(a.high, b.low, start));
+    return {highs.value, kAccuracy == Accuracy::high ? exact::add(highs.error, rest) : rest};
+  }
+};
+
+using f32x2 = DoubleWord<float>;
+using f64x2 = DoubleWord<double>;
+
+}  // namespace wingbeat

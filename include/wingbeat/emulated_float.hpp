@@ -1,0 +1,151 @@
+// A float of 2 to 11 exponent bits and 0 to 52 mantissa bits, held in a double. The operands and the result of each
+// operation are rounded once to nearest even; what then lies above the range is infinite, and below it zero.
+// It works in host and device code, under any flags. See docs/precision.md.
+//
+//   using Real = wingbeat::Emulated<5, 10>;
+#pragma once
+
+#include "exact_steps.hpp"
+
+namespace wingbeat {
+
+// The arithmetic of one format, on doubles.
+struct FloatFormat {
+  int exponent_bits;
+  int mantissa_bits;  // Those after the point.
+
+  WINGBEAT_NUMBER constexpr int largest_exponent() const { return (1 << (exponent_bits - 1)) - 1; }
+  WINGBEAT_NUMBER constexpr int smallest_exponent() const { return 1 - largest_exponent(); }
+
+  // Rounds (value + rest) 2^scale, where `rest` is too small to change a double and so only breaks a tie.
+  WINGBEAT_NUMBER double round(double value, double rest = 0, int scale = 0) const {
+    using namespace exact;
+    const Bits sign = bits_of(value) & kSignBit;
+    Bits magnitude = magnitude_of(value);
+    if (magnitude >= kInfinityBits) return value;
+    if (magnitude < kHiddenBit / 2) return from_bits(sign);
+    // The largest subnormal doubles may yet round up into the range.
+    if (magnitude < kHiddenBit) magnitude = 2 * magnitude - kHiddenBit;
+    const Bits unit = kHiddenBit >> mantissa_bits;
+    const bool tie_goes_up =
+        magnitude_of(rest) != 0 ? (bits_of(rest) & kSignBit) == sign : ((magnitude | kHiddenBit) & unit) != 0;
+    magnitude = (magnitude + (unit - (tie_goes_up ? 0 : 1)) / 2) & ~(unit - 1);
+    const int exponent = static_cast<int>(magnitude >> kDoubleMantissaBits) - kDoubleBias + scale;
+    if (exponent > largest_exponent()) return from_bits(sign | kInfinityBits);
+    if (exponent < smallest_exponent()) return from_bits(sign);
+    return from_bits(sign | (magnitude + static_cast<Bits>(scale) * kHiddenBit));
+  }
+
+  WINGBEAT_NUMBER double add(double a, double b) const { return sum(round(a), round(b)); }
+  WINGBEAT_NUMBER double subtract(double a, double b) const { return add(a, -b); }
+  WINGBEAT_NUMBER double multiply(double a, double b) const {
+    return has_exact_products() ? round(exact::multiply(round(a), round(b))) : wide_fma(round(a), round(b), -0.0);
+  }
+  // a b + c
+  WINGBEAT_NUMBER double fma(double a, double b, double c) const {
+    return has_exact_products() ? sum(exact::multiply(round(a), round(b)), round(c))
+                                : wide_fma(round(a), round(b), round(c));
+  }
+
+  WINGBEAT_NUMBER double divide(double dividend, double divisor) const {
+    const double a = round(dividend);
+    const double b = round(divisor);
+    if (!is_ordinary(a) || !is_ordinary(b)) return exact::divide(a, b);
+    const double top = with_exponent(a, 0);
+    const double bottom = with_exponent(b, 0);
+    const double quotient = exact::divide(top, bottom);
+    const double rest = exact::multiply(exact::fused(-quotient, bottom, top), bottom);
+    return round(quotient, rest, exact::exponent_of(a) - exact::exponent_of(b));
+  }
+
+  WINGBEAT_NUMBER double sqrt(double square) const {
+    const double a = round(square);
+    if (!is_ordinary(a)) return exact::root(a);
+    const int odd = exact::exponent_of(a) & 1;
+    const double scaled = with_exponent(a, odd);
+    const double root = exact::root(scaled);
+    return round(root, exact::fused(-root, root, scaled), (exact::exponent_of(a) - odd) / 2);
+  }
+
+ private:
+  WINGBEAT_NUMBER constexpr bool has_exact_products() const { return exponent_bits <= 9 && mantissa_bits <= 25; }
+
+  static WINGBEAT_NUMBER bool is_ordinary(double a) { return exact::magnitude_of(a) != 0 && exact::is_finite(a); }
+
+  static WINGBEAT_NUMBER double with_exponent(double a, int exponent) {
+    using namespace exact;
+    return from_bits((bits_of(a) & ~kInfinityBits) | static_cast<Bits>(exponent + kDoubleBias) * kHiddenBit);
+  }
+
+  WINGBEAT_NUMBER double sum(double a, double b) const {
+    const bool is_ordered = exact::magnitude_of(a) >= exact::magnitude_of(b);
+    const auto split = exact::ordered_two_sum(is_ordered ? a : b, is_ordered ? b : a);
+    return round(split.value, split.error);
+  }
+
+  // Boldo and Muller's error of an fma, on operands scaled so that no step leaves a double's range.
+  WINGBEAT_RARE double wide_fma(double a, double b, double c) const {
+    using namespace exact;
+    constexpr int kOutOfReach = 200;
+    if (!is_ordinary(a) || !is_ordinary(b) || !is_finite(c)) return fused(a, b, c);
+    const int scale = exponent_of(a) + exponent_of(b);
+    const int lead = is_ordinary(c) ? exponent_of(c) - scale : 0;
+    if (lead > kOutOfReach) return c;
+    a = with_exponent(a, 0);
+    b = with_exponent(b, 0);
+    if (is_ordinary(c)) c = with_exponent(c, lead < -kOutOfReach ? -kOutOfReach : lead);
+    const double result = fused(a, b, c);
+    const Split<double> product = two_product(a, b);
+    const Split<double> lower = two_sum(c, product.error);
+    const Split<double> upper = two_sum(product.value, lower.value);
+    return round(result, exact::add(exact::add(exact::subtract(upper.value, result), upper.error), lower.error), scale);
+  }
+};
+
+// `Widths::format()` gives the format each time that it is needed, so it may read a variable.
+template <class Widths>
+struct EmulatedFloat : exact::Operators<EmulatedFloat<Widths>> {
+  double value;
+
+  EmulatedFloat() = default;
+  WINGBEAT_NUMBER EmulatedFloat(double wide) : value(Widths::format().round(wide)) {}
+  WINGBEAT_NUMBER explicit operator double() const { return value; }
+  WINGBEAT_NUMBER explicit operator float() const { return static_cast<float>(value); }
+
+  friend WINGBEAT_NUMBER EmulatedFloat operator-(EmulatedFloat a) { return held(-a.value); }
+  friend WINGBEAT_NUMBER EmulatedFloat operator+(EmulatedFloat a, EmulatedFloat b) {
+    return held(Widths::format().add(a.value, b.value));
+  }
+  friend WINGBEAT_NUMBER EmulatedFloat operator-(EmulatedFloat a, EmulatedFloat b) { return a + -b; }
+  friend WINGBEAT_NUMBER EmulatedFloat operator*(EmulatedFloat a, EmulatedFloat b) {
+    return held(Widths::format().multiply(a.value, b.value));
+  }
+  friend WINGBEAT_NUMBER EmulatedFloat operator/(EmulatedFloat a, EmulatedFloat b) {
+    return held(Widths::format().divide(a.value, b.value));
+  }
+  friend WINGBEAT_NUMBER EmulatedFloat fma(EmulatedFloat a, EmulatedFloat b, EmulatedFloat c) {
+    return held(Widths::format().fma(a.value, b.value, c.value));
+  }
+  friend WINGBEAT_NUMBER EmulatedFloat sqrt(EmulatedFloat a) { return held(Widths::format().sqrt(a.value)); }
+  friend WINGBEAT_NUMBER bool operator==(const EmulatedFloat& a, const EmulatedFloat& b) { return a.value == b.value; }
+  friend WINGBEAT_NUMBER bool operator<(const EmulatedFloat& a, const EmulatedFloat& b) { return a.value < b.value; }
+
+ private:
+  static WINGBEAT_NUMBER EmulatedFloat held(double rounded) {
+    EmulatedFloat number{};
+    number.value = rounded;
+    return number;
+  }
+};
+
+template <int kExponentBits, int kMantissaBits>
+struct ConstantWidths {
+  static_assert(kExponentBits >= 2 && kExponentBits <= 11, "an emulated float has 2 to 11 exponent bits");
+  static_assert(kMantissaBits >= 0 && kMantissaBits <= 52, "an emulated float has 0 to 52 mantissa bits");
+  static WINGBEAT_NUMBER constexpr FloatFormat format() { return {kExponentBits, kMantissaBits}; }
+};
+
+template <int kExponentBits, int kMantissaBits>
+using Emulated = EmulatedFloat<ConstantWidths<kExponentBits, kMantissaBits>>;
+
+}  // namespace wingbeat
