@@ -132,7 +132,7 @@ const Pairs kRefusals{
     {"fft 8 f32 inverse=0", "takes no value"},
     {"fft 8 f32 batch", "needs a value"},
     {"fft 8 f32 modulus=17", "'modulus' does not apply to fft"},
-    {"fft 8 f32 window=\"a b.npy\"", "'window' is not implemented"},
+    {"fft 8 f32 window=\"a b.npy\"", "window=a b.npy is no use"},
     {"rfft 8 f32 centered", "'centered' applies only to fft"},
     {"fft 8 f32 norm=unit", "unknown norm 'unit'"},
     {"fft 8 f32 scale=nan", "finite"},
