@@ -5,6 +5,7 @@ namespace wb {
 
 inline constexpr int kMaxFactors = 20;
 inline constexpr int kAliases = 8;
+inline constexpr int kInverseByte = 128;  // Where a prime field's tables have the inverse of p modulo 2^64.
 inline constexpr int kUserArguments = 8;
 
 struct Arguments {

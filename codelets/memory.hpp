@@ -6,7 +6,7 @@
 
 namespace wb {
 
-enum class Buffer { source, target, ring };
+enum class Buffer { source, target, ring, filter };
 
 // A caller's buffer is only sure to be aligned to one scalar; `kAlignment` is the bytes that its wide accesses need.
 template <class ScalarType, Buffer kBuffer, Caching kCaching, int kAlignment, long long kStart = 0>
@@ -18,7 +18,8 @@ struct Global {
     const Arguments& arguments = block.arguments;
     void* const buffer = kBuffer == Buffer::source   ? const_cast<void*>(arguments.source)
                          : kBuffer == Buffer::target ? arguments.target
-                                                     : arguments.ring;
+                         : kBuffer == Buffer::ring   ? arguments.ring
+                                                     : const_cast<void*>(arguments.filter);
     return static_cast<Scalar*>(buffer) + kStart;
   }
 

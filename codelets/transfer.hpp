@@ -33,11 +33,13 @@ struct InBatch {
 
 namespace transfer {
 
-enum class Direction { load, store };
+enum class Direction { load, store, update };
 
 template <Direction kDirection, class Access, class Cursor, class Value>
 WB_INLINE void one(const Cursor& cursor, Value* values) {
-  if constexpr (kDirection == Direction::load && Access::kWidth == 1) {
+  if constexpr (kDirection == Direction::update) {
+    Access::apply(cursor, values);
+  } else if constexpr (kDirection == Direction::load && Access::kWidth == 1) {
     *values = Access::read(cursor, 0);
   } else if constexpr (kDirection == Direction::load) {
     Access::read(cursor, 0, values);

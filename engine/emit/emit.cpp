@@ -160,9 +160,9 @@ std::string kernel_body(const LaunchPlan& launch) {
   return text;
 }
 
-// The design points' codelets are included only by a kernel that names them, so that the others compile quickly.
+// These codelets are included only by a kernel that names them, so that the others compile quickly.
 std::string includes_for(std::string_view code, const Schedule& schedule) {
-  constexpr std::array<std::array<std::string_view, 2>, 10> kOptional{{
+  constexpr std::array<std::array<std::string_view, 2>, 16> kOptional{{
       {"cufftdx_dft<", "units/cufftdx"},
       {"scalar_dft<", "units/scalar_dft"},
       {"tensor_dft<", "units/tensor_dft"},
@@ -173,6 +173,12 @@ std::string includes_for(std::string_view code, const Schedule& schedule) {
       {"shuffle<", "shuffle"},
       {"Swizzled<", "swizzle"},
       {"Teams<", "teams"},
+      {"multiply_spectrum<", "spectrum"},
+      {"divide_exactly<", "spectrum"},
+      {"TimesSpectrum<", "fields/spectrum"},
+      {"TimesPairs<", "fields/spectrum"},
+      {"Window<", "views/segments"},
+      {"Turned<", "views/segments"},
   }};
   std::string text = fmt::format("#include \"codelets/{}.hpp\"\n", schedule.field ? "field_kernel" : "kernel");
   for (const auto& [name, header] : kOptional) {

@@ -6,6 +6,7 @@
 
 #include "engine/emit/types.hpp"
 #include "engine/math/integers.hpp"
+#include "engine/problem/convolution.hpp"
 
 namespace wingbeat::engine {
 namespace {
@@ -19,11 +20,13 @@ std::string roots_type(const Operation& twiddle) {
                      twiddle.table.columns);
 }
 
-std::string pair_rule(const Operation& pairs, Operator op) {
+std::string pair_rule(const Operation& pairs, const Problem& problem) {
+  const Operator op = problem.op;
   if (op == Operator::hadamard) return "SumAndDifference";
   if (op == Operator::structured)
     return fmt::format("Matrix<Ring::Value, {}, {}>", table_type(pairs.table), pairs.first_bit);
-  return fmt::format("Accumulate<{}, {}>", op == Operator::subset_zeta, pairs.sign);
+  const bool is_transposed = convolves(problem) && problem.convolution->correlates;
+  return fmt::format("Accumulate<{}, {}>", (op == Operator::subset_zeta) != is_transposed, pairs.sign);
 }
 
 std::string cross_exponent(const Operation& cross) {
@@ -53,7 +56,7 @@ std::string operation_call(const Operation& operation, int radix, const Schedule
     case Operation::Kind::rescale:
       return fmt::format("rescale<{}>", operation.factor);
     case Operation::Kind::pairs:
-      return fmt::format("pairs<{}, {}>", pair_rule(operation, problem.op), ceil_log2(radix));
+      return fmt::format("pairs<{}, {}>", pair_rule(operation, problem), ceil_log2(radix));
     case Operation::Kind::base:
       return fmt::format("base<Signs{}>", operation.axis);
     case Operation::Kind::reverse_bits:
@@ -66,6 +69,11 @@ std::string operation_call(const Operation& operation, int radix, const Schedule
                          scalar_type(problem.round_each_stage ? problem.type : schedule.compute), index);
     case Operation::Kind::tensor_dft:
       return fmt::format("tensor_dft<{}>", operation.sign);
+    case Operation::Kind::spectrum:
+      return fmt::format("multiply_spectrum<{}, {}, {}>", !is_butterfly(problem.op), operation.sign,
+                         transfer_arguments(*operation.origin));
+    case Operation::Kind::divide:
+      return fmt::format("divide_exactly<{}>", operation.first_bit);
     case Operation::Kind::cufftdx:
       return fmt::format("cufftdx_dft<{}>", operation.sign);
     default:
@@ -89,6 +97,11 @@ std::string field_step(const Operation& step) {
                        divisor, extent);
   };
   if (step.kind == Operation::Kind::reverse_bits) return "ReverseBits";
+  if (step.kind == Operation::Kind::spectrum) {
+    if (step.table.columns == 0) return fmt::format("TimesSpectrum<{}>", transfer_arguments(*step.origin));
+    return fmt::format("TimesPairs<{}, {}, {}, {}>", table_type(step.table), index, step.sign,
+                       transfer_arguments(*step.origin));
+  }
   if (step.kind == Operation::Kind::cross) return field_cross(step);
   if (step.kind == Operation::Kind::dft) return fmt::format("Dft<{}>", table_type(step.table));
   if (step.kind == Operation::Kind::filter) return fmt::format("Filter<{}, {}>", table_type(step.table), index);

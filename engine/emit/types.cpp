@@ -20,15 +20,20 @@ constexpr std::array<std::string_view, 7> kScalars{
 constexpr std::array<std::string_view, 5> kSources{"Item", "Register", "Tile", "Group", "Slot"};
 constexpr std::array<std::string_view, 3> kBuffers{"source", "target", "ring"};
 constexpr std::array<std::string_view, 3> kCachings{"normal", "streamed", "l2"};
-constexpr std::array<std::string_view, 20> kViews{
-    "ZeroExtended", "Centered",   "Permuted",      "Weighted",      "RealPart",      "Pairs",    "Mirrored",
-    "Hermitian",    "Reversed",   "EvensThenOdds", "EvenExtension", "OddExtension",  "SinePart", "Alternating",
-    "WeightedEnds", "FoldedBins", "OppositePairs", "DenseProduct",  "TensorProduct", "Spread"};
+constexpr std::array<std::string_view, 22> kViews{
+    "ZeroExtended",  "Centered",    "Permuted",     "Weighted",      "RealPart",      "Pairs",
+    "Mirrored",      "Hermitian",   "Reversed",     "EvensThenOdds", "EvenExtension", "OddExtension",
+    "SinePart",      "Alternating", "WeightedEnds", "FoldedBins",    "OppositePairs", "DenseProduct",
+    "TensorProduct", "Spread",      "Window",       "Turned"};
 
 std::string space_type(const Access& access) {
   const std::string_view scalar = named(access.scalar, kScalars);
   if (access.swizzled_bytes > 0)
     return fmt::format("Swizzled<{}, {}, {}>", scalar, access.start, ceil_log2(access.swizzled_bytes));
+  if (access.buffer == Buffer::filter) {
+    return fmt::format("Prepared<{}, {}, {}, {}>", scalar, access.alignment, index_type(access.row),
+                       access.row_scalars);
+  }
   if (access.buffer == Buffer::shared) return fmt::format("Shared<{}, {}>", scalar, access.start);
   return fmt::format("Global<{}, Buffer::{}, Caching::{}, {}, {}>", scalar, named(access.buffer, kBuffers),
                      named(access.caching, kCachings), access.alignment, access.start);
@@ -47,8 +52,8 @@ std::string access_in(std::string_view space, const Access& access) {
     }
     std::string arguments = link.table ? table_type(*link.table) : fmt::format("{}", fmt::join(link.arguments, ", "));
     if (!arguments.empty()) arguments = fmt::format("<{}>", arguments);
-    type = fmt::format("Via<{}{}, {}, {},\n      {}>", named(link.kind, kViews), arguments, index_type(link.position),
-                       link.stride, type);
+    type = fmt::format("{}<{}{}, {}, {},\n      {}>", link.is_across ? "Across" : "Via", named(link.kind, kViews),
+                       arguments, index_type(link.position), link.stride, type);
   }
   return type;
 }

@@ -53,8 +53,11 @@ Chain resolve(const Sum& strides, std::span<const Definition> definitions) {
     } else if (definition.view->kind == View::Kind::pairs && chain.links.empty() && distance != 0) {
       chain.pair_gap = substitute(chain.offset, definition.whole, {{definition.parts[0].dim, 2}});
     } else {
-      // Views stand on one line only, so the whole is in the innermost sum so far.
-      Sum& innermost = chain.links.empty() ? chain.offset : chain.links.back().position;
+      // One axis's views come together, so the whole is in the innermost sum so far, or opens another axis.
+      const bool opens_axis = std::any_of(chain.offset.begin(), chain.offset.end(),
+                                          [&](const Term& term) { return term.dim == definition.whole; });
+      if (!chain.links.empty()) chain.links.back().is_across = opens_axis;
+      Sum& innermost = chain.links.empty() || opens_axis ? chain.offset : chain.links.back().position;
       const int64_t line_stride = substitute(innermost, definition.whole, {});
       chain.links.push_back({&*definition.view, line_stride, definition.parts});
     }

@@ -13,6 +13,7 @@ struct Link {
   const View* view = nullptr;
   int64_t stride = 0;
   Sum position;
+  bool is_across = false;  // The next link is on another axis, and its share goes straight to memory.
 };
 
 // How far one step along a dimension moves in memory. Behind a view this is only the typical distance.

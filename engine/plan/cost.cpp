@@ -99,7 +99,12 @@ class LaunchModel {
 
  private:
   void add_pass(const TiledPass& pass) {
-    const TileWork work = pass.workload->work(pass.columns, options_.threads);
+    TileWork work = pass.workload->work(pass.columns, options_.threads);
+    // A prepared filter costs what a table does, by the sectors that it is read in.
+    const Traffic filter = pass.workload->filter(pass.tiling);
+    work.wavefronts += filter.lines;
+    if (filter.bytes * pass.tiles > kAmpleTileBytes * double(flow_.extent(kBatchDim)))
+      work.table_bytes += filter.sectors * kSectorBytes;
     add_memory(pass, work);
     add_sm(pass, work, &pass == passes_.front() && options_.prefetch > 0);
   }

@@ -97,14 +97,17 @@ void FlowBuilder::add_stage(Dim unit, std::vector<Step> steps) {
 }
 
 void FlowBuilder::convolve(const Mark& mark, Dim line, Step filter, int sign) {
+  filter.index = {{line, 1}};
+  for (const Definition& definition : flow_.stages.back().write)
+    substitute(filter.index, definition.whole, definition.parts);
+  mirror(mark, std::move(filter), sign);
+}
+
+void FlowBuilder::mirror(const Mark& mark, Step middle_step, int sign) {
   std::vector<Stage>& stages = flow_.stages;
   const size_t middle = stages.size() - 1;
-  filter.index = {{line, 1}};
-  for (const Definition& definition : stages[middle].write)
-    substitute(filter.index, definition.whole, definition.parts);
-
   const Stage back = transposed(stages[middle], sign);
-  stages[middle].steps.push_back(std::move(filter));
+  stages[middle].steps.push_back(std::move(middle_step));
   stages[middle].steps.insert(stages[middle].steps.end(), back.steps.begin(), back.steps.end());
   stages[middle].write = back.write;
   for (size_t source = middle; source-- > mark.stage;) {
@@ -115,6 +118,22 @@ void FlowBuilder::convolve(const Mark& mark, Dim line, Step filter, int sign) {
   std::vector<Definition>& write = stages.back().write;
   write.erase(write.begin(), write.begin() + static_cast<ptrdiff_t>(mark.definitions));
   live_ = mark.live;
+  is_complex_ = mark.is_complex;
+}
+
+void FlowBuilder::return_through(size_t middle, Dim line, const View& view, int64_t extent) {
+  const Dim result = new_dim(extent);
+  flow_.dims[result].ancestor = line;
+  const auto rename = [&](std::vector<Dim>& dims) { std::replace(dims.begin(), dims.end(), line, result); };
+  for (size_t s = middle; s < flow_.stages.size(); ++s) {
+    for (Definition& definition : flow_.stages[s].write) {
+      if (definition.whole == line) definition = {result, definition.parts, view};
+    }
+    if (s == middle) continue;
+    rename(flow_.stages[s].digits);
+    rename(flow_.arrays[s].dims);
+  }
+  rename(live_);
 }
 
 Flow FlowBuilder::finish(bool backwards) {

@@ -37,9 +37,14 @@ class FlowBuilder {
     size_t stage = 0;
     size_t definitions = 0;
     std::vector<Dim> live;
+    bool is_complex = true;
   };
-  Mark mark() const { return {flow_.stages.size(), next_.read.size(), live_}; }
+  Mark mark() const { return {flow_.stages.size(), next_.read.size(), live_, is_complex_}; }
   void convolve(const Mark& mark, Dim line, Step filter, int sign);
+  // The same, with a step in the middle that knows its own index.
+  void mirror(const Mark& mark, Step middle_step, int sign);
+  // After a mirror at stage `middle`, has the way back store through this view where the way there read `line`.
+  void return_through(size_t middle, Dim line, const View& view, int64_t extent);
 
   Flow finish(bool backwards);
 

@@ -126,6 +126,8 @@ void choose_forms(Schedule& schedule) {
 
 Problem planning_form(const Problem& problem) {
   Problem form = normalised(problem);
+  // How many filters there are is a launch argument.
+  if (form.convolution) form.convolution->filters = std::min<int64_t>(form.convolution->filters, 2);
   const Axis outer = form.batch[0];
   const auto encloses_batch = [&](const Axis& axis) {
     return axis.length > 1 && (std::abs(axis.input_stride) > std::abs(outer.input_stride) ||

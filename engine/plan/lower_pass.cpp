@@ -4,11 +4,13 @@
 
 #include "engine/common/error.hpp"
 #include "engine/math/integers.hpp"
+#include "engine/plan/convolution.hpp"
 #include "engine/plan/design_points.hpp"
 #include "engine/plan/exchange.hpp"
 #include "engine/plan/limits.hpp"
 #include "engine/plan/lower_steps.hpp"
 #include "engine/plan/shuffle.hpp"
+#include "engine/problem/convolution.hpp"
 
 namespace wingbeat::engine {
 namespace {
@@ -92,7 +94,10 @@ class PassLowering {
       chain = resolve(packed_strides(before, layout(s - 1), 2), stage.read);
     }
     std::vector<Dim> order = chain.by_distance(stage.digits);
-    if (flow_.field && s != pass_.first_stage && s + 1 != pass_.end_stage) follow_twiddles(stage, order);
+    if (s != pass_.first_stage && s + 1 != pass_.end_stage) {
+      if (flow_.field) follow_twiddles(stage, order);
+      if (const Step* const product = spectrum_step(stage)) order = filter_order(*product, std::move(order));
+    }
     if (stage.quad != kNoDim) {
       std::erase_if(order, [&](Dim dim) { return dim == stage.quad || dim == stage.digits.back(); });
       order.insert(order.begin(), {stage.quad, stage.digits.back()});
@@ -159,6 +164,7 @@ class PassLowering {
     std::optional<Access> origin;
     for (const Step& step : stage.steps) {
       if (step.origin != kNoDim) origin = origin_access(layout(s), step.origin);
+      if (step.kind == Step::Kind::spectrum) origin = filter_access(layout(s), stage, step);
     }
     plan.operations = steps_.lower(layout(s), stage.steps, origin);
     plan.team = team(s);
@@ -174,11 +180,29 @@ class PassLowering {
     int64_t weight = 1;
     for (auto dim = static_cast<Dim>(schedule_.problem.batch.size()); dim-- > 0;) {
       row.push_back({dim, weight});
-      weight = weight * flow_.extent(dim) % flow_.moduli;
+      weight *= flow_.extent(dim);
+      if (!schedule_.problem.convolution) weight %= flow_.moduli;
     }
     Index index = layout.index(row, Scope::grid);
     index.is_wide = true;
     return index;
+  }
+
+  // Every row has a filter, so the end of the batch needs no bound.
+  Access filter_access(const StageLayout& layout, const Stage& stage, const Step& product) const {
+    const Problem& problem = schedule_.problem;
+    Access access = layout.access(resolve(product.index, product.spectrum), stage.is_complex, prepared_scalar(problem),
+                                  Scope::grid);
+    access.buffer = Buffer::filter;
+    if (flow_.field) access.width = 1;
+    access.alignment = std::min(access.bytes(), kWidestAccessBytes);
+    access.bounds = layout.bounds(Scope::grid);
+    std::erase_if(access.bounds, [](const Bound& bound) { return bound.limit == 0; });
+    if (prepared_rows(problem) == 1) return access;
+    access.row = row_in_batch(layout);
+    for (const Term& term : product.index)
+      access.row_scalars = std::max(access.row_scalars, term.weight * flow_.extent(term.dim));
+    return access;
   }
 
   Access access(const StageLayout& layout, size_t array, std::span<const Definition> definitions) {

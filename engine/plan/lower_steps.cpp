@@ -56,7 +56,7 @@ std::vector<Operation> StepLowering::lower(const StageLayout& layout, const std:
       i += twiddles_unit ? 1 : 0;
     } else {
       operations.push_back(lower_step(layout, steps[i]));
-      if (steps[i].origin != kNoDim) operations.back().origin = origin;
+      if (steps[i].origin != kNoDim || steps[i].kind == Step::Kind::spectrum) operations.back().origin = origin;
     }
   }
   return operations;
@@ -70,6 +70,7 @@ Operation StepLowering::lower_step(const StageLayout& layout, const Step& step) 
       return lower_filter(layout, step);
     case Step::Kind::untangle: {
       Table table = step.table;
+      table.sign = step.sign;
       table.count = entries_reached(layout, step.index);
       return {Operation::Kind::untangle, step.sign, layout.index(step.index, Scope::grid), use(table)};
     }
@@ -84,6 +85,11 @@ Operation StepLowering::lower_step(const StageLayout& layout, const Step& step) 
       return {Operation::Kind::reverse_bits};
     case Step::Kind::cross:
       return lower_cross(layout, step);
+    case Step::Kind::spectrum:
+      if (step.position.empty()) return {Operation::Kind::spectrum, step.sign};
+      return {Operation::Kind::spectrum, step.sign, layout.index(step.position, Scope::grid), use(step.table)};
+    case Step::Kind::divide:
+      return {.kind = Operation::Kind::divide, .first_bit = step.first_bit};
     case Step::Kind::cufftdx:
       return {Operation::Kind::cufftdx, step.sign};
     default:

@@ -23,15 +23,16 @@ constexpr std::array<std::string_view, 2> kHandOffNames{"barrier", "flag"};
 constexpr std::array<std::string_view, 3> kCrossNames{"folded", "store", "load"};
 constexpr std::array<std::string_view, 2> kMultiplyNames{"four", "gauss"};
 constexpr std::array<std::string_view, 6> kArithmeticNames{"", "shoup", "montgomery", "barrett", "fp64", "goldilocks"};
-constexpr std::array<std::string_view, 12> kNodeNames{"",    "copy", "",      "real",   "bluestein", "rader",
-                                                      "low", "base", "dense", "tensor", "bitrev",    "cufftdx"};
+constexpr std::array<std::string_view, 13> kNodeNames{
+    "", "copy", "", "real", "bluestein", "rader", "low", "base", "dense", "tensor", "bitrev", "cufftdx", "convolve"};
 
 bool has_inner(const Node& node) {
   return node.is_convolution() || node.kind == Node::Kind::real || node.kind == Node::Kind::cufftdx;
 }
 
 bool has_size(const Node& node) {
-  return has_inner(node) ? node.is_convolution() : node.kind != Node::Kind::copy && node.kind != Node::Kind::bitrev;
+  return has_inner(node) ? node.is_convolution() && node.kind != Node::Kind::convolve
+                         : node.kind != Node::Kind::copy && node.kind != Node::Kind::bitrev;
 }
 
 template <class Options>
@@ -99,8 +100,16 @@ class Parser {
     if (has_size(parsed)) parsed.size = number<int64_t>();
     if (!has_inner(parsed)) return parsed;
     expect('(');
-    parsed.inner = closed_by(')', depth);
+    parsed.inner = formula(depth + 1);
+    if (parsed.kind == Node::Kind::convolve && accept(';')) parsed.back = cut();
+    expect(')');
     return parsed;
+  }
+
+  Boundary cut() {
+    if (accept('+')) return Boundary::l2;
+    if (!accept('|')) expected("'+' or '|'");
+    return Boundary::memory;
   }
 
   Formula closed_by(char bracket, int depth) {
@@ -219,7 +228,8 @@ std::string node_text(const Node& node) {
   if (node.kind == Node::Kind::axis) return fmt::format("[{}]", to_text(node.inner));
   std::string text(kNodeNames.at(static_cast<size_t>(node.kind)));
   if (has_size(node)) text += fmt::format("{}", node.size);
-  return node.inner.empty() ? text : fmt::format("{}({})", text, to_text(node.inner));
+  const std::string back = node.back ? fmt::format(";{}", kBoundarySigns[static_cast<size_t>(*node.back)]) : "";
+  return node.inner.empty() ? text : fmt::format("{}({}{})", text, to_text(node.inner), back);
 }
 
 }  // namespace

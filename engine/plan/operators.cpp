@@ -3,8 +3,10 @@
 
 #include "engine/common/error.hpp"
 #include "engine/plan/butterflies.hpp"
+#include "engine/plan/convolution.hpp"
 #include "engine/plan/fourier.hpp"
 #include "engine/plan/ntt.hpp"
+#include "engine/problem/convolution.hpp"
 #include "engine/problem/geometry.hpp"
 
 namespace wingbeat::engine {
@@ -17,16 +19,29 @@ bool is_one_of(Operator op, std::initializer_list<Operator> set) {
 // Builds one axis in the forward direction. For a problem that runs backwards, "in" is the problem's output.
 class AxisRewrite {
  public:
-  AxisRewrite(FlowBuilder& builder, const Problem& problem, size_t axis, const Formula& factors)
+  AxisRewrite(FlowBuilder& builder, const Problem& problem, size_t axis, Dim line, const Formula& factors)
       : builder_(builder),
         problem_(problem),
         factors_(factors),
         axis_(axis),
         n_(transform_length(problem, axis)),
-        line_(static_cast<Dim>(problem.batch.size() + axis)) {}
+        line_(line) {}
 
-  void add() {
+  // Returns the dimension of the result.
+  Dim add() {
     const Dim axis_dim = line_;
+    if (problem_.convolution) {
+      line_ = fill_segment(builder_, problem_, axis_, line_);
+      add_operator();
+    } else {
+      add_padded();
+    }
+    builder_.flow().dims[line_].ancestor = axis_dim;
+    return line_;
+  }
+
+ private:
+  void add_padded() {
     const int64_t unpadded = problem_.axes[axis_].length;
     const bool pads_input = problem_.inverse == runs_backwards(problem_);
     const bool spreads = problem_.op == Operator::ntt && ntt_form(problem_, axis_).reverses_signal;
@@ -34,12 +49,11 @@ class AxisRewrite {
       in(spreads ? View{View::Kind::spread, {n_ / unpadded}} : View{View::Kind::zero_extended, {unpadded}}, n_);
     add_operator();
     if (unpadded < n_ && !pads_input) out({View::Kind::zero_extended, {unpadded}}, unpadded);
-    builder_.flow().dims[line_].ancestor = axis_dim;
   }
 
- private:
   void add_operator() {
     const Operator op = problem_.op;
+    if (problem_.convolution && problem_.convolution->is_paired && axis_ == 0) return builder_.add_stage(line_, {});
     if (is_one_of(op, {Operator::fft, Operator::rfft})) return fourier();
     if (is_butterfly(op)) return add_butterflies(builder_, problem_, axis_, line_, factors_);
     if (op == Operator::ntt) return add_ntt(builder_, problem_, axis_, line_, factors_);
@@ -147,7 +161,14 @@ std::vector<const Node*> checked_axes(const Problem& problem, const Formula& for
   return axes;
 }
 
-bool keeps_lengths(const Problem& problem) { return !problem.pad && problem.ntt.extend == 1; }
+bool keeps_lengths(const Problem& problem) {
+  for (size_t axis = 0; problem.convolution && axis < problem.axes.size(); ++axis) {
+    if (!segmentation(problem, axis).is_direct ||
+        stored_extent(problem, axis, Side::input) != problem.axes[axis].length)
+      return false;
+  }
+  return !problem.pad && problem.ntt.extend == 1;
+}
 
 // With one side reversed, each digit of the spectrum takes the place of the signal's digit that it came from.
 bool keeps_positions(const Problem& problem) {
@@ -162,8 +183,7 @@ void choose_arithmetic(const Problem& problem, const Formula& formula, Arithmeti
     return;
   }
   if (arithmetic != Arithmetic::unspecified) reject("arithmetic= is for ntt alone");
-  // A convolution's inner spectrum can overflow halves however it is scaled.
-  flow.compute = problem.compute == Scalar::f16 && has_convolution(formula) ? Scalar::f32 : problem.compute;
+  flow.compute = problem.convolution || has_convolution(formula) ? prepared_scalar(problem) : problem.compute;
 }
 
 }  // namespace
@@ -203,7 +223,7 @@ bool splits_early(const Problem& problem, size_t axis) {
 Flow make_flow(const Problem& problem, const Formula& formula, Arithmetic arithmetic, Cross cross) {
   const bool backwards = runs_backwards(problem);
   const Side start = backwards ? Side::output : Side::input;
-  const Formula forward = backwards ? reversed(formula) : formula;
+  const Formula forward = forward_half(problem, backwards ? reversed(formula) : formula);
   const std::vector<const Node*> axes = checked_axes(problem, forward);
 
   std::vector<int64_t> extents = lengths_of(problem.batch);
@@ -213,10 +233,13 @@ Flow make_flow(const Problem& problem, const Formula& formula, Arithmetic arithm
   builder.flow().keeps_positions = keeps_positions(problem);
   builder.flow().cross = cross;
   if (backwards && cross != Cross::folded) builder.flow().cross = cross == Cross::load ? Cross::store : Cross::load;
+  const FlowBuilder::Mark untouched = builder.mark();
+  std::vector<Dim> lines(untouched.live.begin() + std::ssize(problem.batch), untouched.live.end());
+  if (convolves(problem)) cut_segments(builder, problem, lines);
   for (size_t i = 0; i < axes.size(); ++i) {
     if (!splits_early(problem, i)) continue;
     const DftForm form = problem.op == Operator::ntt ? ntt_form(problem, i) : DftForm{};
-    split_early(builder, static_cast<Dim>(problem.batch.size() + i), axes[i]->inner, form);
+    split_early(builder, lines[i], axes[i]->inner, form);
   }
 
   size_t axis = axes.size();
@@ -225,9 +248,11 @@ Flow make_flow(const Problem& problem, const Formula& formula, Arithmetic arithm
     if (node.kind == Node::Kind::copy) {
       builder.add_stage(kNoDim, {});
     } else {
-      AxisRewrite(builder, problem, --axis, node.inner).add();
+      --axis;
+      lines[axis] = AxisRewrite(builder, problem, axis, lines[axis], node.inner).add();
     }
   }
+  if (convolves(problem)) multiply_and_return(builder, problem, untouched, lines, formula[0].back);
   if (problem.op == Operator::ntt) fold_in_scale(builder.flow());
   return builder.finish(backwards);
 }

@@ -136,7 +136,7 @@ class Placer {
   }
 
   Home callers_home(Side side, const Array& array) const {
-    Home home{side == Side::input ? Space::input : Space::output, problem_.type};
+    Home home{side == Side::input ? Space::input : Space::output, stored_type(problem_, side).scalar};
     const size_t batch_axes = problem_.batch.size();
     for (size_t i = 0; i < array.dims.size(); ++i) {
       const Axis& axis = i < batch_axes ? problem_.batch[i] : problem_.axes[i - batch_axes];

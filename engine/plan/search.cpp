@@ -15,6 +15,7 @@
 #include "engine/plan/limits.hpp"
 #include "engine/plan/ntt.hpp"
 #include "engine/plan/prediction.hpp"
+#include "engine/problem/convolution.hpp"
 
 namespace wingbeat::engine {
 namespace {
@@ -77,6 +78,20 @@ class Joiner {
   Scored best(std::vector<Scored>* seen) {
     std::vector<Boundary*> cuts;
     collect_cuts(forward_, cuts);
+    Scored best = join(cuts, seen);
+    if (!convolves(problem_) || cuts.empty()) return best;
+    // L2 may have room for two of a convolution's passes, but not for three.
+    for (const Boundary back : {Boundary::memory, Boundary::l2}) {
+      forward_[0].back = back;
+      for (Boundary* const cut : cuts) *cut = Boundary::memory;
+      Scored trial = join(cuts, seen);
+      if (trial.seconds < best.seconds) best = std::move(trial);
+    }
+    return best;
+  }
+
+ private:
+  Scored join(const std::vector<Boundary*>& cuts, std::vector<Scored>* seen) {
     Scored best = score(seen);
     while (best.seconds < kMisfitSeconds) {
       Boundary* joined = nullptr;
@@ -95,7 +110,6 @@ class Joiner {
     return best;
   }
 
- private:
   Formula directed() const { return runs_backwards(problem_) ? reversed(forward_) : forward_; }
 
   Scored score(std::vector<Scored>* seen) {
@@ -167,10 +181,7 @@ class Joiner {
 class Search {
  public:
   Search(const Problem& problem, const Machine& machine, bool is_wide)
-      : problem_(with_batch_class(problem)),
-        machine_(machine),
-        is_wide_(is_wide),
-        word_(problem.compute == Scalar::f16 ? Scalar::f32 : problem.compute) {
+      : problem_(with_batch_class(problem)), machine_(machine), is_wide_(is_wide), word_(prepared_scalar(problem)) {
     if (problem.op == Operator::ntt) start_in_field();
     for (size_t axis = problem.axes.size(); axis-- > 0;) add_shapes(axis);
     draft_.axes.resize(shapes_.size(), {.cap = word_ == Scalar::u256 ? 8 : bytes_of(word_) == 8 ? 16 : 32});
@@ -212,6 +223,7 @@ class Search {
     } else {
       shapes_.push_back(axis_shapes(core_of(problem_, axis), limits));
     }
+    if (convolves(problem_)) std::erase_if(shapes_.back(), has_convolution);
     balanced_shapes_.push_back(shapes_.back().size());
     if (is_butterfly(problem_.op) || !splits_early(problem_, axis)) return;
     for (Formula& shape : lopsided_shapes(core_of(problem_, axis).length, limits))
@@ -298,8 +310,9 @@ class Search {
     // Outside the brackets a copy needs whole lines in its tile.
     Formula& copied = problem_.op == Operator::ntt && !cuts_of(formula).empty() ? formula[0].inner : formula;
     if (draft.copies_first) copied.insert(copied.begin(), {Node::Kind::copy});
-    if (draft.copies_last) copied.push_back({Node::Kind::copy});
-    return formula;
+    if (draft.copies_last && !(convolves(problem_) && problem_.convolution->is_paired))
+      copied.push_back({Node::Kind::copy});
+    return convolves(problem_) ? Formula{{Node::Kind::convolve, 0, std::move(formula)}} : formula;
   }
 
   Problem problem_;

@@ -153,6 +153,7 @@ Access StageLayout::access(const Chain& chain, bool is_complex, Scalar scalar, S
   for (const Link& link : chain.links) {
     access.links.push_back({link.view->kind, link.view->arguments, link.stride, index(link.position, scope)});
     access.links.back().position.is_wide = has_long_line;
+    access.links.back().is_across = link.is_across;
     access.links.back().vector = layout_.vector;
   }
   const auto is_even = [](const IndexDigit& digit) { return digit.weight % 2 == 0; };

@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "engine/math/integers.hpp"
+#include "engine/plan/convolution.hpp"
 #include "engine/plan/limits.hpp"
 
 namespace wingbeat::engine {
@@ -21,6 +22,20 @@ std::vector<Dim> strided_order(const Flow& flow, const PassOutline& pass, const 
   if (!pass.carries(order[0]) || order[0] == kBatchDim) return {};
   std::erase_if(order, [&](Dim dim) { return !pass.carries(dim); });
   return order;
+}
+
+// The same for a prepared filter, if the pass multiplies by one.
+std::vector<Dim> strided_in_filter(const Flow& flow, const PassOutline& pass) {
+  for (size_t s = pass.first_stage; s < pass.end_stage; ++s) {
+    const Step* const product = spectrum_step(flow.stages[s]);
+    if (product == nullptr) continue;
+    std::vector<Dim> order = filter_order(*product, flow.stages[s].digits);
+    std::erase_if(order, [&](Dim dim) { return dim != kBatchDim && flow.extent(dim) == 1; });
+    if (!pass.carries(order[0]) || order[0] == kBatchDim) return {};
+    std::erase_if(order, [&](Dim dim) { return !pass.carries(dim); });
+    return order;
+  }
+  return {};
 }
 
 }  // namespace
@@ -48,6 +63,7 @@ ColumnOrder::ColumnOrder(const Flow& flow, const PassOutline& pass)
       first_(strided_order(flow, pass, flow.stages[pass.first_stage], pass.read)),
       second_(strided_order(flow, pass, flow.stages[pass.end_stage - 1], pass.write)) {
   if (first_.empty()) std::swap(first_, second_);
+  if (first_.empty()) first_ = strided_in_filter(flow, pass);
   if (!second_.empty() && second_[0] == first_[0]) second_.clear();
 }
 

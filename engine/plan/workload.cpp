@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "engine/math/integers.hpp"
+#include "engine/plan/convolution.hpp"
 #include "engine/plan/limits.hpp"
 #include "engine/plan/lower_pass.hpp"
 
@@ -92,7 +93,10 @@ void add_field_step(const Step& step, const Flow& flow, const PassOptions& optio
   if (step.kind == Step::Kind::filter && double(step.table.count) * factor_bytes > kStaysInL1) {
     work.table_bytes += reads * factor_bytes;
   }
-  const PipeWork product = multiplication_work(*flow.field);
+  Field field = *flow.field;
+  if (step.kind == Step::Kind::spectrum && field.arithmetic == Arithmetic::shoup)
+    field.arithmetic = Arithmetic::montgomery;
+  const PipeWork product = multiplication_work(field);
   const PipeWork butterfly = butterfly_work(*flow.field);
   work.arithmetic += products * product.multiplier + butterflies * butterfly.multiplier;
   work.integer_additions += products * product.adder + butterflies * butterfly.adder;
@@ -112,6 +116,10 @@ void add_step(const Step& step, const Flow& flow, const PassOptions& options, St
   } else if (step.kind == Step::Kind::base) {
     work.arithmetic += radix * (2 + radix / 4);
     work.extra_registers = (work.radix + 8) * work.words / 2;
+  } else if (step.kind == Step::Kind::spectrum || step.kind == Step::Kind::divide) {
+    work.arithmetic += (work.words > words_per_element(flow.compute, false) ? kMultiply : 1) * radix;
+    work.other_instructions += radix;
+    work.extra_registers += work.words;
   } else if (step.kind == Step::Kind::twiddle) {
     const int rows = stored_powers(work.radix, options.twiddles);
     const bool is_split = splits_twiddle_table(flow, options, step.table.length / work.radix, rows);
@@ -183,6 +191,10 @@ PassWorkload::PassWorkload(const Flow& flow, const PassOutline& pass, const Pass
   for (size_t s = pass.first_stage; s < pass.end_stage; ++s) {
     stages_.push_back(stage_work(flow, pass, s, options));
     elements_per_column_ = std::max(elements_per_column_, stages_.back().items * stages_.back().radix);
+    if (const Step* const product = spectrum_step(flow.stages[s])) {
+      const Chain chain = resolve(product->index, product->spectrum);
+      filter_ = make_port(flow.stages[s], product->spectrum, chain, {flow.compute, flow.stages[s].is_complex}, 1);
+    }
     if (s == pass.first_stage) continue;
     const Array& array = flow.arrays[s];
     const int64_t bytes =
@@ -190,9 +202,11 @@ PassWorkload::PassWorkload(const Flow& flow, const PassOutline& pass, const Pass
     shared_bytes_per_column_ = std::max(shared_bytes_per_column_, bytes);
   }
   shared_bytes_per_column_ += origin_bytes(flow, pass);
-  read_ = make_port(flow.stages[pass.first_stage], flow.arrays[pass.first_stage], pass.read, pass.source.scalar,
+  const Stage& first = flow.stages[pass.first_stage];
+  const Stage& last = flow.stages[pass.end_stage - 1];
+  read_ = make_port(first, first.read, pass.read, {pass.source.scalar, flow.arrays[pass.first_stage].is_complex},
                     stages_.front().vector);
-  write_ = make_port(flow.stages[pass.end_stage - 1], flow.arrays[pass.end_stage], pass.write, pass.target.scalar,
+  write_ = make_port(last, last.write, pass.write, {pass.target.scalar, flow.arrays[pass.end_stage].is_complex},
                      stages_.back().vector);
 }
 
@@ -230,13 +244,12 @@ TileWork PassWorkload::work(int64_t columns, int threads) const {
   return work;
 }
 
-PassWorkload::Port PassWorkload::make_port(const Stage& stage, const Array& array, const Chain& chain, Scalar scalar,
-                                           int vector) const {
-  const double scalar_bytes = bytes_of(scalar);
-  const bool is_load = &chain == &pass_.read;
+PassWorkload::Port PassWorkload::make_port(const Stage& stage, const std::vector<Definition>& definitions,
+                                           const Chain& chain, StoredType type, int vector) const {
+  const double scalar_bytes = bytes_of(type.scalar);
   Port port{.unit = stage.unit,
-            .element_bytes = scalar_bytes * (array.is_complex || chain.pair_gap == 1 ? 2 : 1),
-            .accesses_per_register = view_work(flow_, is_load ? stage.read : stage.write, 0).accesses,
+            .element_bytes = scalar_bytes * (type.is_complex || chain.pair_gap == 1 ? 2 : 1),
+            .accesses_per_register = view_work(flow_, definitions, 0).accesses,
             .registers_per_column = pass_.elements_per_column(flow_, stage.digits)};
   // What a product reads again comes from L1.
   if (!stage.pinned.empty()) port.accesses_per_register = std::min(port.accesses_per_register, 1.0);
@@ -246,7 +259,7 @@ PassWorkload::Port PassWorkload::make_port(const Stage& stage, const Array& arra
     port.is_shifted |= link.view->kind == View::Kind::mirrored || link.view->kind == View::Kind::hermitian;
   }
   for (const Dim digit : chain.by_distance(stage.digits)) {
-    if (digit != kBatchDim && flow_.extent(digit) == 1) continue;
+    if (digit != kBatchDim && (flow_.extent(digit) == 1 || chain.reach(digit).dim == kNoDim)) continue;
     port.digits.push_back({digit, chain.reach(digit).distance * scalar_bytes});
     const Dim root = chain.reach(digit).root;
     const auto is_part = [&](Dim carried) { return chain.reach(carried).root == root; };

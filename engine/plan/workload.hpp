@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "engine/plan/tiling.hpp"
@@ -71,6 +72,8 @@ class PassWorkload {
   TileWork work(int64_t columns, int threads) const;
   Traffic read(const Tiling& tiling) const { return traffic(read_, tiling); }
   Traffic write(const Tiling& tiling) const { return traffic(write_, tiling); }
+  // Of a prepared filter, or nothing.
+  Traffic filter(const Tiling& tiling) const { return filter_ ? traffic(*filter_, tiling) : Traffic{}; }
   Dim nearest_read() const { return read_.digits[0].dim; }
   Dim nearest_written() const { return write_.digits[0].dim; }
 
@@ -93,7 +96,8 @@ class PassWorkload {
     bool is_shifted = false;  // A view moves it off sector boundaries.
   };
 
-  Port make_port(const Stage& stage, const Array& array, const Chain& chain, Scalar scalar, int vector) const;
+  Port make_port(const Stage& stage, const std::vector<Definition>& definitions, const Chain& chain, StoredType type,
+                 int vector) const;
   Traffic traffic(const Port& port, const Tiling& tiling) const;
 
   const Flow& flow_;
@@ -104,6 +108,7 @@ class PassWorkload {
   int64_t shared_bytes_per_column_ = 0;
   Port read_;
   Port write_;
+  std::optional<Port> filter_;
 };
 
 // Arithmetic instructions in codelets/units/dft.hpp.

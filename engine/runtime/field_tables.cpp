@@ -6,9 +6,11 @@
 #include <future>
 #include <thread>
 
+#include "codelets/arguments.hpp"
 #include "engine/math/prime_field.hpp"
 #include "engine/math/roots.hpp"
 #include "engine/plan/limits.hpp"
+#include "engine/problem/convolution.hpp"
 #include "engine/problem/ntt.hpp"
 
 namespace wingbeat::engine {
@@ -30,6 +32,7 @@ class Encoder {
 
   void write_constants(std::byte* to) const {
     const std::vector<Natural> words = multiplier_constants();
+    write_word(inverse(), to + wb::kInverseByte);
     std::byte* doublings = to + round_up(std::ssize(words) * word_bytes_, kWidestAccessBytes);
     for (const Natural& word : words) to = write_word(word, to);
     for (int multiple = 2; multiple < field_.headroom; multiple *= 2) doublings = write_word(multiple * p_, doublings);
@@ -39,6 +42,11 @@ class Encoder {
   Natural prescale() const {
     const bool divides = field_.arithmetic == Arithmetic::montgomery || field_.arithmetic == Arithmetic::goldilocks;
     return divides ? prime_.power(2, word_bits_) : 1;
+  }
+
+  // What a product with a prepared filter divides by. Montgomery's stands in for Shoup's there.
+  Natural filter_divisor() const {
+    return field_.arithmetic == Arithmetic::shoup ? prime_.power(2, word_bits_) : prescale();
   }
 
   std::byte* write_factor(const Natural& residue, std::byte* to) const {
@@ -93,12 +101,12 @@ class Encoder {
 
 class ResidueTables {
  public:
-  ResidueTables(const Problem& problem, size_t modulus, const PrimeField& prime, const Natural& prescale)
-      : problem_(problem), prime_(prime), prescale_(prescale), scale_(ntt_scale(problem, modulus)) {
+  ResidueTables(const Problem& problem, size_t modulus, const PrimeField& prime, const Encoder& encoder)
+      : problem_(problem), prime_(prime), prescale_(encoder.prescale()), scale_(ntt_scale(problem, modulus)) {
+    if (convolves(problem)) scale_ = prime.multiply(scale_, encoder.filter_divisor());
     for (size_t axis = 0; axis < problem.axes.size(); ++axis) {
-      AxisRoots& roots = axes_.emplace_back(axis_roots(problem, modulus, axis));
-      // Only the forward flow's first steps are twisted, so the direction of the whole transform is the twist's.
-      if (problem.inverse) roots.twist = prime.inverse(roots.twist);
+      const Natural& twist = axes_.emplace_back(axis_roots(problem, modulus, axis)).twist;
+      untwists_.push_back(problem.inverse || problem.convolution ? prime.inverse(twist) : twist);
     }
   }
 
@@ -118,7 +126,9 @@ class ResidueTables {
     return prime_.power(first, sign < 0 ? whole / order : whole - whole / order);
   }
 
-  Natural twist(const Table& table) const { return prime_.power(axes_[table.axis].twist, table.twist_power); }
+  Natural twist(const Table& table) const {
+    return prime_.power(table.sign < 0 ? axes_[table.axis].twist : untwists_[table.axis], table.twist_power);
+  }
 
   Residues powers(const Natural& ratio, int64_t count, const Natural& first = 1) const {
     Residues values{first};
@@ -194,12 +204,13 @@ class ResidueTables {
   Natural prescale_;
   Natural scale_;
   std::vector<AxisRoots> axes_;
+  Residues untwists_;
 };
 
 void write_copy(const Schedule& schedule, size_t modulus, std::byte* to) {
   const PrimeField prime(schedule.problem.ntt.moduli[modulus]);
   const Encoder encoder(*schedule.field, prime);
-  const ResidueTables residues(schedule.problem, modulus, prime, encoder.prescale());
+  const ResidueTables residues(schedule.problem, modulus, prime, encoder);
   encoder.write_constants(to);
   for (const PlacedTable& placed : schedule.tables) {
     std::byte* next = to + placed.byte;

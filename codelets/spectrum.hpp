@@ -1,0 +1,54 @@
+// The middle of a convolution: each bin times the same bin of a prepared filter.
+#pragma once
+
+#include "codelets/transfer.hpp"
+
+namespace wb {
+
+// The filter of the cursor's row, when they lie kRowScalars apart. Zero stands for a single filter.
+template <class Scalar, int kAlignment, class Row, long long kRowScalars>
+struct Prepared : Global<Scalar, Buffer::filter, Caching::constant, kAlignment> {
+  template <int kCount, class Offset, class Cursor>
+  static WB_INLINE Pack<Scalar, kCount> read(const Cursor& cursor, long long shift) {
+    if constexpr (kRowScalars != 0) shift += Row::at(cursor) % cursor.block.arguments.filter_rows * kRowScalars;
+    return Prepared::Global::template read<kCount, Offset>(cursor, shift);
+  }
+};
+
+template <class Filter, bool kIsComplex, int kSign>
+struct TimesFilter {
+  using Space = typename Filter::Space;
+  static constexpr int kWidth = Filter::kWidth;
+
+  template <class Cursor, class Value>
+  static WB_INLINE void apply(const Cursor& cursor, Value* values) {
+    const auto& ring = cursor.block.ring;
+    Value bins[kWidth];
+    transfer::one<transfer::Direction::load, Filter>(cursor, bins);
+    WB_UNROLL
+    for (int i = 0; i < kWidth; ++i) {
+      if constexpr (kIsComplex) {
+        values[i] = ring.multiply(values[i], kSign > 0 ? ring.conjugate(bins[i]) : bins[i]);
+      } else {
+        values[i] = ring.scale(values[i], bins[i]);
+      }
+    }
+  }
+};
+
+// A positive kSign conjugates the filter, which makes a correlation.
+template <bool kIsComplex, int kSign, class Filter, class... Bounds, class Block, class Value, class Layout>
+WB_INLINE void multiply_spectrum(const Block& block, Registers<Value, Layout>& registers) {
+  transfer::all<transfer::Direction::update, TimesFilter<Filter, kIsComplex, kSign>, Bounds...>(block, registers);
+}
+
+// Integers hold an exact multiple of 2^kBits by now.
+template <int kBits, class Block, class Value, class Layout>
+WB_INLINE void divide_exactly(const Block& block, Registers<Value, Layout>& registers) {
+  for_each_line(block, registers, [](const auto&, Value(&line)[Layout::kRadix]) {
+    WB_UNROLL
+    for (int j = 0; j < Layout::kRadix; ++j) line[j] >>= kBits;
+  });
+}
+
+}  // namespace wb
