@@ -265,10 +265,10 @@ std::string draw_convolution(Dice& dice, const Problem& problem, bool must_be_cy
     return scales && dice.one_in(5) ? text + " scale=-0.3" : text;
   }
   const engine::NttOptions& ntt = problem.ntt;
-  std::vector<uint64_t> moduli(ntt.moduli.size());
-  std::transform(ntt.moduli.begin(), ntt.moduli.end(), moduli.begin(), [](const auto& p) { return p.limbs[0]; });
+  std::vector<std::string> moduli(ntt.moduli.size());
+  std::transform(ntt.moduli.begin(), ntt.moduli.end(), moduli.begin(), [](const auto& p) { return to_text(p); });
   text += ntt.field.empty() ? fmt::format(" modulus={}", fmt::join(moduli, ",")) : " field=" + ntt.field;
-  return text + fmt::format("{} coset={} scale={}", ntt.negacyclic ? " negacyclic" : "", ntt.coset.limbs[0],
+  return text + fmt::format("{} coset={} scale={}", ntt.negacyclic ? " negacyclic" : "", to_text(ntt.coset),
                             dice.pick({1, 1, 1, -77}));
 }
 
