@@ -4,7 +4,7 @@ file(GLOB engine_sources CONFIGURE_DEPENDS
      runtime/tuning/*.cpp)
 add_library(wingbeat_engine STATIC ${engine_sources})
 target_include_directories(wingbeat_engine PUBLIC ${PROJECT_SOURCE_DIR})
-target_link_libraries(wingbeat_engine PUBLIC wingbeat_npy fmt::fmt Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(wingbeat_engine PUBLIC wingbeat_npy ${wingbeat_fmt} Threads::Threads ${CMAKE_DL_LIBS})
 target_link_libraries(wingbeat_engine PRIVATE nlohmann_json::nlohmann_json)
 
 # Notes of the planner's choices are keyed by all that could change them.

@@ -12,6 +12,10 @@ file(RELATIVE_PATH library_from_command ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INS
 set_target_properties(wingbeat-command PROPERTIES OUTPUT_NAME wingbeat INSTALL_RPATH "$ORIGIN/${library_from_command}")
 install(TARGETS wingbeat-command)
 
+if(PROJECT_IS_TOP_LEVEL)
+  add_subdirectory(python)
+endif()
+
 add_executable(wingbeat-spectrum examples/spectrum.cpp)
 target_link_libraries(wingbeat-spectrum PRIVATE wingbeat_cli)
 

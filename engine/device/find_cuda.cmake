@@ -33,8 +33,9 @@ if(NOT cuda_version GREATER_EQUAL 12000)
 endif()
 message(STATUS "CUDA headers: ${cuda_include} (${cuda_version})")
 
+# A wheel is built in a temporary folder, from which nothing may be loaded later.
 set(nvrtc_directory "")
-if(nvrtc_library)
+if(nvrtc_library AND NOT SKBUILD)
   get_filename_component(nvrtc_directory ${nvrtc_library} DIRECTORY)
 endif()
 

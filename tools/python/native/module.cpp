@@ -1,0 +1,60 @@
+#include <exception>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "tools/python/native/bindings.hpp"
+#include "wingbeat/deployment.hpp"
+
+namespace wingbeat::python {
+namespace {
+
+void raise_in_python(const std::exception_ptr& thrown, void* /*payload*/) {
+  try {
+    std::rethrow_exception(thrown);
+  } catch (const Error& error) {
+    // A message may quote a file's name or bytes, which need not be UTF-8.
+    const nb::object raised =
+        nb::module_::import_("wingbeat._errors").attr("from_status")(error.status(), nb::bytes(error.what()));
+    PyErr_SetObject(raised.type().ptr(), raised.ptr());
+  }
+}
+
+void bind_options(nb::module_& module) {
+  constexpr auto kSelf = nb::rv_policy::reference;
+  nb::class_<Options>(module, "Options")
+      .def(nb::init<>())
+      .def("device", &Options::device, kSelf)
+      .def("mapping", &Options::mapping, kSelf)
+      .def("architecture", &Options::architecture, kSelf)
+      .def("policy", &Options::policy, kSelf)
+      .def("seconds", &Options::time_budget, kSelf)
+      .def("jobs", &Options::jobs, kSelf)
+      .def("shared", &Options::shared, kSelf);
+}
+
+auto trials_of(const Problem& problem, const Options& options) {
+  std::vector<std::tuple<std::string, bool, double, double, std::string, std::string>> rows;
+  for (const Trial& trial : tune(problem, options)) {
+    rows.emplace_back(trial.mapping, trial.is_chosen, trial.seconds, trial.predicted_seconds, trial.state,
+                      trial.message);
+  }
+  return rows;
+}
+
+}  // namespace
+}  // namespace wingbeat::python
+
+NB_MODULE(_native, module) {  // NOLINT(performance-unnecessary-value-param)
+  using namespace wingbeat::python;
+  // Daemon threads and other libraries' caches may rightly hold plans at exit.
+  nb::set_leak_warnings(false);
+  nb::register_exception_translator(raise_in_python);
+  bind_options(module);
+  bind_plans(module);
+  bind_memory(module);
+  module.def("version", wingbeat::version);
+  module.def("tune", trials_of, WithoutGil());
+  module.def("warm", wingbeat::warm, WithoutGil());
+  module.def("warm_manifest", wingbeat::warm_manifest, WithoutGil());
+}

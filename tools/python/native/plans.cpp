@@ -1,0 +1,138 @@
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "tools/python/native/bindings.hpp"
+#include "tools/python/native/lifetime.hpp"
+
+namespace wingbeat::python {
+namespace {
+
+// An operand's number, its address and its size in bytes.
+using Bindings = std::vector<std::tuple<wingbeat_operand, uintptr_t, size_t>>;
+
+void* pointer_to(uintptr_t address) { return reinterpret_cast<void*>(address); }
+
+std::vector<wingbeat_binding> for_c(const Bindings& bindings) {
+  std::vector<wingbeat_binding> result;
+  for (const auto& [operand, address, bytes] : bindings) result.push_back({operand, pointer_to(address), bytes});
+  return result;
+}
+
+int gpu_named(const std::string& device) {
+  if (device == "emulator") return kHost;
+  return device == "cuda" ? current_gpu() : std::stoi(device.substr(device.find(':') + 1));
+}
+
+class LivePlan {
+ public:
+  // The options name `device` too, so the library has checked it before it is read here.
+  LivePlan(const Problem& problem, const Options& options, const std::string& device)
+      : plan_(problem, options), workspace_bytes_(plan_.workspace_bytes()), gpu_(gpu_named(device)) {
+    if (gpu_ == kHost) return;
+    lifetime_ = std::make_unique<Lifetime>(plan_, gpu_);
+    Lifetime::sweep();
+  }
+  ~LivePlan() {
+    if (lifetime_) Lifetime::retire(std::move(lifetime_));
+  }
+  LivePlan(const LivePlan&) = delete;
+  LivePlan& operator=(const LivePlan&) = delete;
+
+  const Plan& plan() const { return plan_; }
+  int gpu() const { return gpu_; }
+
+  void run(uintptr_t input, uintptr_t output, uintptr_t workspace, uintptr_t stream) const {
+    enqueue(stream, [&](wingbeat_stream on) {
+      return wingbeat_execute(plan_.handle(), pointer_to(input), pointer_to(output), pointer_to(workspace),
+                              workspace_bytes_, on);
+    });
+  }
+  void run_bound(const Bindings& bindings, uintptr_t stream) const {
+    enqueue(stream, [&](wingbeat_stream on) {
+      return wingbeat_execute_bound(plan_.handle(), for_c(bindings).data(), bindings.size(), on);
+    });
+  }
+  void prepare_filter(uintptr_t filter, uintptr_t prepared, uintptr_t workspace, size_t bytes, uintptr_t stream) const {
+    enqueue(stream, [&](wingbeat_stream on) {
+      return wingbeat_prepare_filter(plan_.handle(), pointer_to(filter), pointer_to(prepared), pointer_to(workspace),
+                                     bytes, on);
+    });
+  }
+  void run_host(const Bindings& bindings) const {
+    detail::check(wingbeat_execute_host(plan_.handle(), for_c(bindings).data(), bindings.size()));
+  }
+
+ private:
+  template <class Execute>
+  void enqueue(uintptr_t address, Execute execute) const {
+    auto* const stream = static_cast<wingbeat_stream>(pointer_to(address));
+    detail::check(execute(stream));
+    if (lifetime_) lifetime_->note_use(stream);
+  }
+
+  Plan plan_;
+  size_t workspace_bytes_;
+  int gpu_;
+  std::unique_ptr<Lifetime> lifetime_;
+};
+
+// Attributes go by their numbers, so a new one needs no new binding.
+template <class Result, class Function>
+auto plan_query(Function function) {
+  return [function](const LivePlan& live, wingbeat_plan_attribute attribute) {
+    return detail::result_of<Result>(function, live.plan().handle(), attribute);
+  };
+}
+
+template <class Result, class Function>
+auto problem_query(Function function) {
+  return [function](const Problem& problem, wingbeat_problem_attribute attribute) {
+    return detail::result_of<Result>(function, problem.handle(), attribute);
+  };
+}
+
+void bind_problem(nb::module_& module) {
+  nb::class_<Problem>(module, "Problem")
+      .def(nb::init<const std::string&>())
+      .def("derive", &Problem::with)
+      .def("moduli", &Problem::moduli)
+      .def("roots", &Problem::roots)
+      .def("text", problem_query<const char*>(wingbeat_problem_get_text))
+      .def("integer", problem_query<int64_t>(wingbeat_problem_get_integer))
+      .def("integers",
+           [](const Problem& problem, wingbeat_problem_attribute attribute) {
+             return detail::list_of<int64_t>(wingbeat_problem_get_list, problem.handle(), attribute);
+           })
+      .def("operand_integer",
+           [](const Problem& problem, wingbeat_operand operand, wingbeat_operand_attribute attribute) {
+             return detail::result_of<int64_t>(wingbeat_operand_get_integer, problem.handle(), operand, attribute);
+           })
+      .def("operand_integers",
+           [](const Problem& problem, wingbeat_operand operand, wingbeat_operand_attribute attribute) {
+             return detail::list_of<int64_t>(wingbeat_operand_get_list, problem.handle(), operand, attribute);
+           });
+}
+
+}  // namespace
+
+void bind_plans(nb::module_& module) {
+  bind_problem(module);
+  nb::class_<LivePlan>(module, "Plan", nb::is_weak_referenceable())
+      .def(nb::init<const Problem&, const Options&, const std::string&>(), WithoutGil())
+      .def_prop_ro("gpu", &LivePlan::gpu)
+      .def("run", &LivePlan::run, WithoutGil())
+      .def("run_bound", &LivePlan::run_bound, WithoutGil())
+      .def("prepare_filter", &LivePlan::prepare_filter, WithoutGil())
+      .def("run_host", &LivePlan::run_host, WithoutGil())
+      .def("text", plan_query<const char*>(wingbeat_plan_get_text))
+      .def("integer", plan_query<int64_t>(wingbeat_plan_get_integer))
+      .def("real", plan_query<double>(wingbeat_plan_get_real))
+      .def(
+          "candidates", [](const LivePlan& live) { return live.plan().candidates(); }, WithoutGil());
+  module.def("sweep", &Lifetime::sweep, WithoutGil());
+}
+
+}  // namespace wingbeat::python

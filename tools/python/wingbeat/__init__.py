@@ -1,0 +1,94 @@
+"""GPU butterfly transforms for PyTorch, CuPy, JAX, NumPy and any other DLPack array."""
+
+from wingbeat import _native, _nvrtc, scipy_backend
+from wingbeat._butterflies import hadamard, ntt, zeta
+from wingbeat._calls import PlanCacheInfo, clear_plans, plan_cache_info, set_plan_limit
+from wingbeat._convolve import convolve
+from wingbeat._plan import Plan, PreparedFilter
+from wingbeat._deployment import Trial, tune, warm
+from wingbeat._dlpack import Array
+from wingbeat._errors import BadRequestError, CompilationError, DeviceError, Error, OutOfMemoryError, UnavailableError
+from wingbeat._problem import Problem, ProblemOptions
+from wingbeat._scipy_functions import (
+    dct,
+    dctn,
+    dst,
+    dstn,
+    fft,
+    fft2,
+    fftn,
+    hfft,
+    hfft2,
+    hfftn,
+    idct,
+    idctn,
+    idst,
+    idstn,
+    ifft,
+    ifft2,
+    ifftn,
+    ihfft,
+    ihfft2,
+    ihfftn,
+    irfft,
+    irfft2,
+    irfftn,
+    rfft,
+    rfft2,
+    rfftn,
+)
+
+__all__ = [
+    "Array",
+    "BadRequestError",
+    "CompilationError",
+    "DeviceError",
+    "Error",
+    "OutOfMemoryError",
+    "PlanCacheInfo",
+    "Plan",
+    "PreparedFilter",
+    "convolve",
+    "Problem",
+    "ProblemOptions",
+    "Trial",
+    "UnavailableError",
+    "clear_plans",
+    "dct",
+    "dctn",
+    "dst",
+    "dstn",
+    "fft",
+    "fft2",
+    "fftn",
+    "hadamard",
+    "hfft",
+    "hfft2",
+    "hfftn",
+    "idct",
+    "idctn",
+    "idst",
+    "idstn",
+    "ifft",
+    "ifft2",
+    "ifftn",
+    "ihfft",
+    "ihfft2",
+    "ihfftn",
+    "irfft",
+    "irfft2",
+    "irfftn",
+    "ntt",
+    "plan_cache_info",
+    "rfft",
+    "rfft2",
+    "rfftn",
+    "scipy_backend",
+    "set_plan_limit",
+    "tune",
+    "warm",
+    "zeta",
+]
+__version__ = _native.version()
+
+_nvrtc.use_wheel()

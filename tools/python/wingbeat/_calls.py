@@ -1,0 +1,162 @@
+"""From a request and an array to a result, by way of a bounded cache.
+
+The cache's key is the request and the array's raw signature, so a repeated call checks and works out nothing.
+"""
+
+from __future__ import annotations
+
+import functools
+import sys
+from collections.abc import Hashable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from wingbeat import _dlpack, _native
+from wingbeat._launch import Launch, is_staged, make_launch
+from wingbeat._layout import Layout
+from wingbeat._library import NUMPY, Library
+from wingbeat._planning import device_for
+from wingbeat._step import Job, Request, as_given, is_expressible
+
+
+def adopt(x: Any) -> tuple[Library, Any]:
+    """The library of an array, and the array in a form whose memory holds its values."""
+    if isinstance(x, np.ndarray):
+        return NUMPY, NUMPY.adopt(x)
+    if _is_from("torch", "Tensor", x):
+        from wingbeat._torch import TORCH
+
+        return TORCH, TORCH.adopt(x)
+    if _is_from("cupy", "ndarray", x):
+        from wingbeat._cupy import CUPY
+
+        return CUPY, x
+    if _is_from("jax.core", "Tracer", x):
+        raise TypeError("Wingbeat takes concrete JAX arrays: call it outside jit, grad and vmap")
+    return (_dlpack.library_for(x), x) if hasattr(x, "__dlpack__") else (NUMPY, NUMPY.adopt(x))
+
+
+def _is_from(module: str, class_name: str, x: Any) -> bool:
+    return isinstance(x, getattr(sys.modules.get(module), class_name, ()))
+
+
+def transform(request: Request, x: Any, out: Any, filters: Any = None) -> Any:
+    # No table of types is kept, since torch.compile would recompile whenever it grew.
+    torch = sys.modules.get("torch")
+    if torch is not None and isinstance(x, torch.Tensor):
+        import wingbeat._torch as pytorch
+
+        return pytorch.transform(request, x, out, filters)
+    library, x = adopt(x)
+    return run(library, request, x, out, filters)
+
+
+def run(library: Library, request: Request, x: Any, out: Any, filters: Any) -> Any:
+    if out is None:
+        return launch_for(library, request, library.signature(x), None)(x, filters, None)
+    library.prepare_to_write(out)
+    launch_for(library, request, library.signature(x), library.signature(out))(x, filters, out)
+    return out
+
+
+def _build(library: Library, request: Request, signature: Hashable, out_signature: Hashable) -> Launch:
+    given = library.layout(signature)
+    job: Job = request[0](given.shape, given.dtype, library.promotion, *request[1:])
+    result = Layout.packed(job.step.result_shape(job.shape), job.step.result_dtype(job.dtype), given.gpu)
+    target = result if out_signature is None else _checked_target(library.layout(out_signature), result)
+    if not job.step.axes:
+        return lambda x, filters, out: x if out is None else library.assign(out, x)
+
+    # Staging would copy a view's gaps too, and packed arrays share their plans.
+    wants_packed = library.packs_cheaply and is_staged(library, given.gpu, device_for(given.gpu))
+    source = given.cropped(job.shape)
+    is_ready = (
+        job == Job(job.step, given.dtype, job.shape)
+        and all(have >= want for have, want in zip(given.shape, job.shape, strict=True))
+        and (source.is_packed or (not wants_packed and is_expressible(job.step, source, result)))
+    )
+    if not is_ready:
+        return _conforming(library, job, given.dtype)
+    if out_signature is None:
+        return make_launch(library, job.step, source, result)
+    is_direct = target.is_packed or (not wants_packed and is_expressible(job.step, source, target))
+    return _into(library, request, job, source, target if is_direct else None)
+
+
+def _checked_target(target: Layout, result: Layout) -> Layout:
+    if target.dtype != result.dtype:
+        raise TypeError(f"out holds {target.dtype}, and the result is {result.dtype}")
+    if target.shape != result.shape:
+        raise ValueError(f"out has the shape {target.shape}, and the result has {result.shape}")
+    if target.gpu != result.gpu:
+        raise ValueError("out must be on the same device as the input")
+    return target
+
+
+def _conforming(library: Library, job: Job, dtype: str) -> Launch:
+    """For an input that must be copied first, or an output that must be conjugated."""
+    request = (as_given, job.step)
+
+    def launch(x: Any, filters: Any, out: Any) -> Any:
+        x = library.pack(library.conform(x, dtype, job))
+        if not job.conjugates_output:
+            return run(library, request, x, out, filters)
+        y = library.conjugate(run(library, request, x, None, filters))
+        return y if out is None else library.assign(out, y)
+
+    return launch
+
+
+def _into(library: Library, request: Request, job: Job, source: Layout, target: Layout | None) -> Launch:
+    """For out=, which may be apart from the input, be the input, or overlap it in some other way."""
+
+    def through_copy(x: Any, filters: Any, out: Any) -> None:
+        library.assign(out, run(library, request, x, None, filters))
+
+    if target is None:
+        return through_copy
+    clashes = range(source.span.start - target.span.stop + 1, source.span.stop - target.span.start)
+    can_be_in_place = source == target and job.step.mode in ("", "cyclic")
+    placed = functools.cache(lambda in_place: make_launch(library, job.step, source, target, in_place=in_place))
+
+    def launch(x: Any, filters: Any, out: Any) -> None:
+        distance = library.address(out) - library.address(x)
+        if distance not in clashes:
+            placed(False)(x, filters, out)
+        elif distance == 0 and can_be_in_place:
+            placed(True)(x, filters, out)
+        else:
+            through_copy(x, filters, out)
+
+    return launch
+
+
+launch_for = functools.lru_cache(maxsize=256)(_build)
+
+
+class PlanCacheInfo(NamedTuple):
+    hits: int
+    misses: int
+    limit: int
+    size: int
+    retired: int  # Plans that have been dropped, but are kept for unfinished work or a CUDA graph.
+
+
+def plan_cache_info() -> PlanCacheInfo:
+    hits, misses, limit, size = launch_for.cache_info()
+    return PlanCacheInfo(hits, misses, limit or 0, size, _native.sweep())
+
+
+def set_plan_limit(limit: int) -> None:
+    """Empties the cache of plans, and from now on keeps this many. The least recently used goes first."""
+    global launch_for
+    if not isinstance(limit, int) or limit < 0:
+        raise ValueError(f"the limit must be a number of plans, 0 or more, not {limit!r}")
+    launch_for = functools.lru_cache(maxsize=limit)(_build)
+
+
+def clear_plans() -> None:
+    """Drops the plans that the functions keep. The disk cache stays."""
+    launch_for.cache_clear()
+    _native.sweep()

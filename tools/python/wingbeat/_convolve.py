@@ -1,0 +1,82 @@
+"""Convolution as one plan."""
+
+from __future__ import annotations
+
+from typing import Any, TypeVar, Unpack
+
+from wingbeat._butterflies import Options, field_options, needs_limbs, word_or_float
+from wingbeat._calls import transform
+from wingbeat._layout import COMPLEX_OF, FLOATS, REAL_OF, WORDS, Shape, check_dtype
+from wingbeat._library import NUMPY
+from wingbeat._problem import FieldOptions, Mode, Via, options_text
+from wingbeat._spectral import floating
+from wingbeat._step import Job, Promotion, Step
+
+A = TypeVar("A")
+
+
+def _common_dtype(first: str, second: str, via: str, promotion: Promotion) -> str:
+    is_complex = via == "fft" or first in REAL_OF or second in REAL_OF
+    if is_complex and via != "fft":
+        raise TypeError(f"via={via!r} takes real arrays: use via='fft' for complex ones")
+    if via == "ntt":
+        if second not in WORDS:
+            raise TypeError(f"residues must be 32-bit or 64-bit integers, not {second}")
+        return first
+    floats = [REAL_OF.get(dtype, dtype) for dtype in (first, second) if dtype in FLOATS]
+    if not floats and via not in ("fft", "rfft"):
+        return "int64" if first != second and "64" in first + second else word_or_float(first)
+    real = floats[0] if len(set(floats)) == 1 else "float64" if "float64" in floats else "float32" if floats else first
+    real = floating(real, promotion)
+    if (is_complex and real == "bfloat16") or (via.endswith("zeta") and real != "float64"):
+        real = "float32"
+    return COMPLEX_OF[real] if is_complex else real
+
+
+def _kept(mode: str, length: int, taps: int) -> int:
+    return length + taps - 1 if mode == "full" else abs(length - taps) + 1 if mode == "valid" else length
+
+
+def _convolution(
+    shape: Shape, dtype: str, promotion: Promotion, filters: Shape, filter_dtype: Any, arguments: tuple[Any, ...]
+) -> Job:
+    mode, via, rank, correlates = arguments[:4]
+    options: Options = arguments[4]
+    if mode not in ("cyclic", "full", "same", "valid"):
+        raise ValueError(f'mode must be "cyclic", "full", "same" or "valid", not {mode!r}')
+    filter_dtype = check_dtype(str(filter_dtype).rpartition(".")[2])
+    via = via or ("ntt" if options else "fft" if dtype in REAL_OF or filter_dtype in REAL_OF else "rfft")
+    has_limbs = via == "ntt" and needs_limbs(shape, dtype, options) and needs_limbs(filters, filter_dtype, options)
+    first = -rank - has_limbs
+    if rank < 1 or -first > min(len(shape), len(filters)):
+        raise ValueError(f"ndim must be at least 1, and both the input and the filter need that many axes, not {rank}")
+    if len(filters) > len(shape) or any([filters[a] not in (1, shape[a]) for a in range(-len(filters), first)]):
+        raise ValueError(f"filters of the shape {filters} do not broadcast over the batch of an input of {shape}")
+    axes = tuple(range(first, first + rank))
+    lengths = tuple([_kept(mode, shape[axis], filters[axis]) for axis in axes])
+    text = options_text(dict(options))
+    step = Step(via, axes, lengths, options=text, has_limbs=has_limbs, mode=mode, correlates=correlates)
+    return Job(step, _common_dtype(dtype, filter_dtype, via, promotion), shape)
+
+
+def convolve(
+    x: A,
+    filter: A,
+    mode: Mode = "cyclic",
+    *,
+    via: Via | None = None,
+    ndim: int = 1,
+    correlate: bool = False,
+    out: A | None = None,
+    **field: Unpack[FieldOptions],
+) -> A:
+    """Convolves the last `ndim` axes. The filter's other axes broadcast over the input's.
+
+    The modes other than "cyclic" are those of scipy.signal.convolve. By default `via` is "ntt" if a field or modulus
+    is given, and else "rfft" or "fft" to suit the arrays. "hadamard", "subset-zeta" and "superset-zeta" give the XOR,
+    OR and AND convolutions. To transform a filter only once, use Plan.prepare_filter.
+    """
+    given: Any = filter if hasattr(filter, "dtype") and not NUMPY.owns(filter) else NUMPY.adopt(filter)
+    arguments = (mode, via, ndim, bool(correlate), field_options(field))
+    result: A = transform((_convolution, tuple(given.shape), given.dtype, arguments), x, out, given)
+    return result

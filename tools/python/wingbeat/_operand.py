@@ -1,0 +1,64 @@
+"""How an array may stand for an operand of a problem that the caller wrote."""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+from wingbeat import _constants as c
+from wingbeat._layout import COMPLEX_OF, DTYPES, HOST, Layout, Shape
+from wingbeat._problem import Problem
+
+_PLAIN = {DTYPES[name].scalar: name for name in DTYPES if not name.startswith("complex")}
+# Scalars of several limbs, which take a last axis.
+_WIDE = {"u256": ("uint64", 4), "f32x2": ("float32", 2), "f64x2": ("float64", 2)}
+
+
+class Operand(NamedTuple):
+    role: str
+    layout: Layout  # Of the whole batch.
+    row: Shape  # The shape of one transform's part.
+
+    @staticmethod
+    def of(problem: Problem, number: int, role: str) -> Operand:
+        native = problem._native
+        shape, strides, distances = (
+            tuple(native.operand_integers(number, attribute))
+            for attribute in (c.OPERAND_SHAPE, c.OPERAND_STRIDES, c.OPERAND_DISTANCES)
+        )
+        dtype, element = _element(problem.type, bool(native.operand_integer(number, c.OPERAND_COMPLEX)))
+        batch = (native.integer(c.PROBLEM_FILTER_COUNT),) if number == c.FILTER else problem.batch
+        steps = [stride * math.prod(element) for stride in distances + strides]
+        inner = Layout.packed(element, dtype, HOST).strides or ()
+        return Operand(role, Layout.of(batch + shape + element, [*steps, *inner], dtype, HOST), shape + element)
+
+    def origin_in(self, array: Layout) -> int:
+        """Checks an array, and returns the bytes from its index zero to the operand's."""
+        wanted = self.layout
+        if DTYPES[array.dtype][:2] != DTYPES[wanted.dtype][:2]:
+            raise TypeError(f"this plan's {self.role} holds {wanted.dtype}, not {array.dtype}")
+        if array[:2] == wanted[:2]:
+            return 0
+        if not wanted.is_packed:
+            if not array.is_packed or len(array.span) < len(wanted.span):
+                raise ValueError(
+                    f"this plan's {self.role} must have the shape {wanted.shape} and the strides {wanted.strides}, "
+                    f"or be a contiguous buffer of at least {len(wanted.span)} bytes"
+                )
+            return -wanted.span.start
+        if array.shape[-len(self.row) :] != self.row or math.prod(array.shape) != math.prod(wanted.shape):
+            raise ValueError(f"this plan's {self.role} has the shape {wanted.shape}, not {array.shape}")
+        if not array.is_packed:
+            raise ValueError(f"this plan's {self.role} is contiguous: copy the array, or give the problem its strides")
+        return 0
+
+
+def _element(scalar: str, is_complex: bool) -> tuple[str, Shape]:
+    """The dtype of an element, and the last axes that it takes where no dtype holds all of it."""
+    if scalar in _WIDE:
+        dtype, limbs = _WIDE[scalar]
+        return dtype, (2, limbs) if is_complex else (limbs,)
+    dtype = _PLAIN[scalar]
+    if is_complex and dtype in ("float32", "float64"):
+        return COMPLEX_OF[dtype], ()
+    return dtype, (2,) if is_complex else ()

@@ -1,0 +1,178 @@
+"""Problems: a transform as a value, from a line of text or from typed parts."""
+
+from __future__ import annotations
+
+import numbers
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, Literal, TypedDict, Unpack, overload
+
+from wingbeat import _constants as c
+from wingbeat import _native
+from wingbeat._errors import BadRequestError
+
+File = str | os.PathLike[str]
+Integers = int | Sequence[int]
+Order = Literal["natural", "reversed"]
+Mode = Literal["cyclic", "full", "same", "valid"]
+Via = Literal["fft", "rfft", "ntt", "hadamard", "subset-zeta", "superset-zeta"]
+
+
+class FieldOptions(TypedDict, total=False):
+    field: str
+    modulus: Integers
+    root: Integers | Literal["smallest"]
+    negacyclic: bool
+    coset: int
+
+
+class ProblemOptions(FieldOptions, total=False):
+    """The options of problem text, under the same names."""
+
+    batch: Integers
+    inverse: bool
+    inplace: bool
+    norm: Literal["backward", "ortho", "forward", "none"]
+    scale: float
+    istride: Integers
+    ostride: Integers
+    idist: Integers
+    odist: Integers
+    pad: bool
+    centered: bool
+    compute: str
+    round: Literal["stage"]
+    base: int | File
+    transposed: bool
+    block: int
+    matrices: Sequence[float] | Sequence[Sequence[float]]
+    extend: int
+    iorder: Order
+    oorder: Order
+    via: Via
+    filter: Integers
+    filters: int
+    mode: Mode
+    segment: Integers
+    correlate: bool
+    accuracy: Literal["low", "mid", "high"]
+    widths: Literal["constant", "launch"]
+    instrument: bool
+    window: File
+    load: File
+    store: File
+    itype: str
+    otype: str
+    magnitude: bool
+    power: bool
+    quantize: str
+    group: int
+
+
+_SHAPES = ("shape", "batch", "filter", "segment")
+_FILES = ("base", "window", "load", "store")
+
+
+def _value_text(name: str, value: Any) -> str:
+    if name in _FILES and isinstance(value, str | os.PathLike):
+        return '"' + os.fspath(value).replace('"', '""') + '"'
+    if isinstance(value, str):
+        if len(value.split()) != 1:
+            raise BadRequestError(f"{name} must be one word, not {value!r}")
+        return value
+    if isinstance(value, int | numbers.Integral):
+        return str(int(value))
+    if isinstance(value, float | numbers.Real):
+        return str(float(value))
+    if not isinstance(value, Iterable):
+        raise TypeError(f"{name} must be text, a number or a sequence of numbers, not {type(value).__name__}")
+    parts = [_value_text(name, part) for part in value]
+    return ("x" if name in _SHAPES else ";" if any("," in part for part in parts) else ",").join(parts)
+
+
+def options_text(options: Mapping[str, Any]) -> str:
+    """None and False leave an option out."""
+    return " ".join(
+        name if value is True else f"{name}={_value_text(name, value)}"
+        for name, value in options.items()
+        if value is not None and value is not False
+    )
+
+
+def problem_text(operator: str, shape: Integers, scalar: str, options: Mapping[str, Any]) -> str:
+    head = (_value_text("operator", operator), _value_text("shape", shape), _value_text("type", scalar))
+    return " ".join((*head, options_text(options)))
+
+
+def _from_limbs(values: list[list[int]]) -> tuple[int, ...]:
+    return tuple(sum(limb << 64 * place for place, limb in enumerate(limbs)) for limbs in values)
+
+
+class Problem:
+    """An immutable, checked description of a transform. These two are equal:
+
+    Problem("fft 1080x1920 f32 batch=32 inverse")
+    Problem("fft", (1080, 1920), "f32", batch=32, inverse=True)
+    """
+
+    @overload
+    def __init__(self, text: str, /, **options: Unpack[ProblemOptions]) -> None: ...
+    @overload
+    def __init__(self, operator: str, shape: Integers, type: str, /, **options: Unpack[ProblemOptions]) -> None: ...
+
+    def __init__(self, head: str, shape: Integers | None = None, type: str = "", /, **options: Any) -> None:
+        text = f"{head} {options_text(options)}" if shape is None else problem_text(head, shape, type, options)
+        self._native = _native.Problem(text)
+
+    def replace(self, **options: Unpack[ProblemOptions]) -> Problem:
+        """This problem with more options, which replace any of the same name."""
+        if removed := [name for name, value in options.items() if value is None or value is False]:
+            raise BadRequestError(f"replace cannot take {removed[0]} away: make a new Problem without it")
+        derived = object.__new__(Problem)
+        derived._native = self._native.derive(options_text(options))
+        return derived
+
+    @property
+    def operator(self) -> str:
+        return self._native.text(c.PROBLEM_OPERATOR)
+
+    @property
+    def type(self) -> str:
+        return self._native.text(c.PROBLEM_TYPE)
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return tuple(self._native.integers(c.PROBLEM_SHAPE))
+
+    @property
+    def batch(self) -> tuple[int, ...]:
+        return tuple(self._native.integers(c.PROBLEM_BATCH))
+
+    @property
+    def moduli(self) -> tuple[int, ...]:
+        return _from_limbs(self._native.moduli())
+
+    @property
+    def roots(self) -> tuple[int, ...]:
+        """By modulus, then axis: the forward root of order N, or 2N if negacyclic."""
+        return _from_limbs(self._native.roots())
+
+    def __str__(self) -> str:
+        """The canonical text, which leaves defaults out."""
+        return self._native.text(c.PROBLEM_TEXT)
+
+    def __repr__(self) -> str:
+        return f"Problem({str(self)!r})"
+
+    def __eq__(self, other: object) -> bool:
+        return str(self) == str(other) if isinstance(other, Problem) else NotImplemented
+
+    def __hash__(self) -> int:
+        return hash(str(self))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Problem, (str(self),)
+
+
+def as_problem(problem: Problem | str) -> Problem:
+    return problem if isinstance(problem, Problem) else Problem(problem)

@@ -1,0 +1,136 @@
+"""The functions with SciPy's names and arguments."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from operator import index
+from typing import Any, Literal, Protocol, TypeVar
+
+from wingbeat._calls import transform
+from wingbeat._spectral import fourier, trigonometric
+from wingbeat._step import integers
+
+A = TypeVar("A")
+F = TypeVar("F", bound=Callable[..., Any])
+Norm = Literal["backward", "ortho", "forward"] | None
+Axes = int | Sequence[int] | None
+
+
+class FourierAlongAxis(Protocol):
+    def __call__(
+        self, x: A, n: int | None = ..., axis: int = ..., norm: Norm = ..., overwrite_x: bool = ...,
+        workers: int | None = ..., *, plan: None = ..., out: A | None = ...,
+    ) -> A: ...  # fmt: skip
+
+
+class FourierAlongAxes(Protocol):
+    def __call__(
+        self, x: A, s: Axes = ..., axes: Axes = ..., norm: Norm = ..., overwrite_x: bool = ...,
+        workers: int | None = ..., *, plan: None = ..., out: A | None = ...,
+    ) -> A: ...  # fmt: skip
+
+
+class TrigonometricAlongAxis(Protocol):
+    def __call__(
+        self, x: A, type: int = ..., n: int | None = ..., axis: int = ..., norm: Norm = ..., overwrite_x: bool = ...,
+        workers: int | None = ..., orthogonalize: bool | None = ..., *, out: A | None = ...,
+    ) -> A: ...  # fmt: skip
+
+
+class TrigonometricAlongAxes(Protocol):
+    def __call__(
+        self, x: A, type: int = ..., s: Axes = ..., axes: Axes = ..., norm: Norm = ..., overwrite_x: bool = ...,
+        workers: int | None = ..., orthogonalize: bool | None = ..., *, out: A | None = ...,
+    ) -> A: ...  # fmt: skip
+
+
+def _named(function: F, name: str) -> F:
+    function.__name__ = function.__qualname__ = name
+    function.__module__ = "wingbeat"
+    function.__doc__ = (
+        f"scipy.fft.{name} on the GPU, for any DLPack array. It returns the same kind of array, or `out`.\n\n"
+        "`overwrite_x` and `workers` have no effect: the input changes only if it is also `out`."
+    )
+    return function
+
+
+def _refuse_plan() -> None:
+    raise NotImplementedError("these functions keep their own plans: leave plan= out, or call the wingbeat.Plan itself")
+
+
+def _fourier_along_axis(name: str) -> FourierAlongAxis:
+    def function(
+        x: Any, n: Any = None, axis: Any = -1, norm: Norm = None, overwrite_x: bool = False,
+        workers: int | None = None, *, plan: None = None, out: Any = None,
+    ) -> Any:  # fmt: skip
+        if plan is not None:
+            _refuse_plan()
+        return transform((fourier, name, n if n is None or isinstance(n, int) else index(n), index(axis), norm), x, out)
+
+    return _named(function, name)
+
+
+def _fourier_along_axes(name: str, default_axes: Axes) -> FourierAlongAxes:
+    base = name[:-1]
+
+    def function(
+        x: Any, s: Axes = None, axes: Axes = default_axes, norm: Norm = None, overwrite_x: bool = False,
+        workers: int | None = None, *, plan: None = None, out: Any = None,
+    ) -> Any:  # fmt: skip
+        if plan is not None:
+            _refuse_plan()
+        return transform((fourier, base, integers(s, "shape"), integers(axes, "axes"), norm), x, out)
+
+    return _named(function, name)
+
+
+def _trigonometric_along_axis(name: str) -> TrigonometricAlongAxis:
+    def function(
+        x: Any, type: int = 2, n: Any = None, axis: Any = -1, norm: Norm = None, overwrite_x: bool = False,
+        workers: int | None = None, orthogonalize: bool | None = None, *, out: Any = None,
+    ) -> Any:  # fmt: skip
+        n = n if n is None or isinstance(n, int) else index(n)
+        return transform((trigonometric, name, type, n, index(axis), norm, orthogonalize), x, out)
+
+    return _named(function, name)
+
+
+def _trigonometric_along_axes(name: str) -> TrigonometricAlongAxes:
+    base = name[:-1]
+
+    def function(
+        x: Any, type: int = 2, s: Axes = None, axes: Axes = None, norm: Norm = None, overwrite_x: bool = False,
+        workers: int | None = None, orthogonalize: bool | None = None, *, out: Any = None,
+    ) -> Any:  # fmt: skip
+        request = (trigonometric, base, type, integers(s, "shape"), integers(axes, "axes"), norm, orthogonalize)
+        return transform(request, x, out)
+
+    return _named(function, name)
+
+
+fft = _fourier_along_axis("fft")
+ifft = _fourier_along_axis("ifft")
+rfft = _fourier_along_axis("rfft")
+irfft = _fourier_along_axis("irfft")
+hfft = _fourier_along_axis("hfft")
+ihfft = _fourier_along_axis("ihfft")
+fft2 = _fourier_along_axes("fft2", (-2, -1))
+ifft2 = _fourier_along_axes("ifft2", (-2, -1))
+rfft2 = _fourier_along_axes("rfft2", (-2, -1))
+irfft2 = _fourier_along_axes("irfft2", (-2, -1))
+hfft2 = _fourier_along_axes("hfft2", (-2, -1))
+ihfft2 = _fourier_along_axes("ihfft2", (-2, -1))
+fftn = _fourier_along_axes("fftn", None)
+ifftn = _fourier_along_axes("ifftn", None)
+rfftn = _fourier_along_axes("rfftn", None)
+irfftn = _fourier_along_axes("irfftn", None)
+hfftn = _fourier_along_axes("hfftn", None)
+ihfftn = _fourier_along_axes("ihfftn", None)
+dct = _trigonometric_along_axis("dct")
+idct = _trigonometric_along_axis("idct")
+dst = _trigonometric_along_axis("dst")
+idst = _trigonometric_along_axis("idst")
+dctn = _trigonometric_along_axes("dctn")
+idctn = _trigonometric_along_axes("idctn")
+dstn = _trigonometric_along_axes("dstn")
+idstn = _trigonometric_along_axes("idstn")

@@ -1,0 +1,166 @@
+"""What a call asks for, apart from any array's library or strides, and the problem that it becomes.
+
+A function turns its arguments into a *request*: a resolver and the hashable values that it takes. Given an array's
+shape and type, the resolver checks them and returns a job. All of this is plain enough for torch.compile to trace.
+"""
+
+from __future__ import annotations
+
+import math
+import operator
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from wingbeat._layout import COMPLEX_OF, DTYPES, REAL_OF, Layout, Shape
+from wingbeat._problem import problem_text
+
+Request = tuple[Any, ...]
+
+LIMBS = 4  # Of a u256.
+MOST_BATCH_AXES = 8
+SWAPPED_NORM = {"backward": "forward", "ortho": "ortho", "forward": "backward", "none": "none", "": ""}
+_REAL_OPERATORS = ("dct", "dst", "hadamard", "subset-zeta", "superset-zeta")
+
+
+class Step(NamedTuple):
+    """One execution of one plan."""
+
+    operator: str  # For a convolution, its via=.
+    axes: Shape  # Negative, so that more batch axes in front change nothing.
+    lengths: Shape  # Of the result along those axes.
+    inverse: bool = False
+    norm: str = ""
+    options: str = ""  # More problem text.
+    orthogonalize: bool = False  # Whether a cosine or sine transform weights its ends, as SciPy's argument says.
+    has_limbs: bool = False  # Whether the last axis holds the limbs of a u256.
+    mode: str = ""  # A convolution's. Nothing else has one.
+    correlates: bool = False
+
+    def result_shape(self, shape: Sequence[int]) -> Shape:
+        return resized(shape, self.axes, self.lengths)
+
+    def result_dtype(self, dtype: str) -> str:
+        if self.operator != "rfft" or self.mode:
+            return dtype
+        return REAL_OF[dtype] if self.inverse else COMPLEX_OF[dtype]
+
+
+class Job(NamedTuple):
+    """A step, with what must be done to the array around it."""
+
+    step: Step
+    dtype: str  # The input is converted to this,
+    shape: Shape  # and cropped or padded with zeros to this.
+    conjugates_input: bool = False
+    conjugates_output: bool = False
+
+
+class Promotion(NamedTuple):
+    """An array library's habits, where SciPy's functions are given a type that they do not compute in."""
+
+    integers_become: str
+    keeps_halves: bool
+
+
+def as_given(shape: Shape, dtype: str, promotion: Promotion, step: Step) -> Job:
+    """The resolver for an array that is ready."""
+    return Job(step, dtype, shape)
+
+
+def resized(shape: Sequence[int], axes: Sequence[int], lengths: Sequence[int]) -> Shape:
+    result = list(shape)
+    for axis, length in zip(axes, lengths):
+        result[axis] = length
+    return tuple(result)
+
+
+def first_kept(mode: str, length: int, taps: int) -> int:
+    """Where a linear convolution's result starts within the full one."""
+    return 0 if mode == "full" else (taps - 1) // 2 if mode == "same" else min(length, taps) - 1
+
+
+def integers(values: Any, name: str) -> Shape | None:
+    """An integer or a sequence of them, as a part of a request."""
+    if values is None:
+        return None
+    if not hasattr(values, "__iter__") or getattr(values, "ndim", 1) == 0:
+        values = (values,)
+    try:
+        return tuple([value if isinstance(value, int) else operator.index(value) for value in values])
+    except TypeError as error:
+        raise ValueError(f"{name} must be a scalar or iterable of integers") from error
+
+
+def negative_axes(axes: Sequence[int], rank: int, error: type[Exception] = ValueError) -> Shape:
+    for axis in axes:
+        if not -rank <= axis < rank:
+            raise error(f"axes exceeds dimensionality of input: there is no axis {axis} among {rank}")
+    result = tuple([axis - rank if axis >= 0 else axis for axis in axes])
+    if len(set(result)) != len(result):
+        raise ValueError("all axes must be unique")
+    return result
+
+
+def _trigonometric_scaling(step: Step, lengths: Shape) -> tuple[str, float | None]:
+    """The norm= and scale= of a cosine or sine transform. Problem text weights the ends under norm=ortho alone."""
+    if step.orthogonalize == (step.norm == "ortho"):
+        return step.norm, None
+    period = math.prod(2 * (length + {"dct1": -1, "dst1": 1}.get(step.operator, 0)) for length in lengths)
+    if step.norm == "ortho":
+        return "none", 1 / math.sqrt(max(period, 1))
+    divides = (step.norm == "backward") == step.inverse
+    return "ortho", max(period, 1) ** (-0.5 if divides else 0.5)
+
+
+def _merged(batch: list[tuple[int, int, int]]) -> list[tuple[int, int, int]]:
+    """Joins neighbours that continue one another, and keeps their order, on which moduli and filters depend."""
+    result: list[tuple[int, int, int]] = []
+    for length, source, target in batch:
+        if result and result[-1][1:] == (length * source, length * target):
+            result[-1] = (result[-1][0] * length, source, target)
+        elif length != 1:
+            result.append((length, source, target))
+    return result
+
+
+def _dimensions(step: Step, source: Layout, target: Layout) -> tuple[list[Any], list[tuple[int, int, int]]] | None:
+    """The transform's axes and the batch's, each as a length and two strides. None if a problem cannot say them."""
+    if source.strides is None or target.strides is None:
+        return None
+    lengths = target.shape if step.operator == "rfft" and step.inverse else source.shape
+    axes = list(zip(lengths, source.strides, target.strides, strict=True))
+    chosen = [axis + len(axes) for axis in step.axes]
+    if step.has_limbs:
+        if axes.pop() != (LIMBS, 1, 1) or any(stride % LIMBS for axis in axes for stride in axis[1:]):
+            return None
+        axes = [(length, a // LIMBS, b // LIMBS) for length, a, b in axes]
+    if source.dtype in REAL_OF and step.operator.startswith(_REAL_OPERATORS) and not step.mode:
+        # The real and imaginary parts are two transforms.
+        axes = [(length, 2 * a, 2 * b) for length, a, b in axes] + [(2, 1, 1)]
+    batch = _merged([axis for place, axis in enumerate(axes) if place not in chosen])
+    return ([axes[place] for place in chosen], batch) if len(batch) <= MOST_BATCH_AXES else None
+
+
+def is_expressible(step: Step, source: Layout, target: Layout) -> bool:
+    return _dimensions(step, source, target) is not None
+
+
+def text_of(step: Step, source: Layout, target: Layout, filters: Shape, *, in_place: bool) -> str:
+    """`filters` is the shape of a convolution's packed filters."""
+    dimensions = _dimensions(step, source, target)
+    if dimensions is None:
+        raise ValueError("this array's strides do not make a problem: pass a contiguous copy, or merge some axes")
+    lengths, istride, ostride = zip(*dimensions[0], strict=True)
+    batch, idist, odist = zip(*dimensions[1], strict=True) if dimensions[1] else (None, None, None)
+    options: dict[str, Any] = {"istride": istride, "ostride": ostride, "batch": batch, "idist": idist, "odist": odist}
+    if batch and 0 in batch:
+        options = {"batch": 0}
+    options |= {"inverse": step.inverse, "inplace": in_place, "norm": step.norm or None}
+    if step.operator.startswith(("dct", "dst")):
+        options["norm"], options["scale"] = _trigonometric_scaling(step, lengths)
+    if step.mode:
+        options |= {"via": step.operator, "mode": step.mode, "correlate": step.correlates}
+        taps = [filters[axis] for axis in step.axes]
+        options |= {"filter": taps, "filters": max(1, math.prod(filters[: step.axes[0]]))}
+    scalar = "u256" if step.has_limbs else DTYPES[source.dtype].scalar
+    return f"{problem_text('convolve' if step.mode else step.operator, lengths, scalar, options)} {step.options}"

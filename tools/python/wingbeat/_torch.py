@@ -1,0 +1,125 @@
+"""PyTorch's tensors, current stream and allocator, through its Python interface alone."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Hashable
+from typing import Any
+
+import torch
+from torch.autograd import forward_ad
+
+from wingbeat import _calls
+from wingbeat._layout import HOST, Layout, Shape
+from wingbeat._library import Library
+from wingbeat._step import Promotion, Request
+
+
+def _current_stream(gpu: int) -> int:
+    return int(torch.cuda.current_stream(gpu).cuda_stream)
+
+
+# The public way builds a Stream, which takes longer than all the rest of a call.
+_raw_stream = getattr(torch._C, "_cuda_getCurrentRawStream", _current_stream)
+_is_compiling = torch.compiler.is_compiling
+_is_in_functorch = torch._C._are_functorch_transforms_active
+_dispatch_modes = torch._C._len_torch_dispatch_stack
+_is_tracing = torch._C._is_tracing
+_PLAIN_TYPES = (torch.Tensor, torch.nn.Parameter)
+
+
+def dtype_name(dtype: torch.dtype) -> str:
+    return str(dtype).removeprefix("torch.")
+
+
+class PyTorch(Library):
+    name = "PyTorch"
+    namespace = torch
+    promotion = Promotion(integers_become="float32", keeps_halves=True)
+    address = staticmethod(torch.Tensor.data_ptr)
+
+    def adopt(self, x: Any) -> Any:
+        return x.resolve_conj().resolve_neg()
+
+    def owns(self, x: Any) -> bool:
+        return isinstance(x, torch.Tensor)
+
+    def signature(self, x: Any) -> Hashable:
+        return x.shape, x.stride(), x.dtype, x.device
+
+    def layout(self, signature: Any) -> Layout:
+        shape, strides, dtype, device = signature
+        if device.type not in ("cpu", "cuda"):
+            raise TypeError(f"Wingbeat takes CPU or CUDA tensors, not {device.type} ones")
+        return Layout.of(shape, strides, dtype_name(dtype), device.index if device.type == "cuda" else HOST)
+
+    def allocator(self, layout: Layout) -> Callable[[], Any]:
+        device = torch.device("cpu") if layout.gpu == HOST else torch.device("cuda", layout.gpu)
+        # Quicker than torch.empty.
+        return functools.partial(
+            torch.empty_strided, layout.shape, layout.strides, dtype=getattr(torch, layout.dtype), device=device
+        )
+
+    def stream_finder(self, gpu: int) -> Callable[[], int]:
+        return int if gpu == HOST else functools.partial(_raw_stream, gpu)
+
+    def prepare_to_write(self, out: Any) -> None:
+        super().prepare_to_write(out)
+        if out.is_conj() or out.is_neg():
+            raise ValueError("out is a lazily conjugated or negated view: pass a plain tensor")
+        self.refuse_gradient(out, "writing into a tensor")
+        if not out.is_inference():
+            torch.autograd.graph.increment_version(out)
+
+    def refuse_gradient(self, x: Any, action: str) -> None:
+        if needs_gradient(x):
+            raise RuntimeError(
+                f"{action} has no gradient, but a tensor requires one: detach it, or use torch.no_grad()"
+            )
+
+    def cast(self, x: Any, dtype: str) -> Any:
+        return x.to(getattr(torch, dtype))
+
+    def conjugate(self, x: Any) -> Any:
+        return x.conj().resolve_conj()
+
+    def pack(self, x: Any) -> Any:
+        return x.contiguous()
+
+    def pad(self, x: Any, shape: Shape) -> Any:
+        ends = [end for have, want in zip(x.shape[::-1], shape[::-1]) for end in (0, want - have)]
+        return torch.nn.functional.pad(x, ends)
+
+
+TORCH = PyTorch()
+
+
+def needs_gradient(x: Any) -> bool:
+    return bool(x is not None and x.requires_grad and torch.is_grad_enabled())
+
+
+def is_only_data(x: Any, filters: Any) -> bool:
+    """Whether nothing is recording, tracing or standing in for the tensors, so that their memory may simply be read."""
+    return not (
+        _is_compiling()
+        or type(x) not in _PLAIN_TYPES
+        or (x.requires_grad and torch.is_grad_enabled())
+        or x.is_meta
+        or forward_ad._current_level >= 0
+        or _is_in_functorch()
+        or _dispatch_modes()
+        or _is_tracing()
+        or (filters is not None and not is_only_data(filters, None))
+    )
+
+
+def transform(request: Request, x: Any, out: Any, filters: Any) -> Any:
+    if not is_only_data(x, filters):
+        return _torch_operators.record(request, x, out, filters)
+    if x.is_conj() or x.is_neg():
+        x = TORCH.adopt(x)
+    return _calls.run(TORCH, request, x, out, filters)
+
+
+# Last, since it needs all of the above.
+from wingbeat import _torch_operators  # noqa: E402
