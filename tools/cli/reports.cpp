@@ -19,6 +19,17 @@ Plan preview(const PlanRequest& request) {
   return Plan::preview(problem, request.options().architecture(kArchitectureWithoutGpu));
 }
 
+// Only a kernel that is loaded on a GPU knows its registers. Where it cannot be, the preview's estimates serve.
+Plan loaded_if_possible(const PlanRequest& request, Plan previewed) {
+  if (request.architecture || previewed.device().empty() || request.device == "emulator") return previewed;
+  try {
+    return Plan(Problem(request.problem), request.options());
+  } catch (const Error& error) {
+    if (error.status() != WINGBEAT_UNAVAILABLE && error.status() != WINGBEAT_OUT_OF_MEMORY) throw;
+    return previewed;
+  }
+}
+
 void print_summary(const Plan& plan) {
   const std::string device = plan.device();
   fmt::print("target: {}{}{}\n", plan.architecture(), device.empty() ? "" : ", ", device);
@@ -29,13 +40,13 @@ void print_summary(const Plan& plan) {
 }  // namespace
 
 void explain(const ExplainRequest& request) {
-  const Plan plan = preview(request.plan);
+  Plan plan = preview(request.plan);
   if (request.source) {
     fmt::print("{}", plan.source());
   } else if (request.candidates) {
     for (const std::string& mapping : plan.candidates()) fmt::print("{}\n", mapping);
   } else {
-    print_summary(plan);
+    print_summary(loaded_if_possible(request.plan, std::move(plan)));
   }
 }
 
