@@ -4,10 +4,10 @@ from wingbeat import _native, _nvrtc, scipy_backend
 from wingbeat._butterflies import hadamard, ntt, zeta
 from wingbeat._calls import PlanCacheInfo, clear_plans, plan_cache_info, set_plan_limit
 from wingbeat._convolve import convolve
-from wingbeat._plan import Plan, PreparedFilter
 from wingbeat._deployment import Trial, tune, warm
 from wingbeat._dlpack import Array
 from wingbeat._errors import BadRequestError, CompilationError, DeviceError, Error, OutOfMemoryError, UnavailableError
+from wingbeat._plan import Plan, PreparedFilter
 from wingbeat._problem import Problem, ProblemOptions
 from wingbeat._scipy_functions import (
     dct,
@@ -45,15 +45,15 @@ __all__ = [
     "DeviceError",
     "Error",
     "OutOfMemoryError",
-    "PlanCacheInfo",
     "Plan",
+    "PlanCacheInfo",
     "PreparedFilter",
-    "convolve",
     "Problem",
     "ProblemOptions",
     "Trial",
     "UnavailableError",
     "clear_plans",
+    "convolve",
     "dct",
     "dctn",
     "dst",

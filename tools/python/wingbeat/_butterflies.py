@@ -101,7 +101,7 @@ def needs_limbs(shape: Shape, dtype: str, options: Options) -> bool:
     given = dict(options)
     moduli = given.get("modulus")
     is_wide = (given.get("field") or "").lower().startswith(_WIDE_FIELDS) or (
-        isinstance(moduli, tuple) and any([modulus >= 1 << 64 for modulus in moduli])
+        isinstance(moduli, tuple) and any(modulus >= 1 << 64 for modulus in moduli)
     )
     if is_wide and (DTYPES[dtype].size != 8 or shape[-1:] != (LIMBS,)):
         raise TypeError("residues over 64 bits need a last axis of four 64-bit integers, the low limb first")

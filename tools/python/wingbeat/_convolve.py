@@ -50,7 +50,7 @@ def _convolution(
     first = -rank - has_limbs
     if rank < 1 or -first > min(len(shape), len(filters)):
         raise ValueError(f"ndim must be at least 1, and both the input and the filter need that many axes, not {rank}")
-    if len(filters) > len(shape) or any([filters[a] not in (1, shape[a]) for a in range(-len(filters), first)]):
+    if len(filters) > len(shape) or any(filters[a] not in (1, shape[a]) for a in range(-len(filters), first)):
         raise ValueError(f"filters of the shape {filters} do not broadcast over the batch of an input of {shape}")
     axes = tuple(range(first, first + rank))
     lengths = tuple([_kept(mode, shape[axis], filters[axis]) for axis in axes])

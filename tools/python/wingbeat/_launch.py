@@ -58,7 +58,7 @@ def _check_residues(x: Any, moduli: tuple[int, ...], step: Step) -> None:
     """Only for NumPy's arrays, since on a GPU this would wait for the stream."""
     if not isinstance(x, np.ndarray) or not moduli or x.size == 0 or (moduli == (_GOLDILOCKS,) and x.dtype.kind == "u"):
         return
-    words = x.view(f"u{x.itemsize}")
+    words: Any = x.view(f"u{x.itemsize}")
     if step.has_limbs:
         words = sum(words[..., limb : limb + 1].astype(object) << 64 * limb for limb in range(words.shape[-1]))
     largest = np.ravel(words.max(axis=step.axes))

@@ -48,7 +48,7 @@ class Library(abc.ABC):
     def stream_finder(self, gpu: int) -> Callable[[], int]:
         return int
 
-    def finish(self, gpu: int) -> None:  # noqa: B027
+    def finish(self, gpu: int) -> None:
         """Waits for the work, if the library's arrays would not."""
 
     def deliver(self, result: Any) -> Any:
@@ -60,7 +60,7 @@ class Library(abc.ABC):
         if not self.owns(out):
             raise TypeError(f"out must be a {self.name} array like the input, not {type(out).__name__}")
 
-    def refuse_gradient(self, x: Any, action: str) -> None:  # noqa: B027
+    def refuse_gradient(self, x: Any, action: str) -> None:
         """Raises if `action` would silently cut the array off from its gradient."""
 
     def companion(self, array: Any, gpu: int, role: str) -> tuple[Any, Layout]:
@@ -103,9 +103,9 @@ class Library(abc.ABC):
 
     def resize(self, x: Any, shape: Shape) -> Any:
         """Crops each axis, or pads it with zeros."""
-        if any([have > want for have, want in zip(x.shape, shape)]):
+        if any(have > want for have, want in zip(x.shape, shape)):
             x = x[tuple([slice(min(have, want)) for have, want in zip(x.shape, shape)])]
-        return self.pad(x, shape) if any([have < want for have, want in zip(x.shape, shape)]) else x
+        return self.pad(x, shape) if any(have < want for have, want in zip(x.shape, shape)) else x
 
     def conform(self, x: Any, dtype: str, job: Job) -> Any:
         """The input of a job's step."""

@@ -1,7 +1,7 @@
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import Any, Self, TypeAlias
 
-_Bindings = Sequence[tuple[int, int, int]]
+_Bindings: TypeAlias = Sequence[tuple[int, int, int]]
 
 class Problem:
     def __init__(self, text: str, /) -> None: ...

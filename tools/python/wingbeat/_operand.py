@@ -18,6 +18,7 @@ class Operand(NamedTuple):
     role: str
     layout: Layout  # Of the whole batch.
     row: Shape  # The shape of one transform's part.
+    takes_buffer: bool  # Whether any contiguous array that is large enough will do.
 
     @staticmethod
     def of(problem: Problem, number: int, role: str) -> Operand:
@@ -30,7 +31,9 @@ class Operand(NamedTuple):
         batch = (native.integer(c.PROBLEM_FILTER_COUNT),) if number == c.FILTER else problem.batch
         steps = [stride * math.prod(element) for stride in distances + strides]
         inner = Layout.packed(element, dtype, HOST).strides or ()
-        return Operand(role, Layout.of(batch + shape + element, [*steps, *inner], dtype, HOST), shape + element)
+        layout = Layout.of(batch + shape + element, [*steps, *inner], dtype, HOST)
+        has_padded_rows = problem.operator == "rfft" and bool(native.integer(c.PROBLEM_IN_PLACE))
+        return Operand(role, layout, shape + element, has_padded_rows or not layout.is_packed)
 
     def origin_in(self, array: Layout) -> int:
         """Checks an array, and returns the bytes from its index zero to the operand's."""
@@ -39,7 +42,7 @@ class Operand(NamedTuple):
             raise TypeError(f"this plan's {self.role} holds {wanted.dtype}, not {array.dtype}")
         if array[:2] == wanted[:2]:
             return 0
-        if not wanted.is_packed:
+        if self.takes_buffer:
             if not array.is_packed or len(array.span) < len(wanted.span):
                 raise ValueError(
                     f"this plan's {self.role} must have the shape {wanted.shape} and the strides {wanted.strides}, "

@@ -122,4 +122,4 @@ def transform(request: Request, x: Any, out: Any, filters: Any) -> Any:
 
 
 # Last, since it needs all of the above.
-from wingbeat import _torch_operators  # noqa: E402
+from wingbeat import _torch_operators

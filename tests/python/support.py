@@ -1,0 +1,65 @@
+"""Arrays of each library on the test device, and comparisons."""
+
+import os
+
+import numpy as np
+import pytest
+import wingbeat
+
+
+def _choose_device():
+    if name := os.environ.get("WINGBEAT_TEST_DEVICE"):
+        return name
+    try:
+        wingbeat.Plan("fft 1 f32 batch=0", device="cuda")
+    except wingbeat.UnavailableError:
+        return "emulator"
+    return "cuda"
+
+
+os.environ["WINGBEAT_DEVICE"] = _choose_device()
+os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+ON_GPU = os.environ["WINGBEAT_DEVICE"] != "emulator"
+TORCH_DEVICE = "cuda" if ON_GPU else "cpu"
+if not ON_GPU:
+    os.environ["JAX_PLATFORMS"] = "cpu"
+
+needs_gpu = pytest.mark.skipif(not ON_GPU, reason="needs a GPU")
+
+
+def framework(name):
+    if name == "cupy" and not ON_GPU:
+        pytest.skip("CuPy needs a GPU", allow_module_level=True)
+    module = pytest.importorskip(name, reason=f"{name} is not installed", exc_type=ImportError)
+    if name == "torch" and ON_GPU and not module.cuda.is_available():
+        pytest.skip("this PyTorch has no CUDA", allow_module_level=True)
+    return module
+
+
+def converter(name):
+    """A function that copies a NumPy array into one of that library's."""
+    module = framework(name)
+    if name == "torch":
+        return lambda x: module.tensor(np.ascontiguousarray(x), device=TORCH_DEVICE)
+    if name == "jax":
+        module.config.update("jax_enable_x64", True)
+        return module.numpy.array
+    return module.array
+
+
+def to_numpy(x):
+    if hasattr(x, "resolve_conj"):
+        return x.detach().resolve_conj().cpu().numpy()
+    return x.get() if hasattr(x, "get") else np.asarray(x)
+
+
+def noise(shape, dtype="float64", seed=0):
+    real, imaginary = np.random.default_rng(seed).uniform(-1, 1, (2, *shape))
+    return (real + 1j * imaginary if np.dtype(dtype).kind == "c" else real).astype(dtype)
+
+
+def assert_close(actual, expected):
+    """The same shape and dtype, and a relative L2 error that only rounding explains."""
+    actual, expected = to_numpy(actual), to_numpy(expected)
+    assert (actual.shape, actual.dtype) == (expected.shape, expected.dtype)
+    assert np.linalg.norm(actual - expected) <= 12 * np.finfo(actual.dtype).eps * np.linalg.norm(expected)

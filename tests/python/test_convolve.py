@@ -1,0 +1,69 @@
+"""convolve against direct sums."""
+
+import numpy as np
+import pytest
+import scipy.signal
+import wingbeat
+from support import assert_close, noise, to_numpy
+
+
+def cyclic(x, h):
+    return sum(np.roll(x, j, -1) * h[..., j : j + 1] for j in range(h.shape[-1]))
+
+
+@pytest.mark.parametrize(("mode", "dtype", "correlate"), [("full", "float64", False), ("same", "complex128", True)])
+def test_matches_scipy(array, mode, dtype, correlate):
+    x, h = noise((5, 6), dtype), noise((2, 3), dtype, seed=1)
+    peer = scipy.signal.correlate if correlate else scipy.signal.convolve
+    result = wingbeat.convolve(array(x), array(h), mode, ndim=2, correlate=correlate)
+    assert_close(result, peer(x, h, mode, "direct"))
+
+
+@pytest.mark.parametrize("filters", [(3,), (3, 3), (2, 1, 3), (1, 3, 3)])
+def test_filters_broadcast(array, filters):
+    x, h = noise((2, 3, 8)), noise(filters, "float32", seed=1)
+    assert_close(wingbeat.convolve(array(x), array(h)), cyclic(x, h))
+
+
+def test_views_and_out(mutable):
+    x, h = noise((2, 3, 8)), noise((3, 3), seed=1)
+    given = mutable(x)
+    assert wingbeat.convolve(given, mutable(h.T.copy()).T, out=given) is given
+    assert_close(given, cyclic(x, h))
+
+
+def test_exact_products(array):
+    x, h = np.array([1, 2, 3, 96], "int32"), np.array([5, 0, 7, 1], "int32")
+    full = np.append(np.convolve(x, h), 0)
+    result = wingbeat.convolve(array(x), array(h), modulus=97, negacyclic=True)
+    np.testing.assert_array_equal(to_numpy(result), (full[:4] - full[4:]) % 97)
+    result = wingbeat.convolve(array(x), array(h), via="hadamard")
+    np.testing.assert_array_equal(to_numpy(result), [sum(x[i] * h[i ^ k] for i in range(4)) for k in range(4)])
+
+
+def test_a_plan_prepares_its_filters_once(array):
+    x, h = noise((6, 8)), noise((3, 3), seed=1)
+    plan = wingbeat.Plan("convolve 8 f64 via=rfft filter=3 filters=3 batch=6")
+    prepared = plan.prepare_filter(array(h))
+    assert_close(plan(array(x), filter=prepared), cyclic(x, np.tile(h, (2, 1))))
+    assert_close(plan(array(x), filter=array(-h)), cyclic(x, np.tile(-h, (2, 1))))
+    with pytest.raises(ValueError, match="filter"):
+        plan(array(x))
+    with pytest.raises(ValueError, match="shape"):
+        plan.prepare_filter(array(h[:2]))
+
+
+@pytest.mark.parametrize(
+    ("filter", "arguments", "message"),
+    [
+        (np.ones((2, 3)), {}, "broadcast"),
+        (np.ones(9), {}, "longer"),
+        (np.ones(3), {"ndim": 2}, "ndim"),
+        (np.ones(3), {"mode": "wrap"}, "mode"),
+        (np.ones(3, complex), {"via": "rfft"}, "real"),
+        (np.ones(3), {"modulus": 97}, "integers"),
+    ],
+)
+def test_refusals(filter, arguments, message):
+    with pytest.raises((ValueError, TypeError), match=message):
+        wingbeat.convolve(np.ones((3, 8)), filter, **arguments)

@@ -1,0 +1,270 @@
+"""The functions against SciPy and direct sums, for each library's arrays."""
+
+import inspect
+
+import numpy as np
+import pytest
+import scipy.fft
+import scipy.linalg
+import wingbeat
+from support import assert_close, framework, noise, to_numpy
+
+SHAPE = (3, 4, 6)
+CALLS = [
+    ("fft", "complex128", {}),
+    ("fft", "float64", {"norm": "ortho"}),
+    ("ifft", "complex64", {"n": 4, "axis": 0}),
+    ("rfft", "float64", {"n": 5}),
+    ("irfft", "complex128", {"norm": "forward"}),
+    ("hfft", "complex128", {"n": 5}),
+    ("ihfft", "float64", {"n": 5}),
+    ("fft2", "complex128", {}),
+    ("ifftn", "complex128", {"s": (-1, 2), "axes": (2, 0)}),
+    ("rfft2", "float64", {"axes": (2, 1)}),
+    ("irfftn", "complex128", {"s": (4, 5)}),
+    ("hfft2", "complex128", {"s": (4, 5), "norm": "ortho"}),
+    ("ihfftn", "float64", {"axes": (2, 1), "norm": "forward"}),
+    ("dct", "float64", {}),
+    ("idst", "complex128", {"type": 4, "axis": 1, "norm": "ortho"}),
+    ("dctn", "float32", {"type": 1, "s": (2, 4), "axes": (0, 1)}),
+]
+
+
+@pytest.mark.parametrize(("name", "dtype", "arguments"), CALLS)
+def test_matches_scipy_and_returns_the_callers_kind(array, name, dtype, arguments):
+    values = noise(SHAPE, dtype)
+    x = array(values)
+    y = getattr(wingbeat, name)(x, **arguments)
+    assert type(y) is type(x)
+    assert_close(y, getattr(scipy.fft, name)(values, **arguments))
+    np.testing.assert_array_equal(to_numpy(x), values)
+
+
+def test_signatures_are_scipys_with_out():
+    shared = [name for name in wingbeat.__all__ if hasattr(scipy.fft, name)]
+    assert len(shared) == 26
+    for name in shared:
+        ours, theirs = (inspect.signature(getattr(module, name)).parameters for module in (wingbeat, scipy.fft))
+        assert [(p.name, p.default) for p in ours.values()] == [
+            *((p.name, p.default) for p in theirs.values()),
+            ("out", None),
+        ]
+
+
+@pytest.mark.parametrize("name", ["dct", "idct", "dst", "idst"])
+@pytest.mark.parametrize("kind", [1, 2])
+def test_orthogonalize_is_apart_from_norm(name, kind):
+    x = noise((4,))
+    for norm in ("backward", "ortho", "forward"):
+        for orthogonalize in (None, False, True):
+            arguments = {"type": kind, "norm": norm, "orthogonalize": orthogonalize}
+            assert_close(getattr(wingbeat, name)(x, **arguments), getattr(scipy.fft, name)(x, **arguments))
+
+
+VIEWS = {
+    "sliced": lambda x: x[1:, ::2, 1:5],
+    "transposed": lambda x: x.swapaxes(0, 2),
+    "one row": lambda x: x[1, :, 2],
+}
+
+
+@pytest.mark.parametrize("view", VIEWS.values(), ids=VIEWS)
+def test_views(mutable, view):
+    values = noise(SHAPE, "complex64")
+    x = view(mutable(values))
+    assert_close(wingbeat.fft(x), scipy.fft.fft(view(values)))
+    assert_close(wingbeat.rfft(x.imag), scipy.fft.rfft(view(values).imag))
+
+
+def test_out(mutable):
+    values = noise(SHAPE, "complex128")
+    expected = scipy.fft.fft(values)
+    x, out = mutable(values), mutable(np.zeros_like(values))
+    assert wingbeat.fft(x, out=out) is out
+    assert_close(out, expected)
+
+    wide = mutable(np.full((3, 4, 12), 7, "complex128"))
+    wingbeat.fft(x, out=wide[..., 1::2])
+    assert_close(wide[..., 1::2], expected)
+    assert (to_numpy(wide)[..., ::2] == 7).all()
+
+    assert_close(wingbeat.fft(x.real, out=out), scipy.fft.fft(values.real))
+    assert_close(wingbeat.ihfft(x.real, n=5, out=out[..., :3]), scipy.fft.ihfft(values.real, n=5))
+    assert_close(wingbeat.fft(x, out=x), expected)
+
+
+def test_out_that_overlaps_the_input_in_part(mutable):
+    values = noise((4, 4, 6), "complex128")
+    both = mutable(values)
+    assert_close(wingbeat.fft(both[:3], out=both[1:]), scipy.fft.fft(values[:3]))
+
+
+def test_a_wrong_out_is_refused_and_left_alone(mutable):
+    x = mutable(noise(SHAPE, "complex128"))
+    for shape, dtype, error in ((SHAPE, "complex64", TypeError), ((3, 4, 7), "complex128", ValueError)):
+        out = mutable(np.ones(shape, dtype))
+        with pytest.raises(error, match="out "):
+            wingbeat.fft(x, out=out)
+        assert (to_numpy(out) == 1).all()
+    with pytest.raises(TypeError, match="out must be"):
+        wingbeat.fft(x, out=[0])
+
+
+def test_nothing_to_do(array):
+    assert tuple(wingbeat.rfft(array(np.zeros((0, 6)))).shape) == (0, 4)
+    assert_close(wingbeat.fftn(array(noise((2,))), axes=()), noise((2,)))
+
+
+def test_numpy_arrays_as_they_come():
+    values = noise(SHAPE, "complex128")
+    read_only = values.copy()
+    read_only.flags.writeable = False
+    misaligned = np.frombuffer(b"." + values.tobytes(), values.dtype, offset=1).reshape(SHAPE)
+    record = np.zeros(SHAPE, [("value", "c16"), ("other", "f8")])
+    record["value"] = values
+    for x in (
+        values.astype(">c16"),
+        np.asfortranarray(values),
+        read_only,
+        misaligned,
+        record["value"],
+        values.tolist(),
+    ):
+        assert_close(wingbeat.fft(x), scipy.fft.fft(values))
+    for x in (
+        values[::-1, :, ::-1],
+        np.broadcast_to(values[0], SHAPE),
+        values.real > 0,
+        (9 * values.real).astype("i1"),
+    ):
+        assert_close(wingbeat.fft(x), scipy.fft.fft(x))
+    assert wingbeat.ifft(values.real.astype("f2"), n=np.int64(4), axis=np.int8(0)).dtype == np.complex64
+    with pytest.raises(ValueError, match="read-only"):
+        wingbeat.fft(values, out=read_only)
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments"),
+    [
+        ("fft", {"n": 0}),
+        ("fft", {"n": 2.5}),
+        ("fft", {"axis": 3}),
+        ("fft", {"norm": "none"}),
+        ("fft", {"plan": 1}),
+        ("fftn", {"axes": (0, -3)}),
+        ("fftn", {"axes": (3,)}),
+        ("fftn", {"s": (1, 1, 1, 1)}),
+        ("fftn", {"s": (2, 2), "axes": (0,)}),
+        ("fftn", {"s": (2.5,)}),
+        ("rfft", {}),
+        ("irfftn", {"axes": ()}),
+        ("dct", {"type": 5}),
+    ],
+)
+def test_bad_arguments_raise_what_scipy_raises(name, arguments):
+    x = noise(SHAPE, "complex128")
+    with pytest.raises((ValueError, TypeError, IndexError, NotImplementedError)) as theirs:
+        getattr(scipy.fft, name)(x, **arguments)
+    with pytest.raises(theirs.type):
+        getattr(wingbeat, name)(x, **arguments)
+
+
+@pytest.mark.parametrize("x", [np.ones(4, np.longdouble), np.array(["a"]), np.array([None])])
+def test_other_dtypes_are_refused(x):
+    with pytest.raises(TypeError, match="convert it"):
+        wingbeat.fft(x)
+
+
+def test_hadamard(array):
+    values, matrix = noise((8, 3)), scipy.linalg.hadamard(8)
+    assert_close(wingbeat.hadamard(array(values), 0), matrix @ values)
+    assert_close(wingbeat.hadamard(array(values), 0, "ortho", scale=3), 3 * matrix @ values / np.sqrt(8))
+    words = np.arange(-4, 4, dtype="int32") ** 3
+    np.testing.assert_array_equal(
+        to_numpy(wingbeat.hadamard(array(words))), (matrix @ words).astype("int32"), strict=True
+    )
+
+
+def test_hadamard_with_a_base_from_a_file(tmp_path):
+    base = scipy.linalg.hadamard(4)[::-1]
+    np.save(path := tmp_path / 'a "quoted" Base.npy', base)
+    x = noise((8,))
+    assert_close(wingbeat.hadamard(x, base=path), np.kron(base, scipy.linalg.hadamard(2)) @ x)
+
+
+def test_zeta(array):
+    values = np.arange(8, dtype="int64") ** 2 - 9
+    subsets = np.array([[s & t == t for t in range(8)] for s in range(8)])
+    np.testing.assert_array_equal(to_numpy(wingbeat.zeta(array(values))), subsets @ values)
+    sums = array(subsets.T @ values)
+    np.testing.assert_array_equal(to_numpy(wingbeat.zeta(sums, kind="superset", inverse=True)), values)
+
+
+def test_ntt(array):
+    result = wingbeat.ntt(array(np.arange(4, dtype="int32")), field="babybear")
+    assert to_numpy(result).tolist() == [6, 569722814, 2013265919, 1443543103]
+
+
+def evaluations(coefficients, root, modulus, count):
+    return [sum(int(c) * pow(root, j * k, modulus) for j, c in enumerate(coefficients)) % modulus for k in range(count)]
+
+
+def test_ntt_gives_each_row_its_modulus(mutable):
+    values = np.arange(24, dtype="int32").reshape(2, 3, 4).transpose(1, 0, 2) % 17
+    x = mutable(np.arange(24, dtype="int32").reshape(2, 3, 4) % 17).swapaxes(0, 1)
+    result = to_numpy(wingbeat.ntt(x, modulus=[17, 41], root=[2, 3], extend=2))
+    assert result.tolist() == [[evaluations(a, 2, 17, 8), evaluations(b, 3, 41, 8)] for a, b in values]
+
+
+def test_ntt_of_limbs():
+    problem = wingbeat.Problem("ntt 2 u256 field=bn254")
+    (modulus,), (root,) = problem.moduli, problem.roots
+    values = [modulus - 1, 2**200 + 5]
+    limbs = np.array([[value >> 64 * i & 2**64 - 1 for i in range(4)] for value in values], "uint64")
+    result = wingbeat.ntt(limbs, field="bn254")
+    assert [int.from_bytes(row.tobytes(), "little") for row in result] == evaluations(values, root, modulus, 2)
+    limbs[0, 0] += np.uint64(1)
+    with pytest.raises(ValueError, match="not reduced"):
+        wingbeat.ntt(limbs, field="bn254")
+
+
+def test_ntt_refusals():
+    with pytest.raises(ValueError, match="not reduced"):
+        wingbeat.ntt(np.array([0, -1, 2, 3], "int32"), field="babybear")
+    with pytest.raises(TypeError, match="integers"):
+        wingbeat.ntt(np.ones(4), field="babybear")
+    with pytest.raises(TypeError, match="four"):
+        wingbeat.ntt(np.ones(8, "uint64"), field="bn254")
+    with pytest.raises(TypeError, match="moduls"):
+        wingbeat.ntt(np.ones(4, "int32"), moduls=17)
+    with pytest.raises(wingbeat.BadRequestError, match="prime"):
+        wingbeat.ntt(np.ones(4, "int32"), modulus=21)
+
+
+class Bare:
+    """Speaks DLPack and nothing else."""
+
+    def __init__(self, array):
+        self.__dlpack__, self.__dlpack_device__ = array.__dlpack__, array.__dlpack_device__
+
+
+def test_any_dlpack_array(mutable):
+    values = noise(SHAPE, "complex64")
+    x = VIEWS["transposed"](mutable(values))
+    result = wingbeat.fft(Bare(x))
+    assert isinstance(result, wingbeat.Array)
+    taker = __import__(type(x).__module__.partition(".")[0])
+    assert_close(taker.from_dlpack(result), scipy.fft.fft(VIEWS["transposed"](values)))
+    with pytest.raises(TypeError, match="converted to complex64"):
+        wingbeat.fft(Bare(x.real))
+    with pytest.raises(TypeError, match="immutable"):
+        wingbeat.fft(Bare(x), out=Bare(x))
+
+
+def test_jax():
+    jax = framework("jax")
+    x = jax.numpy.ones(8, "bfloat16")
+    y = wingbeat.hadamard(x)
+    assert (y.dtype, y.devices(), y.tolist()) == (x.dtype, x.devices(), [8] + [0] * 7)
+    with pytest.raises(TypeError, match="outside jit"):
+        jax.jit(wingbeat.hadamard)(x)

@@ -1,0 +1,190 @@
+"""Problems, plans, the two caches, and the package around them."""
+
+import concurrent.futures
+import os
+import pathlib
+import pickle
+import re
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import scipy.fft
+import wingbeat
+from support import ON_GPU, assert_close, noise, to_numpy
+from wingbeat import Plan, Problem, _constants
+
+HEADERS = pathlib.Path(__file__).parents[2] / "include/wingbeat"
+
+
+def python(*arguments, **environment):
+    return subprocess.run(
+        [sys.executable, *arguments], env=os.environ | environment, capture_output=True, text=True, check=False
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "parts", "options"),
+    [
+        ("FFT 1080x1920 f32 inverse batch=32", ("fft", (1080, 1920), "f32"), {"batch": 32, "inverse": True}),
+        (
+            "rfft 2^4 f64 batch=2x3 scale=0.1",
+            ("rfft", np.int64(16), "f64"),
+            {"batch": [2, 3], "scale": 0.1, "pad": False},
+        ),
+        ("fft 4x4 f32 istride=-1,4", ("fft", np.array([4, 4]), "f32"), {"istride": (-1, 4), "norm": None}),
+        ("ntt 4 u32 modulus=17,97 batch=2", ("ntt", 4, "u32"), {"modulus": [17, 97], "batch": 2}),
+        ("ntt 4 u256 field=bn254 scale=2^200", ("ntt", 4, "u256"), {"field": "bn254", "scale": 2**200}),
+        (
+            "structured 4 f32 matrices=1,2,3,4;0,1,1,0.5",
+            ("structured", 4, "f32"),
+            {"matrices": [[1, 2, 3, 4], [0, 1, 1, 0.5]]},
+        ),
+        ("convolve 8x8 f32 via=rfft filter=3x2", ("convolve", (8, 8), "f32"), {"via": "rfft", "filter": (3, 2)}),
+    ],
+)
+def test_typed_parts_make_the_same_value_as_text(text, parts, options):
+    problem = Problem(*parts, **options)
+    assert problem == Problem(text) != Problem("fft 3 f32")
+    assert hash(problem) == hash(Problem(text))
+    assert pickle.loads(pickle.dumps(problem)) == problem
+
+
+def test_problems():
+    problem = Problem("fft 8x4 f32", batch=2).replace(batch=(3, 5), inverse=True)
+    assert (problem.operator, problem.type, problem.shape, problem.batch) == ("fft", "f32", (8, 4), (3, 5))
+    assert problem == Problem("fft 8x4 f32 batch=3x5 inverse")
+    for options in ({"norm": "ortho inverse"}, {"colour": 3}, {"batch": -1}):
+        with pytest.raises(wingbeat.BadRequestError, match=next(iter(options))):
+            Problem("fft", 8, "f32", **options)
+    with pytest.raises(wingbeat.BadRequestError, match="null"):
+        Problem("fft 8 f32\0 inverse")
+
+
+@pytest.mark.skipif(not HEADERS.exists(), reason="needs the source tree")
+def test_constants_are_the_headers():
+    declared = dict(re.findall(r"WINGBEAT_(\w+) = (\d+)", (HEADERS / "wingbeat.h").read_text()))
+    ours = {name: str(value) for name, value in vars(_constants).items() if name.isupper()}
+    assert ours and ours.items() <= declared.items()
+
+
+def test_a_plan_takes_any_batch_axes_of_the_right_size(array):
+    plan = Plan("fft 6 f64 batch=12")
+    assert (plan.input_shape, plan.output_dtype) == ((12, 6), "complex128")
+    values = noise((3, 4, 6), "complex128")
+    result = plan(array(values))
+    assert type(result) is type(array(values))
+    assert_close(result, scipy.fft.fft(values))
+    with pytest.raises(ValueError, match="shape"):
+        plan(array(values[:2]))
+    with pytest.raises(TypeError, match="complex128"):
+        plan(array(values.real.copy()))
+
+
+def test_a_plan_with_strides_takes_a_buffer(mutable):
+    signal = noise((11,))
+    plan = Plan("rfft 5 f64 batch=4 idist=-2")
+    frames = np.lib.stride_tricks.sliding_window_view(signal, 5)[::-2]
+    assert_close(plan(mutable(signal)), scipy.fft.rfft(frames))
+    with pytest.raises(ValueError, match="at least 88 bytes"):
+        plan(mutable(signal[:10]))
+
+
+def test_a_plan_in_place(mutable):
+    rows = noise((2, 6))
+    x = mutable(rows)
+    assert Plan("rfft 5 f64 batch=2 inplace")(x) is x
+    assert_close(to_numpy(x).view("complex128"), scipy.fft.rfft(rows[:, :5]))
+    assert_close(Plan("rfft 5 f64 inplace")(mutable(rows[0])), x[0])
+    with pytest.raises(ValueError, match="needs 96"):
+        Plan("rfft 5 f64 batch=2 inplace")(mutable(noise((11,))))
+
+
+def test_a_plan_explains_itself_and_takes_a_mapping():
+    plan = Plan("fft 6 f64 batch=12")
+    assert plan.origin in ("model", "calibration", "tuning")
+    assert "__global__" in plan.source or "KERNEL" in plan.source.upper()
+    assert plan.mapping in plan.candidates()
+    assert Plan(plan.problem, mapping=plan.mapping).origin == "explicit"
+    with pytest.raises(wingbeat.BadRequestError, match="not a device"):
+        Plan(plan.problem, device="tpu")
+
+
+def test_a_workspace_comes_from_the_callers_library(array):
+    values = noise((2**16,), "complex64")
+    assert Plan("fft 2^16 f32").workspace_bytes > 0 or Plan("fft 2^16 f32 inplace").workspace_bytes > 0
+    assert_close(wingbeat.fft(array(values)), scipy.fft.fft(values))
+
+
+def test_the_cache_is_bounded_and_drops_the_least_recently_used():
+    x = noise((3, 4, 6), "complex128")
+    limit = wingbeat.plan_cache_info().limit
+    wingbeat.set_plan_limit(2)
+    try:
+        for norm in ("backward", "ortho", "backward", "forward", "backward", "ortho"):
+            assert_close(wingbeat.fft(x, norm=norm), scipy.fft.fft(x, norm=norm))
+        assert wingbeat.plan_cache_info()[:4] == (2, 4, 2, 2)
+        wingbeat.clear_plans()
+        assert wingbeat.plan_cache_info().size == 0
+    finally:
+        wingbeat.set_plan_limit(limit)
+
+
+def test_threads_share_the_cache(mutable):
+    inputs = [noise((3, 4, 6), "complex128", seed) for seed in range(32)]
+    wingbeat.clear_plans()
+    with concurrent.futures.ThreadPoolExecutor(8) as pool:
+        for x, y in zip(inputs, pool.map(lambda x: wingbeat.fft(mutable(x)), inputs), strict=True):
+            assert_close(y, scipy.fft.fft(x))
+
+
+def test_what_was_warmed_serves_a_frozen_cache(tmp_path):
+    (manifest := tmp_path / "problems.txt").write_text("\ufefffft 2 f64 # comment\r\n", encoding="utf-8")
+    cache = {"WINGBEAT_CACHE_DIR": str(tmp_path / "cache")}
+    start = "import pathlib, wingbeat as w; "
+    warming = f"w.warm(pathlib.Path({str(manifest)!r})); w.warm([w.Problem('rfft', 2, 'f64')]); w.warm('dct2 2 f64')"
+    assert python("-c", start + warming, **cache).stderr == ""
+    calls = "x = [1, 2]; print(w.fft(x).real, w.rfft(x).real, w.dct(x)[0], flush=True); w.dst(x)"
+    frozen = python("-c", start + calls, WINGBEAT_CACHE="frozen", **cache)
+    assert frozen.stdout == "[ 3. -1.] [ 3. -1.] 6.0\n"
+    assert "UnavailableError" in frozen.stderr
+
+
+@pytest.mark.skipif(not ON_GPU, reason="the emulator has no clock")
+def test_tuning_reaches_later_plans(tmp_path):
+    script = "import wingbeat as w; t = w.tune('fft 64 f32 batch=99', seconds=2); p = w.Plan('fft 64 f32 batch=99'); "
+    script += "print(p.origin, [each.mapping for each in t if each.is_chosen] == [p.mapping])"
+    assert python("-c", script, WINGBEAT_CACHE_DIR=str(tmp_path)).stdout == "tuning True\n"
+
+
+def test_importing_loads_no_framework_and_no_driver():
+    script = "import sys, wingbeat; print({'torch', 'cupy', 'jax', 'scipy'} & set(sys.modules), "
+    script += "'libcuda' in open('/proc/self/maps').read())"
+    assert python("-c", script).stdout == "set() False\n"
+
+
+def test_the_command():
+    assert "fft 16 f32" in python("-m", "wingbeat", "explain", "FFT 2^4 f32", "--arch", "sm_90").stdout
+    assert python("-m", "wingbeat", "explain", "fft 0 f32").returncode == 2
+
+
+def test_nvrtc_is_looked_for_in_nvidias_wheels(tmp_path):
+    (library := tmp_path / "nvidia/cuda_nvrtc/lib/libnvrtc.so.12").parent.mkdir(parents=True)
+    library.touch()
+    path = f"{tmp_path}:{os.environ.get('PYTHONPATH', '')}"
+    assert str(library) in python("-m", "wingbeat", "doctor", PYTHONPATH=path, WINGBEAT_NVRTC="").stdout
+
+
+def test_the_scipy_backend():
+    x = noise((3, 4, 6), "complex128")
+    expected = scipy.fft.fft(x)
+    wingbeat.clear_plans()
+    with scipy.fft.set_backend(wingbeat.scipy_backend, only=True):
+        assert_close(scipy.fft.fft(x, workers=2), expected)
+        assert_close(scipy.fft.fft(x=x), expected)
+        with pytest.raises(NotImplementedError):
+            scipy.fft.fft(x.astype(np.clongdouble))
+    assert wingbeat.plan_cache_info()[:2] == (1, 1)
+    with scipy.fft.set_backend(wingbeat.scipy_backend):
+        assert scipy.fft.fft(x.astype(np.clongdouble)).dtype == np.clongdouble

@@ -1,0 +1,135 @@
+"""Gradients, the custom operator and torch.compile."""
+
+import pytest
+import wingbeat
+from support import TORCH_DEVICE, assert_close, framework, noise
+
+torch = framework("torch")
+
+
+def tensor(shape, dtype="float64", seed=0):
+    return torch.tensor(noise(shape, dtype, seed), device=TORCH_DEVICE, requires_grad=True)
+
+
+def gradcheck(function, *inputs):
+    assert torch.autograd.gradcheck(function, inputs, check_forward_ad=True)
+    assert torch.autograd.gradgradcheck(function, inputs, fast_mode=True)
+
+
+@pytest.mark.parametrize(
+    ("name", "shape", "dtype", "arguments"),
+    [
+        ("fft", (4,), "complex128", {}),
+        ("fft", (3,), "float64", {"n": 4, "norm": "ortho"}),
+        ("ifft2", (2, 3), "complex128", {"norm": "forward"}),
+        ("rfft", (4,), "float64", {}),
+        ("rfft", (5,), "float64", {"norm": "ortho"}),
+        ("irfft", (3,), "complex128", {}),
+        ("irfft", (3,), "complex128", {"n": 5, "norm": "forward"}),
+        ("hfft", (3,), "complex128", {}),
+        ("ihfft", (5,), "float64", {}),
+        ("rfft2", (4, 3), "float64", {"axes": (1, 0)}),
+        ("irfft2", (3, 3), "complex128", {"axes": (1, 0)}),
+        ("dctn", (2, 3), "float64", {}),
+        ("hadamard", (12,), "float64", {"scale": 0.3}),
+        ("hadamard", (12,), "float64", {"inverse": True, "norm": "ortho"}),
+        ("zeta", (4,), "float64", {}),
+        ("zeta", (4,), "float64", {"kind": "superset", "inverse": True}),
+    ],
+)
+def test_gradcheck(name, shape, dtype, arguments):
+    gradcheck(lambda x: getattr(wingbeat, name)(x, **arguments), tensor(shape, dtype))
+
+
+@pytest.mark.parametrize("name", ["dct", "idct", "dst", "idst"])
+@pytest.mark.parametrize("kind", [1, 2, 3, 4])
+def test_gradcheck_of_cosines_and_sines(name, kind):
+    for norm, orthogonalize in (("backward", None), ("ortho", None), ("ortho", False), ("forward", True)):
+        arguments = {"type": kind, "norm": norm, "orthogonalize": orthogonalize}
+        assert torch.autograd.gradcheck(lambda x, a=arguments: getattr(wingbeat, name)(x, **a), tensor((4,)))
+
+
+@pytest.mark.parametrize(
+    ("shapes", "dtype", "arguments"),
+    [
+        (((2, 4), (2,)), "float64", {}),
+        (((4,), (4,)), "complex128", {"mode": "full"}),
+        (((4,), (4,)), "complex128", {"mode": "same", "correlate": True}),
+        (((3,), (5,)), "float64", {"mode": "valid"}),
+        (((4,), (4,)), "float64", {"via": "subset-zeta"}),
+    ],
+)
+def test_gradcheck_of_convolutions(shapes, dtype, arguments):
+    x, h = tensor(shapes[0], dtype), tensor(shapes[1], dtype, seed=1)
+    assert torch.autograd.gradcheck(lambda x, h: wingbeat.convolve(x, h, **arguments), (x, h), check_forward_ad=True)
+
+
+def test_torch_func():
+    x = tensor((4,)).detach()
+    for derivative in (torch.func.jacrev, torch.func.jacfwd):
+        assert_close(derivative(lambda x: wingbeat.rfft(x).abs())(x), derivative(lambda x: torch.fft.rfft(x).abs())(x))
+    columns = tensor((4, 3)).detach()
+    assert_close(torch.vmap(wingbeat.rfft, in_dims=1)(columns), torch.fft.rfft(columns.T))
+
+
+def test_lazy_conjugates_and_negatives():
+    x = tensor((4,), "complex128").detach().conj()
+    assert_close(wingbeat.fft(x), torch.fft.fft(x))
+    assert_close(wingbeat.rfft(x.imag), torch.fft.rfft(x.imag))
+
+
+def test_dtypes_follow_pytorch():
+    x = torch.arange(4, device=TORCH_DEVICE)
+    assert wingbeat.fft(x).dtype == torch.complex64
+    assert wingbeat.rfft(x.bfloat16()).dtype == torch.complex64
+    assert torch.view_as_real(wingbeat.rfft(x.half())).tolist() == [[6, 0], [-2, 2], [-2, 0]]
+    assert wingbeat.hadamard(x.bfloat16()).equal(torch.tensor([6, -2, -4, 0], device=TORCH_DEVICE).bfloat16())
+    assert wingbeat.rfft(torch.empty(5, 6, device="meta")).shape == (5, 4)
+
+
+def test_a_gradient_is_never_lost_silently():
+    x = tensor((4,), "complex128")
+    with pytest.raises(RuntimeError, match="gradient"):
+        wingbeat.fft(x, out=torch.empty_like(x.detach()))
+    with pytest.raises(RuntimeError, match="gradient"):
+        wingbeat.Plan("fft 4 f64")(x)
+    saved = torch.ones_like(x.detach())
+    loss = (x * saved).abs().sum()
+    wingbeat.fft(x.detach(), out=saved)
+    with pytest.raises(RuntimeError, match="modified by an inplace operation"):
+        loss.backward()
+
+
+def test_the_operator_meets_pytorchs_rules():
+    wingbeat.fft(tensor((4,), "complex128"))
+    step = ("rfft", [-1], [3], False, "ortho", "", False, False, "", False)
+    torch.library.opcheck(torch.ops.wingbeat.transform, (tensor((4,)), None, *step))
+
+
+def model(x, fft):
+    spectrum = fft.rfft(x * 2, n=x.shape[-1] + 1, norm="ortho")
+    return fft.irfft(spectrum * spectrum).sin()
+
+
+@pytest.mark.parametrize("dynamic", [False, True])
+def test_compiles_whole_with_its_gradient(dynamic):
+    torch.compiler.reset()
+    compiled = torch.compile(model, fullgraph=True, dynamic=dynamic, backend="aot_eager")
+    for length in (3, 4):
+        x = tensor((length,))
+        ours, theirs = compiled(x, wingbeat), model(x, torch.fft)
+        assert_close(ours, theirs)
+        assert_close(*(torch.autograd.grad(y.sum(), x)[0] for y in (ours, theirs)))
+
+
+def test_every_function_compiles_whole():
+    def everything(x, words):
+        y = wingbeat.hadamard(wingbeat.dct(wingbeat.zeta(x), norm="ortho"), norm="ortho", scale=0.5)
+        y = wingbeat.convolve(wingbeat.hfft(wingbeat.ihfftn(y, s=[4])), x)
+        return y, wingbeat.ntt(words, field="babybear")
+
+    x, words = tensor((4,)), torch.arange(4, dtype=torch.int32, device=TORCH_DEVICE)
+    compiled, eager = torch.compile(everything, fullgraph=True)(x, words), everything(x, words)
+    assert_close(compiled[0], eager[0])
+    assert compiled[1].equal(eager[1])
+    assert_close(*(torch.autograd.grad(y[0].square().sum(), x)[0] for y in (compiled, eager)))
