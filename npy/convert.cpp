@@ -12,16 +12,18 @@ namespace wingbeat::npy {
 namespace {
 
 void write_checked(const Dtype& dtype, long double value, std::byte* to, const Shape& index) {
-  constexpr long double kFitsEveryFloat = 65504;
-  if (dtype.kind == Dtype::Kind::unsigned_integer) {
-    const uint64_t largest = dtype.scalar_bytes == 4 ? UINT32_MAX : UINT64_MAX;
-    if (value < 0 || value > largest || value != std::floor(value)) {
-      refuse("the input's element [{}] holds {:.20g}, and {} takes whole numbers from 0 to {}: convert the data first",
-             fmt::join(index, ", "), value, type_name(dtype), largest);
+  constexpr long double kFitsEveryFloat = 448;
+  if (dtype.is_integer()) {
+    const bool is_signed = dtype.kind == Dtype::Kind::signed_integer;
+    const uint64_t largest = UINT64_MAX >> (64 - 8 * dtype.scalar_bytes + (is_signed ? 1 : 0));
+    const auto least = static_cast<int64_t>(is_signed ? ~largest : 0);
+    if (value < least || value > largest || value != std::floor(value)) {
+      refuse("the input's element [{}] holds {:.20g}, and {} takes whole numbers from {} to {}: convert the data first",
+             fmt::join(index, ", "), value, type_name(dtype), least, largest);
     }
   }
   write_scalar(dtype, value, to);
-  if (std::abs(value) > kFitsEveryFloat && std::isfinite(value) && std::isinf(read_scalar(dtype, to))) {
+  if (std::abs(value) > kFitsEveryFloat && std::isfinite(value) && !std::isfinite(read_scalar(dtype, to))) {
     refuse("the input's element [{}] holds {:g}, which overflows {}: use a wider type, or scale the data",
            fmt::join(index, ", "), value, type_name(dtype));
   }

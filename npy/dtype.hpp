@@ -8,17 +8,18 @@
 namespace wingbeat::npy {
 
 struct Dtype {
-  enum class Kind { boolean, signed_integer, unsigned_integer, floating, bfloat };
+  enum class Kind { boolean, signed_integer, unsigned_integer, floating, bfloat, e4m3, e5m2 };
   Kind kind = Kind::floating;
   size_t scalar_bytes = 4;
   bool is_complex = false;
   bool swapped = false;  // Not in this machine's byte order.
 
   size_t bytes() const { return is_complex ? 2 * scalar_bytes : scalar_bytes; }
+  bool is_integer() const { return kind == Kind::signed_integer || kind == Kind::unsigned_integer; }
   bool operator==(const Dtype&) const = default;
 };
 
-// NumPy's spelling, such as "<c8". Only native floats and unsigned integers can be written that way.
+// NumPy's spelling, such as "<c8". Only native floats and integers can be written that way.
 Dtype parse_descr(std::string_view descr);
 std::string descr_of(const Dtype& dtype);
 
@@ -28,7 +29,8 @@ std::string type_name(const Dtype& dtype);
 
 // A long double holds every value of every dtype exactly, so a conversion rounds once.
 long double read_scalar(const Dtype& dtype, const std::byte* from);
-// Rounds to the nearest value of a native float dtype. Past the largest, that is infinity. A u32 or u64 must fit.
+// Rounds to the nearest value of a native float dtype. Past the largest, that is infinity, or NaN for e4m3. An integer
+// must fit.
 void write_scalar(const Dtype& dtype, long double value, std::byte* to);
 
 }  // namespace wingbeat::npy
