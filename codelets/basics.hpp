@@ -11,6 +11,9 @@ enum class Caching {
   constant,  // Never written while the kernel runs.
 };
 
+// What an atomic access leaves of the old value and the new.
+enum class Combine { sum, smallest, largest };
+
 // Adjacent scalars that move in one access.
 template <class Scalar, int kCount>
 struct alignas(sizeof(Scalar) * kCount) Pack {

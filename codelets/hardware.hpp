@@ -2,6 +2,7 @@
 #pragma once
 
 #define WB_INLINE __device__ __forceinline__
+#define WB_OUTLINE __device__ __noinline__ inline
 #define WB_UNROLL _Pragma("unroll")
 #define WB_UNROLL_BY_4 _Pragma("unroll 4")
 #define WB_UNROLL_BY_16 _Pragma("unroll 16")
@@ -124,6 +125,20 @@ WB_INLINE void store_shared(int byte, const T& value) {
 
 // Adds one and returns the old count. It orders nothing.
 WB_INLINE unsigned draw_ticket(unsigned* counter) { return atomicAdd(counter, 1U); }
+
+// These two are atomic too, and order nothing.
+WB_INLINE void combine_global(Combine how, long long* word, long long value) {
+  if (how == Combine::sum) atomicAdd(reinterpret_cast<unsigned long long*>(word), value);
+  if (how == Combine::smallest) atomicMin(word, value);
+  if (how == Combine::largest) atomicMax(word, value);
+}
+
+WB_INLINE void combine_shared(Combine how, int byte, int value) {
+  int* const word = reinterpret_cast<int*>(hardware::shared_memory + byte);
+  if (how == Combine::sum) atomicAdd(word, value);
+  if (how == Combine::smallest) atomicMin(word, value);
+  if (how == Combine::largest) atomicMax(word, value);
+}
 
 // Adds one, after every access that happened before it in this block.
 WB_INLINE void signal(unsigned* counter) {

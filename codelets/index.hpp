@@ -12,6 +12,12 @@
 
 namespace wb {
 
+// Whether the ring is one of rings/counted.hpp, which must be told of each round and each conversion.
+template <class Ring, class = void>
+inline constexpr bool kIsCounted = false;
+template <class Ring>
+inline constexpr bool kIsCounted<Ring, typename Ring::IsCounted> = true;
+
 // One thread block at work on one tile. A group is the tiles that depend on one another through L2.
 template <class RingType>
 struct Block {
@@ -27,6 +33,9 @@ struct Block {
   WB_INLINE typename Ring::Real factor(int index) const {
     if constexpr (sizeof(typename Ring::Real) == sizeof(float)) {
       return arguments.narrow_factors[index];
+    } else if constexpr (__is_class(typename Ring::Real)) {
+      // A double word's factor comes in two parts.
+      return typename Ring::Real(arguments.wide_factors[index]) + arguments.wide_factors[index + 1];
     } else {
       return arguments.wide_factors[index];
     }
@@ -168,6 +177,7 @@ WB_INLINE void for_each_line(const Block& block, Registers<Value, Layout>& regis
   WB_UNROLL
   for (int round = 0; round < Layout::kRounds; ++round) {
     if (!registers.is_active(round)) continue;
+    if constexpr (kIsCounted<typename Block::Ring>) block.ring.begin_round(round);
     WB_UNROLL
     for (int lane = 0; lane < Layout::kVector; ++lane) {
       Value line[Layout::kRadix];

@@ -33,6 +33,7 @@ struct ComplexRing {
   WB_INLINE Value add_turned(Value a, Real c, Value b) const { return {fma(-c, b.im, a.re), fma(c, b.re, a.im)}; }
 
   WB_INLINE Value multiply(Value a, Value w) const { return add_turned(scale(a, w.re), w.im, a); }
+  WB_INLINE Real product(Real a, Real b) const { return a * b; }
 };
 
 }  // namespace wb

@@ -30,6 +30,7 @@ struct HalfComplexRing {
     const Value sines = make(imaginary(w), imaginary(w));
     return fma(sines, swapped(conjugate(a)), wb::multiply(cosines, a));
   }
+  WB_INLINE Real product(Real a, Real b) const { return a * b; }
 
  private:
   WB_INLINE Value swapped(Value a) const { return make(imaginary(a), real(a)); }

@@ -6,6 +6,11 @@
 
 namespace wb {
 
+template <class Number, class = void>
+inline constexpr bool kWraps = false;
+template <class Number>
+inline constexpr bool kWraps<Number, decltype(void(Number{} % 1))> = true;
+
 template <class Number, class AfterOperation = Number, class AfterButterfly = Number>
 struct RealRing {
   using Real = Number;
@@ -16,13 +21,15 @@ struct RealRing {
 
   // a + c b
   WB_INLINE Value add_scaled(Value a, Value c, Value b) const {
-    if constexpr (Number(0.5) == 0) {
+    if constexpr (kWraps<Number>) {
       return a + c * b;
     } else {
       return through<AfterOperation>(fma(through<AfterOperation>(c), b, a));
     }
   }
   WB_INLINE Value scale(Value a, Value c) const { return through<AfterOperation>(through<AfterOperation>(c) * a); }
+  // For a factor that a half may not hold.
+  WB_INLINE Real product(Real a, Real b) const { return a * b; }
 
   WB_INLINE Value settle(Value a) const { return through<AfterButterfly>(a); }
 

@@ -18,8 +18,10 @@ struct Convert {
 template <>
 struct Convert<Half> {
   static WB_INLINE Half from(Half value) { return value; }
-  static WB_INLINE Half from(float value) { return to_half(value); }
-  static WB_INLINE Half from(double value) { return to_half(static_cast<float>(value)); }
+  template <class From>
+  static WB_INLINE Half from(From value) {
+    return to_half(static_cast<float>(value));
+  }
   static WB_INLINE Pack<Half, 2> pair(Half a, Half b) { return {{a, b}}; }
   template <class From>
   static WB_INLINE Pack<Half, 2> pair(From a, From b) {
@@ -29,8 +31,10 @@ struct Convert<Half> {
 
 template <>
 struct Convert<BFloat> {
-  static WB_INLINE BFloat from(float value) { return to_bfloat(value); }
-  static WB_INLINE BFloat from(double value) { return to_bfloat(static_cast<float>(value)); }
+  template <class From>
+  static WB_INLINE BFloat from(From value) {
+    return to_bfloat(static_cast<float>(value));
+  }
   template <class From>
   static WB_INLINE Pack<BFloat, 2> pair(From a, From b) {
     return to_bfloats(static_cast<float>(a), static_cast<float>(b));

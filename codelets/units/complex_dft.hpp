@@ -22,13 +22,13 @@ struct ComplexLeaves {
   const Ring& ring;
 
   template <int kN>
-  static WB_INLINE Root root(int k) {
+  static WB_INLINE auto root(int k) {
     return Roots::at(k % kN * (Roots::kOrder / kN));
   }
 
   template <int kN>
   WB_INLINE Value rotate(Value a, int k) const {
-    const Root w = root<kN>(k);
+    const auto w = root<kN>(k);
     return ring.add_turned(ring.scale(a, Real(w.cosine)), Real(w.sine), a);
   }
 
@@ -41,16 +41,19 @@ struct ComplexLeaves {
   template <int kN>
   WB_INLINE void butterfly(Value& even, Value& odd, int k) const {
     const Value first = even;
-    const Root w = root<kN>(k);
+    const auto w = root<kN>(k);
     if (k == 0) {
       even = ring.add(first, odd);
       odd = ring.subtract(first, odd);
+    } else if (4 * k == kN) {
+      even = ring.add_turned(first, -1, odd);
+      odd = ring.add_turned(first, 1, odd);
     } else if (8 * k <= kN || 8 * k >= 3 * kN) {
       const Value sheared = ring.add_turned(odd, Real(w.slope), odd);
       even = ring.add_scaled(first, Real(w.cosine), sheared);
       odd = ring.add_scaled(first, Real(-w.cosine), sheared);
     } else {
-      const Value sheared = 4 * k == kN ? odd : ring.add_turned(odd, Real(-w.slope), odd);
+      const Value sheared = ring.add_turned(odd, Real(-w.slope), odd);
       even = ring.add_turned(first, Real(w.sine), sheared);
       odd = ring.add_turned(first, Real(-w.sine), sheared);
     }
@@ -75,7 +78,7 @@ struct ComplexLeaves {
       Value sines = ring.scale(differences[0], Real(root<kN>(k).sine));
       WB_UNROLL
       for (int j = 1; j < kPairs; ++j) {
-        const Root w = root<kN>(k * (j + 1));
+        const auto w = root<kN>(k * (j + 1));
         cosines = ring.add_scaled(cosines, Real(w.cosine), sums[j]);
         sines = ring.add_scaled(sines, Real(w.sine), differences[j]);
       }

@@ -13,7 +13,13 @@ template <class Table, int kSign, int kDone, class Narrow, class Bin, class Bloc
 WB_INLINE void scalar_dft(const Block& block, Registers<Value, Layout>& registers) {
   const auto& ring = block.ring;
   const auto narrowed = [&](Value a) {
-    return ring.make(Convert<Narrow>::from(ring.real(a)), Convert<Narrow>::from(ring.imaginary(a)));
+    const Narrow re = Convert<Narrow>::from(ring.real(a));
+    const Narrow im = Convert<Narrow>::from(ring.imaginary(a));
+    if constexpr (kIsCounted<typename Block::Ring>) {
+      ring.note_conversion(ring.real(a), re);
+      ring.note_conversion(ring.imaginary(a), im);
+    }
+    return ring.make(re, im);
   };
   for_each_line(block, registers, [&](const auto& cursor, Value(&line)[Layout::kRadix]) {
     constexpr int kPairs = Layout::kRadix / 2;

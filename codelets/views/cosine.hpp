@@ -68,16 +68,21 @@ struct Alternating {
 // Elements 0 and kOtherEnd weigh root two more than memory holds, which makes the transform orthogonal.
 template <int kOtherEnd>
 struct WeightedEnds {
-  static constexpr double kRootTwo = 1.4142135623730951;
-
   template <class Line, class Int>
   static WB_INLINE auto read(const Line& line, Int j) {
     const auto value = line.get(j);
-    return j == 0 || j == kOtherEnd ? value * typename Line::Real(kRootTwo) : value;
+    return j == 0 || j == kOtherEnd ? line.ring().product(value, root_two<typename Line::Real>(1)) : value;
   }
   template <class Line, class Int, class Real>
   static WB_INLINE void write(const Line& line, Int j, Real value) {
-    line.put(j, j == 0 || j == kOtherEnd ? value * Real(kRootTwo / 2) : value);
+    line.put(j, j == 0 || j == kOtherEnd ? line.ring().product(value, root_two<Real>(0.5)) : value);
+  }
+
+ private:
+  // Only a double word has room for the second term.
+  template <class Real>
+  static WB_INLINE Real root_two(double times) {
+    return Real(times * 1.4142135623730951) + Real(times * -9.667293313452913e-17);
   }
 };
 

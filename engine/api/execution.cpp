@@ -1,10 +1,12 @@
 #include <algorithm>
 #include <cstdint>
+#include <cstring>
 #include <span>
 
 #include "engine/api/handles.hpp"
 #include "engine/problem/geometry.hpp"
 #include "engine/runtime/filters.hpp"
+#include "wingbeat/instrumented.hpp"
 
 using namespace wingbeat::engine;
 using namespace wingbeat::engine::api;
@@ -16,6 +18,8 @@ const Plan& loaded(const wingbeat_plan* plan) {
   return *plan->loaded;
 }
 
+constexpr ByteSpan kRecordSpan{0, sizeof(wingbeat_statistics)};
+
 // One that is not bound stays zero.
 struct Bindings {
   wingbeat_binding input{};
@@ -23,6 +27,7 @@ struct Bindings {
   wingbeat_binding workspace{};
   wingbeat_binding filter{};
   wingbeat_binding prepared{};
+  wingbeat_binding statistics{};
 };
 
 std::byte* address_of(const wingbeat_binding& binding) {
@@ -35,6 +40,7 @@ wingbeat_binding& slot_for(const wingbeat_plan& plan, Bindings& operands, wingbe
   if (operand == WINGBEAT_WORKSPACE) return operands.workspace;
   if (operand == WINGBEAT_FILTER && plan.preparer) return operands.filter;
   if (operand == WINGBEAT_PREPARED_FILTER && plan.preparer) return operands.prepared;
+  if (operand == WINGBEAT_STATISTICS && plan.problem.precision.is_instrumented) return operands.statistics;
   reject("this plan has no operand {}: bind only what its problem uses, as wingbeat.h lists", operand);
 }
 
@@ -55,6 +61,7 @@ Bindings operands_of(const wingbeat_plan& plan, const wingbeat_binding* bindings
   }
   check_room(operands.input, plan.input_span, "input");
   check_room(operands.output, plan.output_span, "output");
+  if (operands.statistics.operand != 0) check_room(operands.statistics, kRecordSpan, "record of statistics");
   return operands;
 }
 
@@ -136,8 +143,11 @@ void transform_host_arrays(const wingbeat_plan& handle, const Plan& plan, const 
   std::byte* const device_result = output.origin() + handle.output_span.first;
   device.upload(input.origin() + uploaded.first, host_bytes(host.input, uploaded));
   if (!in_place && output_has_gaps(handle)) device.upload(device_result, result);
-  plan.execute({input.origin(), output.origin(), workspace.get(), workspace_bytes, filter.get()}, nullptr);
+  const DeviceMemory record = handle.problem.precision.is_instrumented ? device.allocate(kRecordSpan.size) : nullptr;
+  plan.execute({input.origin(), output.origin(), workspace.get(), workspace_bytes, filter.get(), record.get()},
+               nullptr);
   device.synchronise(nullptr);
+  if (host.statistics.operand != 0) device.download(host_bytes(host.statistics, kRecordSpan), record.get());
   device.download(result, device_result);
 }
 
@@ -148,6 +158,8 @@ wingbeat_status wingbeat_execute(const wingbeat_plan* plan, const void* input, v
   return guarded([&] {
     const Plan& executable = loaded(plan);
     if (plan->preparer) reject("a convolution needs its prepared filter: pass that to wingbeat_execute_bound");
+    if (plan->problem.precision.is_instrumented)
+      reject("an instrumented plan needs its record: pass WINGBEAT_STATISTICS to wingbeat_execute_bound");
     executable.execute(input, output, workspace, workspace_bytes, stream);
   });
 }
@@ -171,7 +183,7 @@ wingbeat_status wingbeat_execute_bound(const wingbeat_plan* plan, const wingbeat
     const Bindings bound = operands_of(*plan, bindings, count);
     check_prepared(*plan, bound);
     executable.execute({bound.input.pointer, address_of(bound.output), address_of(bound.workspace),
-                        bound.workspace.bytes, bound.prepared.pointer},
+                        bound.workspace.bytes, bound.prepared.pointer, address_of(bound.statistics)},
                        stream);
   });
 }
@@ -181,6 +193,10 @@ wingbeat_status wingbeat_execute_host(const wingbeat_plan* plan, const wingbeat_
     const Plan& executable = loaded(plan);
     const Bindings host = operands_of(*plan, bindings, count);
     if (host.workspace.operand != 0) reject("executing on host arrays provides its own workspace: do not bind one");
+    if (host.statistics.operand != 0 && plan->output_span.size == 0) {
+      constexpr wingbeat_statistics kEmpty = wingbeat::empty_statistics();
+      std::memcpy(address_of(host.statistics), &kEmpty, sizeof kEmpty);
+    }
     if (plan->output_span.size == 0) return;
     check_host_placement(*plan, host);
     transform_host_arrays(*plan, executable, host);

@@ -2,6 +2,7 @@
 #include "engine/problem/convolution.hpp"
 #include "engine/problem/geometry.hpp"
 #include "engine/problem/ntt.hpp"
+#include "engine/problem/precision.hpp"
 #include "engine/problem/words.hpp"
 
 using namespace wingbeat::engine;
@@ -27,7 +28,7 @@ Attributes problem_attributes(const Problem& problem) {
   return {{WINGBEAT_PROBLEM_TEXT, to_text(problem)},
           {WINGBEAT_PROBLEM_OPERATOR, std::string(problem.convolution ? "convolve" : name_of(problem.op))},
           {WINGBEAT_PROBLEM_TYPE, std::string(name_of(problem.type))},
-          {WINGBEAT_PROBLEM_COMPUTE_TYPE, std::string(name_of(problem.compute))},
+          {WINGBEAT_PROBLEM_COMPUTE_TYPE, compute_name(problem)},
           {WINGBEAT_PROBLEM_SHAPE, lengths_of(problem.axes)},
           {WINGBEAT_PROBLEM_BATCH, lengths_of(problem.batch)},
           {WINGBEAT_PROBLEM_TRANSFORM_COUNT, transform_count(problem)},
@@ -37,6 +38,9 @@ Attributes problem_attributes(const Problem& problem) {
           {WINGBEAT_PROBLEM_MODE, std::string(problem.convolution ? mode_name(problem) : "")},
           {WINGBEAT_PROBLEM_CORRELATE, int64_t{problem.convolution && problem.convolution->correlates}},
           {WINGBEAT_PROBLEM_FILTER_COUNT, convolves(problem) ? problem.convolution->filters : 0},
+          {WINGBEAT_PROBLEM_ACCURACY,
+           std::string(is_double_word(problem.compute) ? name_of(problem.precision.accuracy) : "")},
+          {WINGBEAT_PROBLEM_INSTRUMENTED, int64_t{problem.precision.is_instrumented}},
           {WINGBEAT_PROBLEM_MODULI, limbs_of(problem.ntt.moduli)},
           {WINGBEAT_PROBLEM_ROOTS, limbs_of(roots_of(problem))}};
 }

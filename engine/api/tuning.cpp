@@ -3,6 +3,7 @@
 
 #include "engine/api/handles.hpp"
 #include "engine/device/kernel_cache.hpp"
+#include "engine/runtime/tuning/rig.hpp"
 #include "engine/runtime/tuning/tuner.hpp"
 #include "engine/runtime/warm.hpp"
 
@@ -66,6 +67,15 @@ wingbeat_status wingbeat_tune(const wingbeat_problem* problem, const wingbeat_op
                               wingbeat_report** report) {
   return report_on(report, [&] {
     return trial_rows(tune_with_progress(required(problem, "problem")->value, options_or_defaults(options)));
+  });
+}
+
+wingbeat_status wingbeat_plan_measure(const wingbeat_plan* plan, double* seconds) {
+  return guarded([&] {
+    required(seconds, "seconds");
+    if (!required(plan, "plan")->loaded)
+      reject("a preview cannot be measured: make the plan with wingbeat_plan_create");
+    *seconds = transform_count(plan->problem) == 0 ? 0 : measured_seconds(*plan->loaded);
   });
 }
 

@@ -6,6 +6,7 @@
 #include "engine/math/integers.hpp"
 #include "engine/plan/limits.hpp"
 #include "engine/plan/lower_pass.hpp"
+#include "engine/problem/precision.hpp"
 
 namespace wingbeat::engine {
 namespace {
@@ -48,6 +49,15 @@ void check_pass_options(const Problem& problem, const Mapping& mapping, const Pa
   if (!has_tensor_unit(flow, mapping)) reject("core=tensor needs a stage of radix 8");
 }
 
+void check_countable(const Mapping& mapping, const Flow& flow) {
+  constexpr int kMostTiles = 64;  // A block keeps its counts in 32 bits.
+  if (has_tensor_unit(flow, mapping) || has_step(flow, Step::Kind::cufftdx))
+    reject("instrument cannot see inside core=tensor or cufftdx: use another mapping");
+  for (const LaunchOptions& launch : mapping.launches) {
+    if (launch.tiles > kMostTiles) reject("instrument allows tiles={} at most", kMostTiles);
+  }
+}
+
 void check_teams(const Flow& flow, const LaunchOutline& launch, const LaunchOptions& options) {
   if (options.teams == 1) {
     if (options.tiles > 1 || options.handoff != HandOff::barrier) reject("tiles= and handoff= need teams=2 or more");
@@ -76,7 +86,9 @@ void check_teams(const Flow& flow, const LaunchOutline& launch, const LaunchOpti
 
 void check_design_points(const Problem& problem, const Mapping& mapping, const Flow& flow, const DeviceSpec& spec) {
   for (const PassOptions& pass : mapping.passes) check_pass_options(problem, mapping, pass, flow, spec);
-  const bool has_floats = !flow.field && !is_butterfly(problem.op) && bytes_of(flow.compute) >= 4;
+  const bool has_floats = !flow.field && !is_butterfly(problem.op) && bytes_of(flow.compute) >= 4 &&
+                          !is_software(flow.compute, problem.precision);
+  if (problem.precision.is_instrumented) check_countable(mapping, flow);
   if (mapping.multiply == Multiply::gauss && !has_floats) reject("multiply=gauss needs complex f32 or f64 arithmetic");
   if (has_step(flow, Step::Kind::cufftdx) && !has_floats) reject("cufftdx needs complex f32 or f64 arithmetic");
   if (mapping.cross != Cross::folded && !has_step(flow, Step::Kind::cross)) {

@@ -6,6 +6,7 @@
 #include "engine/common/error.hpp"
 #include "engine/math/integers.hpp"
 #include "engine/plan/limits.hpp"
+#include "engine/problem/precision.hpp"
 
 namespace wingbeat::engine {
 namespace {
@@ -47,6 +48,9 @@ void add_factors(const Problem& problem, const Schedule& schedule, Geometry& geo
       applied_bits = bits;
     }
   }
+  // Double words have only the last factor, and what a double lacks of it comes next.
+  if (is_double_word(schedule.compute))
+    geometry.launches.back().factors.push_back(static_cast<double>(precise_scale(problem) * schedule.gain - scale));
 }
 
 }  // namespace

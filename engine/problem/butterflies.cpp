@@ -7,6 +7,7 @@
 #include "engine/common/error.hpp"
 #include "engine/math/integers.hpp"
 #include "engine/problem/names.hpp"
+#include "engine/problem/precision.hpp"
 
 namespace wingbeat::engine {
 namespace {
@@ -111,7 +112,7 @@ void check_matrices(const Problem& problem) {
     for (const double entry : problem.inverse ? inverted(problem.matrices[stage]) : problem.matrices[stage]) {
       if (!std::isfinite(entry)) reject("matrix {} of matrices= is singular, so there is no inverse", stage);
       const double largest = problem.compute == Scalar::f16 ? 65504 : std::numeric_limits<float>::max();
-      if (problem.compute != Scalar::f64 && std::abs(entry) > largest) {
+      if (limb_of(problem.compute) != Scalar::f64 && std::abs(entry) > largest) {
         reject("matrix {} of matrices= overflows {} arithmetic: use compute=f64", stage, name_of(problem.compute));
       }
     }

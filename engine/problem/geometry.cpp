@@ -9,6 +9,7 @@
 #include "engine/problem/convolution.hpp"
 #include "engine/problem/fusion.hpp"
 #include "engine/problem/names.hpp"
+#include "engine/problem/precision.hpp"
 
 namespace wingbeat::engine {
 namespace {
@@ -140,16 +141,18 @@ ByteSpan byte_span(const Problem& problem, Side side) {
   return {elements.first * bytes, elements.size * bytes};
 }
 
-double total_scale(const Problem& problem) {
+Quad precise_scale(const Problem& problem) {
   if (!takes_norm(problem.op) || problem.op == Operator::ntt) return problem.scale;
-  long double size = 1;
+  Quad size = 1;
   for (size_t axis = 0; axis < problem.axes.size(); ++axis) {
-    size *= static_cast<long double>(logical_length(problem.op, block_length(problem, axis)));
+    size *= static_cast<Quad>(logical_length(problem.op, block_length(problem, axis)));
   }
-  if (problem.convolution) return static_cast<double>(convolves(problem) ? problem.scale : problem.scale / size);
-  if (problem.norm == Norm::ortho) return static_cast<double>(problem.scale / std::sqrt(size));
+  if (problem.convolution) return convolves(problem) ? problem.scale : problem.scale / size;
+  if (problem.norm == Norm::ortho) return problem.scale / quad_sqrt(size);
   const bool divides = problem.norm == (problem.inverse ? Norm::backward : Norm::forward);
-  return divides ? static_cast<double>(problem.scale / size) : problem.scale;
+  return divides ? problem.scale / size : problem.scale;
 }
+
+double total_scale(const Problem& problem) { return static_cast<double>(precise_scale(problem)); }
 
 }  // namespace wingbeat::engine

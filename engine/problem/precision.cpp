@@ -1,30 +1,125 @@
 #include "engine/problem/precision.hpp"
 
+#include <cmath>
+#include <limits>
+
 #include "engine/common/error.hpp"
 #include "engine/problem/geometry.hpp"
 #include "engine/problem/names.hpp"
 #include "engine/problem/words.hpp"
 
 namespace wingbeat::engine {
+namespace {
+
+constexpr std::array<std::string_view, 3> kAccuracyNames{"low", "mid", "high"};
+constexpr std::array<std::string_view, 2> kWidthsNames{"constant", "launch"};
+constexpr int kMostExponentBits = 11;
+constexpr int kMostMantissaBits = 52;
+
+void read_format(std::string_view text, Precision& precision) {
+  const std::vector<std::string_view> widths = split(text.substr(1), 'm');
+  const auto width = [&](size_t index) {
+    const bool is_digits = widths.size() == 2 && widths[index].find_first_not_of("0123456789") == std::string::npos;
+    return is_digits ? parse_integer(widths[index]).value_or(-1) : -1;
+  };
+  if (width(0) < 2 || width(0) > kMostExponentBits || width(1) < 0 || width(1) > kMostMantissaBits) {
+    reject("compute= cannot be {}: an emulated float has 2 to {} exponent bits and 0 to {} mantissa bits, like e5m10",
+           shown(text), kMostExponentBits, kMostMantissaBits);
+  }
+  precision.exponent_bits = static_cast<int>(width(0));
+  precision.mantissa_bits = static_cast<int>(width(1));
+}
+
+bool serves(Scalar compute, Scalar type) {
+  if (compute == Scalar::f64 || compute == Scalar::f32x2) return type != Scalar::f64x2;
+  return compute == Scalar::f64x2 || compute == default_compute(type) || (compute == Scalar::f16 && type == compute);
+}
+
+}  // namespace
 
 void read_precision(const Options& options, Problem& problem) {
-  for (const std::string_view name : {"accuracy", "widths", "instrument"}) {
-    if (options.contains(name)) reject("option '{}' is not implemented in this version: leave it out", name);
-  }
+  Precision& precision = problem.precision;
   problem.compute = default_compute(problem.type);
-  if (!options.contains("compute")) return;
-  const std::string_view text = options.at("compute");
-  const bool emulated = text.starts_with('e') && text.find('m') != std::string_view::npos;
-  if (emulated) reject("compute= {}, an emulated float, is not implemented in this version", shown(text));
-  problem.compute = parse_name<Scalar>(text, "compute= type", kDataTypeNames);
+  if (options.contains("compute")) {
+    const std::string_view text = options.at("compute");
+    if (text.starts_with('e')) read_format(text, precision);
+    problem.compute = is_emulated(precision) ? Scalar::f64 : parse_name<Scalar>(text, "compute= type", kDataTypeNames);
+  }
+  if (options.contains("accuracy")) {
+    if (!is_double_word(problem.compute)) {
+      reject("option 'accuracy' applies only to double words: leave it out, or add compute=f32x2 or compute=f64x2");
+    }
+    precision.accuracy = parse_name<Accuracy>(options.at("accuracy"), "accuracy", kAccuracyNames);
+  }
+  if (options.contains("widths")) {
+    if (!is_emulated(precision)) {
+      reject("option 'widths' applies only to an emulated float: leave it out, or add one such as compute=e5m10");
+    }
+    precision.widths_at_launch = parse_name<bool>(options.at("widths"), "widths", kWidthsNames);
+  }
+  precision.is_instrumented = options.contains("instrument");
 }
 
 void validate_precision(const Problem& problem) {
-  if (problem.type >= Scalar::f32x2) reject("type '{}' is not implemented in this version", name_of(problem.type));
+  if (is_integer(problem.type)) {
+    if (problem.precision.is_instrumented) {
+      reject("option 'instrument' does not apply to {}: integers are exact", name_of(problem.type));
+    }
+    return;
+  }
+  if (!serves(problem.compute, problem.type)) {
+    reject(
+        "compute={} does not apply to {} data: f16 serves f16 data, f32 serves f16, bf16 and f32, f64x2 serves all, "
+        "and f64, f32x2 and eEmM serve all but f64x2",
+        compute_name(problem), name_of(problem.type));
+  }
+  if (limb_of(problem.compute) != Scalar::f64 && std::abs(total_scale(problem)) > std::numeric_limits<float>::max()) {
+    reject("scale={} overflows {} arithmetic: add compute=f64", problem.scale, name_of(problem.compute));
+  }
 }
 
 std::string precision_text(const Problem& problem) {
-  return problem.compute == default_compute(problem.type) ? "" : fmt::format(" compute={}", name_of(problem.compute));
+  const Precision& precision = problem.precision;
+  std::string text;
+  if (problem.compute != default_compute(problem.type) || is_emulated(precision))
+    text += " compute=" + compute_name(problem);
+  if (precision.accuracy != Accuracy::mid) text += fmt::format(" accuracy={}", name_of(precision.accuracy));
+  if (precision.widths_at_launch) text += " widths=launch";
+  return precision.is_instrumented ? text + " instrument" : text;
+}
+
+std::string compute_name(const Problem& problem) {
+  const Precision& precision = problem.precision;
+  return is_emulated(precision) ? fmt::format("e{}m{}", precision.exponent_bits, precision.mantissa_bits)
+                                : std::string(name_of(problem.compute));
+}
+
+std::string_view name_of(Accuracy accuracy) { return kAccuracyNames.at(static_cast<size_t>(accuracy)); }
+
+Problem mapping_twin(Problem problem) {
+  problem.precision.is_instrumented = false;
+  if (is_emulated(problem.precision)) problem.precision = {Accuracy::mid, kMostExponentBits, kMostMantissaBits, true};
+  return problem;
+}
+
+Scalar imitated_arithmetic(const Problem& problem) {
+  const Precision& precision = problem.precision;
+  const bool is_narrow = precision.widths_at_launch ? bytes_of(problem.type) <= 4
+                                                    : precision.exponent_bits <= 8 && precision.mantissa_bits <= 23;
+  return is_narrow ? Scalar::f32 : Scalar::f64;
+}
+
+std::vector<std::array<Quad, 4>> precise_matrices(const Problem& problem, size_t axis) {
+  Problem forward = problem;
+  forward.inverse = false;
+  std::vector<std::array<Quad, 4>> matrices;
+  for (const auto& [a, b, c, d] : stage_matrices(forward, axis)) {
+    const Quad determinant = Quad(a) * d - Quad(b) * c;
+    matrices.push_back(problem.inverse
+                           ? std::array{d / determinant, -b / determinant, -c / determinant, a / determinant}
+                           : std::array<Quad, 4>{a, b, c, d});
+  }
+  return matrices;
 }
 
 }  // namespace wingbeat::engine

@@ -1,8 +1,7 @@
 #include "engine/problem/validate.hpp"
 
 #include <algorithm>
-#include <cmath>
-#include <limits>
+#include <cstdlib>
 
 #include "engine/common/error.hpp"
 #include "engine/math/integers.hpp"
@@ -54,16 +53,6 @@ void check_arithmetic(const Problem& problem) {
     }
     if (problem.compute != problem.type)
       reject("compute= does not apply to {} data, which computes in itself", name_of(problem.type));
-  }
-  const bool allowed = problem.compute == Scalar::f64 || problem.compute == default_compute(problem.type) ||
-                       (problem.compute == Scalar::f16 && problem.type == Scalar::f16);
-  if (!allowed) {
-    reject(
-        "compute={} does not apply to {} data: f16 serves f16 data, f32 serves f16, bf16 and f32, and f64 serves all",
-        name_of(problem.compute), name_of(problem.type));
-  }
-  if (problem.compute != Scalar::f64 && std::abs(total_scale(problem)) > std::numeric_limits<float>::max()) {
-    reject("scale={} overflows {} arithmetic: add compute=f64", problem.scale, name_of(problem.compute));
   }
 }
 

@@ -12,6 +12,7 @@
 #include "engine/problem/convolution.hpp"
 #include "engine/problem/geometry.hpp"
 #include "engine/runtime/tables.hpp"
+#include "include/wingbeat/statistics.h"
 
 namespace wingbeat::engine {
 namespace {
@@ -38,6 +39,19 @@ void check_pointer(std::string_view name, const void* pointer, Scalar scalar) {
   if (reinterpret_cast<uintptr_t>(pointer) % alignment != 0) {
     reject("the {} pointer must be aligned to {} bytes", name, alignment);
   }
+}
+
+// Empty unless the plan is instrumented.
+Region record_of(const Problem& problem, const Operands& operands, bool holds_data) {
+  const int64_t bytes = problem.precision.is_instrumented ? sizeof(wingbeat_statistics) : 0;
+  return region_of(operands.statistics, {0, bytes}, holds_data, true);
+}
+
+// An empty range is not all zeros, so one block of the plan's own kernel resets the record.
+void reset_record(Device& device, const Kernel& kernel, const Region& record, void* stream) {
+  const wb::Arguments arguments{.statistics = const_cast<std::byte*>(record.first), .only_resets_statistics = true};
+  const Launch launch{&kernel, 1, &arguments};
+  device.submit({.regions = {&record, 1}, .launches = {&launch, 1}, .stream = stream});
 }
 
 }  // namespace
@@ -91,12 +105,17 @@ void Plan::check_buffers(const Operands& operands) const {
     check_pointer("prepared filter", operands.filter, prepared_scalar(problem));
     if (is_dense_ && overlap(filter, out)) reject("the prepared filter overlaps the output");
   }
+  const Region record = record_of(problem, operands, false);
+  if (record.size > 0) check_pointer("statistics", operands.statistics, Scalar::u64);
+  if ((is_dense_ && (overlap(record, in) || overlap(record, out))) || overlap(record, filter))
+    reject("the statistics overlap another operand: give them {} bytes of their own", record.size);
   const auto needed = static_cast<size_t>(blueprint_.workspace_bytes);
   if (needed == 0) return;
   if (operands.workspace_bytes < needed)
     reject("the workspace has {} bytes, and this plan needs {}", operands.workspace_bytes, needed);
   check_pointer("workspace", operands.workspace, Scalar::u8);
   const Region work{static_cast<const std::byte*>(operands.workspace), needed};
+  if (overlap(work, record)) reject("the workspace overlaps the statistics");
   if (overlap(work, filter)) reject("the workspace overlaps the prepared filter");
   if (is_dense_ && (overlap(work, in) || overlap(work, out))) reject("the workspace overlaps the input or the output");
 }
@@ -104,6 +123,8 @@ void Plan::check_buffers(const Operands& operands) const {
 void Plan::execute(const Operands& operands, void* stream) const {
   if (kernels_.empty()) return;
   check_buffers(operands);
+  if (const Region record = record_of(blueprint_.problem, operands, false); record.size > 0)
+    reset_record(*device_, *kernels_[0], record, stream);
   void* workspace = operands.workspace;
   size_t workspace_bytes = operands.workspace_bytes;
   const Geometry& geometry = blueprint_.geometry;
@@ -131,6 +152,8 @@ void Plan::execute(const Operands& operands, void* stream) const {
                     .filter = operands.filter,
                     .filter_rows = static_cast<unsigned>(filter_rows_),
                     .statistics = operands.statistics,
+                    .exponent_bits = blueprint_.problem.precision.exponent_bits,
+                    .mantissa_bits = blueprint_.problem.precision.mantissa_bits,
                     .scales = operands.scales};
     std::fill_n(arguments[l].tables, wb::kAliases, tables_.get());
     for (size_t f = 0; f < grid.factors.size(); ++f) {
@@ -142,6 +165,7 @@ void Plan::execute(const Operands& operands, void* stream) const {
   const std::array regions{region_of(operands.input, input_span_, true, blueprint_.problem.in_place),
                            region_of(operands.output, output_span_, false, true),
                            region_of(operands.filter, filter_span_, true, false),
+                           record_of(blueprint_.problem, operands, true),
                            region_of(work, {0, used_bytes}, false, true),
                            region_of(tables_.get(), {0, blueprint_.schedule.table_bytes}, true, false)};
   device_->submit(

@@ -1,11 +1,15 @@
 #include "engine/runtime/tables.hpp"
 
+#include <algorithm>
 #include <array>
 #include <cstring>
+#include <limits>
 
 #include "engine/math/roots.hpp"
+#include "engine/problem/precision.hpp"
 #include "engine/runtime/field_tables.hpp"
 #include "engine/runtime/matrix_tables.hpp"
+#include "include/wingbeat/emulated_float.hpp"
 
 namespace wingbeat::engine {
 namespace {
@@ -83,6 +87,25 @@ void write_complex(const Table& table, std::byte* to, Narrow narrow) {
   });
 }
 
+// The entries start from the same values as those of the hardware's format that is just wide enough.
+void write_emulated(const Precision& precision, const Table& table, std::byte* to) {
+  const auto to_format = [format = FloatFormat{precision.exponent_bits, precision.mantissa_bits}](long double value) {
+    const auto [nearest, rest] = two_limbs<double>(value);
+    return format.round(nearest, rest);
+  };
+  if (precision.mantissa_bits < std::numeric_limits<float>::digits) return write_complex<double>(table, to, to_format);
+  write_complex<long double>(table, to, to_format);
+}
+
+template <class Float>
+void write_wide_matrices(const Problem& problem, const Table& table, std::byte* to) {
+  write_all(precise_matrices(problem, table.axis), to, [](const std::array<Quad, 4>& matrix) {
+    std::array<std::array<Float, 2>, 4> entries{};
+    std::transform(matrix.begin(), matrix.end(), entries.begin(), two_limbs<Float, Quad>);
+    return entries;
+  });
+}
+
 void write_table(const Schedule& schedule, const Table& table, std::byte* to) {
   const auto as_is = [](auto value) { return value; };
   const auto to_float = [](double value) { return static_cast<float>(value); };
@@ -95,9 +118,15 @@ void write_table(const Schedule& schedule, const Table& table, std::byte* to) {
     case Table::Kind::tensor_base:
       return write_all(tensor_base_operands(schedule.problem, table), to, as_is);
     case Table::Kind::matrices:
+      if (schedule.compute == Scalar::f64x2) return write_wide_matrices<double>(schedule.problem, table, to);
+      if (schedule.compute == Scalar::f32x2) return write_wide_matrices<float>(schedule.problem, table, to);
       if (schedule.compute == Scalar::f64) return write_all(stage_matrix_entries(schedule.problem, table), to, as_is);
       return write_all(stage_matrix_entries(schedule.problem, table), to, to_float);
     default:
+      if (is_emulated(schedule.problem.precision)) return write_emulated(schedule.problem.precision, table, to);
+      if (schedule.compute == Scalar::f64x2) return write_complex<Quad>(table, to, two_limbs<double, Quad>);
+      if (schedule.compute == Scalar::f32x2)
+        return write_complex<long double>(table, to, two_limbs<float, long double>);
       if (schedule.compute == Scalar::f64) return write_complex<long double>(table, to, to_double);
       if (schedule.compute == Scalar::f32) return write_complex<double>(table, to, to_float);
       return write_complex<double>(table, to, half_bits);

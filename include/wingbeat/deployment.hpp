@@ -81,6 +81,10 @@ inline std::vector<Trial> tune(const Problem& problem, const Options& options = 
   return detail::rows_of(convert, wingbeat_tune, problem.handle(), options.handle());
 }
 
+inline double measured_seconds(const Plan& plan) {
+  return detail::result_of<double>(wingbeat_plan_measure, plan.handle());
+}
+
 struct Tuning {
   std::string problem;
   std::string device;

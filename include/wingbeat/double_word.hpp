@@ -1,7 +1,7 @@
 // A number held as the sum of two floats or two doubles: about 48 or 106 bits, with the range of one limb.
 // It works in host and device code, under any flags. See docs/precision.md.
 //
-//   using Real = wingbeat::f64x2;
+//   using Real = wingbeat::F64x2;
 //   const Real third = Real(1) / 3;  // third.high, third.low
 #pragma once
 
@@ -139,7 +139,7 @@ struct alignas(2 * sizeof(Float)) DoubleWord : exact::Operators<DoubleWord<Float
   }
 };
 
-using f32x2 = DoubleWord<float>;
-using f64x2 = DoubleWord<double>;
+using F32x2 = DoubleWord<float>;
+using F64x2 = DoubleWord<double>;
 
 }  // namespace wingbeat

@@ -3,7 +3,7 @@
 //
 //   wingbeat_statistics seen = wingbeat::empty_statistics();
 //   struct Seen { static wingbeat_statistics& record() { return seen; } };
-//   using Real = wingbeat::Instrumented<wingbeat::f32x2, Seen>;
+//   using Real = wingbeat::Instrumented<wingbeat::F32x2, Seen>;
 #pragma once
 
 #include "tally.hpp"

@@ -17,6 +17,8 @@
 #include <utility>
 #include <vector>
 
+#include "wingbeat/double_word.hpp"
+
 namespace wingbeat {
 
 enum class Operator {
@@ -37,7 +39,7 @@ enum class Operator {
   ntt,
   convolve
 };
-enum class Type { f16, bf16, f32, f64, u32, u64, u256 };
+enum class Type { f16, bf16, f32, f64, u32, u64, u256, f32x2, f64x2 };
 enum class Norm { backward, ortho, forward, none };
 enum class Order { natural, reversed };
 enum class ConvolutionMode { cyclic, full, same, valid };
@@ -110,9 +112,10 @@ inline std::string to_string(Operator op) {
                                "hadamard", "subset-zeta", "superset-zeta", "structured", "ntt", "convolve"});
 }
 inline std::string to_string(Type type) {
-  return detail::spelling(type, {"f16", "bf16", "f32", "f64", "u32", "u64", "u256"});
+  return detail::spelling(type, {"f16", "bf16", "f32", "f64", "u32", "u64", "u256", "f32x2", "f64x2"});
 }
 inline std::string to_string(Norm norm) { return detail::spelling(norm, {"backward", "ortho", "forward", "none"}); }
+inline std::string to_string(Accuracy level) { return detail::spelling(level, {"low", "mid", "high"}); }
 inline std::string to_string(Order order) { return detail::spelling(order, {"natural", "reversed"}); }
 inline std::string to_string(ConvolutionMode mode) {
   return detail::spelling(mode, {"cyclic", "full", "same", "valid"});
@@ -138,6 +141,12 @@ class ProblemBuilder {
   ProblemBuilder& centered(bool on = true) { return flag("centered", on); }
   ProblemBuilder& norm(Norm value) { return set("norm", to_string(value)); }
   ProblemBuilder& compute(Type type) { return set("compute", to_string(type)); }
+  ProblemBuilder& emulate(int exponent_bits, int mantissa_bits) {
+    return set("compute", "e" + std::to_string(exponent_bits) + "m" + std::to_string(mantissa_bits));
+  }
+  ProblemBuilder& widths_at_launch(bool on = true) { return on ? set("widths", "launch") : flag("widths", false); }
+  ProblemBuilder& accuracy(Accuracy level) { return set("accuracy", to_string(level)); }
+  ProblemBuilder& instrument(bool on = true) { return flag("instrument", on); }
   ProblemBuilder& input_strides(const List& strides) { return set("istride", detail::joined(strides, ",")); }
   ProblemBuilder& output_strides(const List& strides) { return set("ostride", detail::joined(strides, ",")); }
   ProblemBuilder& input_distances(const List& distances) { return set("idist", detail::joined(distances, ",")); }

@@ -16,6 +16,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "statistics.h"
+
 #define WINGBEAT_VERSION_MAJOR 0
 #define WINGBEAT_VERSION_MINOR 1
 #define WINGBEAT_VERSION_PATCH 0
@@ -79,7 +81,7 @@ enum {
   WINGBEAT_PROBLEM_TEXT = 100,            /* text: canonical, with defaults left out */
   WINGBEAT_PROBLEM_OPERATOR = 101,        /* text: such as "rfft" */
   WINGBEAT_PROBLEM_TYPE = 102,            /* text: such as "f32" */
-  WINGBEAT_PROBLEM_COMPUTE_TYPE = 103,    /* text */
+  WINGBEAT_PROBLEM_COMPUTE_TYPE = 103,    /* text: such as "f32" or "e5m10" */
   WINGBEAT_PROBLEM_SHAPE = 104,           /* list: SHAPE, as it was written */
   WINGBEAT_PROBLEM_BATCH = 105,           /* list: the batch axes, at least one */
   WINGBEAT_PROBLEM_TRANSFORM_COUNT = 106, /* integer: their product */
@@ -89,10 +91,13 @@ enum {
   WINGBEAT_PROBLEM_MODULI = 109, /* list */
   WINGBEAT_PROBLEM_ROOTS = 110,  /* list: by modulus, then axis, the forward root of order N, or 2N if negacyclic */
   /* These are "" or 0 except for convolve. */
-  WINGBEAT_PROBLEM_VIA = 120,         /* text: such as "rfft" */
-  WINGBEAT_PROBLEM_MODE = 121,        /* text: "cyclic", "full", "same" or "valid" */
-  WINGBEAT_PROBLEM_CORRELATE = 122,   /* integer: 0 or 1 */
-  WINGBEAT_PROBLEM_FILTER_COUNT = 123 /* integer: filters= */
+  WINGBEAT_PROBLEM_VIA = 120,          /* text: such as "rfft" */
+  WINGBEAT_PROBLEM_MODE = 121,         /* text: "cyclic", "full", "same" or "valid" */
+  WINGBEAT_PROBLEM_CORRELATE = 122,    /* integer: 0 or 1 */
+  WINGBEAT_PROBLEM_FILTER_COUNT = 123, /* integer: filters= */
+
+  WINGBEAT_PROBLEM_ACCURACY = 140,    /* text: "low", "mid" or "high" for double words, else "" */
+  WINGBEAT_PROBLEM_INSTRUMENTED = 141 /* integer: 0 or 1 */
 };
 
 WINGBEAT_API wingbeat_status wingbeat_problem_get_text(const wingbeat_problem* problem,
@@ -112,7 +117,7 @@ enum {
   WINGBEAT_WORKSPACE = 3,       /* Its size is the plan's to tell, so it has no attributes. */
   WINGBEAT_FILTER = 4,          /* A convolution's filters, packed. */
   WINGBEAT_PREPARED_FILTER = 5, /* What wingbeat_prepare_filter() makes of them. */
-  WINGBEAT_STATISTICS = 6,      /* The record of an instrumented plan. */
+  WINGBEAT_STATISTICS = 6,      /* A wingbeat_statistics, which each call of an instrumented plan fills afresh. */
   WINGBEAT_SCALES = 7,          /* What quantize= divided each group by. */
   WINGBEAT_ARGUMENT = 32        /* Plus 0 to 7: a pointer or scalar for the caller's load and store code. */
 };
@@ -305,6 +310,10 @@ WINGBEAT_API wingbeat_status wingbeat_warm(const wingbeat_problem* problem, cons
  * output differs from the others', which is a bug in Wingbeat or a fault of the GPU). */
 WINGBEAT_API wingbeat_status wingbeat_tune(const wingbeat_problem* problem, const wingbeat_options* options,
                                            wingbeat_report** report);
+
+/* The time of one execution on the plan's device, on scratch data of its own. It allocates, and waits for the result.
+ */
+WINGBEAT_API wingbeat_status wingbeat_plan_measure(const wingbeat_plan* plan, double* seconds);
 
 /* A row for each stored result: PROBLEM, DEVICE, MAPPING, SECONDS and DEFAULT_SECONDS. */
 WINGBEAT_API wingbeat_status wingbeat_tuning_list(wingbeat_report** report);

@@ -95,6 +95,8 @@ class Problem {
   int64_t transform_count() const { return integer_of(WINGBEAT_PROBLEM_TRANSFORM_COUNT); }
   bool is_inverse() const { return integer_of(WINGBEAT_PROBLEM_INVERSE) != 0; }
   bool is_in_place() const { return integer_of(WINGBEAT_PROBLEM_IN_PLACE) != 0; }
+  std::string accuracy_name() const { return text_of(WINGBEAT_PROBLEM_ACCURACY); }
+  bool is_instrumented() const { return integer_of(WINGBEAT_PROBLEM_INSTRUMENTED) != 0; }
   std::vector<Limbs> moduli() const { return detail::as_limbs(list_of(WINGBEAT_PROBLEM_MODULI)); }
   std::vector<Limbs> roots() const { return detail::as_limbs(list_of(WINGBEAT_PROBLEM_ROOTS)); }
   // These are empty or zero except for convolve, and filter() throws.
@@ -180,6 +182,7 @@ class Options {
 };
 
 using Binding = wingbeat_binding;
+using Statistics = wingbeat_statistics;
 
 // Copies share one immutable handle.
 class Plan {
@@ -211,6 +214,12 @@ class Plan {
   template <class In, class Out>
   void execute_host(const std::vector<In>& input, std::vector<Out>& output) const {
     execute_host({bound(WINGBEAT_INPUT, problem_.input(), input), bound(WINGBEAT_OUTPUT, problem_.output(), output)});
+  }
+  template <class In, class Out>
+  void execute_host(const std::vector<In>& input, std::vector<Out>& output, Statistics& statistics) const {
+    execute_host({bound(WINGBEAT_INPUT, problem_.input(), input),
+                  bound(WINGBEAT_OUTPUT, problem_.output(), output),
+                  {WINGBEAT_STATISTICS, &statistics, sizeof statistics}});
   }
   template <class In, class Tap, class Out>
   void execute_host(const std::vector<In>& input, const std::vector<Tap>& filter, std::vector<Out>& output) const {

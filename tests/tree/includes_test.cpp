@@ -15,7 +15,9 @@ namespace fs = std::filesystem;
 // What each folder may include besides itself. A folder also gets all that the folders named here get.
 const std::map<std::string, std::vector<std::string>> kMayInclude{
     {"include/", {}},
-    {"codelets/", {}},
+    // The installed number types are the kernels' own arithmetic.
+    {"codelets/",
+     {"include/wingbeat/double_word.hpp", "include/wingbeat/emulated_float.hpp", "include/wingbeat/tally.hpp"}},
     {"cache/", {}},
     {"npy/", {}},
     {"engine/common/", {}},
@@ -26,7 +28,9 @@ const std::map<std::string, std::vector<std::string>> kMayInclude{
     {"engine/device/", {"engine/common/", "cache/"}},
     // The emulator's twin of the hardware header is itself a codelet.
     {"engine/device/emulator/twin/", {"codelets/"}},
-    {"engine/runtime/", {"engine/emit/", "engine/device/", "codelets/arguments.hpp"}},
+    {"engine/runtime/",
+     {"engine/emit/", "engine/device/", "codelets/arguments.hpp", "include/wingbeat/emulated_float.hpp",
+      "include/wingbeat/statistics.h"}},
     {"engine/api/", {"engine/runtime/", "include/"}},
     {"tools/", {"include/", "npy/"}},
 };

@@ -5,6 +5,7 @@
 
 #include "engine/math/integers.hpp"
 #include "engine/problem/geometry.hpp"
+#include "engine/problem/precision.hpp"
 #include "engine/problem/validate.hpp"
 
 namespace wingbeat::engine {
@@ -95,17 +96,19 @@ WB_KERNEL(kThreads, 1, ProbeArguments) {
 constexpr int64_t kMostThreads = 1 << 16;
 constexpr int64_t kLeastPerThread = 16;
 
-struct FloatFormat {
+struct ProbedFormat {
   Job job;
   int mantissa_bits;
   int bias;
   double tolerance;  // Over the largest of 2^16 errors that two right outputs can show.
 };
 
-FloatFormat format_of(Scalar type) {
+// Double words are compared limb by limb, so only as closely as one limb.
+ProbedFormat format_of(Scalar type) {
+  type = limb_of(type);
   if (type == Scalar::f16) return {Job::sum_f16, 10, 15, 8e-3};
   if (type == Scalar::bf16) return {Job::sum_bf16, 7, 127, 5e-2};
-  return type == Scalar::f32 ? FloatFormat{Job::sum_f32, 23, 127, 1e-4} : FloatFormat{Job::sum_f64, 52, 1023, 1e-12};
+  return type == Scalar::f32 ? ProbedFormat{Job::sum_f32, 23, 127, 1e-4} : ProbedFormat{Job::sum_f64, 52, 1023, 1e-12};
 }
 
 // The same scalar in each place of a pattern's 32 bytes.
@@ -135,7 +138,7 @@ int64_t threads_for(int64_t count) { return std::min(kMostThreads, ceil_div(coun
 }  // namespace
 
 Pattern input_pattern(const Problem& problem) {
-  const int bytes = bytes_of(problem.type);
+  const int bytes = bytes_of(limb_of(problem.type));
   if (is_integer(problem.type)) {
     int bits = 8 * bytes;
     for (const Natural& modulus : problem.ntt.moduli) bits = std::min(bits, modulus.bits() - 1);
@@ -145,10 +148,15 @@ Pattern input_pattern(const Problem& problem) {
   // Input and output share the transform's growth between them, so that both fit a half.
   double growth = total_scale(problem);
   for (size_t axis = 0; axis < problem.axes.size(); ++axis) growth *= std::sqrt(transform_length(problem, axis));
-  const FloatFormat format = format_of(problem.type);
+  const ProbedFormat format = format_of(problem.type);
   const auto exponent = static_cast<uint64_t>(format.bias - 1 - std::clamp(std::ilogb(growth) / 2, 0, 10));
-  return {repeated(uint64_t{1} << (8 * bytes - 1) | low_bits(format.mantissa_bits), bytes),
-          repeated(exponent << format.mantissa_bits, bytes)};
+  // The low limbs of double words stay zero.
+  const auto pattern_of = [&](uint64_t limb) {
+    return problem.type == Scalar::f64x2 ? std::array<uint64_t, 4>{limb, 0, limb, 0}
+                                         : repeated(limb, bytes_of(problem.type));
+  };
+  return {pattern_of(uint64_t{1} << (8 * bytes - 1) | low_bits(format.mantissa_bits)),
+          pattern_of(exponent << format.mantissa_bits)};
 }
 
 bool agree(const Problem& problem, const Digest& a, const Digest& b) {
@@ -183,7 +191,7 @@ void Probe::fill(std::span<std::byte> memory, const Pattern& pattern) const {
 
 Digest Probe::digest(const Problem& problem, Side side, const std::byte* data) const {
   const bool is_exact = is_integer(problem.type);
-  const int64_t scalars = element_bytes(problem, side) / (is_exact ? 4 : bytes_of(problem.type));
+  const int64_t scalars = element_bytes(problem, side) / (is_exact ? 4 : bytes_of(limb_of(problem.type)));
   ProbeArguments arguments{.job = is_exact ? Job::hash : format_of(problem.type).job,
                            .rank = 1,
                            .count = scalars,

@@ -8,6 +8,7 @@
 #include "engine/plan/search.hpp"
 #include "engine/problem/convolution.hpp"
 #include "engine/runtime/filters.hpp"
+#include "include/wingbeat/statistics.h"
 
 namespace wingbeat::engine {
 namespace {
@@ -49,6 +50,12 @@ Plan load_candidate(const std::shared_ptr<Device>& device, const Problem& form, 
   return {device, make_blueprint(form, form, device->spec(), {mapping})};
 }
 
+double measured_seconds(const Plan& plan) {
+  Rig rig({std::shared_ptr<Device>(), &plan.device()});
+  rig.set_problem(plan.blueprint().problem);
+  return rig.time(plan);
+}
+
 double quantile(std::vector<double> samples, double share) {
   std::sort(samples.begin(), samples.end());
   return samples.at(static_cast<size_t>(share * double(samples.size() - 1)));
@@ -82,6 +89,7 @@ void Rig::set_problem(const Problem& form) {
   output_zero_ = form.in_place ? input_zero_ : output_.memory.get() - out.first;
   probe_.fill(input_.used, input_pattern(form));
   fresh_input_ = probe_.digest(form, Side::input, input_zero_);
+  if (form.precision.is_instrumented) record_ = device_->allocate(sizeof(wingbeat_statistics));
   filter_ = nullptr;
   if (convolves(form)) prepare_filters();
 }
@@ -97,9 +105,9 @@ void Rig::prepare_filters() {
 }
 
 void Rig::execute(const Plan& plan) const {
-  plan.execute(
-      {input_zero_, output_zero_, workspace_.memory.get(), static_cast<size_t>(workspace_.capacity), filter_.get()},
-      stream_->handle());
+  plan.execute({input_zero_, output_zero_, workspace_.memory.get(), static_cast<size_t>(workspace_.capacity),
+                filter_.get(), record_.get()},
+               stream_->handle());
 }
 
 Digest Rig::check(const Plan& plan) {

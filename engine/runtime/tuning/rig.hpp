@@ -19,6 +19,9 @@ Problem form_to_time(const Problem& problem, size_t free_bytes);
 
 Plan load_candidate(const std::shared_ptr<Device>& device, const Problem& form, const Mapping& mapping);
 
+// Of one execution, on scratch data.
+double measured_seconds(const Plan& plan);
+
 // The value below which this share of the samples lies.
 double quantile(std::vector<double> samples, double share);
 
@@ -59,6 +62,7 @@ class Rig {
   Buffer output_;
   Buffer workspace_;
   DeviceMemory filter_;  // Prepared. Null unless the form is a convolution.
+  DeviceMemory record_;  // Of an instrumented form.
   std::byte* input_zero_ = nullptr;
   std::byte* output_zero_ = nullptr;
   Digest fresh_input_;

@@ -4,6 +4,7 @@
 #pragma once
 
 #define WB_INLINE inline
+#define WB_OUTLINE inline
 #define WB_UNROLL
 #define WB_UNROLL_BY_4
 #define WB_UNROLL_BY_16
@@ -28,6 +29,12 @@ T read(const void* address) {
   T value;
   __builtin_memcpy(&value, address, sizeof(T));
   return value;
+}
+
+// No other thread runs meanwhile. The access is checked as a read, since many may be unordered.
+template <class Int>
+void combine(Combine how, Int* word, Int value) {
+  *word = how == Combine::sum ? *word + value : (how == Combine::smallest) == (value < *word) ? value : *word;
 }
 
 }  // namespace emulated
@@ -95,6 +102,16 @@ WB_INLINE void store_shared(int byte, const T& value, WB_CALLER) {
 
 WB_INLINE unsigned draw_ticket(unsigned* counter, WB_CALLER) {
   return emulated::hooks.draw_ticket(counter, {file, line});
+}
+
+WB_INLINE void combine_global(Combine how, long long* word, long long value, WB_CALLER) {
+  emulated::hooks.read_global(word, sizeof value, static_cast<int>(Caching::l2), {file, line});
+  emulated::combine(how, word, value);
+}
+
+WB_INLINE void combine_shared(Combine how, int byte, int value, WB_CALLER) {
+  const void* const word = emulated::hooks.read_shared(byte, sizeof value, {file, line});
+  emulated::combine(how, static_cast<int*>(const_cast<void*>(word)), value);
 }
 
 WB_INLINE void signal(unsigned* counter, WB_CALLER) { emulated::hooks.signal(counter, {file, line}); }

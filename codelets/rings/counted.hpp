@@ -1,0 +1,138 @@
+// Rings that count. Each result is the plain ring's own, so the bits cannot differ.
+#pragma once
+
+#include "codelets/counts.hpp"
+#include "codelets/rings/scalars.hpp"
+
+namespace wb {
+
+WB_INLINE Limits limits_of(Half /*kind*/) { return limits_of(FloatFormat{5, 10}); }
+WB_INLINE Limits limits_of(BFloat /*kind*/) { return limits_of(FloatFormat{8, 7}); }
+using wingbeat::counting::limits_of;
+
+template <class Plain>
+struct CountedRing : Plain {
+  using Real = typename Plain::Real;
+  using IsCounted = void;
+  Counts<Real>& counts;
+
+  WB_INLINE void begin_round(int round) const { counts.is_live = counts.live_rounds[round]; }
+
+  template <Word kOperation, class... Operands>
+  WB_INLINE Real noted(Real result, Operands... operands) const {
+    counts.template note<kOperation>(counts.limits, result, operands...);
+    return result;
+  }
+
+  WB_INLINE Real product(Real a, Real b) const { return noted<kMultiplications>(Plain::product(a, b), a, b); }
+
+  template <class From, class To>
+  WB_INLINE void note_conversion(From from, To to) const {
+    if constexpr (sizeof(To) < sizeof(From)) {
+      counts.template note<kConversions>(limits_of(to), Convert<Real>::from(to), Convert<Real>::from(from));
+    }
+  }
+};
+
+template <class Plain>
+struct CountedComplexRing : CountedRing<Plain> {
+  using Real = typename Plain::Real;
+  using Value = typename Plain::Value;
+
+  WB_INLINE Value add(Value a, Value b) const { return both<kAdditions>(Plain::add(a, b), parts(a), parts(b)); }
+  WB_INLINE Value subtract(Value a, Value b) const {
+    return both<kSubtractions>(Plain::subtract(a, b), parts(a), parts(b));
+  }
+  WB_INLINE Value scale(Value a, Real c) const {
+    return both<kMultiplications>(Plain::scale(a, c), parts(a), Parts{c, c});
+  }
+  WB_INLINE Value amplify(Value a, Real c) const {
+    return both<kMultiplications>(Plain::amplify(a, c), parts(a), Parts{c, c});
+  }
+  WB_INLINE Value add_scaled(Value a, Real c, Value b) const {
+    return both<kFusedMultiplyAdds>(Plain::add_scaled(a, c, b), Parts{c, c}, parts(b), parts(a));
+  }
+  WB_INLINE Value add_turned(Value a, Real c, Value b) const {
+    return both<kFusedMultiplyAdds>(Plain::add_turned(a, c, b), Parts{c, c}, turned(b), parts(a));
+  }
+  WB_INLINE Value add_turned(Value a, int sign, Value b) const {
+    const Value result = Plain::add_turned(a, sign, b);
+    return sign > 0 ? both<kAdditions>(result, parts(a), turned(b)) : both<kSubtractions>(result, parts(a), turned(b));
+  }
+  WB_INLINE Value multiply(Value a, Value w) const { return add_turned(scale(a, parts(w).re), parts(w).im, a); }
+
+ private:
+  struct Parts {
+    Real re;
+    Real im;
+  };
+
+  WB_INLINE Parts parts(Value a) const {
+    return {Convert<Real>::from(this->real(a)), Convert<Real>::from(this->imaginary(a))};
+  }
+  WB_INLINE Parts turned(Value a) const { return {-parts(a).im, parts(a).re}; }
+
+  template <Word kOperation, class... Operands>
+  WB_INLINE Value both(Value result, Operands... operands) const {
+    this->template noted<kOperation>(parts(result).re, operands.re...);
+    this->template noted<kOperation>(parts(result).im, operands.im...);
+    return result;
+  }
+};
+
+// The steps of GaussRing's product are its own, so they are followed here one by one.
+template <class Plain>
+struct CountedGaussRing : CountedComplexRing<Plain> {
+  using Real = typename Plain::Real;
+  using Value = typename Plain::Value;
+
+  WB_INLINE Value multiply(Value a, Value w) const {
+    const auto sum = [&](Real x, Real y) { return this->template noted<kAdditions>(x + y, x, y); };
+    const Real common = this->product(w.re, sum(a.re, a.im));
+    const Value result = Plain::multiply(a, w);
+    this->template noted<kFusedMultiplyAdds>(result.re, -a.im, sum(w.re, w.im), common);
+    this->template noted<kFusedMultiplyAdds>(result.im, a.re, sum(w.im, -w.re), common);
+    return result;
+  }
+};
+
+template <class Plain, class AfterButterfly>
+struct CountedRealRing : CountedRing<Plain> {
+  using Value = typename Plain::Value;
+
+  WB_INLINE Value add(Value a, Value b) const { return this->template noted<kAdditions>(Plain::add(a, b), a, b); }
+  WB_INLINE Value subtract(Value a, Value b) const {
+    return this->template noted<kSubtractions>(Plain::subtract(a, b), a, b);
+  }
+  WB_INLINE Value add_scaled(Value a, Value c, Value b) const {
+    return this->template noted<kFusedMultiplyAdds>(Plain::add_scaled(a, c, b), c, b, a);
+  }
+  WB_INLINE Value scale(Value a, Value c) const {
+    return this->template noted<kMultiplications>(Plain::scale(a, c), a, c);
+  }
+  WB_INLINE Value settle(Value a) const {
+    this->note_conversion(a, Convert<AfterButterfly>::from(a));
+    return Plain::settle(a);
+  }
+};
+
+// Opens each stage.
+template <class... Bounds, class Block, class Value, class Layout>
+WB_INLINE void mark_live(const Block& block, const Registers<Value, Layout>& registers) {
+  WB_UNROLL
+  for (int round = 0; round < Layout::kRounds; ++round) {
+    [[maybe_unused]] const Cursor<Block, Layout, true> cursor{block, registers.thread, round, 0};
+    block.ring.counts.live_rounds[round] = (true && ... && Bounds::holds(cursor));
+  }
+}
+
+// The tensor cores show nothing of their steps, so those are only counted.
+template <int kTerms, class Block, class Value, class Layout>
+WB_INLINE void count_tensor_sums(const Block& block, Registers<Value, Layout>& registers) {
+  for_each_line(block, registers, [&](const auto&, Value(&line)[Layout::kRadix]) {
+    auto& counts = block.ring.counts;
+    counts.operations[kFusedMultiplyAdds] += counts.is_live ? kTerms * Layout::kRadix : 0;
+  });
+}
+
+}  // namespace wb
