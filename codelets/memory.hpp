@@ -156,13 +156,23 @@ struct Elements {
         parts[2 * i] = ring.real(value);
         parts[2 * i + 1] = ring.imaginary(value);
       }
-      return convert_all<Scalar>(parts);
+      return converted(cursor, parts);
     } else {
       Value parts[kWidth];
       WB_UNROLL
       for (int i = 0; i < kWidth; ++i) parts[i] = scaled(cursor, values[i]);
-      return convert_all<Scalar>(parts);
+      return converted(cursor, parts);
     }
+  }
+
+  template <class Cursor, class Part, int kCount>
+  static WB_INLINE Pack<Scalar, kCount> converted([[maybe_unused]] const Cursor& cursor, const Part (&parts)[kCount]) {
+    const Pack<Scalar, kCount> pack = convert_all<Scalar>(parts);
+    if constexpr (kIsCounted<typename Cursor::Ring>) {
+      WB_UNROLL
+      for (int i = 0; i < kCount; ++i) cursor.block.ring.note_conversion(parts[i], pack.part[i]);
+    }
+    return pack;
   }
 
   template <class Cursor>
@@ -184,7 +194,7 @@ struct Elements {
       if constexpr (kParts == 2) {
         return cursor.block.ring.amplify(value, factor);
       } else {
-        return value * factor;
+        return cursor.block.ring.product(value, factor);
       }
     }
   }

@@ -19,11 +19,11 @@ struct TeamsOf {
   using Block = TeamBlock<Ring, kThreads>;
 
   template <int kTeam, class Work>
-  static WB_INLINE void run(const Arguments& arguments, Work work) {
+  static WB_INLINE void run(const Arguments& arguments, const Ring& ring, Work work) {
     if (thread_index() / kThreads != kTeam) return;
     const unsigned first = block_index() * kTiles;
     for (unsigned turn = 0; turn < kTiles && first + turn < arguments.groups; ++turn) {
-      work(Block{{arguments, Ring{}, first + turn, 0, turn % 2}, turn});
+      work(Block{{arguments, ring, first + turn, 0, turn % 2}, turn});
     }
   }
 

@@ -59,6 +59,7 @@ WB_INLINE void rounds(const Block& block, Registers<Value, Layout>& registers) {
   for (int round = 0; round < Layout::kRounds; ++round) {
     Cursor<Block, Layout, kCareful> cursor{block, thread, round, 0};
     if (!(registers.is_active(round) && ... && Bounds::holds(cursor))) continue;
+    if constexpr (kIsCounted<typename Block::Ring>) block.ring.begin_round(round);
     WB_UNROLL
     for (int reg = 0; reg < Layout::kRegisters; reg += Access::kWidth) {
       cursor.reg = reg;

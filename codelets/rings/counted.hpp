@@ -6,15 +6,17 @@
 
 namespace wb {
 
+using wingbeat::counting::limits_of;
 WB_INLINE Limits limits_of(Half /*kind*/) { return limits_of(FloatFormat{5, 10}); }
 WB_INLINE Limits limits_of(BFloat /*kind*/) { return limits_of(FloatFormat{8, 7}); }
-using wingbeat::counting::limits_of;
 
 template <class Plain>
 struct CountedRing : Plain {
   using Real = typename Plain::Real;
   using IsCounted = void;
   Counts<Real>& counts;
+
+  WB_INLINE CountedRing(const Plain& plain, Counts<Real>& own) : Plain(plain), counts(own) {}
 
   WB_INLINE void begin_round(int round) const { counts.is_live = counts.live_rounds[round]; }
 
@@ -36,6 +38,7 @@ struct CountedRing : Plain {
 
 template <class Plain>
 struct CountedComplexRing : CountedRing<Plain> {
+  using CountedRing<Plain>::CountedRing;
   using Real = typename Plain::Real;
   using Value = typename Plain::Value;
 
@@ -83,6 +86,7 @@ struct CountedComplexRing : CountedRing<Plain> {
 // The steps of GaussRing's product are its own, so they are followed here one by one.
 template <class Plain>
 struct CountedGaussRing : CountedComplexRing<Plain> {
+  using CountedComplexRing<Plain>::CountedComplexRing;
   using Real = typename Plain::Real;
   using Value = typename Plain::Value;
 
@@ -98,6 +102,7 @@ struct CountedGaussRing : CountedComplexRing<Plain> {
 
 template <class Plain, class AfterButterfly>
 struct CountedRealRing : CountedRing<Plain> {
+  using CountedRing<Plain>::CountedRing;
   using Value = typename Plain::Value;
 
   WB_INLINE Value add(Value a, Value b) const { return this->template noted<kAdditions>(Plain::add(a, b), a, b); }

@@ -6,19 +6,22 @@
 #include <set>
 
 #include "engine/emit/operations.hpp"
+#include "engine/emit/precision.hpp"
 #include "engine/emit/types.hpp"
+#include "engine/problem/precision.hpp"
 
 namespace wingbeat::engine {
 namespace {
 
 constexpr const char* kBarrier = "  barrier();\n";
 
-std::string move_text(const std::optional<Move>& move, int threads) {
+std::string move_text(const std::optional<Move>& move, int threads, const Schedule& schedule) {
   if (!move) return {};
   return fmt::format(
-      "  {{\n  Registers<Ring::Value, {}> origins(block, 0);\n  load<{}>(block, origins);\n"
+      "  {{\n  Registers<Ring::Value, {}> origins(block, 0);\n{}  load<{}>(block, origins);\n"
       "  store<{}>(block, origins);\n  }}\n",
-      layout_type(move->layout, threads), transfer_arguments(move->from), transfer_arguments(move->to));
+      layout_type(move->layout, threads), live_text(schedule, move->from, "origins"), transfer_arguments(move->from),
+      transfer_arguments(move->to));
 }
 
 // What a stage says to the other threads, teams and blocks.
@@ -45,19 +48,24 @@ std::string stage_text(const StagePlan& stage, size_t number, const LaunchPlan& 
   };
   text += fmt::format("  Registers<Ring::{0}, {1}> stage{2}(block, {2});\n", stage.is_complex ? "Value" : "Real",
                       layout_type(stage.layout, threads), number);
+  const std::string registers = fmt::format("stage{}", number);
+  const std::string live = live_text(schedule, stage.load, registers);
+  text += live;
   if (stage.load.buffer == Buffer::warp) {
     text += shuffle_text(stage.shuffle, number);
   } else {
     call(fmt::format("load<{}>", transfer_arguments(stage.load)));
   }
-  if (launch.options.prefetch > 0 && stage.load.buffer == Buffer::source && !stage.load.has_product()) {
+  text += tensor_count_text(schedule, stage.load, registers);
+  // A prefetch runs the load's arithmetic again, which must not be counted.
+  if (launch.options.prefetch > 0 && live.empty() && stage.load.buffer == Buffer::source && !stage.load.has_product()) {
     call(fmt::format("prefetch_ahead<{}>", prefetch_arguments(stage.load)));
   }
-  text += move_text(stage.after_load, threads) + waits.after_load;
+  text += move_text(stage.after_load, threads, schedule) + (stage.after_load ? live : "") + waits.after_load;
   for (const std::string& codelet : operation_calls(stage, schedule)) call(codelet);
   text += waits.before_store;
   if (stage.store.buffer != Buffer::warp) call(fmt::format("store<{}>", transfer_arguments(stage.store)));
-  return text + move_text(stage.after_store, threads) + waits.after_store;
+  return text + move_text(stage.after_store, threads, schedule) + waits.after_store;
 }
 
 // Whether the pass's last store may hit what another thread of the block has yet to load, if no barrier comes between.
@@ -121,7 +129,9 @@ std::string constants_text(const Problem& problem, const LaunchPlan& launch) {
     for (const StagePlan& stage : pass.stages) {
       for (const Operation& operation : stage.operations) {
         const int radix = stage.layout.radix;
-        if (operation.kind == Operation::Kind::dft && radices.insert(radix).second) text += roots_definition(radix);
+        if (operation.kind == Operation::Kind::dft && radices.insert(radix).second)
+          text +=
+              is_double_word(problem.compute) ? wide_roots_definition(radix, problem.compute) : roots_definition(radix);
         if (operation.kind == Operation::Kind::base) text += signs_definition(problem, operation.axis);
       }
     }
@@ -143,26 +153,27 @@ std::string hand_over_type(const LaunchPlan& launch) {
   return text + ">;\n";
 }
 
-std::string kernel_body(const LaunchPlan& launch) {
+std::string kernel_body(const LaunchPlan& launch, const std::string& ring) {
   if (launch.options.teams > 1) {
     std::string text = "  Teams::start();\n";
     for (int team = 0; team < launch.options.teams; ++team) {
-      text += fmt::format("  Teams::run<{0}>(arguments, [](const Teams::Block& block) {{ team{0}(block); }});\n", team);
+      text += fmt::format("  Teams::run<{0}>(arguments, {1}, [](const Teams::Block& block) {{ team{0}(block); }});\n",
+                          team, ring);
     }
     return text;
   }
-  if (!launch.is_joined()) return "  pass0({arguments, Ring{}, block_index(), 0, 0});\n";
+  if (!launch.is_joined()) return fmt::format("  pass0({{arguments, {}, block_index(), 0, 0}});\n", ring);
   std::string text = fmt::format(
       "  const Turn turn = Passes::take_turn(arguments);\n"
-      "  const Block<Ring> block{{arguments, Ring{{}}, turn.group, turn.tile, {}}};\n",
-      launch.slot_bytes > 0 ? "turn.group % arguments.slots" : "0");
+      "  const Block<Ring> block{{arguments, {}, turn.group, turn.tile, {}}};\n",
+      ring, launch.slot_bytes > 0 ? "turn.group % arguments.slots" : "0");
   for (size_t p = 0; p < launch.passes.size(); ++p) text += fmt::format("  if (turn.pass == {0}) pass{0}(block);\n", p);
   return text;
 }
 
 // These codelets are included only by a kernel that names them, so that the others compile quickly.
 std::string includes_for(std::string_view code, const Schedule& schedule) {
-  constexpr std::array<std::array<std::string_view, 2>, 16> kOptional{{
+  constexpr std::array<std::array<std::string_view, 2>, 21> kOptional{{
       {"cufftdx_dft<", "units/cufftdx"},
       {"scalar_dft<", "units/scalar_dft"},
       {"tensor_dft<", "units/tensor_dft"},
@@ -170,6 +181,11 @@ std::string includes_for(std::string_view code, const Schedule& schedule) {
       {"running_twiddle<", "cross"},
       {"Times<", "cross"},
       {"GaussRing<", "rings/gauss"},
+      {"DoubleWord<", "rings/double_word"},
+      {"F32x2", "rings/double_word"},
+      {"Emulated", "rings/emulated"},
+      {"Counted", "rings/counted"},
+      {"Planar<", "planar"},
       {"shuffle<", "shuffle"},
       {"Swizzled<", "swizzle"},
       {"Teams<", "teams"},
@@ -192,12 +208,14 @@ std::string includes_for(std::string_view code, const Schedule& schedule) {
 std::string emit_kernel(const Schedule& schedule, const LaunchPlan& launch) {
   std::string code =
       fmt::format("\nusing namespace wb;\nusing Ring = {};\n{}\n", ring_type(schedule), hand_over_type(launch));
-  if (!schedule.field) code += constants_text(schedule.problem, launch);
+  if (!schedule.field) code += planes_definition(schedule, launch) + constants_text(schedule.problem, launch);
   for (size_t p = 0; p < launch.passes.size(); ++p) {
     code += launch.options.teams > 1 ? teams_text(launch, schedule) : pass_text(launch, p, schedule);
   }
-  code += fmt::format("WB_KERNEL({}, {}, Arguments) {{\n{}}}\n", launch.options.threads, launch.options.blocks,
-                      kernel_body(launch));
+  // Counting needs registers of its own.
+  const int blocks = schedule.problem.precision.is_instrumented ? 1 : launch.options.blocks;
+  code += fmt::format("WB_KERNEL({}, {}, Arguments) {{\n{}}}\n", launch.options.threads, blocks,
+                      with_counting(schedule, launch, kernel_body(launch, ring_value(schedule))));
   const std::string rows = launch.row_threads > 0 ? fmt::format("#define WB_ROW_THREADS {}\n", launch.row_threads) : "";
   return rows + includes_for(code, schedule) + code;
 }

@@ -4,6 +4,7 @@
 
 #include <array>
 
+#include "engine/emit/precision.hpp"
 #include "engine/math/integers.hpp"
 #include "engine/math/roots.hpp"
 
@@ -15,8 +16,8 @@ std::string_view named(Enum value, const std::array<std::string_view, kCount>& n
   return names.at(static_cast<size_t>(value));
 }
 
-constexpr std::array<std::string_view, 7> kScalars{
-    "Half", "BFloat", "float", "double", "unsigned", "unsigned long long", "U256"};
+constexpr std::array<std::string_view, 9> kScalars{
+    "Half", "BFloat", "float", "double", "unsigned", "unsigned long long", "U256", "F32x2", "F64x2"};
 constexpr std::array<std::string_view, 5> kSources{"Item", "Register", "Tile", "Group", "Slot"};
 constexpr std::array<std::string_view, 3> kBuffers{"source", "target", "ring"};
 constexpr std::array<std::string_view, 3> kCachings{"normal", "streamed", "l2"};
@@ -34,6 +35,8 @@ std::string space_type(const Access& access) {
     return fmt::format("Prepared<{}, {}, {}, {}>", scalar, access.alignment, index_type(access.row),
                        access.row_scalars);
   }
+  if (access.buffer == Buffer::shared && access.scalar == Scalar::f64x2)
+    return fmt::format("Planar<{}, {}, kPlane>", scalar, access.start);
   if (access.buffer == Buffer::shared) return fmt::format("Shared<{}, {}>", scalar, access.start);
   return fmt::format("Global<{}, Buffer::{}, Caching::{}, {}, {}>", scalar, named(access.buffer, kBuffers),
                      named(access.caching, kCachings), access.alignment, access.start);
@@ -59,10 +62,7 @@ std::string access_in(std::string_view space, const Access& access) {
 }
 
 std::string with_bounds(std::string arguments, const Access& access) {
-  for (const Bound& bound : access.bounds) {
-    arguments += bound.limit == 0 ? fmt::format(",\n      InBatch<{}, {}>", index_type(bound.column), bound.columns)
-                                  : fmt::format(",\n      Below<{}, {}>", index_type(bound.column), bound.limit);
-  }
+  for (const Bound& bound : access.bounds) arguments += ",\n      " + bound_type(bound);
   return arguments;
 }
 
@@ -94,15 +94,7 @@ std::string field_type(const Field& field) {
 std::string_view scalar_type(Scalar scalar) { return named(scalar, kScalars); }
 
 std::string ring_type(const Schedule& schedule) {
-  const Problem& problem = schedule.problem;
-  if (schedule.field) return fmt::format("FieldRing<{}>", field_type(*schedule.field));
-  if (schedule.multiply == Multiply::gauss) return fmt::format("GaussRing<{}>", scalar_type(schedule.compute));
-  const bool is_half = schedule.compute == Scalar::f16;
-  if (!is_butterfly(problem.op))
-    return is_half ? "HalfComplexRing" : fmt::format("ComplexRing<{}>", scalar_type(schedule.compute));
-  const std::string_view number = scalar_type(is_half ? Scalar::f32 : schedule.compute);
-  return fmt::format("RealRing<{}, {}, {}>", number, scalar_type(schedule.compute),
-                     problem.round_each_stage ? scalar_type(problem.type) : number);
+  return schedule.field ? fmt::format("FieldRing<{}>", field_type(*schedule.field)) : float_ring_type(schedule);
 }
 
 std::string index_type(const Index& index) {
@@ -111,6 +103,11 @@ std::string index_type(const Index& index) {
     type += fmt::format(", {}<{}, {}, {}>", named(digit.source, kSources), digit.divisor, digit.extent, digit.weight);
   }
   return type + ">";
+}
+
+std::string bound_type(const Bound& bound) {
+  return bound.limit == 0 ? fmt::format("InBatch<{}, {}>", index_type(bound.column), bound.columns)
+                          : fmt::format("Below<{}, {}>", index_type(bound.column), bound.limit);
 }
 
 std::string table_type(const TableUse& table) { return fmt::format("Table<{}, {}>", table.byte, table.alias); }
@@ -151,15 +148,19 @@ std::string roots_definition(int radix) {
     const long double slope = is_flat ? root.imag() / root.real() : root.real() / root.imag();
     roots += fmt::format("        {{{}, {}, {}}},\n", double(root.real()), double(root.imag()), double(slope));
   }
+  return roots_struct(radix, "Root", roots);
+}
+
+std::string roots_struct(int radix, std::string_view type, std::string_view entries) {
   return fmt::format(
       "struct Roots{0} {{\n"
       "  static constexpr int kOrder = {0};\n"
-      "  static WB_INLINE Root at(int k) {{\n"
-      "    static constexpr Root kRoots[] = {{\n{1}    }};\n"
+      "  static WB_INLINE {2} at(int k) {{\n"
+      "    static constexpr {2} kRoots[] = {{\n{1}    }};\n"
       "    return kRoots[k];\n"
       "  }}\n"
       "}};\n\n",
-      radix, roots);
+      radix, entries, type);
 }
 
 }  // namespace wingbeat::engine

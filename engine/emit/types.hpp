@@ -11,6 +11,7 @@ namespace wingbeat::engine {
 std::string ring_type(const Schedule& schedule);
 std::string_view scalar_type(Scalar scalar);
 std::string index_type(const Index& index);
+std::string bound_type(const Bound& bound);
 std::string table_type(const TableUse& table);
 std::string layout_type(const Layout& layout, int threads);
 std::string access_type(const Access& access);
@@ -21,7 +22,8 @@ std::string prefetch_arguments(const Access& access);
 
 // The struct that gives a radix's unit its constants.
 std::string roots_definition(int radix);
-// The same for the base of an axis.
+std::string roots_struct(int radix, std::string_view type, std::string_view entries);
+// The struct of signs for the base of an axis.
 std::string signs_definition(const Problem& problem, size_t axis);
 
 }  // namespace wingbeat::engine

@@ -9,6 +9,7 @@
 #include "engine/plan/calibration.hpp"
 #include "engine/plan/geometry.hpp"
 #include "engine/plan/limits.hpp"
+#include "engine/problem/precision.hpp"
 
 namespace wingbeat::engine {
 namespace {
@@ -19,7 +20,7 @@ constexpr double kIntegerLanes = 64;
 constexpr int kMaxRegistersPerThread = 255;
 
 int working_registers(Scalar compute) {
-  if (compute == Scalar::u256) return 56;
+  if (compute == Scalar::u256 || compute == Scalar::f64x2) return 56;
   return bytes_of(compute) == 8 ? 36 : 24;
 }
 
@@ -183,7 +184,7 @@ class LaunchModel {
     const double others = weights_.index_weight * work.other_instructions +
                           weights_.permutation_weight * work.permuted_accesses +
                           weights_.global_view_weight * work.global_view_steps;
-    const double lanes = flow_.compute == Scalar::f64 ? card_.fp64_lanes_per_sm : card_.fp32_lanes_per_sm;
+    const double lanes = limb_of(flow_.compute) == Scalar::f64 ? card_.fp64_lanes_per_sm : card_.fp32_lanes_per_sm;
     return std::max((arithmetic + others) / kSchedulers, arithmetic * kWarpThreads / lanes);
   }
 
@@ -251,6 +252,12 @@ Machine machine_for(const DeviceSpec& spec) {
   machine.card.spec.sm_count = typical.sm_count;
   machine.card.spec.l2_bytes = typical.l2_bytes;
   machine.is_calibrated = has_calibration(spec.architecture);
+  return machine;
+}
+
+Machine machine_for(const DeviceSpec& spec, const Problem& problem) {
+  Machine machine = machine_for(spec);
+  machine.is_calibrated &= !is_software(problem.compute, problem.precision);
   return machine;
 }
 

@@ -33,6 +33,8 @@ struct Machine {
 };
 
 Machine machine_for(const DeviceSpec& spec);
+// The calibration has seen only the hardware's own floats and prime fields.
+Machine machine_for(const DeviceSpec& spec, const Problem& problem);
 
 // The blocks that fit an SM with few or no spills; 0 if even one does not.
 int blocks_that_fit(const Flow& flow, std::span<const PassChoice> passes, int threads, const DeviceSpec& spec);

@@ -206,6 +206,9 @@ ExchangeLayout pack_exchange(const Array& array, const ExchangeSide& writer, con
 
 ExchangeLayout lay_out_exchange(const Array& array, Scalar scalar, const ExchangeSide& writer,
                                 const ExchangeSide& reader, int64_t byte_limit) {
+  // In its two planes (codelets/planar.hpp), a complex f64x2 meets the banks as a complex f64 does.
+  if (scalar == Scalar::f64x2 && array.is_complex)
+    return lay_out_exchange(array, Scalar::f64, writer, reader, byte_limit / 2);
   return LayoutSearch(array, scalar, writer, reader, byte_limit).run();
 }
 

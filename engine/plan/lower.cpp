@@ -74,7 +74,7 @@ LaunchPlan lower_launch(const Flow& flow, const LaunchOutline& launch, std::span
   const int64_t ticket_bytes = launch.passes.size() > 1                  ? kTicketBytes
                                : launch_options.handoff == HandOff::flag ? kFlagBytes
                                                                          : 0;
-  int64_t shared_bytes = 0;
+  int64_t shared_bytes = flow.precision.is_instrumented ? kLineBytes : 0;  // Where a block adds up its counts.
   for (size_t p = 0; p < launch.passes.size(); ++p) {
     const int64_t limit = spec.shared_bytes_per_block - ticket_bytes;
     LoweredPass lowered = lower_pass({flow, launch, launch.passes[p], tilings[p], group, options[p],

@@ -11,6 +11,7 @@
 #include "engine/plan/lower_steps.hpp"
 #include "engine/plan/shuffle.hpp"
 #include "engine/problem/convolution.hpp"
+#include "engine/problem/precision.hpp"
 
 namespace wingbeat::engine {
 namespace {
@@ -156,9 +157,14 @@ class PassLowering {
     return array == pass_.end_stage ? pass_.target : exchange(array).home;
   }
 
+  std::vector<Bound> live_bounds(const StageLayout& layout) const {
+    return flow_.precision.is_instrumented ? layout.bounds(Scope::grid) : std::vector<Bound>{};
+  }
+
   StagePlan lower_stage(size_t s) {
     const Stage& stage = flow_.stages[s];
     StagePlan plan{layout(s).layout(), stage.is_complex, access(layout(s), s, stage.read)};
+    plan.load.live = live_bounds(layout(s));
     plan.after_load = move_origin(s, s, stage.read);
     if (is_shuffled(s)) plan.shuffle = plan_shuffle(shuffled_run(flow_, s), layout(s - 1), layout(s));
     std::optional<Access> origin;
@@ -272,6 +278,7 @@ class PassLowering {
     Move move{lines.layout(), access(lines, array, std::span(definitions).first(depth)),
               origin_access(lines, rader->whole)};
     if (array != s) std::swap(move.from, move.to);
+    move.from.live = live_bounds(lines);
     return move;
   }
 
@@ -306,7 +313,9 @@ int stored_powers(int64_t radix, Twiddles twiddles) {
 }
 
 bool splits_twiddle_table(const Flow& flow, const PassOptions& options, int64_t columns, int64_t rows) {
-  return columns > 2 && columns * rows * flow.twiddle_bytes() * flow.moduli > int64_t{options.split} << 10;
+  // A split changes the bits, so an emulated float splits where the format that it imitates does.
+  const int entry_bytes = is_emulated(flow.precision) ? 2 * bytes_of(flow.stands_for) : flow.twiddle_bytes();
+  return columns > 2 && columns * rows * entry_bytes * flow.moduli > int64_t{options.split} << 10;
 }
 
 LoweredPass lower_pass(const PassContext& context, Schedule& schedule) { return PassLowering(context, schedule).run(); }

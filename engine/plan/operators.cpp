@@ -8,6 +8,7 @@
 #include "engine/plan/ntt.hpp"
 #include "engine/problem/convolution.hpp"
 #include "engine/problem/geometry.hpp"
+#include "engine/problem/precision.hpp"
 
 namespace wingbeat::engine {
 namespace {
@@ -183,6 +184,8 @@ void choose_arithmetic(const Problem& problem, const Formula& formula, Arithmeti
     return;
   }
   if (arithmetic != Arithmetic::unspecified) reject("arithmetic= is for ntt alone");
+  flow.precision = problem.precision;
+  flow.stands_for = imitated_arithmetic(problem);
   flow.compute = problem.convolution || has_convolution(formula) ? prepared_scalar(problem) : problem.compute;
 }
 

@@ -16,6 +16,7 @@
 #include "engine/plan/ntt.hpp"
 #include "engine/plan/prediction.hpp"
 #include "engine/problem/convolution.hpp"
+#include "engine/problem/precision.hpp"
 
 namespace wingbeat::engine {
 namespace {
@@ -181,10 +182,13 @@ class Joiner {
 class Search {
  public:
   Search(const Problem& problem, const Machine& machine, bool is_wide)
-      : problem_(with_batch_class(problem)), machine_(machine), is_wide_(is_wide), word_(prepared_scalar(problem)) {
+      : problem_(with_batch_class(mapping_twin(problem))),
+        machine_(machine),
+        is_wide_(is_wide),
+        word_(prepared_scalar(problem)) {
     if (problem.op == Operator::ntt) start_in_field();
     for (size_t axis = problem.axes.size(); axis-- > 0;) add_shapes(axis);
-    draft_.axes.resize(shapes_.size(), {.cap = word_ == Scalar::u256 ? 8 : bytes_of(word_) == 8 ? 16 : 32});
+    draft_.axes.resize(shapes_.size(), {.cap = word_ == Scalar::u256 ? 8 : bytes_of(word_) >= 8 ? 16 : 32});
     if (has_low_stage()) draft_.axes[0].low_radix = 32;
     const bool has_shapes = std::none_of(shapes_.begin(), shapes_.end(), [](const auto& all) { return all.empty(); });
     for (int sweep = 0; has_shapes && sweep < 3; ++sweep) {
@@ -213,7 +217,9 @@ class Search {
 
   void add_shapes(size_t axis) {
     const DeviceSpec& spec = machine_.card.spec;
-    FactoringLimits limits{largest_tile(word_, spec), word_ == Scalar::f64 ? 31 : 61, is_wide_ ? size_t{4} : size_t{2}};
+    // A prime's unit grows as its square, which software arithmetic multiplies.
+    const int64_t unit_prime = is_software(word_, problem_.precision) ? 13 : word_ == Scalar::f64 ? 31 : 61;
+    FactoringLimits limits{largest_tile(word_, spec), unit_prime, is_wide_ ? size_t{4} : size_t{2}};
     if (problem_.op == Operator::ntt || is_butterfly(problem_.op)) limits.tile_elements *= 2;
     if (problem_.op == Operator::ntt) {
       shapes_.push_back(ntt_shapes(problem_, axis, limits));
@@ -343,7 +349,7 @@ std::vector<Scored> favourites(const Problem& problem, const Machine& machine, s
 
   // The calibration has seen only mappings that the model likes, so it is trusted with no others.
   const std::span<Scored> shortlist = std::span(ranked).first(std::min(ranked.size(), kShortlist));
-  const Problem typical = with_batch_class(problem);
+  const Problem typical = with_batch_class(mapping_twin(problem));
   for (Scored& scored : shortlist) {
     const Prediction prediction(typical, scored.mapping);
     const Schedule schedule = lower(typical, scored.mapping, machine.card.spec);

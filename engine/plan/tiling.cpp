@@ -6,6 +6,7 @@
 #include "engine/math/integers.hpp"
 #include "engine/plan/convolution.hpp"
 #include "engine/plan/limits.hpp"
+#include "engine/problem/precision.hpp"
 
 namespace wingbeat::engine {
 namespace {
@@ -92,7 +93,10 @@ int stage_vector(const Flow& flow, const PassOutline& pass, size_t s, int most) 
   const Stage& stage = flow.stages[s];
   if (stage.quad != kNoDim) return 2;
   // A dense product spends its time reading the matrix, which two columns can share.
-  if (!stage.pinned.empty()) return flow.extent(stage.digits.back()) % 2 == 0 && flow.compute != Scalar::f64 ? 2 : 1;
+  if (!stage.pinned.empty())
+    return flow.extent(stage.digits.back()) % 2 == 0 && flow.compute != Scalar::f64 && !is_double_word(flow.compute)
+               ? 2
+               : 1;
   if (flow.field && stage.unit == kNoDim) most = kWidestAccessBytes / 4;
   if (most == 1 || (s != pass.first_stage && s + 1 != pass.end_stage)) return 1;
   const Dim nearest = by_distance(flow, stage, s == pass.first_stage ? pass.read : pass.write)[0];

@@ -1,6 +1,7 @@
 #include "engine/plan/workload.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <numeric>
 
@@ -8,6 +9,7 @@
 #include "engine/plan/convolution.hpp"
 #include "engine/plan/limits.hpp"
 #include "engine/plan/lower_pass.hpp"
+#include "engine/problem/precision.hpp"
 
 namespace wingbeat::engine {
 namespace {
@@ -135,6 +137,14 @@ void add_step(const Step& step, const Flow& flow, const PassOptions& options, St
   work.wavefronts += reads * value_bytes / (step.kind == Step::Kind::twiddle ? 8 : 4);
 }
 
+// On average over a transform's sums, products and fmas. An emulated operation is a call, which is as slow as this
+// many.
+double instructions_per_operation(const Flow& flow) {
+  constexpr std::array<double, 3> kDoubleWord{9, 12, 23};
+  if (is_emulated(flow.precision)) return 30;
+  return is_double_word(flow.compute) ? kDoubleWord.at(static_cast<size_t>(flow.precision.accuracy)) : 1;
+}
+
 StageWork stage_work(const Flow& flow, const PassOutline& pass, size_t s, const PassOptions& options) {
   const Stage& stage = flow.stages[s];
   StageWork work{.radix = stage.unit == kNoDim ? 1 : static_cast<int>(flow.extent(stage.unit)),
@@ -145,6 +155,7 @@ StageWork stage_work(const Flow& flow, const PassOutline& pass, size_t s, const 
   const int64_t prime = largest_prime_factor(work.radix);
   work.extra_registers = prime > 2 && stage.pinned.empty() ? static_cast<int>(prime) * work.words / 2 : 0;
   for (const Step& step : stage.steps) add_step(step, flow, options, work);
+  work.arithmetic *= instructions_per_operation(flow);
   work.reads_tables = work.other_instructions > 0;
   const double value_bytes = 2 * bytes_of(flow.compute);
   for (const size_t array : {s, s + 1}) {

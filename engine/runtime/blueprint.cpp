@@ -9,6 +9,7 @@
 #include "engine/plan/footprint.hpp"
 #include "engine/plan/prediction.hpp"
 #include "engine/plan/search.hpp"
+#include "engine/problem/precision.hpp"
 
 namespace wingbeat::engine {
 namespace {
@@ -63,8 +64,8 @@ std::string_view name_of(MappingOrigin origin) {
   return kNames.at(static_cast<size_t>(origin));
 }
 
-Choice default_choice(Mapping mapping, const DeviceSpec& spec) {
-  const bool is_calibrated = machine_for(spec).is_calibrated;
+Choice default_choice(Mapping mapping, const Problem& form, const DeviceSpec& spec) {
+  const bool is_calibrated = machine_for(spec, form).is_calibrated;
   return {std::move(mapping), is_calibrated ? MappingOrigin::calibration : MappingOrigin::model,
           fmt::format("the cost model, {}calibrated for sm_{}, found none quicker",
                       is_calibrated ? "" : "which is not ", spec.architecture)};
@@ -82,7 +83,7 @@ Blueprint make_blueprint(const Problem& problem, const Problem& form, const Devi
   blueprint.geometry = make_geometry(form, blueprint.schedule, spec);
   blueprint.workspace_bytes = blueprint.geometry.workspace_bytes;
   if (transform_count(form) > 0)
-    blueprint.predicted_seconds = Prediction(form, choice.mapping).seconds(machine_for(spec), blueprint.schedule);
+    blueprint.predicted_seconds = Prediction(form, choice.mapping).seconds(machine_for(spec, form), blueprint.schedule);
   for (const LaunchPlan& launch : blueprint.schedule.launches) {
     blueprint.kernels.push_back({label_of(form), emit_kernel(blueprint.schedule, launch), launch.row_threads});
   }
@@ -91,9 +92,9 @@ Blueprint make_blueprint(const Problem& problem, const Problem& form, const Devi
 
 Blueprint make_blueprint(const Problem& problem, const DeviceSpec& spec, std::string_view mapping) {
   const Problem form = planning_form(problem);
-  return make_blueprint(
-      problem, form, spec,
-      mapping.empty() ? default_choice(best_mapping(form, machine_for(spec)), spec) : Choice{parse_mapping(mapping)});
+  return make_blueprint(problem, form, spec,
+                        mapping.empty() ? default_choice(best_mapping(form, machine_for(spec, form)), form, spec)
+                                        : Choice{parse_mapping(mapping)});
 }
 
 std::string describe(const Blueprint& blueprint) {
@@ -106,13 +107,14 @@ std::string describe(const Blueprint& blueprint) {
     text += describe_resources(blueprint, l);
   }
   return text + fmt::format("arithmetic: {}\ntables: {} bytes\nworkspace: {} bytes\n",
-                            name_of(blueprint.schedule.compute), blueprint.schedule.table_bytes,
-                            blueprint.workspace_bytes);
+                            is_emulated(blueprint.problem.precision) ? compute_name(blueprint.problem)
+                                                                     : std::string(name_of(blueprint.schedule.compute)),
+                            blueprint.schedule.table_bytes, blueprint.workspace_bytes);
 }
 
 std::vector<std::string> candidate_mappings(const Problem& problem, const DeviceSpec& spec) {
   std::vector<std::string> texts;
-  for (const Mapping& mapping : ranked_mappings(planning_form(problem), machine_for(spec))) {
+  for (const Mapping& mapping : ranked_mappings(planning_form(problem), machine_for(spec, problem))) {
     texts.push_back(to_text(mapping));
   }
   return texts;

@@ -26,7 +26,7 @@ struct Choice {
 };
 
 // For a mapping that best_mapping gave.
-Choice default_choice(Mapping mapping, const DeviceSpec& spec);
+Choice default_choice(Mapping mapping, const Problem& form, const DeviceSpec& spec);
 
 struct Blueprint {
   Problem problem;  // As the caller wrote it.

@@ -52,7 +52,7 @@ class Records {
       Problem timed = form_;
       timed.batch[0].length = tuning->batch;
       blueprint.predicted_seconds *=
-          tuning->seconds / Prediction(timed, choice.mapping).seconds(machine_for(spec_), blueprint.schedule);
+          tuning->seconds / Prediction(timed, choice.mapping).seconds(machine_for(spec_, form_), blueprint.schedule);
       return blueprint;
     });
   }
@@ -63,7 +63,7 @@ class Records {
     return if_valid("noted", [&] { return as_default(parse_mapping(*text)); });
   }
 
-  Blueprint searched() const { return as_default(best_mapping(form_, machine_for(spec_))); }
+  Blueprint searched() const { return as_default(best_mapping(form_, machine_for(spec_, form_))); }
 
   bool note(const Blueprint& blueprint) const { return publish_note(store_, key_, spec_, blueprint.mapping); }
 
@@ -83,7 +83,7 @@ class Records {
 
  private:
   Blueprint as_default(Mapping mapping) const {
-    return make_blueprint(problem_, form_, spec_, default_choice(std::move(mapping), spec_));
+    return make_blueprint(problem_, form_, spec_, default_choice(std::move(mapping), form_, spec_));
   }
 
   std::optional<Blueprint> if_valid(std::string_view kind, const std::function<Blueprint()>& make) const {

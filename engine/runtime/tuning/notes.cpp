@@ -11,6 +11,7 @@
 #include "engine/plan/schedule.hpp"
 #include "engine/plan/search.hpp"
 #include "engine/problem/ntt.hpp"
+#include "engine/problem/precision.hpp"
 #include "engine/problem/validate.hpp"
 
 namespace wingbeat::engine {
@@ -47,6 +48,7 @@ std::string take_base_file(Base& base) {
 }
 
 std::string key_text(Problem form) {
+  form = mapping_twin(std::move(form));
   form.batch[0].length = 1;
   form.scale = 1;
   form.matrices.clear();

@@ -7,6 +7,7 @@
 #include "engine/math/integers.hpp"
 #include "engine/plan/search.hpp"
 #include "engine/problem/convolution.hpp"
+#include "engine/problem/precision.hpp"
 #include "engine/runtime/filters.hpp"
 #include "include/wingbeat/statistics.h"
 
@@ -34,7 +35,7 @@ ByteSpan aligned_span(const Problem& form, Side side) {
 }  // namespace
 
 Problem form_to_time(const Problem& problem, size_t free_bytes) {
-  Problem form = planning_form(problem);
+  Problem form = planning_form(mapping_twin(problem));
   form.scale = 1;
   std::fill(form.matrices.begin(), form.matrices.end(), std::array{0.6, -0.8, 0.8, 0.6});
   int64_t& rows = form.batch[0].length;

@@ -86,7 +86,7 @@ class Contest {
  private:
   // The default, the incumbents, and then a different formula, so that even a short contest has a second opinion.
   void line_up() {
-    ranked_ = ranked_mappings(planning_form(problem_), machine_for(device_->spec()));
+    ranked_ = ranked_mappings(planning_form(problem_), machine_for(device_->spec(), problem_));
     const auto other = std::find_if(ranked_.begin(), ranked_.end(),
                                     [&](const Mapping& mapping) { return mapping.formula != ranked_[0].formula; });
     if (other != ranked_.end()) std::rotate(ranked_.begin() + 1, other, other + 1);
