@@ -86,6 +86,11 @@ TEST_SUITE("bench") {
     CHECK(error_after("ntt 256 u32 field=ml-dsa batch=3", adding(8380417)) > 0);
   }
 
+  TEST_CASE("the rows of a convolution's sum share a filter and a modulus") {
+    CHECK(error_after("convolve 2^16 f32 via=fft filter=3 filters=3 batch=7 mode=full", [](auto&) {}) < 3e-8);
+    CHECK(error_after("convolve 2^16 u32 via=ntt modulus=786433,65537 filter=2 filters=3 batch=8", [](auto&) {}) == 0);
+  }
+
   TEST_CASE("one wrong or missing value in the middle of a batch shows") {
     const std::string problem = "fft 2^16 f32 batch=5";
     CHECK(error_after(problem, [](auto& values) { values[values.size() / 2] += 100; }) > 1e-4);

@@ -1,0 +1,103 @@
+// The command and the examples, as a user runs them.
+#include <cmath>
+
+#include "tests/cache/sandbox.hpp"
+#include "tests/cli/shell.hpp"
+#include "tools/examples/image.hpp"
+
+namespace wingbeat::testing {
+namespace {
+
+struct FilterShell : Shell {
+  FilterShell() { write("shift.npy", npy_bytes("<f8", "(2,)", {0, 1})); }
+
+  void expect_refusal(const std::string& problem, const std::string& filter, const std::string& cause) const {
+    expect_failure(fmt::format("wingbeat run '{}' in.npy out.npy --filter {} $ON", problem, filter), 2, cause);
+  }
+};
+
+// One channel of the Gaussian sum around a pixel, with the image's edges repeated.
+double blurred_sample(const examples::Image& image, int64_t index, double sigma) {
+  const int64_t pixel = index / image.channels;
+  const auto reach = std::lround(4 * sigma);
+  double sum = 0;
+  double weights = 0;
+  for (int64_t down = -reach; down <= reach; ++down) {
+    for (int64_t right = -reach; right <= reach; ++right) {
+      const int64_t y = std::clamp<int64_t>(pixel / image.width + down, 0, image.height - 1);
+      const int64_t x = std::clamp<int64_t>(pixel % image.width + right, 0, image.width - 1);
+      const double weight = std::exp(-double(down * down + right * right) / (2 * sigma * sigma));
+      sum += weight * image.samples[(y * image.width + x) * image.channels + index % image.channels];
+      weights += weight;
+    }
+  }
+  return sum / weights;
+}
+
+}  // namespace
+
+TEST_SUITE_BEGIN("convolution");
+
+TEST_CASE_FIXTURE(FilterShell, "run refuses a filter that does not suit the problem") {
+  write("none.npy", npy_bytes("<f8", "(0, 2)", {}));
+  write("large.npy", npy_bytes("<f8", "(2, 1)", {1e300, 9}));
+  write("nine.npy", npy_bytes("<f8", "(2, 1)", {1, 9}));
+  expect_failure("wingbeat run 'convolve 4 f64 via=rfft' in.npy out.npy $ON", 2, "--filter");
+  expect_refusal("fft 4 f64", "shift.npy", "takes no filter");
+  expect_refusal("convolve 4 f64 via=rfft", "absent.npy", "absent.npy");
+  expect_refusal("convolve 4 f64 via=rfft", "none.npy", "at least one value");
+  expect_refusal("convolve 4 f64 via=rfft FILTER=3", "shift.npy", "has filter=3 filters=1");
+  expect_refusal("convolve 4 f64 via=rfft filters=2", "shift.npy", "has filter=2 filters=2");
+  expect_refusal("convolve 2x2 f64 via=rfft", "shift.npy", "must end in 2 axes");
+  expect_refusal("convolve 4 f32 via=rfft", "large.npy", "in the filter");
+  write("in.npy", npy_bytes("<f8", "(6, 1)", {0, 0, 0, 0, 0, 0}));
+  // The second filter meets all of three moduli, and only the second of two.
+  expect_refusal("convolve 1 u32 via=ntt modulus=5,11,13", "nine.npy", "filter's element [1, 0] holds 9");
+  expect_refusal("convolve 1 u32 via=ntt modulus=11,7", "nine.npy", "modulus, 7");
+  output_of("wingbeat run 'convolve 1 u32 via=ntt modulus=5,11' in.npy out.npy --filter nine.npy $ON");
+}
+
+TEST_CASE_FIXTURE(FilterShell, "a recorded convolution is warmed with its preparation, and runs from a frozen cache") {
+  const ScopedVariable directory("WINGBEAT_CACHE_DIR", (folder().parent_path() / "cache").c_str());
+  const ScopedVariable mode("WINGBEAT_CACHE", nullptr);
+  const std::string run = " wingbeat run 'convolve 4 f64 via=hadamard' in.npy out.npy --filter shift.npy $ON";
+  CHECK(shell("WINGBEAT_CACHE=frozen WINGBEAT_RECORD=list.txt" + run).status == 1);
+  expect_mention(read("list.txt"), "via=hadamard");
+  CHECK(read("list.txt").find("prepare") == std::string::npos);
+  output_of("wingbeat warm list.txt $ON");
+  output_of("WINGBEAT_CACHE=frozen" + run);
+  CHECK(read("out.npy") == npy_bytes("<f8", "(4,)", {1, 0, 3, 2}));
+  expect_mention(output_of("wingbeat explain 'convolve 4 f64 via=hadamard' $ON"), "prepared filter: 32 bytes");
+}
+
+TEST_CASE_FIXTURE(Shell, "the blur example gives the Gaussian sum") {
+  output_of("wingbeat-blur --write-demo sharp.png soft.png --sigma 1.5");
+  const examples::Image sharp = examples::read_png(folder() / "sharp.png");
+  const examples::Image soft = examples::read_png(folder() / "soft.png");
+  REQUIRE(soft.samples.size() == sharp.samples.size());
+  CHECK(soft.width == sharp.width);
+  double worst = 0;
+  for (int64_t i = 0; i < std::ssize(soft.samples); ++i) {
+    worst = std::max(worst, std::abs(soft.samples[i] - blurred_sample(sharp, i, 1.5)));
+  }
+  CHECK(worst < 0.501);
+  expect_failure("wingbeat-blur in.npy soft.png", 2, "as a PNG image");
+  expect_failure("wingbeat-blur sharp.png soft.png --sigma 0", 2, "--sigma");
+}
+
+TEST_CASE_FIXTURE(Shell, "the blur example lets no invisible colour show") {
+  examples::write_png(folder() / "half.png", {1, 2, 2, {200, 255, 10, 0}});
+  output_of("wingbeat-blur half.png soft.png --sigma 0.5");
+  CHECK(examples::read_png(folder() / "soft.png").samples == std::vector<uint8_t>{200, 228, 200, 27});
+}
+
+TEST_CASE_FIXTURE(Shell, "the polynomial example wraps with a change of sign") {
+  expect_mention(output_of("wingbeat-polynomials --degree 4 1,2,0,3 0,-1,5"), "= 3 - 16 X + 3 X^2 + 10 X^3  mod");
+  expect_failure("wingbeat-polynomials 1,x 1", 2, "'x' is not a coefficient");
+  expect_failure("wingbeat-polynomials --degree 2 1,2,3 1", 2, "3 coefficients");
+  expect_failure("wingbeat-polynomials --modulus 15 1 1", 2, "prime");
+}
+
+TEST_SUITE_END();
+
+}  // namespace wingbeat::testing
