@@ -1,13 +1,9 @@
 #include "engine/api/boundary.hpp"
 
-#include <array>
 #include <new>
-#include <string>
 
 namespace wingbeat::engine::api {
 namespace {
-
-thread_local std::string last_message;
 
 wingbeat_status status_of(Fault fault) {
   switch (fault) {
@@ -27,11 +23,7 @@ wingbeat_status status_of(Fault fault) {
 }
 
 wingbeat_status report(wingbeat_status status, const char* message) noexcept {
-  try {
-    last_message = message;
-  } catch (const std::bad_alloc&) {
-    last_message.clear();
-  }
+  wingbeat_set_last_error(message);
   return status;
 }
 
@@ -52,11 +44,3 @@ wingbeat_status report_current_exception() noexcept {
 }
 
 }  // namespace wingbeat::engine::api
-
-const char* wingbeat_last_error() { return wingbeat::engine::api::last_message.c_str(); }
-
-const char* wingbeat_status_name(wingbeat_status status) {
-  constexpr std::array kNames{"success",           "bad request",  "unavailable",   "out of memory",
-                              "compilation error", "device error", "internal error"};
-  return status >= 0 && status < std::ssize(kNames) ? kNames[status] : "unknown status";
-}

@@ -58,6 +58,8 @@ struct wingbeat_plan {
   mutable std::mutex candidates_mutex;
   mutable std::vector<std::string> candidates;
   mutable std::vector<const char*> candidate_pointers;
+  mutable std::once_flag exporting;
+  mutable std::string exported;
 };
 
 namespace wingbeat::engine::api {

@@ -1,4 +1,7 @@
-// The functions that concern no handle: version, logging and diagnosis.
+// The functions that concern no handle: errors, version, logging and diagnosis.
+#include <array>
+#include <new>
+
 #include "engine/api/boundary.hpp"
 #include "engine/common/log.hpp"
 #include "engine/device/diagnosis.hpp"
@@ -11,6 +14,8 @@ using namespace wingbeat::engine::api;
 static_assert(WINGBEAT_VERSION == WINGBEAT_PROJECT_VERSION, "wingbeat.h and CMakeLists.txt must state one version");
 
 namespace {
+
+thread_local std::string last_message;
 
 wingbeat_log_level public_level(LogLevel level) {
   constexpr wingbeat_log_level kLevels[] = {WINGBEAT_LOG_DEBUG, WINGBEAT_LOG_INFO, WINGBEAT_LOG_WARNING,
@@ -33,6 +38,22 @@ Finding tuning_finding() {
 }
 
 }  // namespace
+
+const char* wingbeat_last_error() { return last_message.c_str(); }
+
+void wingbeat_set_last_error(const char* message) {
+  try {
+    last_message = message != nullptr ? message : "";
+  } catch (const std::bad_alloc&) {
+    last_message.clear();
+  }
+}
+
+const char* wingbeat_status_name(wingbeat_status status) {
+  constexpr std::array kNames{"success",           "bad request",  "unavailable",   "out of memory",
+                              "compilation error", "device error", "internal error"};
+  return status >= 0 && status < std::ssize(kNames) ? kNames[status] : "unknown status";
+}
 
 int32_t wingbeat_version() { return WINGBEAT_VERSION; }
 

@@ -5,6 +5,7 @@
 #include "engine/problem/convolution.hpp"
 #include "engine/runtime/choice.hpp"
 #include "engine/runtime/manifest.hpp"
+#include "engine/runtime/plan_export.hpp"
 
 using namespace wingbeat::engine;
 using namespace wingbeat::engine::api;
@@ -66,6 +67,14 @@ void load_plans(wingbeat_plan& plan, const std::shared_ptr<Device>& device, cons
   if (preparer.valid()) plan.preparer.emplace(preparer.get());
 }
 
+void import_into(wingbeat_plan& plan, const std::shared_ptr<Device>& device, std::string_view exported) {
+  std::vector<Problem> problems{plan.problem};
+  if (convolves(plan.problem)) problems.push_back(filter_problem(plan.problem));
+  std::vector<Plan> plans = import_plans(device, problems, exported);
+  plan.loaded.emplace(std::move(plans.front()));
+  if (plans.size() > 1) plan.preparer.emplace(std::move(plans.back()));
+}
+
 enum class Purpose { execution, preview };
 
 // Null when the options name an architecture instead.
@@ -90,7 +99,7 @@ Policy policy_of(const wingbeat_options& options) {
 }
 
 std::unique_ptr<wingbeat_plan> make_plan(const wingbeat_problem* problem, const wingbeat_options* given,
-                                         Purpose purpose) {
+                                         Purpose purpose, std::optional<std::string_view> exported = {}) {
   const wingbeat_options options = options_or_defaults(given);
   auto plan = std::make_unique<wingbeat_plan>();
   plan->problem = required(problem, "problem")->value;
@@ -107,7 +116,9 @@ std::unique_ptr<wingbeat_plan> make_plan(const wingbeat_problem* problem, const 
       add_preparation(*plan, choose_blueprint(filter_problem(plan->problem), plan->spec, device_name));
     return plan;
   }
-  load_plans(*plan, device, policy);
+  if (exported && (options.mapping || options.policy))
+    reject("an imported plan has its mapping: give none, and no policy");
+  exported ? import_into(*plan, device, *exported) : load_plans(*plan, device, policy);
   const Blueprint& blueprint = plan->loaded->blueprint();
   plan->attributes = plan_attributes(*plan, blueprint, device_name);
   if (plan->preparer) add_preparation(*plan, plan->preparer->blueprint());
@@ -193,6 +204,25 @@ wingbeat_status wingbeat_plan_create(const wingbeat_problem* problem, const wing
 wingbeat_status wingbeat_plan_preview(const wingbeat_problem* problem, const wingbeat_options* options,
                                       wingbeat_plan** plan) {
   return create(plan, "plan", [&] { return make_plan(problem, options, Purpose::preview); });
+}
+
+wingbeat_status wingbeat_plan_export(const wingbeat_plan* plan, const char** bytes, size_t* size) {
+  return guarded([&] {
+    if (!required(plan, "plan")->loaded)
+      reject("a preview cannot be exported: make the plan with wingbeat_plan_create");
+    std::vector<const Plan*> plans{&*plan->loaded};
+    if (plan->preparer) plans.push_back(&*plan->preparer);
+    std::call_once(plan->exporting, [&] { plan->exported = export_plans(plans); });
+    *required(size, "size") = plan->exported.size();
+    *required(bytes, "bytes") = plan->exported.data();
+  });
+}
+
+wingbeat_status wingbeat_plan_import(const wingbeat_problem* problem, const wingbeat_options* options,
+                                     const char* bytes, size_t size, wingbeat_plan** plan) {
+  return create(plan, "plan", [&] {
+    return make_plan(problem, options, Purpose::execution, std::string_view(required(bytes, "bytes"), size));
+  });
 }
 
 void wingbeat_plan_destroy(wingbeat_plan* plan) { delete plan; }

@@ -12,6 +12,7 @@ struct KernelSource {
   std::string text;   // Includes nothing but "codelets/...".
   // If not zero, the kernel calls cuFFTDx, whose blocks are rows of this many threads.
   int cufftdx_threads = 0;
+  std::string binary;  // If another process compiled it. Then the cache is not consulted.
 };
 
 }  // namespace wingbeat::engine

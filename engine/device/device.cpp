@@ -1,9 +1,8 @@
 #include "engine/device/device.hpp"
 
-#include <charconv>
-
 #include "engine/common/error.hpp"
 #include "engine/device/cuda/cuda_device.hpp"
+#include "engine/device/device_name.hpp"
 
 namespace wingbeat::engine {
 namespace {
@@ -25,14 +24,7 @@ void check_block_fits(const DeviceSpec& spec, int threads, int shared_bytes) {
 
 std::shared_ptr<Device> open_device(std::string_view name) {
   if (name == "emulator") return open_emulator(typical_card(kEmulatedArchitecture).spec, 0);
-  if (name == "cuda") return open_cuda(std::nullopt);
-  if (constexpr std::string_view kPrefix = "cuda:"; name.starts_with(kPrefix)) {
-    const char* const end = name.data() + name.size();
-    int ordinal = 0;
-    const auto [stop, error] = std::from_chars(name.data() + kPrefix.size(), end, ordinal);
-    if (error == std::errc{} && stop == end && ordinal >= 0) return open_cuda(ordinal);
-  }
-  reject("'{}' is not a device: use cuda, cuda:N or emulator", name);
+  return open_cuda(gpu_ordinal(name));
 }
 
 }  // namespace wingbeat::engine

@@ -24,6 +24,8 @@ class Kernel {
  public:
   virtual ~Kernel() = default;
   virtual KernelResources resources() const = 0;
+
+  std::string binary;  // As it was loaded, for handing on to another process.
 };
 
 // Frees on destruction, and keeps alive whatever it needs for that.

@@ -35,6 +35,7 @@ class Plan {
 
   const Blueprint& blueprint() const { return blueprint_; }
   Device& device() const { return *device_; }
+  const std::vector<std::unique_ptr<Kernel>>& kernels() const { return kernels_; }
 
   // The most that any of the plan's kernels uses.
   KernelResources resources() const;

@@ -57,6 +57,9 @@ WINGBEAT_API const char* wingbeat_status_name(wingbeat_status status);
 /* The cause and the cure of this thread's latest failure, or "". It lasts until the thread's next failure. */
 WINGBEAT_API const char* wingbeat_last_error(void);
 
+/* For a library that is built on this one, so that its own failures are explained in the same place. */
+WINGBEAT_API void wingbeat_set_last_error(const char* message);
+
 /* The loaded library's version, counted like WINGBEAT_VERSION, and as text such as "0.1.0". */
 WINGBEAT_API int32_t wingbeat_version(void);
 WINGBEAT_API const char* wingbeat_version_text(void);
@@ -189,6 +192,14 @@ WINGBEAT_API wingbeat_status wingbeat_plan_create(const wingbeat_problem* proble
  * architecture. */
 WINGBEAT_API wingbeat_status wingbeat_plan_preview(const wingbeat_problem* problem, const wingbeat_options* options,
                                                    wingbeat_plan** plan);
+
+/* The plan's mapping and compiled kernels, for other processes that run this version on this architecture. */
+WINGBEAT_API wingbeat_status wingbeat_plan_export(const wingbeat_plan* plan, const char** bytes, size_t* size);
+
+/* Makes that plan again for the same problem, on the options' device, without the cache or a compiler. Damage is
+ * detected, but the bytes are code: take them only from someone you would let run a program. */
+WINGBEAT_API wingbeat_status wingbeat_plan_import(const wingbeat_problem* problem, const wingbeat_options* options,
+                                                  const char* bytes, size_t size, wingbeat_plan** plan);
 
 /* The plan's executions must have finished. */
 WINGBEAT_API void wingbeat_plan_destroy(wingbeat_plan* plan);

@@ -194,6 +194,18 @@ class Plan {
     return {wingbeat_plan_preview, problem, options};
   }
 
+  // One process compiles, and others make the same plan from these bytes.
+  std::string exported() const {
+    const std::vector<char> bytes = detail::list_of<char>(wingbeat_plan_export, handle());
+    return {bytes.begin(), bytes.end()};
+  }
+  static Plan imported(const Problem& problem, const std::string& bytes, const Options& options = {}) {
+    const auto make = [&](const wingbeat_problem* what, const wingbeat_options* how, wingbeat_plan** plan) {
+      return wingbeat_plan_import(what, how, bytes.data(), bytes.size(), plan);
+    };
+    return {make, problem, options};
+  }
+
   // These three only enqueue, and take device pointers.
   void prepare_filter(const void* filter, void* prepared, void* workspace, size_t workspace_size,
                       wingbeat_stream stream = nullptr) const {
@@ -251,7 +263,8 @@ class Plan {
   const wingbeat_plan* handle() const noexcept { return handle_.get(); }
 
  private:
-  Plan(decltype(&wingbeat_plan_create) make, const Problem& problem, const Options& options)
+  template <class Make>
+  Plan(Make make, const Problem& problem, const Options& options)
       : problem_(problem),
         handle_(detail::result_of<wingbeat_plan*>(make, problem.handle(), options.handle()), wingbeat_plan_destroy) {}
 

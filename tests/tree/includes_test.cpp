@@ -32,6 +32,7 @@ const std::map<std::string, std::vector<std::string>> kMayInclude{
      {"engine/emit/", "engine/device/", "codelets/arguments.hpp", "include/wingbeat/emulated_float.hpp",
       "include/wingbeat/statistics.h"}},
     {"engine/api/", {"engine/runtime/", "include/"}},
+    {"engine/distributed/", {"engine/api/", "codelets/distributed/tables.hpp"}},
     {"tools/", {"include/", "npy/"}},
 };
 

@@ -183,10 +183,13 @@ class CudaDevice final : public Device {
     check_block_fits(gpu_.spec, threads, shared_bytes);
     const int rows = source.cufftdx_threads > 0 ? threads / source.cufftdx_threads : 1;
     std::unique_ptr<Kernel> kernel;
-    load_through_cache(cubin_recipe(source, gpu_.spec.architecture), [&](const std::string& cubin) {
+    const auto take = [&](const std::string& cubin) {
       const std::lock_guard lock(*quiet_);
       kernel = std::make_unique<CudaKernel>(context_, cubin, threads, rows, shared_bytes);
-    });
+      kernel->binary = cubin;
+    };
+    source.binary.empty() ? load_through_cache(cubin_recipe(source, gpu_.spec.architecture), take)
+                          : take(source.binary);
     return kernel;
   }
 

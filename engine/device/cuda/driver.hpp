@@ -29,6 +29,7 @@ class Driver {
 
  private:
   friend class TimingCalls;
+  friend class ExchangeCalls;
 
   Driver() = default;
   static SharedLibrary open_library();
@@ -93,6 +94,24 @@ class TimingCalls {
   WINGBEAT_IMPORT(cuGraphLaunch);
   WINGBEAT_IMPORT(cuGraphDestroy);
   WINGBEAT_IMPORT(cuGraphExecDestroy);
+};
+
+// What only distributed plans need.
+class ExchangeCalls {
+  void* require(const char* name) const { return driver_.require(name); }
+
+  const Driver& driver_;
+
+ public:
+  explicit ExchangeCalls(const Driver& driver) : driver_(driver) {}
+
+  WINGBEAT_IMPORT(cuMemHostAlloc);
+  WINGBEAT_IMPORT(cuMemFreeHost);
+  WINGBEAT_IMPORT(cuMemcpyAsync);
+  WINGBEAT_IMPORT(cuCtxGetStreamPriorityRange);
+  WINGBEAT_IMPORT(cuStreamCreateWithPriority);
+  WINGBEAT_IMPORT(cuStreamWaitEvent);
+  WINGBEAT_IMPORT(cuEventQuery);
 #undef WINGBEAT_IMPORT
 #undef WINGBEAT_IMPORT_SYMBOL
 };

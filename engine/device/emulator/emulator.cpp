@@ -19,9 +19,9 @@ constexpr int kMostResidentThreads = 4096;
 constexpr size_t kReportedFreeBytes = size_t{4} << 20;
 
 struct EmulatedKernel final : Kernel {
-  EmulatedKernel(std::string name, const std::string& binary, int block_threads, int block_shared_bytes)
+  EmulatedKernel(std::string name, const std::string& code, int block_threads, int block_shared_bytes)
       : label(std::move(name)),
-        library(open_host_binary(binary)),
+        library(open_host_binary(code)),
         exports(library.find<const wb::emulated::Exports*>(kKernelName)),
         threads(block_threads),
         shared_bytes(block_shared_bytes) {
@@ -75,9 +75,11 @@ class Emulator final : public Device {
   std::unique_ptr<Kernel> load(const KernelSource& source, int threads, int shared_bytes) override {
     check_block_fits(spec_, threads, shared_bytes);
     std::unique_ptr<Kernel> kernel;
-    load_through_cache(host_recipe(source), [&](const std::string& binary) {
+    const auto take = [&](const std::string& binary) {
       kernel = std::make_unique<EmulatedKernel>(source.label, binary, threads, shared_bytes);
-    });
+      kernel->binary = binary;
+    };
+    source.binary.empty() ? load_through_cache(host_recipe(source), take) : take(source.binary);
     return kernel;
   }
 
