@@ -33,6 +33,13 @@ struct HalfPair {
   unsigned bits;
 };
 
+// With 4 exponent bits there are no infinities, and 448 is the largest. With 5 it is the top of a half.
+template <int kExponentBits>
+struct Float8 {
+  static constexpr int kExponent = kExponentBits;
+  unsigned char bits;
+};
+
 // A union, because NVRTC turns memcpy from a load into byte loads.
 template <class To, class From>
 WB_INLINE To bit_cast(From from) {
@@ -47,6 +54,23 @@ WB_INLINE To bit_cast(From from) {
 WB_INLINE BFloat round_to_bfloat(unsigned bits) {
   if ((bits & 0x7fffffffU) > 0x7f800000U) return {0x7fff};
   return {static_cast<unsigned short>((bits + 0x7fffU + ((bits >> 16) & 1U)) >> 16)};
+}
+
+// Nearest even, and the largest finite value for anything beyond that.
+template <int kExponentBits>
+WB_INLINE Float8<kExponentBits> round_to_float8(float value) {
+  constexpr unsigned kDropped = 16 + kExponentBits;
+  constexpr unsigned kRebase = 128 - (1U << (kExponentBits - 1));
+  constexpr unsigned kLargest = kExponentBits == 4 ? 0x7e : 0x7b;
+  const unsigned magnitude = bit_cast<unsigned>(value) & 0x7fffffffU;
+  if (magnitude > 0x7f800000U) return {0x7f};
+  // The last place of this float is the subnormals' step.
+  constexpr unsigned kAligner = (kRebase + 1 + kDropped) << 23;
+  const unsigned code =
+      magnitude < (kRebase + 1) << 23
+          ? bit_cast<unsigned>(bit_cast<float>(magnitude) + bit_cast<float>(kAligner)) - kAligner
+          : (magnitude - (kRebase << 23) + (1U << (kDropped - 1)) - 1 + (magnitude >> kDropped & 1U)) >> kDropped;
+  return {static_cast<unsigned char>((bit_cast<unsigned>(value) >> 24 & 0x80U) | (code < kLargest ? code : kLargest))};
 }
 
 }  // namespace wb

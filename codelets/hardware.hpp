@@ -47,6 +47,10 @@ namespace hardware {
 template <int kBytes>
 struct Word;
 template <>
+struct Word<1> {
+  using Type = unsigned char;
+};
+template <>
 struct Word<2> {
   using Type = unsigned short;
 };
@@ -90,7 +94,7 @@ WB_INLINE unsigned shared_address(int byte) {
 
 }  // namespace hardware
 
-// T is 2, 4, 8 or 16 bytes, and the address is aligned to that.
+// T is 1, 2, 4, 8 or 16 bytes, and the address is aligned to that.
 template <Caching kCaching, class T>
 WB_INLINE T load_global(const T* address) {
   const auto* word = reinterpret_cast<const typename hardware::Word<sizeof(T)>::Type*>(address);
@@ -121,6 +125,26 @@ WB_INLINE T load_shared(int byte) {
 template <class T>
 WB_INLINE void store_shared(int byte, const T& value) {
   *reinterpret_cast<T*>(hardware::shared_memory + byte) = value;
+}
+
+// Make an unsigned word of 4 or 8 bytes at least `least`, atomically. They order nothing.
+template <class Word>
+WB_INLINE void raise_shared(int byte, Word least) {
+  atomicMax(reinterpret_cast<Word*>(hardware::shared_memory + byte), least);
+}
+template <class Word>
+WB_INLINE void raise_global(Word* address, Word least) {
+  atomicMax(address, least);
+}
+
+// The greater of a magnitude and a value's, or NaN if either is one.
+WB_INLINE float greater_magnitude(float magnitude, float value) {
+#if __CUDA_ARCH__ >= 800
+  asm("max.NaN.f32 %0, %0, %1;" : "+f"(magnitude) : "f"(fabsf(value)));
+  return magnitude;
+#else
+  return __uint_as_float(max(__float_as_uint(magnitude), __float_as_uint(value) & 0x7fffffffU));
+#endif
 }
 
 // Adds one and returns the old count. It orders nothing.
@@ -262,6 +286,21 @@ WB_INLINE Pack<BFloat, 2> to_bfloats(float first, float second) {
   return bit_cast<Pack<BFloat, 2>>(bits);
 #else
   return {{to_bfloat(first), to_bfloat(second)}};
+#endif
+}
+
+template <int kExponentBits>
+WB_INLINE Pack<Float8<kExponentBits>, 2> to_float8s(float first, float second) {
+#if __CUDA_ARCH__ >= 890
+  unsigned short bits = 0;
+  if constexpr (kExponentBits == 4) {
+    asm("cvt.rn.satfinite.e4m3x2.f32 %0, %1, %2;" : "=h"(bits) : "f"(second), "f"(first));
+  } else {
+    asm("cvt.rn.satfinite.e5m2x2.f32 %0, %1, %2;" : "=h"(bits) : "f"(second), "f"(first));
+  }
+  return bit_cast<Pack<Float8<kExponentBits>, 2>>(bits);
+#else
+  return {{round_to_float8<kExponentBits>(first), round_to_float8<kExponentBits>(second)}};
 #endif
 }
 

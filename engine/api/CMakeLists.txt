@@ -4,7 +4,8 @@ add_library(wingbeat_translation STATIC cuntt/butterfly_design.cpp cuntt/design.
 target_include_directories(wingbeat_translation PUBLIC ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(wingbeat_translation PUBLIC wingbeat_engine)
 
-add_library(wingbeat SHARED boundary.cpp deployment.cpp execution.cpp library.cpp plans.cpp problems.cpp tuning.cpp
+add_library(wingbeat SHARED boundary.cpp code_bindings.cpp deployment.cpp execution.cpp library.cpp plans.cpp
+                            problems.cpp tuning.cpp
                             cuntt/cufft.cpp cuntt/executor.cpp cuntt/names.cpp cuntt/plans.cpp cuntt/references.cpp)
 add_library(wingbeat::wingbeat ALIAS wingbeat)
 target_include_directories(wingbeat PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>

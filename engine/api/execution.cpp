@@ -3,7 +3,9 @@
 #include <cstring>
 #include <span>
 
+#include "engine/api/code_bindings.hpp"
 #include "engine/api/handles.hpp"
+#include "engine/problem/fusion.hpp"
 #include "engine/problem/geometry.hpp"
 #include "engine/runtime/filters.hpp"
 #include "wingbeat/instrumented.hpp"
@@ -28,6 +30,7 @@ struct Bindings {
   wingbeat_binding filter{};
   wingbeat_binding prepared{};
   wingbeat_binding statistics{};
+  CodeBindings code;
 };
 
 std::byte* address_of(const wingbeat_binding& binding) {
@@ -55,12 +58,14 @@ void check_room(const wingbeat_binding& binding, ByteSpan span, std::string_view
 Bindings operands_of(const wingbeat_plan& plan, const wingbeat_binding* bindings, size_t count) {
   Bindings operands;
   for (const wingbeat_binding& binding : std::span(count > 0 ? required(bindings, "bindings") : bindings, count)) {
+    if (operands.code.take(plan.problem, binding)) continue;
     wingbeat_binding& slot = slot_for(plan, operands, binding.operand);
     if (slot.operand != 0) reject("operand {} is bound twice: bind it once", binding.operand);
     slot = binding;
   }
   check_room(operands.input, plan.input_span, "input");
   check_room(operands.output, plan.output_span, "output");
+  check_room(operands.code.scales, plan.loaded->scales_span(), "array of scales");
   if (operands.statistics.operand != 0) check_room(operands.statistics, kRecordSpan, "record of statistics");
   return operands;
 }
@@ -69,7 +74,7 @@ void check_prepared(const wingbeat_plan& plan, const Bindings& operands) {
   if (operands.filter.operand != 0) {
     reject("on the device a convolution takes WINGBEAT_PREPARED_FILTER: make that with wingbeat_prepare_filter");
   }
-  if (plan.output_span.size > 0) check_room(operands.prepared, plan.prepared_span, "prepared filter");
+  if (transform_count(plan.problem) > 0) check_room(operands.prepared, plan.prepared_span, "prepared filter");
 }
 
 // The device buffers are apart whatever the host's are, so the plan's own checks would not see these mistakes.
@@ -80,6 +85,7 @@ void check_host_placement(const wingbeat_plan& plan, const Bindings& host) {
     if (input != output) reject("an inplace problem takes one array: pass the same pointer as input and output");
     return;
   }
+  if (plan.input_span.size == 0 || plan.output_span.size == 0) return;
   const int64_t gap = (output + plan.output_span.first) - (input + plan.input_span.first);
   if (gap < plan.input_span.size && -gap < plan.output_span.size) {
     reject("the input and the output overlap: pass separate arrays, or add inplace to the problem");
@@ -120,7 +126,7 @@ class Staging {
  public:
   Staging(Device& device, ByteSpan span)
       : lead_((kAlignment - 1 - span.first) / kAlignment * kAlignment),
-        memory_(device.allocate(static_cast<size_t>(lead_ + span.first + span.size))) {}
+        memory_(span.size > 0 ? device.allocate(static_cast<size_t>(lead_ + span.first + span.size)) : nullptr) {}
   std::byte* origin() const { return memory_.get() + lead_; }
 
  private:
@@ -141,14 +147,17 @@ void transform_host_arrays(const wingbeat_plan& handle, const Plan& plan, const 
 
   const std::span<std::byte> result = host_bytes(host.output, handle.output_span);
   std::byte* const device_result = output.origin() + handle.output_span.first;
-  device.upload(input.origin() + uploaded.first, host_bytes(host.input, uploaded));
+  if (uploaded.size > 0) device.upload(input.origin() + uploaded.first, host_bytes(host.input, uploaded));
   if (!in_place && output_has_gaps(handle)) device.upload(device_result, result);
   const DeviceMemory record = handle.problem.precision.is_instrumented ? device.allocate(kRecordSpan.size) : nullptr;
-  plan.execute({input.origin(), output.origin(), workspace.get(), workspace_bytes, filter.get(), record.get()},
+  const StagedCode code(device, plan.scales_span().size, host.code);
+  plan.execute({input.origin(), output.origin(), workspace.get(), workspace_bytes, filter.get(), record.get(),
+                code.scales(), code.arguments()},
                nullptr);
   device.synchronise(nullptr);
+  code.copy_back();
   if (host.statistics.operand != 0) device.download(host_bytes(host.statistics, kRecordSpan), record.get());
-  device.download(result, device_result);
+  if (!result.empty()) device.download(result, device_result);
 }
 
 }  // namespace
@@ -182,9 +191,10 @@ wingbeat_status wingbeat_execute_bound(const wingbeat_plan* plan, const wingbeat
     const Plan& executable = loaded(plan);
     const Bindings bound = operands_of(*plan, bindings, count);
     check_prepared(*plan, bound);
-    executable.execute({bound.input.pointer, address_of(bound.output), address_of(bound.workspace),
-                        bound.workspace.bytes, bound.prepared.pointer, address_of(bound.statistics)},
-                       stream);
+    executable.execute(
+        {bound.input.pointer, address_of(bound.output), address_of(bound.workspace), bound.workspace.bytes,
+         bound.prepared.pointer, address_of(bound.statistics), address_of(bound.code.scales), &bound.code.arguments},
+        stream);
   });
 }
 
@@ -193,11 +203,11 @@ wingbeat_status wingbeat_execute_host(const wingbeat_plan* plan, const wingbeat_
     const Plan& executable = loaded(plan);
     const Bindings host = operands_of(*plan, bindings, count);
     if (host.workspace.operand != 0) reject("executing on host arrays provides its own workspace: do not bind one");
-    if (host.statistics.operand != 0 && plan->output_span.size == 0) {
+    if (host.statistics.operand != 0 && transform_count(plan->problem) == 0) {
       constexpr wingbeat_statistics kEmpty = wingbeat::empty_statistics();
       std::memcpy(address_of(host.statistics), &kEmpty, sizeof kEmpty);
     }
-    if (plan->output_span.size == 0) return;
+    if (transform_count(plan->problem) == 0) return;
     check_host_placement(*plan, host);
     transform_host_arrays(*plan, executable, host);
   });

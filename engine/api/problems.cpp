@@ -1,9 +1,14 @@
+#include <algorithm>
+#include <span>
+
 #include "engine/api/handles.hpp"
 #include "engine/problem/convolution.hpp"
+#include "engine/problem/fusion.hpp"
 #include "engine/problem/geometry.hpp"
 #include "engine/problem/ntt.hpp"
 #include "engine/problem/precision.hpp"
 #include "engine/problem/words.hpp"
+#include "npy/convert.hpp"
 
 using namespace wingbeat::engine;
 using namespace wingbeat::engine::api;
@@ -46,21 +51,36 @@ Attributes problem_attributes(const Problem& problem) {
 }
 
 Attributes operand_attributes(const Problem& problem, Side side) {
-  List shape(problem.axes.size());
-  for (size_t axis = 0; axis < shape.size(); ++axis) shape[axis] = stored_extent(problem, axis, side);
+  const StoredType stored = stored_type(problem, side);
   const ByteSpan span = byte_span(problem, side);
-  return {{WINGBEAT_OPERAND_SHAPE, shape},
+  return {{WINGBEAT_OPERAND_SHAPE, callers_shape(problem, side)},
+          {WINGBEAT_OPERAND_TYPE, std::string(has_buffer(problem, side) ? name_of(stored.scalar) : "none")},
           {WINGBEAT_OPERAND_STRIDES, strides_of(problem.axes, side)},
           {WINGBEAT_OPERAND_DISTANCES, strides_of(problem.batch, side)},
-          {WINGBEAT_OPERAND_COMPLEX, int64_t{is_complex(problem, side)}},
+          {WINGBEAT_OPERAND_COMPLEX, int64_t{stored.is_complex}},
           {WINGBEAT_OPERAND_ELEMENT_BYTES, int64_t{element_bytes(problem, side)}},
           {WINGBEAT_OPERAND_FIRST_BYTE, span.first},
           {WINGBEAT_OPERAND_BYTES, span.size}};
 }
 
+Attributes scales_attributes(const Problem& problem) {
+  const List shape = groups_shape(problem);
+  List distances = wingbeat::npy::packed_strides(lengths_of(problem.batch));
+  for (int64_t& distance : distances) distance *= wingbeat::npy::element_count(shape);
+  return {{WINGBEAT_OPERAND_SHAPE, shape},
+          {WINGBEAT_OPERAND_TYPE, std::string(name_of(Scalar::f32))},
+          {WINGBEAT_OPERAND_STRIDES, wingbeat::npy::packed_strides(shape)},
+          {WINGBEAT_OPERAND_DISTANCES, distances},
+          {WINGBEAT_OPERAND_COMPLEX, int64_t{0}},
+          {WINGBEAT_OPERAND_ELEMENT_BYTES, int64_t{bytes_of(Scalar::f32)}},
+          {WINGBEAT_OPERAND_FIRST_BYTE, int64_t{0}},
+          {WINGBEAT_OPERAND_BYTES, scales_bytes(problem)}};
+}
+
 std::map<wingbeat_operand, Attributes> operands_with_layouts(const Problem& problem) {
   std::map<wingbeat_operand, Attributes> operands{{WINGBEAT_INPUT, operand_attributes(problem, Side::input)},
                                                   {WINGBEAT_OUTPUT, operand_attributes(problem, Side::output)}};
+  if (ends_of(problem).quantized) operands[WINGBEAT_SCALES] = scales_attributes(problem);
   if (convolves(problem)) {
     const Problem preparing = filter_problem(problem);
     operands[WINGBEAT_FILTER] = operand_attributes(preparing, Side::input);
@@ -73,8 +93,40 @@ std::map<wingbeat_operand, Attributes> operands_with_layouts(const Problem& prob
   return operands;
 }
 
-std::unique_ptr<wingbeat_problem> make_problem(std::string_view text) {
-  const Problem problem = parse_problem(text);
+void attach(const wingbeat_attachment& given, Attachments& attachments) {
+  const auto* const bytes = static_cast<const char*>(required(given.data, "an attachment's data"));
+  if (given.kind == WINGBEAT_LOAD_CODE || given.kind == WINGBEAT_STORE_CODE) {
+    std::optional<std::string>& code = attachments.code.at(given.kind == WINGBEAT_LOAD_CODE ? 0 : 1);
+    if (code) reject("attachment {} is given twice: give it once", given.kind);
+    code.emplace(bytes, given.bytes);
+    return;
+  }
+  if (given.kind != WINGBEAT_WINDOW) reject("there is no attachment {}: give one that wingbeat.h lists", given.kind);
+  if (attachments.window) reject("the window is given twice: give it once");
+  if (given.bytes % sizeof(double) != 0) reject("the window has {} bytes: give it as doubles", given.bytes);
+  auto values = std::make_shared<std::vector<double>>(given.bytes / sizeof(double));
+  std::copy_n(bytes, given.bytes, reinterpret_cast<char*>(values->data()));
+  attachments.window = std::move(values);
+}
+
+// What was attached to the problem, less what `options` names a file for.
+Attachments kept_attachments(const Problem& problem, std::string_view options) {
+  const std::vector<std::string> words = words_of(options);
+  const auto stays = [&](std::string_view name) {
+    return std::none_of(words.begin(), words.end(), [&](const std::string& word) { return option_name(word) == name; });
+  };
+  const Ends& ends = ends_of(problem);
+  Attachments kept;
+  for (const Side side : kSides) {
+    const std::optional<Code>& code = ends.at(side).code;
+    if (code && code->path.empty() && stays(code_option(side))) kept.code.at(static_cast<size_t>(side)) = code->text;
+  }
+  if (ends.window && ends.window->path.empty() && stays("window")) kept.window = ends.window->values;
+  return kept;
+}
+
+std::unique_ptr<wingbeat_problem> make_problem(std::string_view text, const Attachments& attachments) {
+  const Problem problem = parse_problem(text, attachments);
   return std::make_unique<wingbeat_problem>(
       wingbeat_problem{std::string(text), problem, problem_attributes(problem), operands_with_layouts(problem)});
 }
@@ -90,12 +142,24 @@ const Attributes& attributes_of(const wingbeat_problem* problem, wingbeat_operan
 }  // namespace
 
 wingbeat_status wingbeat_problem_create(const char* text, wingbeat_problem** problem) {
-  return create(problem, "problem", [&] { return make_problem(required(text, "text")); });
+  return wingbeat_problem_create_with(text, nullptr, 0, problem);
+}
+
+wingbeat_status wingbeat_problem_create_with(const char* text, const wingbeat_attachment* attachments, size_t count,
+                                             wingbeat_problem** problem) {
+  return create(problem, "problem", [&] {
+    Attachments all;
+    for (const wingbeat_attachment& given :
+         std::span(count > 0 ? required(attachments, "attachments") : attachments, count))
+      attach(given, all);
+    return make_problem(required(text, "text"), all);
+  });
 }
 
 wingbeat_status wingbeat_problem_derive(const wingbeat_problem* base, const char* options, wingbeat_problem** problem) {
   return create(problem, "problem", [&] {
-    return make_problem(with_options(required(base, "base")->written, required(options, "options")));
+    const std::string text = with_options(required(base, "base")->written, required(options, "options"));
+    return make_problem(text, kept_attachments(base->value, options));
   });
 }
 
@@ -120,6 +184,11 @@ wingbeat_status wingbeat_problem_get_integer(const wingbeat_problem* problem, wi
 wingbeat_status wingbeat_problem_get_list(const wingbeat_problem* problem, wingbeat_problem_attribute attribute,
                                           const int64_t** values, size_t* count) {
   return guarded([&] { read(attributes_of(problem), attribute, values, count); });
+}
+
+wingbeat_status wingbeat_operand_get_text(const wingbeat_problem* problem, wingbeat_operand operand,
+                                          wingbeat_operand_attribute attribute, const char** text) {
+  return guarded([&] { read(attributes_of(problem, operand), attribute, text); });
 }
 
 wingbeat_status wingbeat_operand_get_integer(const wingbeat_problem* problem, wingbeat_operand operand,

@@ -5,6 +5,7 @@
 #include <array>
 #include <set>
 
+#include "engine/emit/ends.hpp"
 #include "engine/emit/operations.hpp"
 #include "engine/emit/precision.hpp"
 #include "engine/emit/types.hpp"
@@ -15,13 +16,13 @@ namespace {
 
 constexpr const char* kBarrier = "  barrier();\n";
 
-std::string move_text(const std::optional<Move>& move, int threads, const Schedule& schedule) {
+std::string move_text(const std::optional<Move>& move, int threads, const Schedule& schedule, bool measures = false) {
   if (!move) return {};
   return fmt::format(
       "  {{\n  Registers<Ring::Value, {}> origins(block, 0);\n{}  load<{}>(block, origins);\n"
-      "  store<{}>(block, origins);\n  }}\n",
+      "  {}(block, origins);\n  }}\n",
       layout_type(move->layout, threads), live_text(schedule, move->from, "origins"), transfer_arguments(move->from),
-      transfer_arguments(move->to));
+      measures ? measuring_call(move->to) : fmt::format("store<{}>", transfer_arguments(move->to)));
 }
 
 // What a stage says to the other threads, teams and blocks.
@@ -58,12 +59,20 @@ std::string stage_text(const StagePlan& stage, size_t number, const LaunchPlan& 
   }
   text += tensor_count_text(schedule, stage.load, registers);
   // A prefetch runs the load's arithmetic again, which must not be counted.
-  if (launch.options.prefetch > 0 && live.empty() && stage.load.buffer == Buffer::source && !stage.load.has_product()) {
+  if (launch.options.prefetch > 0 && live.empty() && stage.load.buffer == Buffer::source &&
+      (!stage.load.end || has_buffer(schedule.problem, Side::input)) && !stage.load.has_product()) {
     call(fmt::format("prefetch_ahead<{}>", prefetch_arguments(stage.load)));
   }
   text += move_text(stage.after_load, threads, schedule) + (stage.after_load ? live : "") + waits.after_load;
   for (const std::string& codelet : operation_calls(stage, schedule)) call(codelet);
   text += waits.before_store;
+  if (const End* const end = stage.store.end.get();
+      only_measures(stage.store) || (end != nullptr && end->slots && end->slots->is_in_tile)) {
+    call(measuring_call(stage.store));
+    text += move_text(stage.after_store, threads, schedule, true);
+    if (only_measures(stage.store)) return text;
+    text += kBarrier;
+  }
   if (stage.store.buffer != Buffer::warp) call(fmt::format("store<{}>", transfer_arguments(stage.store)));
   return text + move_text(stage.after_store, threads, schedule) + waits.after_store;
 }
@@ -80,6 +89,7 @@ std::string pass_text(const LaunchPlan& launch, size_t number, const Schedule& s
   const bool has_ring = launch.slot_bytes > 0;
   const bool is_last = number + 1 == launch.passes.size();
   std::string text = fmt::format("WB_INLINE void pass{}(const Block<Ring>& block) {{\n", number);
+  text += clearing_text(launch.passes[number], launch.options.threads);
   bool has_exchanged = false;
   for (size_t s = 0; s < stages.size(); ++s) {
     const bool loads_shared = stages[s].load.buffer == Buffer::shared;
@@ -173,7 +183,9 @@ std::string kernel_body(const LaunchPlan& launch, const std::string& ring) {
 
 // These codelets are included only by a kernel that names them, so that the others compile quickly.
 std::string includes_for(std::string_view code, const Schedule& schedule) {
-  constexpr std::array<std::array<std::string_view, 2>, 21> kOptional{{
+  constexpr std::array<std::array<std::string_view, 2>, 23> kOptional{{
+      {"Port<", "ends/steps"},
+      {"Slots<", "ends/groups"},
       {"cufftdx_dft<", "units/cufftdx"},
       {"scalar_dft<", "units/scalar_dft"},
       {"tensor_dft<", "units/tensor_dft"},
@@ -217,7 +229,8 @@ std::string emit_kernel(const Schedule& schedule, const LaunchPlan& launch) {
   code += fmt::format("WB_KERNEL({}, {}, Arguments) {{\n{}}}\n", launch.options.threads, blocks,
                       with_counting(schedule, launch, kernel_body(launch, ring_value(schedule))));
   const std::string rows = launch.row_threads > 0 ? fmt::format("#define WB_ROW_THREADS {}\n", launch.row_threads) : "";
-  return rows + includes_for(code, schedule) + code;
+  const std::string opening = rows + includes_for(code, schedule);
+  return opening + callers_code(schedule.problem, launch, opening) + code;
 }
 
 }  // namespace wingbeat::engine

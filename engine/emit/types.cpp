@@ -4,6 +4,7 @@
 
 #include <array>
 
+#include "engine/emit/ends.hpp"
 #include "engine/emit/precision.hpp"
 #include "engine/math/integers.hpp"
 #include "engine/math/roots.hpp"
@@ -16,8 +17,9 @@ std::string_view named(Enum value, const std::array<std::string_view, kCount>& n
   return names.at(static_cast<size_t>(value));
 }
 
-constexpr std::array<std::string_view, 9> kScalars{
-    "Half", "BFloat", "float", "double", "unsigned", "unsigned long long", "U256", "F32x2", "F64x2"};
+constexpr std::array<std::string_view, 15> kScalars{
+    "Half",  "BFloat",      "float",         "double", "unsigned", "unsigned long long", "U256",      "F32x2",
+    "F64x2", "signed char", "unsigned char", "short",  "int",      "Float8E4M3",         "Float8E5M2"};
 constexpr std::array<std::string_view, 5> kSources{"Item", "Register", "Tile", "Group", "Slot"};
 constexpr std::array<std::string_view, 3> kBuffers{"source", "target", "ring"};
 constexpr std::array<std::string_view, 3> kCachings{"normal", "streamed", "l2"};
@@ -46,6 +48,7 @@ std::string access_in(std::string_view space, const Access& access) {
   std::string type = fmt::format("Elements<{},\n      {}, {}, {}, {}, {}>", space, index_type(access.offset),
                                  access.parts, access.width, access.gap,
                                  access.factor == kUnscaled ? "kUnscaled" : fmt::format("{}", access.factor));
+  if (access.end) type = end_type(access, space);
   for (const ViewLink& link : access.links) {
     if (is_product(link.kind)) {
       const std::string form = link.kind == View::Kind::tensor_product ? std::string(scalar_type(link.operand))
@@ -121,7 +124,9 @@ std::string access_type(const Access& access) { return access_in(space_type(acce
 std::string transfer_arguments(const Access& access) { return with_bounds(access_type(access), access); }
 
 std::string prefetch_arguments(const Access& access) {
-  return with_bounds(access_in(fmt::format("Prefetched<{}>", named(access.scalar, kScalars)), access), access);
+  return with_bounds(
+      access_in(fmt::format("Prefetched<{}>", named(access.scalar, kScalars)), used_to(End::Use::prefetch, access)),
+      access);
 }
 
 std::string signs_definition(const Problem& problem, size_t axis) {

@@ -6,6 +6,7 @@
 #include "engine/common/error.hpp"
 #include "engine/math/integers.hpp"
 #include "engine/plan/limits.hpp"
+#include "engine/problem/fusion.hpp"
 
 namespace wingbeat::engine {
 namespace {
@@ -96,7 +97,8 @@ class Butterflies {
   Dim add_product(const Node& node, Dim digit) {
     const bool is_tensor = node.kind == Kind::tensor;
     if (is_tensor && (!suits_tensor_cores(problem_, axis_) || node.size % 4 != 0)) {
-      reject("tensor{} needs 16-bit data, f32 arithmetic, the last axis and an order that 4 divides", node.size);
+      reject("tensor{} needs 16-bit data with no load steps, f32 arithmetic, the last axis and an order that 4 divides",
+             node.size);
     }
     const int64_t lanes = is_tensor ? kTensorLanes : 1;
     const int64_t parts = ceil_div(node.size, lanes * (is_tensor ? kMostTensorRows : kMostDenseRows));
@@ -128,7 +130,8 @@ class Butterflies {
 }  // namespace
 
 bool suits_tensor_cores(const Problem& problem, size_t axis) {
-  return bytes_of(problem.type) == 2 && problem.compute == Scalar::f32 && axis + 1 == problem.axes.size();
+  return bytes_of(problem.type) == 2 && problem.compute == Scalar::f32 && axis + 1 == problem.axes.size() &&
+         !has_steps(problem, Side::input);
 }
 
 void add_butterflies(FlowBuilder& builder, const Problem& problem, size_t axis, Dim line, const Formula& factors) {

@@ -9,6 +9,7 @@
 #include "engine/plan/calibration.hpp"
 #include "engine/plan/geometry.hpp"
 #include "engine/plan/limits.hpp"
+#include "engine/plan/numbering.hpp"
 #include "engine/problem/precision.hpp"
 
 namespace wingbeat::engine {
@@ -95,7 +96,7 @@ class LaunchModel {
                                    weights_.crowding_weight * crowding * crowding * crowding * crowding) +
                            weights_.launch_seconds + (passes_.size() > 1 ? weights_.clear_seconds : 0);
     const double copy_seconds = demand_.passing_bytes * misses / card_.memory_bytes_per_second;
-    return {seconds, times, misses, copy_seconds, demand_.tiles, demand_.group_bytes, -spilled};
+    return {seconds * passes_.back()->runs, times, misses, copy_seconds, demand_.tiles, demand_.group_bytes, -spilled};
   }
 
  private:
@@ -111,7 +112,7 @@ class LaunchModel {
   }
 
   void add_memory(const TiledPass& pass, const TileWork& work) {
-    const auto& [workload, tiling, columns, read, write, tiles, filled] = pass;
+    const auto& [workload, tiling, columns, read, write, tiles, filled, slot_bytes, runs] = pass;
     const bool is_first = &pass == passes_.front();
     const bool is_last = &pass == passes_.back();
     const PassOutline& outline = pass.workload->pass();
@@ -137,7 +138,7 @@ class LaunchModel {
   }
 
   void add_sm(const TiledPass& pass, const TileWork& work, bool is_prefetched) {
-    const auto& [workload, tiling, columns, read, write, tiles, filled] = pass;
+    const auto& [workload, tiling, columns, read, write, tiles, filled, slot_bytes, runs] = pass;
     const double issue = weights_.issue_weight * issue_cycles(work) + weights_.block_cycles;
     const double wavefronts = weights_.wavefront_weight * work.wavefronts +
                               weights_.line_wavefronts * (read.lines + write.lines) +
@@ -244,6 +245,10 @@ TiledPass::TiledPass(const Flow& flow, const PassWorkload& pass_workload, Tiling
     tiles *= double(ceil_div(flow.extent(share.dim), share.columns));
     filled *= double(flow.extent(share.dim)) / double(share.columns);
   }
+  if (!stores_groups(flow, workload->pass())) return;
+  const std::optional<GroupNumbers> groups = groups_in_tile(flow, workload->pass(), tiling);
+  slot_bytes = groups ? groups->count * flow.grouping->slot_bytes : 0;
+  runs = groups ? 1 : 2;
 }
 
 Machine machine_for(const DeviceSpec& spec) {
@@ -268,7 +273,7 @@ int blocks_that_fit(const Flow& flow, std::span<const PassChoice> passes, int th
   for (const PassChoice pass : passes) {
     const TileWork work = pass->workload->work(pass->columns, threads);
     data_registers = std::max(data_registers, work.data_registers);
-    shared_bytes = std::max(shared_bytes, work.shared_bytes);
+    shared_bytes = std::max(shared_bytes, work.shared_bytes + pass->slot_bytes);
     stages += work.stages;
   }
   if (flow.compute == Scalar::f16 && stages >= kMaxFactors) return 0;

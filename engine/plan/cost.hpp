@@ -21,7 +21,9 @@ struct TiledPass {
   Traffic read;
   Traffic write;
   double tiles = 1;
-  double filled = 1;  // How many tiles' worth of columns there are.
+  double filled = 1;       // How many tiles' worth of columns there are.
+  int64_t slot_bytes = 0;  // In shared memory, for the groups that the store needs an absmax of.
+  int runs = 1;            // Two if those do not fit in tiles.
 };
 
 using PassChoice = const TiledPass*;

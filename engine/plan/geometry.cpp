@@ -5,6 +5,7 @@
 
 #include "engine/common/error.hpp"
 #include "engine/math/integers.hpp"
+#include "engine/plan/ends.hpp"
 #include "engine/plan/limits.hpp"
 #include "engine/problem/precision.hpp"
 
@@ -41,12 +42,15 @@ void add_factors(const Problem& problem, const Schedule& schedule, Geometry& geo
   const int headroom_bits = std::clamp(126 - std::ilogb(std::max(std::abs(scale), 1.0)), 0, schedule.headroom_bits);
   int applied_bits = 0;
   for (size_t l = 0; l < schedule.launches.size(); ++l) {
+    const int bits_before = applied_bits;
     for (const Factor& factor : schedule.launches[l].factors) {
       const int bits = std::min(scale_bits, factor.growth_bits) + headroom_bits;
       geometry.launches[l].factors.push_back(factor.is_last ? std::ldexp(scale, applied_bits)
                                                             : std::ldexp(1.0, applied_bits - bits));
       applied_bits = bits;
     }
+    // The next launch does the same work again.
+    if (only_measures(schedule.launches[l].passes.back().stages.back().store)) applied_bits = bits_before;
   }
   // Double words have only the last factor, and what a double lacks of it comes next.
   if (is_double_word(schedule.compute))
@@ -73,6 +77,7 @@ Pipeline pipeline_for(const PipelineShape& shape, int64_t l2_bytes) {
 Geometry make_geometry(const Problem& problem, const Schedule& schedule, const DeviceSpec& spec) {
   Geometry geometry{problem.batch[0].length};
   if (transform_count(problem) == 0) return {};
+  geometry.counter_bytes = peaks_bytes(schedule, geometry.batch);
   int64_t ring_bytes = 0;
   for (const LaunchPlan& launch : schedule.launches) {
     LaunchGeometry grid = grid_of(launch, geometry.batch, spec);

@@ -9,6 +9,7 @@
 #include "engine/plan/factorings.hpp"
 #include "engine/plan/limits.hpp"
 #include "engine/plan/lower_pass.hpp"
+#include "engine/plan/numbering.hpp"
 
 namespace wingbeat::engine {
 namespace {
@@ -86,6 +87,9 @@ class PassModel {
       const int64_t whole_tiles = std::max<int64_t>(1, extent / static_cast<int64_t>(std::bit_floor(uint64_t(count))));
       if (extent % count == 0 || count == ceil_div(extent, whole_tiles)) counts.insert(count);
     }
+    // Whole groups, which spare the launch a second run.
+    const int64_t group = stores_groups(flow, workload_.pass()) ? flow.grouping->size : 0;
+    for (int64_t count = group; count > 0 && count <= most; count *= 2) counts.insert(count);
     // Whole rows, several at a time, stay aligned even when one is not.
     for (int64_t count = extent; order.is_strided() && count <= most; count *= 2) counts.insert(count);
     for (const int64_t threads : {128, 256})
@@ -197,7 +201,7 @@ std::vector<LaunchChoice> best_launches(const Flow& flow, const LaunchOutline& l
   const int bytes = bytes_of(launch.passes[0].source.scalar);
   const bool is_all_real =
       std::none_of(flow.stages.begin(), flow.stages.end(), [](const Stage& s) { return s.is_complex; });
-  const int widest = is_all_real ? std::max(1, kWidestAccessBytes / bytes) : 1;
+  const int widest = is_all_real ? std::max(1, kWidestAccessBytes / std::max(bytes, 2)) : 1;
   for (const int split : table_limits(flow, launch)) {
     for (int vector = is_all_real ? std::max(1, 4 / bytes) : 1; vector <= widest; vector *= 2) {
       const PassOptions options{.vector = vector, .twiddles = default_twiddles(flow.compute), .split = split};

@@ -5,6 +5,7 @@
 #include "engine/common/error.hpp"
 #include "engine/math/integers.hpp"
 #include "engine/plan/design_points.hpp"
+#include "engine/plan/ends.hpp"
 #include "engine/plan/limits.hpp"
 #include "engine/plan/lower_pass.hpp"
 #include "engine/plan/scaling.hpp"
@@ -180,6 +181,7 @@ Schedule lower(const Problem& problem, const Mapping& mapping, const DeviceSpec&
   schedule.table_bytes *= flow.moduli;
   if (flow.field) choose_forms(schedule);
   add_scaling(schedule);
+  add_measuring_launch(schedule);
   return schedule;
 }
 

@@ -6,6 +6,7 @@
 #include "engine/math/integers.hpp"
 #include "engine/plan/convolution.hpp"
 #include "engine/plan/design_points.hpp"
+#include "engine/plan/ends.hpp"
 #include "engine/plan/exchange.hpp"
 #include "engine/plan/limits.hpp"
 #include "engine/plan/lower_steps.hpp"
@@ -218,7 +219,7 @@ class PassLowering {
                         : place.space == Space::ring ? Scope::group
                                                      : Scope::grid;
     const Chain chain = resolve(place.strides, definitions);
-    Access access = layout.access(chain, flow_.arrays[array].is_complex, place.scalar, scope);
+    Access access = layout.access(chain, ends_.is_complex(array), place.scalar, scope);
     for (size_t i = 0; i < chain.links.size(); ++i) {
       const std::optional<Table>& table = chain.links[i].view->table;
       if (table) access.links[i].table = steps_.use(*table);
@@ -228,6 +229,7 @@ class PassLowering {
     access.start = place.start;
     if (place.space != Space::shared) {
       describe_global(place, array, access);
+      ends_.attach(layout, chain, array, access);
     } else if (exchange(array).second_buffer > 0) {
       access.offset.digits.push_back({Source::slot, 1, 0, exchange(array).second_buffer});
     }
@@ -291,6 +293,7 @@ class PassLowering {
   std::vector<Exchange> exchanges_;
   std::map<Dim, Home> origins_;
   int64_t shared_scalars_ = 0;
+  EndLowering ends_{context_, schedule_.problem, steps_, shared_scalars_};
   int64_t team_start_ = 0;  // Of the buffer that the latest team has to itself.
 };
 

@@ -11,7 +11,8 @@ namespace {
 int entry_bytes(const Table& table, const Flow& flow) {
   if (table.kind == Table::Kind::rader_order || table.kind == Table::Kind::dense_base) return 4;
   if (table.kind == Table::Kind::tensor_base) return 2;
-  return table.kind == Table::Kind::matrices ? 4 * words_per_element(flow.compute, false) : flow.twiddle_bytes();
+  const bool is_real = table.kind == Table::Kind::matrices || table.kind == Table::Kind::window;
+  return is_real ? 4 * words_per_element(flow.compute, false) : flow.twiddle_bytes();
 }
 
 int64_t place_table(const Table& table, const Flow& flow, Schedule& schedule) {

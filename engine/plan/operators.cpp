@@ -6,6 +6,7 @@
 #include "engine/plan/convolution.hpp"
 #include "engine/plan/fourier.hpp"
 #include "engine/plan/ntt.hpp"
+#include "engine/plan/numbering.hpp"
 #include "engine/problem/convolution.hpp"
 #include "engine/problem/geometry.hpp"
 #include "engine/problem/precision.hpp"
@@ -257,7 +258,9 @@ Flow make_flow(const Problem& problem, const Formula& formula, Arithmetic arithm
   }
   if (convolves(problem)) multiply_and_return(builder, problem, untouched, lines, formula[0].back);
   if (problem.op == Operator::ntt) fold_in_scale(builder.flow());
-  return builder.finish(backwards);
+  Flow flow = builder.finish(backwards);
+  describe_ends(problem, flow);
+  return flow;
 }
 
 }  // namespace wingbeat::engine

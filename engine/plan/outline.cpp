@@ -8,6 +8,7 @@
 
 #include "engine/math/integers.hpp"
 #include "engine/plan/limits.hpp"
+#include "engine/problem/fusion.hpp"
 
 namespace wingbeat::engine {
 namespace {
@@ -82,7 +83,7 @@ class Placer {
     if (!problem_.in_place || !is_whole || !has_whole_axes(flow_.arrays[passes.back().end_stage])) return std::nullopt;
     const Array& input = flow_.arrays.front();
     const auto same_extent = [&](Dim a, Dim b) { return flow_.extent(a) == flow_.extent(b); };
-    if (problem_.type != flow_.compute || array.is_complex != input.is_complex ||
+    if (problem_.fusion.ends || problem_.type != flow_.compute || array.is_complex != input.is_complex ||
         !std::equal(array.dims.begin(), array.dims.end(), input.dims.begin(), same_extent)) {
       return std::nullopt;
     }
@@ -115,6 +116,7 @@ class Placer {
   std::optional<Home> induced(const PassOutline& pass) const { return induced(flow_.arrays[pass.first_stage], pass); }
 
   std::optional<Home> induced(const Array& array, const PassOutline& pass) const {
+    if (pass.target.space == Space::output && has_steps(problem_, Side::output)) return std::nullopt;
     if (pass.target.scalar != flow_.compute || array.is_complex != flow_.arrays[pass.end_stage].is_complex) {
       return std::nullopt;
     }
@@ -136,11 +138,12 @@ class Placer {
   }
 
   Home callers_home(Side side, const Array& array) const {
-    Home home{side == Side::input ? Space::input : Space::output, stored_type(problem_, side).scalar};
+    const StoredType stored = stored_type(problem_, side);
+    Home home{side == Side::input ? Space::input : Space::output, stored.scalar};
     const size_t batch_axes = problem_.batch.size();
     for (size_t i = 0; i < array.dims.size(); ++i) {
       const Axis& axis = i < batch_axes ? problem_.batch[i] : problem_.axes[i - batch_axes];
-      home.strides.push_back({array.dims[i], axis.stride(side) * (array.is_complex ? 2 : 1)});
+      home.strides.push_back({array.dims[i], axis.stride(side) * (stored.is_complex ? 2 : 1)});
     }
     return home;
   }

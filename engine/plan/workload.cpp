@@ -9,6 +9,7 @@
 #include "engine/plan/convolution.hpp"
 #include "engine/plan/limits.hpp"
 #include "engine/plan/lower_pass.hpp"
+#include "engine/plan/numbering.hpp"
 #include "engine/problem/precision.hpp"
 
 namespace wingbeat::engine {
@@ -163,6 +164,11 @@ StageWork stage_work(const Flow& flow, const PassOutline& pass, size_t s, const 
     work.other_instructions += work.radix * (views.accesses / work.vector + views.instructions + views.table_reads);
     work.wavefronts += work.radix * views.table_reads * value_bytes / 4;
     work.table_bytes += work.radix * views.table_bytes;
+    if (const Grouping::Port* const port = port_at(flow, array)) {
+      const double scalars = work.radix * (stage.is_complex ? 2 : 1);
+      work.arithmetic += scalars * port->instructions;
+      work.wavefronts += scalars * port->table_words;
+    }
     work.loop_turns += views.loop_turns;
     work.reads_tables |= views.table_reads > 0;
     for (const Definition& definition : array == s ? stage.read : stage.write) {
@@ -215,9 +221,9 @@ PassWorkload::PassWorkload(const Flow& flow, const PassOutline& pass, const Pass
   shared_bytes_per_column_ += origin_bytes(flow, pass);
   const Stage& first = flow.stages[pass.first_stage];
   const Stage& last = flow.stages[pass.end_stage - 1];
-  read_ = make_port(first, first.read, pass.read, {pass.source.scalar, flow.arrays[pass.first_stage].is_complex},
+  read_ = make_port(first, first.read, pass.read, {pass.source.scalar, is_complex_in_memory(flow, pass.first_stage)},
                     stages_.front().vector);
-  write_ = make_port(last, last.write, pass.write, {pass.target.scalar, flow.arrays[pass.end_stage].is_complex},
+  write_ = make_port(last, last.write, pass.write, {pass.target.scalar, is_complex_in_memory(flow, pass.end_stage)},
                      stages_.back().vector);
 }
 

@@ -168,7 +168,6 @@ void read_fusion(const Options& options, const Attachments& attachments, Problem
 void validate_fusion(const Problem& problem) {
   if (!problem.fusion.ends) return;
   if (problem.convolution && !convolves(problem)) reject("'prepare' takes no load or store steps: leave them out");
-  reject("load and store steps are not implemented in this version: leave their options out");
   check_store_steps(problem);
   for (const Side side : kSides) check_stored_type(problem, side);
   if (const std::optional<Weights>& window = ends_of(problem).window) check_window(problem, *window);

@@ -10,6 +10,7 @@
 #include "engine/device/compile_queue.hpp"
 #include "engine/plan/limits.hpp"
 #include "engine/problem/convolution.hpp"
+#include "engine/problem/fusion.hpp"
 #include "engine/problem/geometry.hpp"
 #include "engine/runtime/tables.hpp"
 #include "include/wingbeat/statistics.h"
@@ -28,6 +29,7 @@ bool overlap(const Region& a, const Region& b) {
 }
 
 bool is_dense(const Problem& problem, Side side) {
+  if (!has_buffer(problem, side)) return true;
   int64_t bytes = transform_count(problem) * element_bytes(problem, side);
   for (size_t axis = 0; axis < problem.axes.size(); ++axis) bytes *= stored_extent(problem, axis, side);
   return bytes == byte_span(problem, side).size;
@@ -39,6 +41,15 @@ void check_pointer(std::string_view name, const void* pointer, Scalar scalar) {
   if (reinterpret_cast<uintptr_t>(pointer) % alignment != 0) {
     reject("the {} pointer must be aligned to {} bytes", name, alignment);
   }
+}
+
+template <size_t kCount>
+auto with_arrays(const std::array<Region, kCount>& own, const CodeArguments* arguments) {
+  std::array<Region, kCount + wb::kUserArguments> regions;
+  std::copy(own.begin(), own.end(), regions.begin());
+  for (size_t i = 0; arguments != nullptr && i < arguments->arrays.size(); ++i)
+    regions[kCount + i] = {arguments->arrays[i].data(), arguments->arrays[i].size(), true, true};
+  return regions;
 }
 
 // Empty unless the plan is instrumented.
@@ -63,6 +74,8 @@ Plan::Plan(std::shared_ptr<Device> device, Blueprint blueprint)
       output_span_(byte_span(blueprint_.problem, Side::output)),
       is_dense_(is_dense(blueprint_.problem, Side::input) && is_dense(blueprint_.problem, Side::output)) {
   const Schedule& schedule = blueprint_.schedule;
+  scales_span_ = {0, scales_bytes(blueprint_.problem)};
+  needed_ = named_arguments(blueprint_.problem);
   if (convolves(blueprint_.problem)) {
     filter_rows_ = prepared_rows(blueprint_.problem);
     filter_span_ = byte_span(filter_problem(blueprint_.problem), Side::output);
@@ -91,8 +104,8 @@ void Plan::check_buffers(const Operands& operands) const {
   const Problem& problem = blueprint_.problem;
   const void* const input = operands.input;
   const void* const output = operands.output;
-  check_pointer("input", input, stored_type(problem, Side::input).scalar);
-  check_pointer("output", output, stored_type(problem, Side::output).scalar);
+  if (input_span_.size > 0) check_pointer("input", input, stored_type(problem, Side::input).scalar);
+  if (output_span_.size > 0) check_pointer("output", output, stored_type(problem, Side::output).scalar);
   if (problem.in_place && input != output) reject("an inplace plan needs the same pointer for input and output");
   const Region in = region_of(input, input_span_, true, false);
   const Region out = region_of(output, output_span_, false, true);
@@ -109,6 +122,12 @@ void Plan::check_buffers(const Operands& operands) const {
   if (record.size > 0) check_pointer("statistics", operands.statistics, Scalar::u64);
   if ((is_dense_ && (overlap(record, in) || overlap(record, out))) || overlap(record, filter))
     reject("the statistics overlap another operand: give them {} bytes of their own", record.size);
+  const Region scales = region_of(operands.scales, scales_span_, false, true);
+  if (scales.size > 0) check_pointer("scales", operands.scales, Scalar::f32);
+  if ((is_dense_ && (overlap(scales, in) || overlap(scales, out))) || overlap(scales, filter) ||
+      overlap(scales, record))
+    reject("the scales overlap another operand: give them {} bytes of their own", scales.size);
+  check_given(needed_, operands.arguments != nullptr ? operands.arguments->given : ArgumentSet{});
   const auto needed = static_cast<size_t>(blueprint_.workspace_bytes);
   if (needed == 0) return;
   if (operands.workspace_bytes < needed)
@@ -116,6 +135,7 @@ void Plan::check_buffers(const Operands& operands) const {
   check_pointer("workspace", operands.workspace, Scalar::u8);
   const Region work{static_cast<const std::byte*>(operands.workspace), needed};
   if (overlap(work, record)) reject("the workspace overlaps the statistics");
+  if (overlap(work, scales)) reject("the workspace overlaps the scales");
   if (overlap(work, filter)) reject("the workspace overlaps the prepared filter");
   if (is_dense_ && (overlap(work, in) || overlap(work, out))) reject("the workspace overlaps the input or the output");
 }
@@ -154,7 +174,9 @@ void Plan::execute(const Operands& operands, void* stream) const {
                     .statistics = operands.statistics,
                     .exponent_bits = blueprint_.problem.precision.exponent_bits,
                     .mantissa_bits = blueprint_.problem.precision.mantissa_bits,
-                    .scales = operands.scales};
+                    .scales = operands.scales,
+                    .peaks = work};
+    if (operands.arguments != nullptr) operands.arguments->copy_to(arguments[l]);
     std::fill_n(arguments[l].tables, wb::kAliases, tables_.get());
     for (size_t f = 0; f < grid.factors.size(); ++f) {
       arguments[l].wide_factors[f] = grid.factors[f];
@@ -162,14 +184,17 @@ void Plan::execute(const Operands& operands, void* stream) const {
     }
     launches[l] = {kernels_[l].get(), static_cast<uint32_t>(grid.blocks), &arguments[l]};
   }
-  const std::array regions{region_of(operands.input, input_span_, true, blueprint_.problem.in_place),
-                           region_of(operands.output, output_span_, false, true),
-                           region_of(operands.filter, filter_span_, true, false),
-                           record_of(blueprint_.problem, operands, true),
-                           region_of(work, {0, used_bytes}, false, true),
-                           region_of(tables_.get(), {0, blueprint_.schedule.table_bytes}, true, false)};
-  device_->submit(
-      {regions, {work, static_cast<size_t>(geometry.counter_bytes)}, {launches.data(), kernels_.size()}, stream});
+  const std::array own{region_of(operands.input, input_span_, true, blueprint_.problem.in_place),
+                       region_of(operands.output, output_span_, false, true),
+                       region_of(operands.filter, filter_span_, true, false),
+                       record_of(blueprint_.problem, operands, true),
+                       region_of(work, {0, used_bytes}, false, true),
+                       region_of(tables_.get(), {0, blueprint_.schedule.table_bytes}, true, false),
+                       region_of(operands.scales, scales_span_, false, true)};
+  device_->submit({with_arrays(own, operands.arguments),
+                   {work, static_cast<size_t>(geometry.counter_bytes)},
+                   {launches.data(), kernels_.size()},
+                   stream});
 }
 
 KernelResources Plan::resources() const {

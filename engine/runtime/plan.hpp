@@ -8,6 +8,7 @@
 
 #include "engine/device/device.hpp"
 #include "engine/runtime/blueprint.hpp"
+#include "engine/runtime/code_arguments.hpp"
 
 namespace wingbeat::engine {
 
@@ -20,6 +21,7 @@ struct Operands {
   const void* filter = nullptr;  // Prepared.
   void* statistics = nullptr;
   void* scales = nullptr;
+  const CodeArguments* arguments = nullptr;
 };
 
 class Plan {
@@ -34,6 +36,7 @@ class Plan {
   }
 
   const Blueprint& blueprint() const { return blueprint_; }
+  ByteSpan scales_span() const { return scales_span_; }
   Device& device() const { return *device_; }
   const std::vector<std::unique_ptr<Kernel>>& kernels() const { return kernels_; }
 
@@ -51,6 +54,8 @@ class Plan {
   ByteSpan output_span_;
   int64_t filter_rows_ = 0;  // These two are a convolution's.
   ByteSpan filter_span_;
+  ByteSpan scales_span_;
+  ArgumentSet needed_;
   bool is_dense_;  // Neither side has gaps.
   std::vector<std::unique_ptr<Kernel>> kernels_;
   DeviceMemory tables_;

@@ -6,6 +6,7 @@
 #include <limits>
 
 #include "engine/math/roots.hpp"
+#include "engine/problem/fusion.hpp"
 #include "engine/problem/precision.hpp"
 #include "engine/runtime/field_tables.hpp"
 #include "engine/runtime/matrix_tables.hpp"
@@ -106,6 +107,24 @@ void write_wide_matrices(const Problem& problem, const Table& table, std::byte* 
   });
 }
 
+void write_window(const Problem& problem, std::byte* to) {
+  const std::vector<double>& values = *ends_of(problem).window->values;
+  switch (real_of(problem)) {
+    case Scalar::u32:
+      return write_all(values, to, [](double value) { return static_cast<uint32_t>(static_cast<int64_t>(value)); });
+    case Scalar::u64:
+      return write_all(values, to, [](double value) { return static_cast<int64_t>(value); });
+    case Scalar::f32:
+      return write_all(values, to, [](double value) { return static_cast<float>(value); });
+    case Scalar::f32x2:
+      return write_all(values, to, two_limbs<float, double>);
+    case Scalar::f64x2:
+      return write_all(values, to, two_limbs<double, double>);
+    default:
+      return write_all(values, to, [](double value) { return value; });
+  }
+}
+
 void write_table(const Schedule& schedule, const Table& table, std::byte* to) {
   const auto as_is = [](auto value) { return value; };
   const auto to_float = [](double value) { return static_cast<float>(value); };
@@ -117,6 +136,8 @@ void write_table(const Schedule& schedule, const Table& table, std::byte* to) {
       return write_all(dense_base_words(schedule.problem, table), to, as_is);
     case Table::Kind::tensor_base:
       return write_all(tensor_base_operands(schedule.problem, table), to, as_is);
+    case Table::Kind::window:
+      return write_window(schedule.problem, to);
     case Table::Kind::matrices:
       if (schedule.compute == Scalar::f64x2) return write_wide_matrices<double>(schedule.problem, table, to);
       if (schedule.compute == Scalar::f32x2) return write_wide_matrices<float>(schedule.problem, table, to);

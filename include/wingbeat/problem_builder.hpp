@@ -43,6 +43,7 @@ enum class Type { f16, bf16, f32, f64, u32, u64, u256, f32x2, f64x2 };
 enum class Norm { backward, ortho, forward, none };
 enum class Order { natural, reversed };
 enum class ConvolutionMode { cyclic, full, same, valid };
+enum class Quantized { i8, f8e4m3, f8e5m2 };
 enum class Field {
   goldilocks,
   goldilocks_plonky2,
@@ -120,6 +121,7 @@ inline std::string to_string(Order order) { return detail::spelling(order, {"nat
 inline std::string to_string(ConvolutionMode mode) {
   return detail::spelling(mode, {"cyclic", "full", "same", "valid"});
 }
+inline std::string to_string(Quantized type) { return detail::spelling(type, {"i8", "f8e4m3", "f8e5m2"}); }
 inline std::string to_string(Field field) {
   return detail::spelling(field, {"goldilocks", "goldilocks-plonky2", "babybear", "babybear-sppark", "koalabear",
                                   "bn254", "bn254-halo2", "bls12-381", "ml-kem", "ml-dsa"});
@@ -153,11 +155,7 @@ class ProblemBuilder {
   ProblemBuilder& output_distances(const List& distances) { return set("odist", detail::joined(distances, ",")); }
   ProblemBuilder& scale(double factor) { return set("scale", detail::digits_of(factor)); }
   ProblemBuilder& base(int order) { return set("base", std::to_string(order)); }
-  ProblemBuilder& base_file(const std::string& path) {
-    std::ostringstream name;
-    name << std::quoted(path, '"', '"');
-    return set("base", name.str());
-  }
+  ProblemBuilder& base_file(const std::string& path) { return set_file("base", path); }
   ProblemBuilder& transposed(bool on = true) { return flag("transposed", on); }
   ProblemBuilder& block(int64_t length) { return set("block", std::to_string(length)); }
   ProblemBuilder& round_each_stage(bool on = true) { return on ? set("round", "stage") : flag("round", false); }
@@ -171,6 +169,17 @@ class ProblemBuilder {
     }
     return set("matrices", list);
   }
+
+  // Steps on load and store. A stored type is such as "i16", "complex-f16" or "none".
+  ProblemBuilder& window_file(const std::string& path) { return set_file("window", path); }
+  ProblemBuilder& load_file(const std::string& path) { return set_file("load", path); }
+  ProblemBuilder& store_file(const std::string& path) { return set_file("store", path); }
+  ProblemBuilder& input_type(const std::string& name) { return set("itype", name); }
+  ProblemBuilder& output_type(const std::string& name) { return set("otype", name); }
+  ProblemBuilder& magnitude(bool on = true) { return flag("magnitude", on); }
+  ProblemBuilder& power(bool on = true) { return flag("power", on); }
+  ProblemBuilder& quantize(Quantized type) { return set("quantize", to_string(type)); }
+  ProblemBuilder& group(int64_t length) { return set("group", std::to_string(length)); }
 
   // For convolve.
   ProblemBuilder& via(Operator op) { return set("via", to_string(op)); }
@@ -216,6 +225,11 @@ class ProblemBuilder {
   ProblemBuilder& set(const std::string& name, const std::string& value) {
     words_[name] = name + "=" + value;
     return *this;
+  }
+  ProblemBuilder& set_file(const std::string& option, const std::string& path) {
+    std::ostringstream name;
+    name << std::quoted(path, '"', '"');
+    return set(option, name.str());
   }
   ProblemBuilder& flag(const std::string& name, bool on) {
     words_.erase(name);

@@ -69,6 +69,24 @@ WINGBEAT_API const char* wingbeat_version_text(void);
 /* Parses and checks "OP SHAPE TYPE [OPTION ...]", such as "fft 1080x1920 f32 batch=32 inverse". Needs no GPU. */
 WINGBEAT_API wingbeat_status wingbeat_problem_create(const char* text, wingbeat_problem** problem);
 
+/* Content in place of the file that load=, store= or window= would name. Code is trusted like the program itself. */
+typedef int32_t wingbeat_attachment_kind;
+enum {
+  WINGBEAT_LOAD_CODE = 1,  /* CUDA text, with no null character */
+  WINGBEAT_STORE_CODE = 2, /* the same */
+  WINGBEAT_WINDOW = 3      /* doubles, in host memory: one for each element of the input's last axis, or of its shape */
+};
+
+typedef struct wingbeat_attachment {
+  wingbeat_attachment_kind kind;
+  const void* data;
+  size_t bytes;
+} wingbeat_attachment;
+
+/* The attachments are copied, and derived problems keep them. Canonical text names each as a file, by its hash. */
+WINGBEAT_API wingbeat_status wingbeat_problem_create_with(const char* text, const wingbeat_attachment* attachments,
+                                                          size_t count, wingbeat_problem** problem);
+
 /* The text that `base` was made from plus `options`, such as "batch=8 inverse", which replace any of the same name. */
 WINGBEAT_API wingbeat_status wingbeat_problem_derive(const wingbeat_problem* base, const char* options,
                                                      wingbeat_problem** problem);
@@ -122,8 +140,10 @@ enum {
   WINGBEAT_PREPARED_FILTER = 5, /* What wingbeat_prepare_filter() makes of them. */
   WINGBEAT_STATISTICS = 6,      /* A wingbeat_statistics, which each call of an instrumented plan fills afresh. */
   WINGBEAT_SCALES = 7,          /* What quantize= divided each group by. */
-  WINGBEAT_ARGUMENT = 32        /* Plus 0 to 7: a pointer or scalar for the caller's load and store code. */
+  WINGBEAT_ARGUMENT = 32,       /* Plus i: the array that load and store code has as at.pointer<T>(i). */
+  WINGBEAT_SCALAR = 48          /* Plus i: at.scalar<T>(i). Up to 8 bytes of host memory, read during the call. */
 };
+#define WINGBEAT_MAX_ARGUMENTS 8 /* Of each of those two kinds. */
 
 /* An element is a scalar, or an interleaved pair of them where the operand is complex. A pointer to an operand always
  * addresses index zero, so the operand occupies BYTES bytes from `pointer + FIRST_BYTE`. The filters have one
@@ -136,9 +156,12 @@ enum {
   WINGBEAT_OPERAND_COMPLEX = 203,       /* integer: 0 or 1 */
   WINGBEAT_OPERAND_ELEMENT_BYTES = 204, /* integer */
   WINGBEAT_OPERAND_FIRST_BYTE = 205,    /* integer: 0, or below 0 with negative strides */
-  WINGBEAT_OPERAND_BYTES = 206          /* integer: from the lowest byte to the highest, gaps included */
+  WINGBEAT_OPERAND_BYTES = 206,         /* integer: from the lowest byte to the highest, gaps included */
+  WINGBEAT_OPERAND_TYPE = 260           /* text: the stored scalar, such as "i8", or "none" if there is no buffer */
 };
 
+WINGBEAT_API wingbeat_status wingbeat_operand_get_text(const wingbeat_problem* problem, wingbeat_operand operand,
+                                                       wingbeat_operand_attribute attribute, const char** text);
 WINGBEAT_API wingbeat_status wingbeat_operand_get_integer(const wingbeat_problem* problem, wingbeat_operand operand,
                                                           wingbeat_operand_attribute attribute, int64_t* value);
 WINGBEAT_API wingbeat_status wingbeat_operand_get_list(const wingbeat_problem* problem, wingbeat_operand operand,
@@ -263,7 +286,8 @@ WINGBEAT_API wingbeat_status wingbeat_execute_bound(const wingbeat_plan* plan, c
 
 /* Transforms arrays in host memory, and returns when the result is there. It allocates device buffers and a workspace
  * on every call. Bytes in the output's gaps are rewritten with the values that they had. A convolution takes either
- * WINGBEAT_FILTER or a host copy of WINGBEAT_PREPARED_FILTER. */
+ * WINGBEAT_FILTER or a host copy of WINGBEAT_PREPARED_FILTER. Each WINGBEAT_ARGUMENT is copied to the device, and back
+ * if the code changed it. */
 WINGBEAT_API wingbeat_status wingbeat_execute_host(const wingbeat_plan* plan, const wingbeat_binding* bindings,
                                                    size_t count);
 

@@ -69,14 +69,23 @@ struct Layout {
   size_t element_bytes = 0;
   int64_t first_byte = 0;  // Below zero only with negative strides.
   size_t bytes = 0;
+  std::string type_name{};  // Of the stored scalar.
+};
+
+// Content in place of the files of load=, store= and window=. What is empty is left out.
+struct Attachments {
+  std::string load{};
+  std::string store{};
+  std::vector<double> window{};
 };
 
 // Copies share one immutable handle.
 class Problem {
  public:
-  explicit Problem(const std::string& text)
-      : Problem(detail::result_of<wingbeat_problem*>(wingbeat_problem_create, detail::c_text(text))) {}
-  explicit Problem(const ProblemBuilder& builder) : Problem(builder.text()) {}
+  explicit Problem(const std::string& text, const Attachments& attachments = {})
+      : Problem(created(text, attachments)) {}
+  explicit Problem(const ProblemBuilder& builder, const Attachments& attachments = {})
+      : Problem(builder.text(), attachments) {}
 
   // This problem plus `options`, such as "batch=8 inverse", which replace any of the same name.
   Problem with(const std::string& options) const {
@@ -108,11 +117,22 @@ class Problem {
 
   Layout input() const { return layout_of(WINGBEAT_INPUT); }
   Layout output() const { return layout_of(WINGBEAT_OUTPUT); }
+  Layout scales() const { return layout_of(WINGBEAT_SCALES); }  // It throws without quantize=.
 
   const wingbeat_problem* handle() const noexcept { return handle_.get(); }
 
  private:
   explicit Problem(wingbeat_problem* owned) : handle_(owned, wingbeat_problem_destroy) {}
+
+  static wingbeat_problem* created(const std::string& text, const Attachments& given) {
+    std::vector<wingbeat_attachment> all;
+    if (!given.load.empty()) all.push_back({WINGBEAT_LOAD_CODE, given.load.data(), given.load.size()});
+    if (!given.store.empty()) all.push_back({WINGBEAT_STORE_CODE, given.store.data(), given.store.size()});
+    if (!given.window.empty())
+      all.push_back({WINGBEAT_WINDOW, given.window.data(), given.window.size() * sizeof(double)});
+    return detail::result_of<wingbeat_problem*>(wingbeat_problem_create_with, detail::c_text(text), all.data(),
+                                                all.size());
+  }
 
   std::string text_of(wingbeat_problem_attribute attribute) const {
     return detail::result_of<const char*>(wingbeat_problem_get_text, handle(), attribute);
@@ -136,7 +156,8 @@ class Problem {
             integer(WINGBEAT_OPERAND_COMPLEX) != 0,
             static_cast<size_t>(integer(WINGBEAT_OPERAND_ELEMENT_BYTES)),
             integer(WINGBEAT_OPERAND_FIRST_BYTE),
-            static_cast<size_t>(integer(WINGBEAT_OPERAND_BYTES))};
+            static_cast<size_t>(integer(WINGBEAT_OPERAND_BYTES)),
+            detail::result_of<const char*>(wingbeat_operand_get_text, handle(), operand, WINGBEAT_OPERAND_TYPE)};
   }
 
   std::shared_ptr<wingbeat_problem> handle_;
@@ -182,6 +203,19 @@ class Options {
 };
 
 using Binding = wingbeat_binding;
+
+// What load and store code has as at.pointer<T>(number).
+template <class T>
+Binding array_argument(int number, const T* first, size_t count) {
+  return {WINGBEAT_ARGUMENT + number, first, count * sizeof(T)};
+}
+
+// The same for at.scalar<T>(number). The value must last until the plan is executed.
+template <class T>
+Binding scalar_argument(int number, const T& value) {
+  static_assert(sizeof(T) <= sizeof(uint64_t), "a scalar has 8 bytes at most");
+  return {WINGBEAT_SCALAR + number, &value, sizeof value};
+}
 using Statistics = wingbeat_statistics;
 
 // Copies share one immutable handle.

@@ -13,6 +13,7 @@
 #include "engine/problem/ntt.hpp"
 #include "engine/problem/precision.hpp"
 #include "engine/problem/validate.hpp"
+#include "engine/runtime/tuning/steps.hpp"
 
 namespace wingbeat::engine {
 namespace {
@@ -55,7 +56,7 @@ std::string key_text(Problem form) {
   // Only the orthogonal cosine and sine transforms, which weight their ends, have more of a norm than a scale.
   const bool weights_ends = form.norm == Norm::ortho && form.op >= Operator::dct1 && form.op <= Operator::dst4;
   if (!weights_ends) form.norm = Norm::backward;
-  const std::string taken = take_base_file(form.base) + take_field(form);
+  const std::string taken = take_base_file(form.base) + take_field(form) + take_content(form);
   return to_text(form) + taken;
 }
 

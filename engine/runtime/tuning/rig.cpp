@@ -7,8 +7,10 @@
 #include "engine/math/integers.hpp"
 #include "engine/plan/search.hpp"
 #include "engine/problem/convolution.hpp"
+#include "engine/problem/fusion.hpp"
 #include "engine/problem/precision.hpp"
 #include "engine/runtime/filters.hpp"
+#include "engine/runtime/tuning/steps.hpp"
 #include "include/wingbeat/statistics.h"
 
 namespace wingbeat::engine {
@@ -35,7 +37,7 @@ ByteSpan aligned_span(const Problem& form, Side side) {
 }  // namespace
 
 Problem form_to_time(const Problem& problem, size_t free_bytes) {
-  Problem form = planning_form(mapping_twin(problem));
+  Problem form = planning_form(with_runnable_code(mapping_twin(problem)));
   form.scale = 1;
   std::fill(form.matrices.begin(), form.matrices.end(), std::array{0.6, -0.8, 0.8, 0.6});
   int64_t& rows = form.batch[0].length;
@@ -52,6 +54,8 @@ Plan load_candidate(const std::shared_ptr<Device>& device, const Problem& form, 
 }
 
 double measured_seconds(const Plan& plan) {
+  if (with_runnable_code(plan.blueprint().problem) != plan.blueprint().problem)
+    reject("code that may use its pointers or scalars cannot run on scratch data: time your own executions");
   Rig rig({std::shared_ptr<Device>(), &plan.device()});
   rig.set_problem(plan.blueprint().problem);
   return rig.time(plan);
@@ -89,7 +93,8 @@ void Rig::set_problem(const Problem& form) {
   input_zero_ = input_.memory.get() - in.first;
   output_zero_ = form.in_place ? input_zero_ : output_.memory.get() - out.first;
   probe_.fill(input_.used, input_pattern(form));
-  fresh_input_ = probe_.digest(form, Side::input, input_zero_);
+  fresh_input_ = digest(Side::input);
+  reserve(scales_, scales_bytes(form));
   if (form.precision.is_instrumented) record_ = device_->allocate(sizeof(wingbeat_statistics));
   filter_ = nullptr;
   if (convolves(form)) prepare_filters();
@@ -107,8 +112,13 @@ void Rig::prepare_filters() {
 
 void Rig::execute(const Plan& plan) const {
   plan.execute({input_zero_, output_zero_, workspace_.memory.get(), static_cast<size_t>(workspace_.capacity),
-                filter_.get(), record_.get()},
+                filter_.get(), record_.get(), scales_.memory.get()},
                stream_->handle());
+}
+
+Digest Rig::digest(Side side) const {
+  if (!has_comparable_output(form_)) return {};
+  return probe_.digest(form_, side, side == Side::input ? input_zero_ : output_zero_);
 }
 
 Digest Rig::check(const Plan& plan) {
@@ -117,11 +127,11 @@ Digest Rig::check(const Plan& plan) {
   probe_.fill(output_.used, kPoisonPattern);
   probe_.fill(workspace_.used, kPoisonPattern);
   execute(plan);
-  Digest output = probe_.digest(form_, Side::output, output_zero_);
+  Digest output = digest(Side::output);
   if (!std::all_of(output.begin(), output.end(), [](const Bucket& bucket) { return std::isfinite(bucket.squares); })) {
     fail(Fault::device, "some of its output is missing or not finite");
   }
-  if (!form_.in_place && probe_.digest(form_, Side::input, input_zero_) != fresh_input_) {
+  if (!form_.in_place && digest(Side::input) != fresh_input_) {
     fail(Fault::device, "it changes its input");
   }
   return output;

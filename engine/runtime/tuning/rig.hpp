@@ -52,6 +52,7 @@ class Rig {
   void reserve(Buffer& buffer, int64_t bytes);
   void prepare_filters();
   void execute(const Plan& plan) const;
+  Digest digest(Side side) const;
   TimedStream::Work sample_of(const Plan& plan);
 
   std::shared_ptr<Device> device_;
@@ -61,6 +62,7 @@ class Rig {
   Buffer input_;
   Buffer output_;
   Buffer workspace_;
+  Buffer scales_;
   DeviceMemory filter_;  // Prepared. Null unless the form is a convolution.
   DeviceMemory record_;  // Of an instrumented form.
   std::byte* input_zero_ = nullptr;

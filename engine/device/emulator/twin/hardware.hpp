@@ -64,14 +64,14 @@ WB_INLINE double fma(double a, double b, double c) { return __builtin_fma(a, b, 
 
 template <Caching kCaching, class T>
 WB_INLINE T load_global(const T* address, WB_CALLER) {
-  static_assert(sizeof(T) == 2 || sizeof(T) == 4 || sizeof(T) == 8 || sizeof(T) == 16);
+  static_assert(sizeof(T) == 1 || sizeof(T) == 2 || sizeof(T) == 4 || sizeof(T) == 8 || sizeof(T) == 16);
   emulated::hooks.read_global(address, sizeof(T), static_cast<int>(kCaching), {file, line});
   return emulated::read<T>(address);
 }
 
 template <Caching kCaching, class T>
 WB_INLINE void store_global(T* address, const T& value, WB_CALLER) {
-  static_assert(sizeof(T) == 2 || sizeof(T) == 4 || sizeof(T) == 8 || sizeof(T) == 16);
+  static_assert(sizeof(T) == 1 || sizeof(T) == 2 || sizeof(T) == 4 || sizeof(T) == 8 || sizeof(T) == 16);
   emulated::hooks.write_global(address, sizeof(T), {file, line});
   __builtin_memcpy(address, &value, sizeof(T));
 }
@@ -98,6 +98,22 @@ WB_INLINE void store_shared(int byte, const T& value, WB_CALLER) {
     emulated::hooks.write_shared(byte + more, kSharedPiece<T>, {file, line});
   }
   __builtin_memcpy(address, &value, sizeof(T));
+}
+
+// These two count as reads, which race with plain writes and not with one another.
+template <class Word>
+WB_INLINE void raise_shared(int byte, Word least, WB_CALLER) {
+  auto* const word =
+      static_cast<Word*>(const_cast<void*>(emulated::hooks.read_shared(byte, sizeof(Word), {file, line})));
+  if (*word < least) *word = least;
+}
+template <class Word>
+WB_INLINE void raise_global(Word* address, Word least, WB_CALLER) {
+  if (load_global<Caching::l2>(address, file, line) < least) *address = least;
+}
+
+WB_INLINE float greater_magnitude(float magnitude, float value) {
+  return __builtin_isnan(magnitude) != 0 || magnitude > __builtin_fabsf(value) ? magnitude : __builtin_fabsf(value);
 }
 
 WB_INLINE unsigned draw_ticket(unsigned* counter, WB_CALLER) {
@@ -157,6 +173,11 @@ WB_INLINE BFloat to_bfloat(float value) { return round_to_bfloat(emulated::read<
 
 WB_INLINE Pack<Half, 2> to_halves(float first, float second) { return {{to_half(first), to_half(second)}}; }
 WB_INLINE Pack<BFloat, 2> to_bfloats(float first, float second) { return {{to_bfloat(first), to_bfloat(second)}}; }
+
+template <int kExponentBits>
+WB_INLINE Pack<Float8<kExponentBits>, 2> to_float8s(float first, float second) {
+  return {{round_to_float8<kExponentBits>(first), round_to_float8<kExponentBits>(second)}};
+}
 
 template <class Scalar>
 WB_INLINE void multiply_tiles(float (&sums)[4], const Pack<Scalar, 2> (&a)[4], const Pack<Scalar, 2> (&b)[2],

@@ -1,0 +1,160 @@
+// The absmax of groups of neighbours. Each group has a slot, which its elements raise before any of them is stored.
+// Slots are in shared memory if tiles hold whole groups. Otherwise they are in the workspace, and a launch of its own
+// fills them. They hold bits, which order magnitudes as their values do, with NaN on top.
+#pragma once
+
+#include "codelets/ends/steps.hpp"
+#include "codelets/transfer.hpp"
+
+namespace wb {
+namespace ends {
+
+WB_INLINE unsigned bits_of(float magnitude) { return bit_cast<unsigned>(magnitude); }
+WB_INLINE unsigned long long bits_of(double magnitude) { return bit_cast<unsigned long long>(magnitude); }
+
+WB_INLINE float raised(float peak, float value) { return greater_magnitude(peak, value); }
+WB_INLINE double raised(double peak, double value) {
+  return bits_of(::fabs(value)) > bits_of(peak) ? ::fabs(value) : peak;
+}
+template <class Real>
+WB_INLINE Real raised(Real peak, complex<Real> value) {
+  return raised(raised(peak, value.re), value.im);
+}
+
+template <class Real>
+WB_INLINE Real of_other_lane(Real value, int mask) {
+  auto words = bit_cast<Pack<unsigned, sizeof(Real) / 4>>(value);
+  WB_UNROLL
+  for (unsigned& word : words.part) word = shuffle_xor(word, mask);
+  return bit_cast<Real>(words);
+}
+
+}  // namespace ends
+
+template <class RealType, int kByte, int kCount>
+struct TileSlots {
+  using Real = RealType;
+
+  // A barrier must follow this, and another must come between raising and reading.
+  template <int kThreads, class Block>
+  static WB_INLINE void clear(const Block&) {
+    for (int slot = Block::thread(); slot < kCount; slot += kThreads) store_shared(byte(slot), Real{});
+  }
+  template <class Block>
+  static WB_INLINE void raise(const Block&, int slot, Real peak) {
+    raise_shared(byte(slot), ends::bits_of(peak));
+  }
+  template <class Block>
+  static WB_INLINE Real at(const Block&, int slot) {
+    return load_shared<Real>(byte(slot));
+  }
+
+ private:
+  static WB_INLINE int byte(int slot) { return kByte + slot * static_cast<int>(sizeof(Real)); }
+};
+
+template <class RealType>
+struct GridSlots {
+  using Real = RealType;
+
+  template <class Block>
+  static WB_INLINE void raise(const Block& block, long long slot, Real peak) {
+    raise_global(static_cast<decltype(ends::bits_of(peak))*>(block.arguments.peaks) + slot, ends::bits_of(peak));
+  }
+  template <class Block>
+  static WB_INLINE Real at(const Block& block, long long slot) {
+    return load_global<Caching::normal>(static_cast<const Real*>(block.arguments.peaks) + slot);
+  }
+};
+
+template <class SlotsType, class Slot>
+struct Groups {
+  using Slots = SlotsType;
+
+  template <class Site>
+  static WB_INLINE auto slot(const Site& site) {
+    return Slot::at(site);
+  }
+  template <class Site>
+  static WB_INLINE auto absmax(const Site& site) {
+    return Slots::at(site.cursor.block, slot(site));
+  }
+};
+
+// A block whose thread keeps the peak of the latest group that it met.
+template <class Block, class Slots>
+struct Measuring : Block {
+  mutable long long held = -1;
+  mutable typename Slots::Real peak = 0;
+
+  WB_INLINE void turn_to(long long slot) const {
+    if (slot == held) return;
+    if (held >= 0) Slots::raise(*this, held, peak);
+    held = slot;
+    peak = 0;
+  }
+};
+
+// Stands where `Stored` would, and only measures.
+template <class PortType, class Detector, class GroupsType>
+struct Measured {
+  using Port = PortType;
+  using Groups = GroupsType;
+  using Space = Nowhere<typename Port::Real>;
+  static constexpr int kWidth = Port::kWidth;
+
+  template <class Cursor, class Value>
+  static WB_INLINE auto element(const Cursor& cursor, const Value* values, int e) {
+    return Detector::apply(Port::outgoing(cursor, values, e));
+  }
+
+  template <class Cursor, class Value>
+  static WB_INLINE void write(const Cursor& cursor, long long line, Value* values) {
+    WB_UNROLL
+    for (int e = 0; e < Port::kElements; ++e) {
+      cursor.block.turn_to(Groups::slot(Port::site(cursor, line, e)));
+      cursor.block.peak = ends::raised(cursor.block.peak, element(cursor, values, e));
+    }
+  }
+
+  template <class Cursor, class Value>
+  static WB_INLINE void write(const Cursor& cursor, long long line, Value value) {
+    write(cursor, line, &value);
+  }
+};
+
+// Where no view lies between registers and elements, and each kLanes neighbouring threads have their groups in common.
+template <int kLanes, class Measured, class... Bounds, class Block, class Value, class Layout>
+WB_INLINE void measure(const Block& block, Registers<Value, Layout>& registers) {
+  using Port = typename Measured::Port;
+  using Groups = typename Measured::Groups;
+  using Real = typename Port::Real;
+  WB_UNROLL
+  for (int round = 0; round < Layout::kRounds; ++round) {
+    const Cursor<Block, Layout, true> cursor{block, registers.thread, round, 0};
+    const bool is_inside = (registers.is_active(round) && ... && Bounds::holds(cursor));
+    constexpr int kPaired = Port::kElements / Port::kWidth;
+    const auto slot = [&](int element) { return Groups::slot(Port::site(cursor, 0, element)); };
+    Real peak = 0;
+    WB_UNROLL
+    for (int e = 0; e < Layout::kRegisters * kPaired; ++e) {
+      peak = ends::raised(peak, Measured::element(cursor, registers.at[round], e));
+      if (e + 1 < Layout::kRegisters * kPaired && slot(e + 1) == slot(e)) continue;
+      if (!is_inside) peak = 0;
+      WB_UNROLL
+      for (int mask = 1; mask < kLanes; mask *= 2) peak = ends::raised(peak, ends::of_other_lane(peak, mask));
+      if (is_inside && registers.thread % kLanes == 0) Groups::Slots::raise(block, slot(e), peak);
+      peak = 0;
+    }
+  }
+}
+
+// For any store: `Access` is its views around a `Measured`.
+template <class Slots, class Access, class... Bounds, class Block, class Value, class Layout>
+WB_INLINE void measure_through(const Block& block, Registers<Value, Layout>& registers) {
+  const Measuring<Block, Slots> measuring{block};
+  store<Access, Bounds...>(measuring, registers);
+  measuring.turn_to(-1);
+}
+
+}  // namespace wb

@@ -1,0 +1,78 @@
+#include "engine/api/code_bindings.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "engine/common/error.hpp"
+#include "engine/problem/fusion.hpp"
+
+namespace wingbeat::engine::api {
+namespace {
+
+static_assert(WINGBEAT_MAX_ARGUMENTS == wb::kUserArguments);
+
+void mark_given(unsigned& given, int number, wingbeat_operand operand) {
+  if ((given >> number & 1U) != 0) reject("operand {} is bound twice: bind it once", operand);
+  given |= 1U << number;
+}
+
+std::span<std::byte> bytes_at(const void* pointer, size_t size) {
+  return {static_cast<std::byte*>(const_cast<void*>(pointer)), pointer != nullptr ? size : 0};
+}
+
+}  // namespace
+
+bool CodeBindings::take(const Problem& problem, const wingbeat_binding& binding) {
+  if (!problem.fusion.ends) return false;
+  const Ends& ends = *problem.fusion.ends;
+  if (binding.operand == WINGBEAT_SCALES && ends.quantized) {
+    if (scales.operand != 0) reject("WINGBEAT_SCALES is bound twice: bind it once");
+    scales = binding;
+    return true;
+  }
+  if (!ends.at(Side::input).code && !ends.at(Side::output).code) return false;
+  const auto is_among = [&](wingbeat_operand first) {
+    return binding.operand >= first && binding.operand < first + WINGBEAT_MAX_ARGUMENTS;
+  };
+  if (is_among(WINGBEAT_ARGUMENT)) {
+    const int number = binding.operand - WINGBEAT_ARGUMENT;
+    mark_given(arguments.given.arrays, number, binding.operand);
+    arguments.arrays.at(number) = bytes_at(binding.pointer, binding.bytes);
+    return true;
+  }
+  if (!is_among(WINGBEAT_SCALAR)) return false;
+  const int number = binding.operand - WINGBEAT_SCALAR;
+  if (binding.pointer == nullptr || binding.bytes == 0 || binding.bytes > sizeof(uint64_t)) {
+    reject("WINGBEAT_SCALAR + {} must point to a value of 1 to 8 bytes: bind an array as WINGBEAT_ARGUMENT", number);
+  }
+  mark_given(arguments.given.scalars, number, binding.operand);
+  std::memcpy(&arguments.scalars.at(number), binding.pointer, binding.bytes);
+  return true;
+}
+
+StagedCode::StagedCode(Device& device, size_t scales_bytes, const CodeBindings& host)
+    : device_(device), host_(host), scales_bytes_(scales_bytes), arguments_(host.arguments) {
+  if (scales_bytes_ > 0) scales_ = device.allocate(scales_bytes_);
+  for (std::span<std::byte>& array : arguments_.arrays) {
+    if (array.empty()) {
+      array = {};
+      continue;
+    }
+    std::byte* const copy = arrays_.emplace_back(device.allocate(array.size())).get();
+    device.upload(copy, array);
+    array = {copy, array.size()};
+  }
+}
+
+void StagedCode::copy_back() const {
+  if (scales_bytes_ > 0) device_.download(bytes_at(host_.scales.pointer, scales_bytes_), scales_.get());
+  for (size_t i = 0; i < arguments_.arrays.size(); ++i) {
+    const std::span<std::byte> array = host_.arguments.arrays.at(i);
+    if (array.empty()) continue;
+    std::vector<std::byte> after(array.size());
+    device_.download(after, arguments_.arrays.at(i).data());
+    if (!std::equal(after.begin(), after.end(), array.begin())) std::copy(after.begin(), after.end(), array.begin());
+  }
+}
+
+}  // namespace wingbeat::engine::api
