@@ -44,3 +44,5 @@ endif()
 add_executable(wingbeat-bench main.cpp cufft_convolution.cpp cufft_plan.cpp rig.cpp runner.cpp stopwatch.cpp)
 target_link_libraries(wingbeat-bench PRIVATE wingbeat_bench_core CLI11::CLI11 CUDA::cufft CUDA::cudart_static)
 set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)
+
+add_subdirectory(precision)

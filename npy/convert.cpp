@@ -29,19 +29,48 @@ void write_checked(const Dtype& dtype, long double value, std::byte* to, const S
   }
 }
 
-void convert_element(const Dtype& source, const std::byte* from, const Dtype& target, std::byte* to,
+// From a high limb to its low one, or zero.
+int64_t low_byte(const Format& format) {
+  const Dtype& dtype = format.dtype;
+  return dtype.limbs == 2 ? static_cast<int64_t>(dtype.scalar_bytes)
+                          : format.low_stride * static_cast<int64_t>(dtype.bytes());
+}
+
+struct Part {
+  long double high = 0;
+  long double low = 0;
+
+  // Adding a zero would lose the sign of one.
+  long double sum() const { return low == 0 ? high : high + low; }
+};
+
+Part read_part(const Format& source, const std::byte* from) {
+  const int64_t low = low_byte(source);
+  return {read_scalar(source.dtype, from), low == 0 ? 0 : read_scalar(source.dtype, from + low)};
+}
+
+// Limbs that the target can hold stay as they are, even if they overlap.
+void write_part(const Format& target, Part value, std::byte* to, const Shape& index) {
+  const int64_t low = low_byte(target);
+  write_checked(target.dtype, low == 0 ? value.sum() : value.high, to, index);
+  if (low == 0) return;
+  const long double rest = std::isfinite(value.high) ? value.high - read_scalar(target.dtype, to) : 0;
+  write_checked(target.dtype, rest + value.low, to + low, index);
+}
+
+void convert_element(const Format& source, const std::byte* from, const Format& target, std::byte* to,
                      const Shape& index) {
-  if (source == target) {
-    std::memcpy(to, from, target.bytes());
+  if (source.dtype == target.dtype && source.low_stride == 0 && target.low_stride == 0) {
+    std::memcpy(to, from, target.dtype.bytes());
     return;
   }
-  write_checked(target, read_scalar(source, from), to, index);
-  const long double imaginary = source.is_complex ? read_scalar(source, from + source.scalar_bytes) : 0;
-  if (target.is_complex) {
-    write_checked(target, imaginary, to + target.scalar_bytes, index);
-  } else if (imaginary != 0) {
+  write_part(target, read_part(source, from), to, index);
+  const Part imaginary = source.dtype.is_complex ? read_part(source, from + source.dtype.bytes() / 2) : Part{};
+  if (target.dtype.is_complex) {
+    write_part(target, imaginary, to + target.dtype.bytes() / 2, index);
+  } else if (imaginary.sum() != 0) {
     refuse("the input's element [{}] has the imaginary part {:g}, but the problem takes real data: save the real part",
-           fmt::join(index, ", "), imaginary);
+           fmt::join(index, ", "), imaginary.sum());
   }
 }
 
@@ -73,7 +102,7 @@ void convert(const Shape& shape, const Format& source, const std::byte* from, co
   int64_t source_offset = 0;
   int64_t target_offset = 0;
   for (int64_t left = element_count(shape); left > 0; --left) {
-    convert_element(source.dtype, from + source_offset * source.dtype.bytes(), target.dtype,
+    convert_element(source, from + source_offset * source.dtype.bytes(), target,
                     to + target_offset * target.dtype.bytes(), index);
     for (size_t dimension = shape.size(); dimension-- > 0;) {
       const int64_t step = index[dimension] + 1 < shape[dimension] ? 1 : -index[dimension];

@@ -21,6 +21,7 @@ Shape packed_strides(const Shape& shape, bool fortran_order = false);
 struct Format {
   Dtype dtype;
   Shape strides;
+  int64_t low_stride = 0;  // If not zero, each element is a high limb, and its low one is this far on.
 };
 
 // The target's dtype is one that `stored_dtype` gives. Overflow, a dropped imaginary part, and an integer that is

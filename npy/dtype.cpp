@@ -114,6 +114,7 @@ Dtype stored_dtype(std::string_view type, bool is_complex) {
     for (size_t bytes = kind == Kind::floating ? 2 : 1; bytes <= 8; bytes *= 2) {
       const Dtype dtype{kind, bytes, is_complex};
       if (type == type_name(dtype)) return dtype;
+      if (type == type_name(dtype) + "x2") return {Kind::floating, bytes, is_complex, false, 2};
     }
   }
   refuse("this command cannot convert a file to {}", type);

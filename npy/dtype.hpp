@@ -13,8 +13,9 @@ struct Dtype {
   size_t scalar_bytes = 4;
   bool is_complex = false;
   bool swapped = false;  // Not in this machine's byte order.
+  size_t limbs = 1;      // Two for a double word, whose real and imaginary parts are each (high, low).
 
-  size_t bytes() const { return is_complex ? 2 * scalar_bytes : scalar_bytes; }
+  size_t bytes() const { return (is_complex ? 2 : 1) * limbs * scalar_bytes; }
   bool is_integer() const { return kind == Kind::signed_integer || kind == Kind::unsigned_integer; }
   bool operator==(const Dtype&) const = default;
 };

@@ -32,6 +32,27 @@ size_t read_header_length(InputFile& file) {
 
 }  // namespace
 
+Shape NpyHeader::stored_shape() const {
+  Shape stored = shape;
+  if (has_limb_axis) stored.push_back(2);
+  return stored;
+}
+
+Format NpyHeader::format() const {
+  Format format{dtype, packed_strides(stored_shape(), fortran_order)};
+  if (has_limb_axis) format.low_stride = format.strides.back();
+  format.strides.resize(shape.size());
+  return format;
+}
+
+void NpyHeader::take_limb_axis(std::string_view what) {
+  if (shape.empty() || shape.back() != 2) {
+    refuse("--limbs needs a last axis of (high, low), and the {}'s shape is {}: leave it out", what, shape_text(shape));
+  }
+  shape.pop_back();
+  has_limb_axis = true;
+}
+
 NpyArray read_npy(const std::string& path, size_t most_elements) {
   try {
     InputFile file(path);

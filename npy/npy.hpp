@@ -15,8 +15,12 @@ struct NpyHeader {
   Dtype dtype;
   Shape shape;
   bool fortran_order = false;
+  bool has_limb_axis = false;  // The file has a last axis of (high, low), which `shape` leaves out.
 
-  Format format() const { return {dtype, packed_strides(shape, fortran_order)}; }
+  Shape stored_shape() const;
+  Format format() const;
+  // For a file that was read with that axis in `shape`. `what` names it if it has none.
+  void take_limb_axis(std::string_view what);
 };
 
 struct NpyArray {

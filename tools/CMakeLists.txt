@@ -6,8 +6,9 @@ add_library(wingbeat_cli STATIC cli/arrangement.cpp cli/exit_status.cpp cli/filt
 target_include_directories(wingbeat_cli PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(wingbeat_cli PUBLIC wingbeat::wingbeat wingbeat_npy CLI11::CLI11)
 
-add_executable(wingbeat-command cli/deployment.cpp cli/main.cpp cli/reports.cpp cli/run.cpp cli/tune.cpp)
-target_link_libraries(wingbeat-command PRIVATE wingbeat_cli)
+add_executable(wingbeat-command cli/deployment.cpp cli/job.cpp cli/main.cpp cli/precision.cpp
+                                cli/precision_report.cpp cli/reports.cpp cli/run.cpp cli/tune.cpp)
+target_link_libraries(wingbeat-command PRIVATE wingbeat_cli Threads::Threads)
 file(RELATIVE_PATH library_from_command ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 set_target_properties(wingbeat-command PROPERTIES OUTPUT_NAME wingbeat INSTALL_RPATH "$ORIGIN/${library_from_command}")
 install(TARGETS wingbeat-command)

@@ -164,14 +164,6 @@ Arrangement arrange_shaped(const WrittenProblem& written, const Shape& file_shap
   return {problem.with(options), input, output};
 }
 
-// The first option that gives a stride or a distance, or null.
-const char* layout_option(const Problem& problem) {
-  for (const char* option : {"istride", "ostride", "idist", "odist"}) {
-    if (problem.has_option(option)) return option;
-  }
-  return nullptr;
-}
-
 Arrangement arrange_elements(const WrittenProblem& written, const Shape& shape, const std::vector<int>& axes) {
   const char* const option = layout_option(written.problem);
   if (option == nullptr)
@@ -195,6 +187,13 @@ std::optional<Problem> with_empty_batch(const std::string& text) {
 }
 
 }  // namespace
+
+const char* layout_option(const Problem& problem) {
+  for (const char* option : {"istride", "ostride", "idist", "odist"}) {
+    if (problem.has_option(option)) return option;
+  }
+  return nullptr;
+}
 
 WrittenProblem parse_for_file(const std::string& text) {
   try {

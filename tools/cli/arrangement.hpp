@@ -34,6 +34,9 @@ struct WrittenProblem {
   bool has_batch = false;
 };
 
+// The first option that gives a stride or a distance, or null.
+const char* layout_option(const Problem& problem);
+
 // A list of moduli is valid only with a batch that it divides. If the text leaves that to the file, 0 stands in.
 WrittenProblem parse_for_file(const std::string& text);
 

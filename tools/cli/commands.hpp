@@ -37,6 +37,15 @@ struct RunRequest {
   std::string output_path;
   std::vector<int> axes;
   std::optional<std::string> filter_path;
+  bool has_two_limbs = false;
+};
+
+struct PrecisionRequest {
+  RunRequest run;  // It has no output.
+  std::optional<std::string> plot_path;
+  double tolerance = 0;
+  std::vector<int> mantissa_bits{2, 3, 5, 7, 10, 14, 18, 23, 30, 37, 44, 52};
+  std::vector<int> exponent_bits{4, 5, 6, 8};
 };
 
 struct ExplainRequest {
@@ -72,6 +81,7 @@ void tune(const TuneRequest& request);
 void look_after_cache(const CacheRequest& request);
 void run(const RunRequest& request);
 void explain(const ExplainRequest& request);
+void precision(const PrecisionRequest& request);
 void doctor();
 
 }  // namespace wingbeat::cli

@@ -32,8 +32,9 @@ FilterShape filter_shape(const Shape& file_shape, int64_t rank, bool limbs) {
 
 }  // namespace
 
-FilterFile::FilterFile(const std::optional<std::string>& path) {
+FilterFile::FilterFile(const std::optional<std::string>& path, bool has_two_limbs) {
   if (path) array_ = npy::read_npy(*path);
+  if (path && has_two_limbs) array_->header.take_limb_axis("filter");
 }
 
 // The text may not be valid until it has the filter's shape, so it cannot be parsed first.

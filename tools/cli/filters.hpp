@@ -13,7 +13,7 @@ namespace wingbeat::cli {
 
 class FilterFile {
  public:
-  explicit FilterFile(const std::optional<std::string>& path);
+  FilterFile(const std::optional<std::string>& path, bool has_two_limbs);
 
   // The problem's text, with the filter= and filters= that it leaves to the file.
   std::string completed(const std::string& text) const;

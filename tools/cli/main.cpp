@@ -1,3 +1,4 @@
+#include <cmath>
 #include <cstdio>
 #include <cstdlib>
 
@@ -30,19 +31,49 @@ void add_jobs(CLI::App& command, int& jobs) {
       ->check(CLI::Range(1, kMostJobs).description(""));
 }
 
-CLI::App* add_run(CLI::App& app, RunRequest& request) {
-  CLI::App* command = app.add_subcommand("run", "Transform a .npy file");
-  add_plan_arguments(*command, request.plan);
-  command->add_option("IN", request.input_path, "The .npy file to read")->required();
-  command->add_option("OUT", request.output_path, "The .npy file to write")->required();
-  command->add_option("--filter", request.filter_path, "For convolve: the .npy file of its filters");
-  CLI::Option* policy =
-      command->add_option("--policy", request.plan.policy, "estimate (the default), or measure to tune first");
-  add_seconds(*command, request.plan, "The time that --policy measure may take (default: 10)")->needs(policy);
-  command->add_option("--axes", request.axes, "The file's axes that SHAPE lists, such as 1,2 (default: the last ones)")
+void add_input_arguments(CLI::App& command, RunRequest& request) {
+  command.add_option("IN", request.input_path, "The .npy file to read")->required();
+  command.add_option("--filter", request.filter_path, "For convolve: the .npy file of its filters");
+  command.add_option("--axes", request.axes, "The file's axes that SHAPE lists, such as 1,2 (default: the last ones)")
       ->delimiter(',')
       ->allow_extra_args(false)
       ->check(CLI::Number.description(""));
+  command.add_flag("--limbs", request.has_two_limbs, "For f32x2 and f64x2: the files have a last axis of (high, low)");
+}
+
+CLI::App* add_run(CLI::App& app, RunRequest& request) {
+  CLI::App* command = app.add_subcommand("run", "Transform a .npy file");
+  add_plan_arguments(*command, request.plan);
+  add_input_arguments(*command, request);
+  command->add_option("OUT", request.output_path, "The .npy file to write")->required();
+  CLI::Option* policy =
+      command->add_option("--policy", request.plan.policy, "estimate (the default), or measure to tune first");
+  add_seconds(*command, request.plan, "The time that --policy measure may take (default: 10)")->needs(policy);
+  return command;
+}
+
+CLI::App* add_precision(CLI::App& app, PrecisionRequest& request) {
+  CLI::App* command = app.add_subcommand("precision", "Show the error of each number format on your data");
+  command->add_option("PROBLEM", request.run.plan.problem, "In quotes. The statistics are of its own format")
+      ->required();
+  command->add_option("--device", request.run.plan.device, kDevices);
+  add_input_arguments(*command, request.run);
+  command->add_option("--plot", request.plot_path, "The SVG file to write (default: IN's name, with -precision.svg)");
+  const auto check = [](const std::string& text) {
+    const double value = std::strtod(text.c_str(), nullptr);
+    return value > 0 && std::isfinite(value) ? "" : "write a relative error over 0, such as 1e-6";
+  };
+  command->add_option("--tolerance", request.tolerance, "Name the fastest format with at most this L2 error")
+      ->check(check);
+  const auto add_widths = [&](const char* name, std::vector<int>& widths, int least, int most) {
+    command->add_option(name, widths, "The emulated widths to try")
+        ->delimiter(',')
+        ->allow_extra_args(false)
+        ->check(CLI::Range(least, most))
+        ->capture_default_str();
+  };
+  add_widths("--mantissa-bits", request.mantissa_bits, 0, 52);
+  add_widths("--exponent-bits", request.exponent_bits, 2, 11);
   return command;
 }
 
@@ -105,11 +136,13 @@ int dispatch(int argc, char** argv) {
   WarmRequest warm_request;
   TuneRequest tune_request;
   CacheRequest cache_request;
+  PrecisionRequest precision_request;
   const CLI::App* run_command = add_run(app, run_request);
   const CLI::App* explain_command = add_explain(app, explain_request);
   const CLI::App* warm_command = add_warm(app, warm_request);
   const CLI::App* tune_command = add_tune(app, tune_request);
   const CLI::App* cache_command = add_cache(app, cache_request);
+  const CLI::App* precision_command = add_precision(app, precision_request);
   const CLI::App* doctor_command =
       app.add_subcommand("doctor", "Check the driver, NVRTC, the GPUs, the cache and the tuning");
   return exit_status(app, argc, argv, [&] {
@@ -119,8 +152,10 @@ int dispatch(int argc, char** argv) {
     if (warm_command->parsed()) return warm(warm_request);
     if (tune_command->parsed()) return tune(tune_request);
     if (cache_command->parsed()) return look_after_cache(cache_request);
+    if (precision_command->parsed()) return precision(precision_request);
     if (doctor_command->parsed()) return doctor();
-    npy::refuse("name a command: run, explain, warm, tune, cache or doctor. For more, run 'wingbeat --help'");
+    npy::refuse(
+        "name a command: run, explain, warm, tune, cache, precision or doctor. For more, run 'wingbeat --help'");
   });
 }
 

@@ -1,0 +1,54 @@
+#include "tools/cli/job.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "npy/refuse.hpp"
+#include "tools/cli/residues.hpp"
+
+namespace wingbeat::cli {
+namespace {
+
+Binding bind(wingbeat_operand operand, const Placement& placement, const Buffer& buffer) {
+  return {operand, buffer.data() + placement.pointer_offset, buffer.size() - placement.array_offset};
+}
+
+}  // namespace
+
+Files::Files(const RunRequest& request)
+    : filters(request.filter_path, request.has_two_limbs),
+      written(parse_for_file(filters.completed(request.plan.problem))),
+      input(npy::read_npy(request.input_path)),
+      axes(request.axes) {
+  if (!request.has_two_limbs) return;
+  if (!written.problem.type_name().ends_with("x2"))
+    npy::refuse("--limbs is for f32x2 and f64x2 data, not {}: leave it out", written.problem.type_name());
+  input.header.take_limb_axis("input");
+}
+
+Job make_job(const Files& files, const WrittenProblem& written) {
+  Buffer filters = files.filters.filters_for(written.problem);
+  const npy::NpyArray& array = files.input;
+  Arrangement arrangement = arrange(written, array.header.shape, files.axes);
+  const Placement& input = arrangement.input;
+  Buffer buffer(std::max(input.buffer_bytes, written.problem.is_in_place() ? arrangement.output.buffer_bytes : 0));
+  npy::convert(input.shape, array.header.format(), array.data.data(), input.format, buffer.data() + input.array_offset);
+  check_reduced(arrangement, buffer.data());
+  return {std::move(arrangement), std::move(buffer), std::move(filters)};
+}
+
+Result transform(Job job, const Plan& plan) {
+  const auto& [problem, input, output] = job.arrangement;
+  const bool in_place = problem.is_in_place();
+  Result result{output, Buffer(in_place ? 0 : output.buffer_bytes)};
+  std::vector<Binding> bindings{bind(WINGBEAT_INPUT, input, job.input),
+                                bind(WINGBEAT_OUTPUT, output, in_place ? job.input : result.buffer)};
+  if (!job.filters.empty()) bindings.push_back({WINGBEAT_FILTER, job.filters.data(), job.filters.size()});
+  if (problem.is_instrumented())
+    bindings.push_back({WINGBEAT_STATISTICS, &result.statistics.emplace(), sizeof(Statistics)});
+  plan.execute_host(bindings);
+  if (in_place) result.buffer = std::move(job.input);
+  return result;
+}
+
+}  // namespace wingbeat::cli
