@@ -1,11 +1,10 @@
 """Runs the installed SciPy's own scipy.fft.tests.test_basic with Wingbeat as the only backend.
 
-    python tests/python/scipy_suite.py [--jobs N] [--quick]
-
 It needs pytest and pytest-xdist. This file is also the pytest plugin that installs the backend.
 """
 
 import argparse
+import multiprocessing
 import os
 import pathlib
 import subprocess
@@ -14,60 +13,55 @@ import tempfile
 
 import pytest
 import scipy.fft
+
 import wingbeat
 
 SUITE = "scipy.fft.tests.test_basic"
 EXCLUDED = {"longdouble": "GPUs have no long double, so the backend leaves these arrays to the next one"}
 EXCLUDED_IF_QUICK = {"test_identity_extensive": "--quick was given, and its 2,044 plans take long to compile"}
-# These fork and then transform, and no process can use CUDA after forking from one that already has.
-# So each runs in a process of its own.
-ALONE = "test_multiprocess"
+
+scipy.fft.set_global_backend(wingbeat.scipy_backend, only=True)
 
 
-def pytest_configure():
-    scipy.fft.set_global_backend(wingbeat.scipy_backend, only=True)
+def pytest_addoption(parser):
+    parser.addoption("--quick", action="store_true")
 
 
-def pytest_collection_modifyitems(items):
-    excluded = EXCLUDED | (EXCLUDED_IF_QUICK if os.environ.get("WINGBEAT_SUITE_QUICK") else {})
+def pytest_collection_modifyitems(config, items):
+    excluded = EXCLUDED | (EXCLUDED_IF_QUICK if config.getoption("--quick") else {})
     for item in items:
         for word, reason in excluded.items():
             if word in item.name:
                 item.add_marker(pytest.mark.skip(reason=f"{item.name}: {reason}"))
 
 
-def pytest_sessionfinish(session, exitstatus):
-    """A run in which SciPy quietly used its own code would prove nothing."""
-    is_controller = session.config.pluginmanager.has_plugin("dsession")
-    is_worker = hasattr(session.config, "workerinput")
-    if exitstatus == 0 and not is_controller and not is_worker and not wingbeat.plan_cache_info().misses:
-        session.exitstatus = pytest.ExitCode.TESTS_FAILED
-
-
-def start(folder, target, *arguments):
-    command = [sys.executable, "-B", "-m", "pytest", "-q", "-rsf", "--tb=short", "-p", "no:cacheprovider"]
-    return subprocess.Popen([*command, "-p", "scipy_suite", "--pyargs", target, *arguments], cwd=folder)
+@pytest.fixture(autouse=True)
+def through_wingbeat():
+    # test_multiprocess compares its children's rounding errors with its own, so they need the backend too.
+    # SciPy's tests already start them from a fork server, as CUDA demands.
+    multiprocessing.set_start_method("forkserver", force=True)
+    multiprocessing.set_forkserver_preload([__name__])
+    before = wingbeat.plan_cache_info()
+    yield
+    assert wingbeat.plan_cache_info()[:2] != before[:2], "this test never reached Wingbeat"
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--jobs", type=int, default=os.cpu_count(), help="processes, which share the disk cache")
     parser.add_argument("--quick", action="store_true", help="leave out the test of every length up to 511")
-    options = parser.parse_args()
-    paths = [pathlib.Path(__file__).parent, *filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep))]
-    os.environ["PYTHONPATH"] = os.pathsep.join(map(os.path.abspath, paths))
+    options, for_pytest = parser.parse_known_args()
     print(f"SciPy {scipy.__version__}, on {wingbeat.Plan('fft 1 f32 batch=0').device}", flush=True)
-    if options.quick:
-        os.environ["WINGBEAT_SUITE_QUICK"] = "1"
-    else:
+    if not options.quick:
         # That test would compile its plans one after another.
         lengths = [f"{name} {length} f64" for length in range(511, 0, -1) for name in ("fft", "rfft")]
         wingbeat.warm([text + direction for text in lengths for direction in ("", " inverse")], jobs=options.jobs)
+    paths = [pathlib.Path(__file__).parent, *filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep))]
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, paths))}
+    command = [sys.executable, "-B", "-m", "pytest", "-q", "-rsfE", "--tb=short", "-p", "scipy_suite"]
+    command += [f"--numprocesses={options.jobs}", *["--quick"] * options.quick, *for_pytest, "--pyargs", SUITE]
     with tempfile.TemporaryDirectory() as folder:
-        statuses = [start(folder, SUITE, "-k", f"not {ALONE}", f"--numprocesses={options.jobs}").wait()]
-        alone = [start(folder, f"{SUITE}::{ALONE}[{name}]") for name in ("fft", "ifft", "rfft", "irfft")]
-        statuses += [process.wait() for process in alone]
-    return int(any(statuses))
+        return subprocess.run(command, cwd=folder, env=environment, check=False).returncode
 
 
 if __name__ == "__main__":

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal, TypeVar, Unpack
 
@@ -58,8 +57,6 @@ def hadamard(
 
     `base` is K or a .npy file that holds H_K, and `block` makes the transform block-diagonal.
     """
-    if isinstance(base, os.PathLike):
-        base = os.fspath(base)
     options = (("scale", scale), ("base", base), ("transposed", bool(transposed)), ("block", block))
     request = (_butterfly, "hadamard", integers(axis, "axis"), bool(inverse), norm or "backward", options)
     result: A = transform(request, x, out)
@@ -101,7 +98,7 @@ def needs_limbs(shape: Shape, dtype: str, options: Options) -> bool:
     given = dict(options)
     moduli = given.get("modulus")
     is_wide = (given.get("field") or "").lower().startswith(_WIDE_FIELDS) or (
-        isinstance(moduli, tuple) and any(modulus >= 1 << 64 for modulus in moduli)
+        isinstance(moduli, tuple) and any(int(modulus) >= 1 << 64 for modulus in moduli)
     )
     if is_wide and (DTYPES[dtype].size != 8 or shape[-1:] != (LIMBS,)):
         raise TypeError("residues over 64 bits need a last axis of four 64-bit integers, the low limb first")

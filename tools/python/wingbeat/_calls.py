@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import functools
 import sys
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,36 +20,55 @@ from wingbeat._planning import device_for
 from wingbeat._step import Job, Request, as_given, is_expressible
 
 
-def adopt(x: Any) -> tuple[Library, Any]:
-    """The library of an array, and the array in a form whose memory holds its values."""
-    if isinstance(x, np.ndarray):
-        return NUMPY, NUMPY.adopt(x)
-    if _is_from("torch", "Tensor", x):
+@functools.lru_cache(maxsize=64)
+def _library_of(kind: type) -> Library | None:
+    if issubclass(kind, np.ndarray):
+        return NUMPY
+    if _is_from("torch", "Tensor", kind):
         from wingbeat._torch import TORCH
 
-        return TORCH, TORCH.adopt(x)
-    if _is_from("cupy", "ndarray", x):
+        return TORCH
+    if _is_from("cupy", "ndarray", kind):
         from wingbeat._cupy import CUPY
 
-        return CUPY, x
-    if _is_from("jax.core", "Tracer", x):
+        return CUPY
+    return None
+
+
+def _is_from(module: str, class_name: str, kind: type) -> bool:
+    return issubclass(kind, getattr(sys.modules.get(module), class_name, ()))
+
+
+def adopt(x: Any) -> tuple[Library, Any]:
+    """The library of an array, and the array in a form whose memory holds its values."""
+    library = _library_of(x.__class__) or (_dlpack.library_for(x) if hasattr(x, "__dlpack__") else NUMPY)
+    return library, library.adopt(x)
+
+
+def _adopt_and_run(request: Request, x: Any, out: Any, filters: Any) -> Any:
+    library, x = adopt(x)
+    return run(library, request, x, out, filters)
+
+
+@functools.lru_cache(maxsize=64)
+def _entry_for(kind: type) -> Callable[[Request, Any, Any, Any], Any]:
+    if _is_from("jax.core", "Tracer", kind):
         raise TypeError("Wingbeat takes concrete JAX arrays: call it outside jit, grad and vmap")
-    return (_dlpack.library_for(x), x) if hasattr(x, "__dlpack__") else (NUMPY, NUMPY.adopt(x))
+    if _is_from("torch", "Tensor", kind):
+        from wingbeat import _torch
 
-
-def _is_from(module: str, class_name: str, x: Any) -> bool:
-    return isinstance(x, getattr(sys.modules.get(module), class_name, ()))
+        return _torch.transform
+    return _adopt_and_run
 
 
 def transform(request: Request, x: Any, out: Any, filters: Any = None) -> Any:
-    # No table of types is kept, since torch.compile would recompile whenever it grew.
     torch = sys.modules.get("torch")
-    if torch is not None and isinstance(x, torch.Tensor):
-        import wingbeat._torch as pytorch
+    if torch is not None and torch.compiler.is_dynamo_compiling() and isinstance(x, torch.Tensor):
+        # Straight there, since torch.compile does not trace through caches.
+        from wingbeat import _torch_operators
 
-        return pytorch.transform(request, x, out, filters)
-    library, x = adopt(x)
-    return run(library, request, x, out, filters)
+        return _torch_operators.record(request, x, out, filters)
+    return _entry_for(x.__class__)(request, x, out, filters)
 
 
 def run(library: Library, request: Request, x: Any, out: Any, filters: Any) -> Any:
@@ -77,7 +96,7 @@ def _build(library: Library, request: Request, signature: Hashable, out_signatur
         and (source.is_packed or (not wants_packed and is_expressible(job.step, source, result)))
     )
     if not is_ready:
-        return _conforming(library, job, given.dtype)
+        return _conforming(library, job, given)
     if out_signature is None:
         return make_launch(library, job.step, source, result)
     is_direct = target.is_packed or (not wants_packed and is_expressible(job.step, source, target))
@@ -94,12 +113,12 @@ def _checked_target(target: Layout, result: Layout) -> Layout:
     return target
 
 
-def _conforming(library: Library, job: Job, dtype: str) -> Launch:
+def _conforming(library: Library, job: Job, given: Layout) -> Launch:
     """For an input that must be copied first, or an output that must be conjugated."""
     request = (as_given, job.step)
 
     def launch(x: Any, filters: Any, out: Any) -> Any:
-        x = library.pack(library.conform(x, dtype, job))
+        x = library.pack(library.conform(x, given.shape, given.dtype, job))
         if not job.conjugates_output:
             return run(library, request, x, out, filters)
         y = library.conjugate(run(library, request, x, None, filters))

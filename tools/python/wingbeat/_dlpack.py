@@ -119,8 +119,6 @@ class Foreign(Library):
         return x
 
     def resize(self, x: Any, shape: Shape) -> Any:
-        if _describe(x)[1].shape == shape:
-            return x
         self._function("concat", "resized")
         return super().resize(x, shape)
 

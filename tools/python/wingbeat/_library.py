@@ -107,9 +107,10 @@ class Library(abc.ABC):
             x = x[tuple([slice(min(have, want)) for have, want in zip(x.shape, shape)])]
         return self.pad(x, shape) if any(have < want for have, want in zip(x.shape, shape)) else x
 
-    def conform(self, x: Any, dtype: str, job: Job) -> Any:
-        """The input of a job's step."""
-        x = self.resize(x, job.shape)
+    def conform(self, x: Any, shape: Shape, dtype: str, job: Job) -> Any:
+        """The input of a job's step, from an array of this shape and dtype."""
+        if shape != job.shape:
+            x = self.resize(x, job.shape)
         if dtype != job.dtype:
             x = self.cast(x, job.dtype)
         return self.conjugate(x) if job.conjugates_input else x

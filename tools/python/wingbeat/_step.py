@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import math
 import operator
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from wingbeat._layout import COMPLEX_OF, DTYPES, REAL_OF, Layout, Shape
@@ -80,11 +80,16 @@ def first_kept(mode: str, length: int, taps: int) -> int:
 
 
 def integers(values: Any, name: str) -> Shape | None:
-    """An integer or a sequence of them, as a part of a request."""
-    if values is None:
-        return None
-    if not hasattr(values, "__iter__") or getattr(values, "ndim", 1) == 0:
-        values = (values,)
+    """An integer or a sequence of them, as a part of a request. A tuple is left for the resolver to check."""
+    if values is None or isinstance(values, tuple):
+        return values
+    if isinstance(values, int):
+        return (values,)
+    is_scalar = not hasattr(values, "__iter__") or getattr(values, "ndim", 1) == 0
+    return checked_integers([values] if is_scalar else values, name)
+
+
+def checked_integers(values: Iterable[Any], name: str) -> Shape:
     try:
         return tuple([value if isinstance(value, int) else operator.index(value) for value in values])
     except TypeError as error:
@@ -92,6 +97,7 @@ def integers(values: Any, name: str) -> Shape | None:
 
 
 def negative_axes(axes: Sequence[int], rank: int, error: type[Exception] = ValueError) -> Shape:
+    axes = checked_integers(axes, "axes")
     for axis in axes:
         if not -rank <= axis < rank:
             raise error(f"axes exceeds dimensionality of input: there is no axis {axis} among {rank}")

@@ -21,11 +21,10 @@ def _current_stream(gpu: int) -> int:
 
 # The public way builds a Stream, which takes longer than all the rest of a call.
 _raw_stream = getattr(torch._C, "_cuda_getCurrentRawStream", _current_stream)
-_is_compiling = torch.compiler.is_compiling
-_is_in_functorch = torch._C._are_functorch_transforms_active
+is_in_functorch = torch._C._are_functorch_transforms_active
 _dispatch_modes = torch._C._len_torch_dispatch_stack
 _is_tracing = torch._C._is_tracing
-_PLAIN_TYPES = (torch.Tensor, torch.nn.Parameter)
+PLAIN_TYPES = (torch.Tensor, torch.nn.Parameter)
 
 
 def dtype_name(dtype: torch.dtype) -> str:
@@ -78,7 +77,7 @@ class PyTorch(Library):
             )
 
     def cast(self, x: Any, dtype: str) -> Any:
-        return x.to(getattr(torch, dtype))
+        return x.to(dtype=getattr(torch, dtype))
 
     def conjugate(self, x: Any) -> Any:
         return x.conj().resolve_conj()
@@ -101,12 +100,11 @@ def needs_gradient(x: Any) -> bool:
 def is_only_data(x: Any, filters: Any) -> bool:
     """Whether nothing is recording, tracing or standing in for the tensors, so that their memory may simply be read."""
     return not (
-        _is_compiling()
-        or type(x) not in _PLAIN_TYPES
+        type(x) not in PLAIN_TYPES
         or (x.requires_grad and torch.is_grad_enabled())
         or x.is_meta
         or forward_ad._current_level >= 0
-        or _is_in_functorch()
+        or is_in_functorch()
         or _dispatch_modes()
         or _is_tracing()
         or (filters is not None and not is_only_data(filters, None))
@@ -115,11 +113,12 @@ def is_only_data(x: Any, filters: Any) -> bool:
 
 def transform(request: Request, x: Any, out: Any, filters: Any) -> Any:
     if not is_only_data(x, filters):
-        return _torch_operators.record(request, x, out, filters)
+        import wingbeat._torch_operators as operators
+
+        return operators.record(request, x, out, filters)
     if x.is_conj() or x.is_neg():
         x = TORCH.adopt(x)
+    if out is None:
+        # What `run` would do, less two calls.
+        return _calls.launch_for(TORCH, request, (x.shape, x.stride(), x.dtype, x.device), None)(x, filters, None)
     return _calls.run(TORCH, request, x, out, filters)
-
-
-# Last, since it needs all of the above.
-from wingbeat import _torch_operators

@@ -1,16 +1,17 @@
-"""The custom operators, for whatever records or traces tensors: autograd, torch.func, torch.compile and export.
+"""The custom operator, for whatever records or traces tensors: autograd, torch.func, torch.compile and export.
 
-Each operator is a bare step. The conversions around it are PyTorch's own operators, which bring their own gradients.
+It is a bare step. The conversions around it are PyTorch's own operators, which bring their own gradients.
 """
 
 from __future__ import annotations
 
+import functools
 from typing import Any
 
 import torch
 
 from wingbeat import _calls, _torch
-from wingbeat._layout import check_dtype
+from wingbeat._layout import Shape, check_dtype
 from wingbeat._step import SWAPPED_NORM, Job, Request, Step, as_given, first_kept
 
 _STEP_SCHEMA = (
@@ -33,8 +34,8 @@ def _step_of(fields: tuple[Any, ...]) -> Step:
     return Step(fields[0], tuple(fields[1]), tuple(fields[2]), *fields[3:])
 
 
-def _execute(x: Any, filters: Any, *fields: Any) -> Any:
-    return _calls.run(_torch.TORCH, (as_given, _step_of(fields)), _torch.TORCH.adopt(x), None, filters)
+def _execute(x: Any, filters: Any, step: Step) -> Any:
+    return _calls.run(_torch.TORCH, (as_given, step), _torch.TORCH.adopt(x), None, filters)
 
 
 def _imitate(x: Any, filters: Any, *fields: Any) -> Any:
@@ -91,76 +92,99 @@ def _convolution_gradients(step: Step, x: Any, filters: Any, gradient: Any, want
     return for_input, for_filters
 
 
-def _remember(ctx: Any, inputs: tuple[Any, ...], output: Any) -> None:
-    ctx.step = _step_of(inputs[2:])
-    ctx.lengths = tuple([inputs[0].shape[axis] for axis in ctx.step.axes])
-    if ctx.step.mode:
-        ctx.save_for_backward(*inputs[:2])
+def _remember(ctx: Any, x: Any, filters: Any, step: Step) -> None:
+    ctx.step = step
+    ctx.lengths = tuple([x.shape[axis] for axis in step.axes])
+    if step.mode:
+        ctx.save_for_backward(x, filters)
+        ctx.save_for_forward(x, filters)
 
 
-def _backward(ctx: Any, gradient: Any) -> tuple[Any, ...]:
-    if ctx.step.mode:
-        x, filters = ctx.saved_tensors
-        gradients = _convolution_gradients(ctx.step, x, filters, gradient, ctx.needs_input_grad)
-    else:
-        gradients = _adjoint(ctx.step, ctx.lengths, gradient), None
-    return *gradients, *[None] * len(Step._fields)
+def _backward(ctx: Any, gradient: Any) -> tuple[Any, Any]:
+    if not ctx.step.mode:
+        return _adjoint(ctx.step, ctx.lengths, gradient), None
+    x, filters = ctx.saved_tensors
+    return _convolution_gradients(ctx.step, x, filters, gradient, ctx.needs_input_grad)
 
 
-def _batched(info: Any, dimensions: tuple[Any, ...], x: Any, filters: Any, *fields: Any) -> tuple[Any, int]:
+def _batched(info: Any, dimensions: tuple[Any, ...], x: Any, filters: Any, step: Step) -> tuple[Any, int]:
     x = x.expand(info.batch_size, *x.shape) if dimensions[0] is None else x.movedim(dimensions[0], 0)
     if dimensions[1] is not None:
         filters = filters.movedim(dimensions[1], 0)
         filters = filters[:, *[None] * (x.ndim - filters.ndim)]
-    return apply(_step_of(fields), x, filters), 0
+    return apply(step, x, filters), 0
 
 
 _operator = torch.library.custom_op(
-    "wingbeat::transform", _execute, mutates_args=(), schema=f"(Tensor x, Tensor? filters, {_STEP_SCHEMA}) -> Tensor"
+    "wingbeat::transform",
+    lambda x, filters, *fields: _execute(x, filters, _step_of(fields)),
+    mutates_args=(),
+    schema=f"(Tensor x, Tensor? filters, {_STEP_SCHEMA}) -> Tensor",
 )
 _operator.register_fake(_imitate)
-_operator.register_autograd(_backward, setup_context=_remember)
-_operator.register_vmap(_batched)
+_operator.register_autograd(
+    lambda ctx, gradient: (*_backward(ctx, gradient), *[None] * len(Step._fields)),
+    setup_context=lambda ctx, inputs, output: _remember(ctx, inputs[0], inputs[1], _step_of(inputs[2:])),
+)
+_operator.register_vmap(lambda info, dims, x, filters, *fields: _batched(info, dims, x, filters, _step_of(fields)))
 
 
-class _Transform(torch.autograd.Function):  # type: ignore[misc]
-    """The operator's gradient serves neither forward mode nor torch.func, and this does not compile."""
+def _execute_or_dispatch(x: Any, filters: Any, step: Step) -> Any:
+    return _execute(x, filters, step) if _torch.is_only_data(x, filters) else _operator(x, filters, *step)
 
-    @staticmethod
-    def forward(x: Any, filters: Any, *fields: Any) -> Any:
-        execute = _execute if _torch.is_only_data(x, filters) else torch.ops.wingbeat.transform
-        return execute(x, filters, *fields)
 
-    @staticmethod
-    def setup_context(ctx: Any, inputs: tuple[Any, ...], output: Any) -> None:
-        _remember(ctx, inputs, output)
-        if ctx.step.mode:
-            ctx.save_for_forward(*inputs[:2])
+class _Eager(torch.autograd.Function):  # type: ignore[misc]
+    """Several times quicker than the operator's own gradient, which has no forward mode either."""
 
     @staticmethod
-    def jvp(ctx: Any, tangent: Any, filter_tangent: Any, *_: Any) -> Any:
+    def forward(ctx: Any, x: Any, filters: Any, step: Step) -> Any:
+        _remember(ctx, x, filters, step)
+        return _execute_or_dispatch(x, filters, step)
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Any) -> tuple[Any, ...]:
+        return *_backward(ctx, gradient), None
+
+    @staticmethod
+    def jvp(ctx: Any, tangent: Any, filter_tangent: Any, _: None) -> Any:
         if not ctx.step.mode:
             return apply(ctx.step, tangent)
         x, filters = ctx.saved_tensors
         return apply(ctx.step, tangent, filters) + apply(ctx.step, x, filter_tangent)
 
-    backward = staticmethod(_backward)
+
+class _Functional(_Eager):
+    """The same in the slower form that torch.func demands."""
+
+    forward = staticmethod(_execute_or_dispatch)  # type: ignore[assignment]
+    setup_context = staticmethod(lambda ctx, inputs, output: _remember(ctx, *inputs))
     vmap = staticmethod(_batched)
 
 
 def apply(step: Step, x: Any, filters: Any = None) -> Any:
     if torch.compiler.is_compiling() or torch.jit.is_tracing():
         return torch.ops.wingbeat.transform(x, filters, *step)
-    return (_execute if _torch.is_only_data(x, filters) else _Transform.apply)(x, filters, *step)
+    if _torch.is_only_data(x, filters):
+        return _execute(x, filters, step)
+    return (_Functional if _torch.is_in_functorch() else _Eager).apply(x, filters, step)
+
+
+def _resolve(request: Request, shape: Shape, dtype: str) -> Job:
+    job: Job = request[0](shape, check_dtype(dtype), _torch.TORCH.promotion, *request[1:])
+    return job
+
+
+_resolve_again = functools.lru_cache(maxsize=256)(_resolve)
 
 
 def record(request: Request, x: Any, out: Any, filters: Any) -> Any:
     if out is not None and (_torch.needs_gradient(x) or _torch.needs_gradient(filters)):
         raise RuntimeError("out= has no gradient, but an input requires one: leave out= away")
-    library, dtype = _torch.TORCH, check_dtype(_torch.dtype_name(x.dtype))
+    library, dtype = _torch.TORCH, _torch.dtype_name(x.dtype)
     shape = tuple([int(length) for length in x.shape]) if torch.jit.is_tracing() else tuple(x.shape)
-    job: Job = request[0](shape, dtype, library.promotion, *request[1:])
-    y = library.conform(x, dtype, job)
+    may_be_symbolic = torch.compiler.is_compiling() or type(x) not in _torch.PLAIN_TYPES
+    job = (_resolve if may_be_symbolic else _resolve_again)(request, shape, dtype)
+    y = library.conform(x, shape, dtype, job)
     if job.step.axes:
         y = apply(job.step, y, None if filters is None else library.cast(filters, job.dtype))
     if job.conjugates_output:
