@@ -31,6 +31,7 @@ add_executable(wingbeat-plan-times plan_times.cpp)
 target_link_libraries(wingbeat-plan-times PRIVATE wingbeat::wingbeat fmt::fmt)
 target_compile_options(wingbeat-plan-times PRIVATE -O0)
 
+add_subdirectory(distributed)
 add_subdirectory(ladder)
 add_subdirectory(points)
 add_subdirectory(survey)

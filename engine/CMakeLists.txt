@@ -21,3 +21,8 @@ target_sources(wingbeat_engine PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/planner_finge
 
 add_subdirectory(device)
 add_subdirectory(api)
+
+option(WINGBEAT_BUILD_DISTRIBUTED "Build libwingbeat_distributed, if MPI is found" ${PROJECT_IS_TOP_LEVEL})
+if(WINGBEAT_BUILD_DISTRIBUTED AND NOT SKBUILD)
+  add_subdirectory(distributed)
+endif()

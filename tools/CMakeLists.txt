@@ -34,3 +34,9 @@ endif()
 # Parsing a command line takes no time to run and a long time to optimise.
 set_source_files_properties(cli/main.cpp cli/exit_status.cpp examples/blur.cpp examples/polynomials.cpp
                             examples/spectrum.cpp PROPERTIES COMPILE_OPTIONS -O0)
+
+if(TARGET wingbeat_distributed)
+  add_executable(wingbeat-poisson examples/poisson.cpp)
+  target_link_libraries(wingbeat-poisson PRIVATE wingbeat_cli wingbeat::distributed)
+  target_compile_options(wingbeat-poisson PRIVATE -O0)
+endif()

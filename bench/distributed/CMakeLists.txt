@@ -1,0 +1,12 @@
+if(NOT TARGET wingbeat_distributed OR NOT TARGET wingbeat_cli)
+  return()
+endif()
+
+add_executable(wingbeat-distributed-bench exchanges.cpp)
+target_link_libraries(wingbeat-distributed-bench PRIVATE wingbeat::distributed wingbeat_cli wingbeat_engine)
+target_compile_options(wingbeat-distributed-bench PRIVATE -O1)
+
+add_executable(wingbeat-scaling scaling.cpp model.cpp ../csv.cpp)
+target_link_libraries(wingbeat-scaling PRIVATE wingbeat_distributed_core wingbeat_cli)
+target_compile_options(wingbeat-scaling PRIVATE -O0)
+

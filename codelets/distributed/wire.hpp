@@ -1,0 +1,125 @@
+// Shared-exponent numbers. A group of reals has one 16-bit exponent e, with 2^(e-1) <= absmax < 2^e, and each real is a
+// signed code of kBits that counts steps of 2^(e+1-kBits). With 16 bits, the group 3, -0.5 has e = 2 and the codes
+// 24576, -4096.
+//
+// Whoever includes this defines WB_INLINE and WB_UNROLL, as hardware.hpp does.
+#pragma once
+
+#include "codelets/basics.hpp"
+
+namespace wb::wire {
+
+// The exponent of a group that holds an infinity or a NaN. Its codes are the signs of infinities, and else zero.
+inline constexpr short kNotFinite = 0x7fff;
+
+template <int kBytes>
+struct Integers;
+template <>
+struct Integers<1> {
+  using Unsigned = unsigned char;
+};
+template <>
+struct Integers<2> {
+  using Unsigned = unsigned short;
+};
+template <>
+struct Integers<4> {
+  using Unsigned = unsigned;
+  using Signed = int;
+};
+template <>
+struct Integers<8> {
+  using Unsigned = unsigned long long;
+  using Signed = long long;
+};
+
+template <class Real>
+struct Float {
+  using Bits = typename Integers<sizeof(Real)>::Unsigned;
+  static constexpr int kFraction = sizeof(Real) == 4 ? 23 : 52;
+  static constexpr int kBias = sizeof(Real) == 4 ? 127 : 1023;
+
+  static WB_INLINE Real power_of_two(int exponent) {
+    return bit_cast<Real>(static_cast<Bits>(exponent + kBias) << kFraction);
+  }
+  static WB_INLINE Real infinity() { return power_of_two(kBias + 1); }
+  static WB_INLINE Real magnitude(Real value) { return bit_cast<Real>(bit_cast<Bits>(value) << 1 >> 1); }
+  static WB_INLINE int biased_exponent(Real value) {
+    return static_cast<int>(bit_cast<Bits>(value) << 1 >> 1 >> kFraction);
+  }
+
+  // In two steps, since the factor itself may be out of range.
+  static WB_INLINE Real shifted(Real value, int exponent) {
+    const int half = exponent >> 1;
+    return value * power_of_two(half) * power_of_two(exponent - half);
+  }
+};
+
+template <class Real>
+WB_INLINE short shared_exponent(Real absmax) {
+  using F = Float<Real>;
+  constexpr int kLift = 64;  // Makes any subnormal normal.
+  const int biased = F::biased_exponent(absmax);
+  const int exact = biased > 0 ? biased : F::biased_exponent(absmax * F::power_of_two(kLift)) - kLift;
+  return biased > 2 * F::kBias ? kNotFinite : static_cast<short>(exact + 1 - F::kBias);
+}
+
+template <class Real, int kBits>
+struct Codes {
+  using F = Float<Real>;
+  using Code = typename Integers<(kBits > 32 ? 8 : 4)>::Signed;
+  static_assert(kBits <= F::kFraction + 1);
+  static constexpr Code kLargest = static_cast<Code>((1LL << (kBits - 1)) - 1);
+  static constexpr Code kNan = -kLargest - 1;  // For a NaN that its group's absmax passed over.
+
+  // Rounds to nearest even, but never up to 2^e, which could be infinite.
+  static WB_INLINE Code encode(Real value, short exponent) {
+    const bool is_finite = exponent != kNotFinite;
+    const Real size = F::magnitude(value);
+    const Real rounder = F::power_of_two(F::kFraction);
+    const Real rounded = F::shifted(size, is_finite ? kBits - 1 - exponent : 0) + rounder - rounder;
+    const auto steps = static_cast<Code>(rounded < static_cast<Real>(kLargest) ? rounded : static_cast<Real>(kLargest));
+    const Code count = is_finite ? steps : static_cast<Code>(size == F::infinity());
+    return size <= F::infinity() ? (value < 0 ? -count : count) : kNan;
+  }
+
+  // Zero times infinity gives the NaNs.
+  static WB_INLINE Real decode(Code code, short exponent) {
+    const bool is_finite = exponent != kNotFinite && code != kNan;
+    const auto steps = static_cast<Real>(code == kNan ? 0 : code);
+    return F::shifted(steps, is_finite ? exponent + 1 - kBits : 0) * (is_finite ? Real{1} : F::infinity());
+  }
+};
+
+// The codes of one element, first part lowest, in the widest words that elements side by side keep aligned.
+template <int kBits, int kParts>
+struct Packed {
+  static constexpr int kBytes = kBits * kParts / 8;
+  static constexpr int kWordBits = 8 * (kBytes & -kBytes);
+  static constexpr int kWords = 8 * kBytes / kWordBits;
+  using Word = typename Integers<kWordBits / 8>::Unsigned;
+
+  WB_INLINE void set(int part, long long code) {
+    const unsigned long long bits = static_cast<unsigned long long>(code) & ((1ULL << kBits) - 1);
+    WB_UNROLL
+    for (int w = 0; w < kWords; ++w) {
+      const int lead = part * kBits - w * kWordBits;
+      if (lead > -kBits && lead < kWordBits) word[w] |= static_cast<Word>(lead < 0 ? bits >> -lead : bits << lead);
+    }
+  }
+
+  WB_INLINE long long get(int part) const {
+    unsigned long long bits = 0;
+    WB_UNROLL
+    for (int w = 0; w < kWords; ++w) {
+      const int lead = part * kBits - w * kWordBits;
+      const unsigned long long wide = word[w];
+      if (lead > -kBits && lead < kWordBits) bits |= lead < 0 ? wide << -lead : wide >> lead;
+    }
+    return static_cast<long long>(bits << (64 - kBits)) >> (64 - kBits);
+  }
+
+  Word word[kWords];
+};
+
+}  // namespace wb::wire

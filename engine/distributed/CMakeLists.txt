@@ -1,0 +1,30 @@
+set(MPI_CXX_SKIP_MPICXX ON)
+find_package(MPI 3 QUIET COMPONENTS CXX)
+if(NOT MPI_FOUND)
+  message(STATUS "libwingbeat_distributed is skipped: it needs MPI 3 or later")
+  return()
+endif()
+
+# Of the engine it takes only what has no state to share: the driver's entry points and the opening of libraries.
+add_library(wingbeat_distributed_core STATIC
+            accelerator.cpp box.cpp communicator.cpp decomposition.cpp distributed_plan.cpp holding.cpp itinerary.cpp
+            local_work.cpp mpi_transport.cpp nccl_transport.cpp planning.cpp request.cpp routing.cpp stage_problem.cpp
+            ../api/boundary.cpp)
+target_link_libraries(wingbeat_distributed_core PUBLIC wingbeat::wingbeat wingbeat_engine MPI::MPI_CXX
+                                                PRIVATE wingbeat_cuda_headers)
+
+add_library(wingbeat_distributed SHARED distributed_api.cpp)
+add_library(wingbeat::distributed ALIAS wingbeat_distributed)
+target_link_libraries(wingbeat_distributed PUBLIC wingbeat::wingbeat $<BUILD_INTERFACE:MPI::MPI_CXX>
+                                           PRIVATE wingbeat_distributed_core)
+target_link_options(wingbeat_distributed PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map
+                                                 LINKER:--no-undefined)
+set_target_properties(wingbeat_distributed PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}
+                      EXPORT_NAME distributed INSTALL_RPATH "$ORIGIN" INSTALL_RPATH_USE_LINK_PATH ON
+                      LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+
+set(package_directory ${CMAKE_INSTALL_LIBDIR}/cmake/wingbeat)
+install(TARGETS wingbeat_distributed EXPORT wingbeat-distributed)
+install(EXPORT wingbeat-distributed NAMESPACE wingbeat:: FILE wingbeat-distributed-targets.cmake
+        DESTINATION ${package_directory})
+install(FILES wingbeat-distributed.cmake DESTINATION ${package_directory})

@@ -1,0 +1,122 @@
+#include "engine/distributed/accelerator.hpp"
+
+#include <algorithm>
+#include <new>
+
+#include "engine/common/error.hpp"
+#include "engine/device/cuda/context.hpp"
+#include "engine/device/device_name.hpp"
+
+namespace wingbeat::engine::distributed {
+namespace {
+
+class CudaAccelerator final : public Accelerator {
+ public:
+  explicit CudaAccelerator(const Context& context)
+      : context_(context), driver_(*context.driver), events_(driver_), calls_(driver_) {
+    const auto attribute = [&](CUdevice_attribute which) {
+      int value = 0;
+      driver_.check(driver_.cuDeviceGetAttribute(&value, which, context.gpu), "query the GPU");
+      return value;
+    };
+    architecture_ = 10 * attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
+                    attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
+  }
+
+  int architecture() const override { return architecture_; }
+  std::shared_ptr<void> enter() const override { return std::make_shared<ContextScope>(context_); }
+
+  Memory allocate(int64_t bytes) const override {
+    CUdeviceptr address = 0;
+    driver_.check(driver_.cuMemAlloc(&address, std::max<int64_t>(bytes, 1)),
+                  fmt::format("allocate {} bytes on the GPU", bytes).c_str());
+    return owned(reinterpret_cast<std::byte*>(address),
+                 [release = driver_.cuMemFree, address](std::byte* /*memory*/) { release(address); });
+  }
+
+  Memory allocate_pinned(int64_t bytes) const override {
+    void* address = nullptr;
+    if (calls_.cuMemHostAlloc(&address, std::max<int64_t>(bytes, 1), 0) != CUDA_SUCCESS) {
+      fail(Fault::out_of_memory, "cannot pin {} bytes of host memory: use more nodes, or another transport", bytes);
+    }
+    return owned(static_cast<std::byte*>(address), calls_.cuMemFreeHost);
+  }
+
+  Stream make_stream() const override {
+    int highest = 0;
+    driver_.check(calls_.cuCtxGetStreamPriorityRange(nullptr, &highest), "ask for the streams' priorities");
+    CUstream stream = nullptr;
+    driver_.check(calls_.cuStreamCreateWithPriority(&stream, CU_STREAM_NON_BLOCKING, highest), "make a stream");
+    return owned(stream, driver_.cuStreamDestroy);
+  }
+
+  Event make_event() const override {
+    CUevent event = nullptr;
+    driver_.check(events_.cuEventCreate(&event, CU_EVENT_DISABLE_TIMING), "make an event");
+    return owned(event, events_.cuEventDestroy);
+  }
+
+  void copy(void* to, const void* from, int64_t bytes, wingbeat_stream stream) const override {
+    if (bytes == 0) return;
+    driver_.check(
+        calls_.cuMemcpyAsync(reinterpret_cast<CUdeviceptr>(to), reinterpret_cast<CUdeviceptr>(from), bytes, stream),
+        "copy between the host and the GPU");
+  }
+
+  void record(const Event& event, wingbeat_stream stream) const override {
+    driver_.check(events_.cuEventRecord(static_cast<CUevent>(event.get()), stream), "record an event");
+  }
+
+  void make_wait(wingbeat_stream stream, const Event& event) const override {
+    driver_.check(calls_.cuStreamWaitEvent(stream, static_cast<CUevent>(event.get()), 0), "make a stream wait");
+  }
+
+  bool has_passed(const Event& event) const override {
+    const CUresult result = calls_.cuEventQuery(static_cast<CUevent>(event.get()));
+    if (result != CUDA_ERROR_NOT_READY) driver_.check(result, "finish a chunk");
+    return result == CUDA_SUCCESS;
+  }
+
+  void synchronise(wingbeat_stream stream) const override {
+    driver_.check(driver_.cuStreamSynchronize(stream), "finish the work on a stream");
+  }
+
+ private:
+  // Releasing may come after the driver has shut down, and then there is nothing left to release.
+  template <class Object, class Release>
+  std::shared_ptr<Object> owned(Object* object, Release release) const {
+    return {object, [context = context_, release](Object* made) {
+              if (context.driver->cuCtxPushCurrent(context.handle) != CUDA_SUCCESS) return;
+              release(made);
+              CUcontext popped = nullptr;
+              context.driver->cuCtxPopCurrent(&popped);
+            }};
+  }
+
+  Context context_;
+  const Driver& driver_;
+  TimingCalls events_;
+  ExchangeCalls calls_;
+  int architecture_ = 0;
+};
+
+}  // namespace
+
+Memory Accelerator::allocate(int64_t bytes) const {
+  constexpr std::align_val_t kAlignment{256};
+  return {static_cast<std::byte*>(operator new(bytes, kAlignment)),
+          [](std::byte* memory) { operator delete(memory, kAlignment); }};
+}
+
+void Accelerator::copy(void* to, const void* from, int64_t bytes, wingbeat_stream /*stream*/) const {
+  std::copy_n(static_cast<const std::byte*>(from), bytes, static_cast<std::byte*>(to));
+}
+
+std::unique_ptr<Accelerator> open_accelerator(const std::string& name, int local_rank) {
+  if (name == "emulator") return std::make_unique<Accelerator>();
+  const std::optional<int> ordinal =
+      name == "cuda:local" ? local_rank % std::max(Driver::started().gpu_count(), 1) : gpu_ordinal(name);
+  return std::make_unique<CudaAccelerator>(choose_context(ordinal));
+}
+
+}  // namespace wingbeat::engine::distributed

@@ -1,0 +1,36 @@
+if(NOT TARGET wingbeat_distributed)
+  return()
+endif()
+
+add_executable(wingbeat-distributed-tests main.cpp job.cpp refusals.cpp routes.cpp transforms.cpp wire.cpp
+                                          ${PROJECT_SOURCE_DIR}/bench/distributed/model.cpp)
+target_link_libraries(wingbeat-distributed-tests PRIVATE wingbeat::distributed wingbeat_distributed_core
+                                                         wingbeat_support doctest::doctest)
+target_compile_options(wingbeat-distributed-tests PRIVATE -O1)
+target_compile_definitions(wingbeat-distributed-tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
+
+# For Open MPI, and ignored by others: all ranks are on this machine, even as root and with fewer cores than ranks.
+set(one_machine OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
+                PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe OMPI_MCA_hwloc_base_binding_policy=none
+                OMPI_MCA_mpi_yield_when_idle=1 OMPI_MCA_plm=isolated OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader
+                OMPI_MCA_btl_vader_single_copy_mechanism=none)
+
+function(add_mpi_test name ranks program)
+  add_test(NAME ${name} COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} $<TARGET_FILE:${program}> ${ARGN})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${one_machine}" TIMEOUT 900
+                                          FAIL_REGULAR_EXPRESSION "test cases: +0 \\| +0 passed")
+endfunction()
+
+add_mpi_test(distributed-alone 1 wingbeat-distributed-tests --test-suite=alone)
+foreach(ranks 1 2 3 4 6)
+  add_mpi_test(distributed-${ranks}-ranks ${ranks} wingbeat-distributed-tests --test-suite=together)
+endforeach()
+if(TARGET wingbeat-poisson)
+  add_mpi_test(distributed-poisson 3 wingbeat-poisson --points 24 --bits 32 --device emulator)
+endif()
+
+add_test(NAME distributed-install
+         COMMAND ${CMAKE_COMMAND} -DBUILD=${PROJECT_BINARY_DIR} -DSCRATCH=${CMAKE_CURRENT_BINARY_DIR}/scratch
+                 -DGENERATOR=${CMAKE_GENERATOR} "-DMPIEXEC=${MPIEXEC_EXECUTABLE};${MPIEXEC_NUMPROC_FLAG};2"
+                 -P ${CMAKE_CURRENT_SOURCE_DIR}/install.cmake)
+set_tests_properties(distributed-install PROPERTIES ENVIRONMENT "${one_machine}" TIMEOUT 900)
