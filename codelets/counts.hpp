@@ -1,7 +1,7 @@
 // What one thread of an instrumented kernel has seen, and how a block adds that to the record.
 //
 // The installed Tally defines every count, but is too long to run for every operation. So each is first screened on the
-// bits of its magnitudes, and one that can hold no event only widens some ranges in registers.
+// bits of its magnitudes, and an ordinary one only changes a few registers.
 #pragma once
 
 #include "codelets/index.hpp"
@@ -16,13 +16,13 @@ using wingbeat::FloatFormat;
 template <class Float>
 struct Keys {
   static constexpr bool kIsFloat = sizeof(Float) == sizeof(float);
-  static constexpr int kShift = kIsFloat ? 23 : 20;
+  static constexpr int kShift = kIsFloat ? 24 : 21;
   static constexpr int kBias = kIsFloat ? 127 : 1023;
-  static constexpr unsigned kInfinity = (2 * kBias + 1) << kShift;
+  static constexpr unsigned kInfinity = (2U * kBias + 1) << kShift;
 
   static WB_INLINE unsigned of(Float value) {
     const auto words = bit_cast<Pack<unsigned, sizeof(Float) / 4>>(value);
-    return kIsFloat ? words.part[0] & ~0U >> 1 : (words.part[1 - kIsFloat] & ~0U >> 1) | (words.part[0] != 0 ? 1 : 0);
+    return 2 * words.part[kIsFloat ? 0 : 1] + (!kIsFloat && words.part[0] != 0 ? 1 : 0);
   }
   static WB_INLINE unsigned of_exponent(int exponent) { return static_cast<unsigned>(exponent + kBias) << kShift; }
   static WB_INLINE int exponent(unsigned key) { return static_cast<int>(key >> kShift) - kBias; }
@@ -40,140 +40,179 @@ struct KeyRange {
   }
 };
 
+template <class Real>
 struct Screened {
   KeyRange operands;
   KeyRange results;
+  int partial_cancellations = 0;
+
+  static WB_INLINE Real leading(Real value) { return value; }
+  WB_INLINE bool screen_limbs(Limits /*limits*/, Real /*value*/) const { return false; }
+  WB_INLINE void hand_over_limbs(Tally& /*tally*/) const {}
+};
+
+template <class Float, wingbeat::Accuracy kAccuracy>
+struct Screened<wingbeat::DoubleWord<Float, kAccuracy>> : Screened<Float> {
+  using Real = wingbeat::DoubleWord<Float, kAccuracy>;
   int smallest_gap = neutral(kLimbGaps);
   int largest_gap = neutral(kLimbGaps + 1);
   int overlaps = 0;
-};
 
-template <class Float>
-WB_INLINE Float leading(Float value) {
-  return value;
-}
-template <class Float, wingbeat::Accuracy kAccuracy>
-WB_INLINE Float leading(wingbeat::DoubleWord<Float, kAccuracy> value) {
-  return value.high + value.low;
-}
+  static WB_INLINE auto leading(Real value) { return value.high + value.low; }
 
-// Returns whether the limbs need a closer look.
-template <class Real>
-WB_INLINE bool screen_limbs(Screened& seen, Limits limits, Real value) {
-  if constexpr (__is_class(Real)) {
-    using Key = Keys<decltype(value.high)>;
+  // Returns whether the limbs need a closer look.
+  WB_INLINE bool screen_limbs(Limits limits, Real value) {
+    using Key = Keys<Float>;
     const unsigned high = Key::of(value.high);
     const unsigned low = Key::of(value.low);
     if (low == 0) return false;
     const int gap = Key::exponent(high) - Key::exponent(low) - limits.limb_digits;
-    seen.smallest_gap = merged(Merge::smallest, seen.smallest_gap, gap);
-    seen.largest_gap = merged(Merge::largest, seen.largest_gap, gap);
-    seen.overlaps += gap < 0 ? 1 : 0;
+    smallest_gap = merged(Merge::smallest, smallest_gap, gap);
+    largest_gap = merged(Merge::largest, largest_gap, gap);
+    overlaps += gap < 0 ? 1 : 0;
     return low >= high || low < Key::of_exponent(limits.smallest_exponent);
-  } else {
-    return false;
   }
-}
 
-template <Word kOperation, class Real>
-WB_OUTLINE void inspect_one(Tally& rare, Limits limits, Real result, Real a, Real b, Real c) {
-  rare.inspect(kOperation, limits, limbs_of(result), limbs_of(a), limbs_of(b), limbs_of(c));
-}
+  WB_INLINE void hand_over_limbs(Tally& tally) const {
+    tally.words[kOverlappingLimbs] += overlaps;
+    if (smallest_gap > largest_gap) return;
+    tally.widen(kLimbGaps, smallest_gap);
+    tally.widen(kLimbGaps, largest_gap);
+  }
+};
 
+template <class Real>
+using KeysOf = Keys<decltype(Screened<Real>::leading(Real{}))>;
+
+template <Word kOperation>
+inline constexpr int kOperandCount = kOperation == kConversions         ? 1
+                                     : kOperation == kFusedMultiplyAdds ? 3
+                                                                        : 2;
+
+// An operation's result, then its operands.
 template <Word kOperation, class Real>
-WB_INLINE Screened screened(Screened before, Tally& rare, Limits limits, Real result, Real a, Real b, Real c) {
-  using Key = Keys<decltype(leading(a))>;
-  const unsigned keys[] = {Key::of(leading(a)), Key::of(leading(b)), Key::of(leading(c))};
-  const unsigned key = Key::of(leading(result));
-  KeyRange operands;
-  for (const unsigned operand : keys) operands.take(operand);
-  KeyRange all = operands;
-  all.take(key);
-  bool is_odd = all.below < Key::of_exponent(limits.smallest_exponent) - 1 || all.largest >= Key::kInfinity;
+struct Observed {
+  Real value[1 + kOperandCount<kOperation>];
+
+  WB_INLINE Real operand(int index) const { return index < kOperandCount<kOperation> ? value[1 + index] : Real{}; }
+};
+
+// Returns whether the operation needs a closer look. So does one that takes `seen` outside the normal range.
+template <Word kOperation, class Real>
+WB_INLINE bool screen(Screened<Real>& seen, Limits limits, const Observed<kOperation, Real>& observed) {
+  using Key = KeysOf<Real>;
+  const auto key_of = [](Real value) { return Key::of(Screened<Real>::leading(value)); };
+  const unsigned result = key_of(observed.value[0]);
+  const unsigned keys[] = {key_of(observed.operand(0)), key_of(observed.operand(1)), key_of(observed.operand(2))};
+  WB_UNROLL
+  for (int i = 0; i < kOperandCount<kOperation>; ++i) seen.operands.take(keys[i]);
+  seen.results.take(result);
 
   constexpr bool kMultiplies = kOperation == kMultiplications || kOperation == kFusedMultiplyAdds;
-  is_odd |= key == 0 && (kMultiplies ? (keys[0] != 0 && keys[1] != 0) || keys[2] != 0 : operands.largest != 0);
+  const unsigned term = kMultiplies ? keys[2] : merged(Merge::largest, keys[0], keys[1]);
   if constexpr (kOperation != kMultiplications && kOperation != kConversions) {
-    // Where terms cancel they are nearly equal, so either one shows it.
-    const unsigned term = kMultiplies ? keys[2] : operands.largest;
-    is_odd |= key + (static_cast<unsigned>(limits.digits / 2 - kMultiplies) << Key::kShift) < term || limits.digits < 4;
+    seen.partial_cancellations += Key::exponent(term) - Key::exponent(result) > limits.digits / 2 ? 1 : 0;
   }
-  Screened after = before;
-  after.operands.take(operands);
-  after.results.take(key);
-  const Real values[] = {result, a, b, c};
+  bool is_odd = result == 0 && (term != 0 || (kMultiplies && keys[0] != 0 && keys[1] != 0));
   WB_UNROLL
-  for (const Real& value : values) is_odd |= screen_limbs(after, limits, value);
-  if (!is_odd) return after;
-  inspect_one<kOperation>(rare, limits, result, a, b, c);
+  for (const Real& value : observed.value) is_odd |= seen.screen_limbs(limits, value);
+  return is_odd;
+}
+
+template <Word kOperation, class Real>
+WB_OUTLINE void inspect(Tally& tally, Limits limits, Observed<kOperation, Real> observed) {
+  tally.inspect(kOperation, limits, limbs_of(observed.value[0]), limbs_of(observed.operand(0)),
+                limbs_of(observed.operand(1)), limbs_of(observed.operand(2)));
+}
+
+// A call, because a copy for each operation would take a minute to compile and overflow the instruction cache.
+template <class Real, class... Operations>
+WB_OUTLINE Screened<Real> screened(Screened<Real> before, Tally& tally, Limits limits, Operations... operations) {
+  Screened<Real> after = before;
+  const bool is_odd = (0 | ... | int{screen(after, limits, operations)}) != 0;
+  KeyRange all = after.operands;
+  all.take(after.results);
+  using Key = KeysOf<Real>;
+  if (!is_odd && all.below >= Key::of_exponent(limits.smallest_exponent) - 1 && all.largest < Key::kInfinity)
+    return after;
+  (inspect(tally, limits, operations), ...);
   return before;
 }
 
-// Screening a double word is itself too long to repeat for every operation of a kernel.
-template <Word kOperation, class Real>
-WB_OUTLINE Screened screened_apart(Screened before, Tally& rare, Limits limits, Real result, Real a, Real b, Real c) {
-  return screened<kOperation>(before, rare, limits, result, a, b, c);
-}
-
+// What stays in registers. It adds itself to the tally when it goes, and a copy starts afresh.
 template <class Real>
-struct Counts {
-  static constexpr int kMostRounds = 256;
+class Counts {
+ public:
+  WB_INLINE Counts(Tally& tally, Limits own) : limits(own), tally_(tally) {}
+  WB_INLINE Counts(const Counts& other) : Counts(other.tally_, other.limits) {}
 
-  Tally& rare;  // Apart from the rest, which can then stay in registers.
-  Limits limits;
-  Screened seen;
-  int operations[kFullCancellations] = {};
-  bool live_rounds[kMostRounds] = {};  // A tile may overhang the data, and what it computes there does not count.
-  bool is_live = false;
-
-  template <Word kOperation>
-  WB_INLINE void note(Limits result_limits, Real result, Real a, Real b = Real{}, Real c = Real{}) {
-    if (!is_live) return;
-    ++operations[kOperation];
-    if constexpr (__is_class(Real)) {
-      seen = screened_apart<kOperation>(seen, rare, result_limits, result, a, b, c);
-    } else {
-      seen = screened<kOperation>(seen, rare, result_limits, result, a, b, c);
-    }
-  }
-
-  // Every thread of the block calls this last. It takes over the start of shared memory.
-  WB_INLINE void report(const Arguments& arguments, int threads) {
-    hand_to_tally();
-    barrier();
-    for (int word = thread_index(); word < kWords; word += threads) store_shared(4 * word, neutral(word));
-    barrier();
+  WB_INLINE ~Counts() {
     WB_UNROLL
-    for (int word = 0; word < kWords; ++word) {
-      if (rare.words[word] != neutral(word)) combine_shared(Combine(merge_of(word)), 4 * word, rare.words[word]);
-    }
-    barrier();
-    auto* const record = static_cast<long long*>(arguments.statistics);
-    for (int word = thread_index(); word < kWords; word += threads) {
-      const int total = load_shared<int>(4 * word);
-      if (total != neutral(word)) combine_global(Combine(merge_of(word)), record + word, total);
+    for (int word = kAdditions; word < kFullCancellations; ++word) tally_.words[word] += operations_[word];
+    tally_.words[kPartialCancellations] += seen_.partial_cancellations;
+    hand_over(seen_.operands, kOperandExponents);
+    hand_over(seen_.results, kResultExponents);
+    seen_.hand_over_limbs(tally_);
+  }
+
+  // A tile may overhang the data, and what it computes there does not count.
+  WB_INLINE void set_live(int round, bool is_live) {
+    const unsigned long long bit = 1ULL << round % 64;
+    live_rounds_[round / 64] = (live_rounds_[round / 64] & ~bit) | (is_live ? bit : 0);
+  }
+  WB_INLINE void begin_round(int round) { is_live_ = (live_rounds_[round / 64] >> round % 64 & 1) != 0; }
+
+  WB_INLINE void count(Word operation, int times) { operations_[operation] += is_live_ ? times : 0; }
+
+  template <Word kOperation, class... Operations>
+  WB_INLINE void note(Limits result_limits, Operations... operations) {
+    count(kOperation, sizeof...(operations));
+    if (!is_live_) return;
+    // A narrower type has a narrower range, which the values seen so far need not be in.
+    if constexpr (kOperation == kConversions) {
+      Screened<Real> fresh = seen_;
+      fresh.operands = fresh.results = {};
+      fresh = screened(fresh, tally_, result_limits, operations...);
+      fresh.operands.take(seen_.operands);
+      fresh.results.take(seen_.results);
+      seen_ = fresh;
+    } else {
+      seen_ = screened(seen_, tally_, result_limits, operations...);
     }
   }
+
+  const Limits limits;
 
  private:
   WB_INLINE void hand_over(KeyRange keys, int range) {
-    using Key = Keys<decltype(leading(Real{}))>;
     if (keys.largest == 0) return;
-    rare.widen(range, Key::exponent(keys.below + 1));
-    rare.widen(range, Key::exponent(keys.largest));
+    tally_.widen(range, KeysOf<Real>::exponent(keys.below + 1));
+    tally_.widen(range, KeysOf<Real>::exponent(keys.largest));
   }
 
-  WB_INLINE void hand_to_tally() {
-    WB_UNROLL
-    for (int word = kAdditions; word < kFullCancellations; ++word) rare.words[word] = operations[word];
-    hand_over(seen.operands, kOperandExponents);
-    hand_over(seen.results, kResultExponents);
-    rare.words[kOverlappingLimbs] += seen.overlaps;
-    if (seen.smallest_gap > seen.largest_gap) return;
-    rare.widen(kLimbGaps, seen.smallest_gap);
-    rare.widen(kLimbGaps, seen.largest_gap);
-  }
+  Tally& tally_;
+  Screened<Real> seen_;
+  int operations_[kFullCancellations] = {};
+  unsigned long long live_rounds_[4] = {};  // A thread has 256 registers for its rounds.
+  bool is_live_ = false;
 };
+
+// Every thread of the block calls this last. It takes over the start of shared memory.
+WB_INLINE void add_to_record(const Arguments& arguments, int threads, const Tally& tally) {
+  barrier();
+  for (int word = thread_index(); word < kWords; word += threads) store_shared(4 * word, neutral(word));
+  barrier();
+  WB_UNROLL
+  for (int word = 0; word < kWords; ++word) {
+    if (tally.words[word] != neutral(word)) combine_shared(Combine(merge_of(word)), 4 * word, tally.words[word]);
+  }
+  barrier();
+  auto* const record = static_cast<long long*>(arguments.statistics);
+  for (int word = thread_index(); word < kWords; word += threads) {
+    const int total = load_shared<int>(4 * word);
+    if (total != neutral(word)) combine_global(Combine(merge_of(word)), record + word, total);
+  }
+}
 
 // A call opens with one block of its first kernel that does only this.
 WB_INLINE void reset_record(const Arguments& arguments, int threads) {

@@ -14,15 +14,15 @@ template <class Plain>
 struct CountedRing : Plain {
   using Real = typename Plain::Real;
   using IsCounted = void;
-  Counts<Real>& counts;
+  mutable Counts<Real> counts;
 
-  WB_INLINE CountedRing(const Plain& plain, Counts<Real>& own) : Plain(plain), counts(own) {}
+  WB_INLINE CountedRing(const Plain& plain, Tally& tally, Limits limits) : Plain(plain), counts(tally, limits) {}
 
-  WB_INLINE void begin_round(int round) const { counts.is_live = counts.live_rounds[round]; }
+  WB_INLINE void begin_round(int round) const { counts.begin_round(round); }
 
   template <Word kOperation, class... Operands>
   WB_INLINE Real noted(Real result, Operands... operands) const {
-    counts.template note<kOperation>(counts.limits, result, operands...);
+    counts.template note<kOperation>(counts.limits, Observed<kOperation, Real>{{result, operands...}});
     return result;
   }
 
@@ -31,7 +31,8 @@ struct CountedRing : Plain {
   template <class From, class To>
   WB_INLINE void note_conversion(From from, To to) const {
     if constexpr (sizeof(To) < sizeof(From)) {
-      counts.template note<kConversions>(limits_of(to), Convert<Real>::from(to), Convert<Real>::from(from));
+      counts.template note<kConversions>(
+          limits_of(to), Observed<kConversions, Real>{{Convert<Real>::from(to), Convert<Real>::from(from)}});
     }
   }
 };
@@ -77,8 +78,9 @@ struct CountedComplexRing : CountedRing<Plain> {
 
   template <Word kOperation, class... Operands>
   WB_INLINE Value both(Value result, Operands... operands) const {
-    this->template noted<kOperation>(parts(result).re, operands.re...);
-    this->template noted<kOperation>(parts(result).im, operands.im...);
+    using Part = Observed<kOperation, Real>;
+    this->counts.template note<kOperation>(this->counts.limits, Part{{parts(result).re, operands.re...}},
+                                           Part{{parts(result).im, operands.im...}});
     return result;
   }
 };
@@ -127,7 +129,7 @@ WB_INLINE void mark_live(const Block& block, const Registers<Value, Layout>& reg
   WB_UNROLL
   for (int round = 0; round < Layout::kRounds; ++round) {
     [[maybe_unused]] const Cursor<Block, Layout, true> cursor{block, registers.thread, round, 0};
-    block.ring.counts.live_rounds[round] = (true && ... && Bounds::holds(cursor));
+    block.ring.counts.set_live(round, (true && ... && Bounds::holds(cursor)));
   }
 }
 
@@ -135,8 +137,7 @@ WB_INLINE void mark_live(const Block& block, const Registers<Value, Layout>& reg
 template <int kTerms, class Block, class Value, class Layout>
 WB_INLINE void count_tensor_sums(const Block& block, Registers<Value, Layout>& registers) {
   for_each_line(block, registers, [&](const auto&, Value(&line)[Layout::kRadix]) {
-    auto& counts = block.ring.counts;
-    counts.operations[kFusedMultiplyAdds] += counts.is_live ? kTerms * Layout::kRadix : 0;
+    block.ring.counts.count(kFusedMultiplyAdds, kTerms * Layout::kRadix);
   });
 }
 

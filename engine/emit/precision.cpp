@@ -57,7 +57,9 @@ std::string float_ring_type(const Schedule& schedule) {
 std::string ring_value(const Schedule& schedule) {
   const Precision& precision = schedule.problem.precision;
   const std::string format = is_emulated(precision) ? format_value(precision) : "";
-  return counts(schedule) ? fmt::format("Ring{{{{{}}}, counts}}", format) : fmt::format("Ring{{{}}}", format);
+  if (!counts(schedule)) return fmt::format("Ring{{{}}}", format);
+  return fmt::format("Ring{{{{{}}}, tally, limits_of({})}}", format,
+                     format.empty() ? number_type(schedule) + "{}" : format);
 }
 
 std::string wide_roots_definition(int radix, Scalar compute) {
@@ -93,14 +95,12 @@ std::string tensor_count_text(const Schedule& schedule, const Access& load, std:
 
 std::string with_counting(const Schedule& schedule, const LaunchPlan& launch, const std::string& body) {
   if (!counts(schedule)) return body;
-  const Precision& precision = schedule.problem.precision;
   return fmt::format(
       "  if (arguments.only_resets_statistics) return reset_record(arguments, {0});\n"
-      "  Tally rare;\n"
-      "  Counts<Ring::Real> counts{{rare, limits_of({1})}};\n"
-      "{2}"
-      "  counts.report(arguments, {0});\n",
-      launch.options.threads, is_emulated(precision) ? format_value(precision) : number_type(schedule) + "{}", body);
+      "  Tally tally;\n"
+      "  {{\n{1}  }}\n"
+      "  add_to_record(arguments, {0}, tally);\n",
+      launch.options.threads, body);
 }
 
 }  // namespace wingbeat::engine

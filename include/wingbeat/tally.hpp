@@ -114,7 +114,9 @@ struct Tally {
     if (!stays_finite) {
       words[kOverflows] += operation == kSquareRoots ? 0 : 1;
     } else if (operation == kAdditions || operation == kSubtractions) {
-      inspect_sum(limits, result.value, a.value, 1, operation == kAdditions ? b.value : -b.value);
+      const double second = operation == kAdditions ? b.value : -b.value;
+      const bool is_ordered = exact::magnitude_of(a.value) <= exact::magnitude_of(second);
+      inspect_sum(limits, result.value, is_ordered ? a.value : second, 1, is_ordered ? second : a.value);
     } else {
       const bool multiplies = operation == kMultiplications || operation == kFusedMultiplyAdds;
       inspect_sum(limits, result.value, a.value, multiplies ? b.value : 1, c.value);
@@ -146,7 +148,7 @@ struct Tally {
     return true;
   }
 
-  // For a result that stands for a b + c.
+  // For a result that stands for a b + c. Terms that cancel are nearly equal, so c stands for the larger.
   WINGBEAT_NUMBER void inspect_sum(Limits limits, double result, double a, double b, double c) {
     const bool has_product = !is_zero(a) && !is_zero(b);
     const bool has_two_terms = has_product && !is_zero(c);
@@ -157,9 +159,7 @@ struct Tally {
     }
     words[kUnderflows] += is_tiny(result, limits) ? 1 : 0;
     if (!has_two_terms) return;
-    const double product = exact::multiply(a, b);
-    const int larger = exact::exponent_of(exact::magnitude_of(product) > exact::magnitude_of(c) ? product : c);
-    words[kPartialCancellations] += larger - exact::exponent_of(result) > limits.digits / 2 ? 1 : 0;
+    words[kPartialCancellations] += exact::exponent_of(c) - exact::exponent_of(result) > limits.digits / 2 ? 1 : 0;
   }
 };
 
