@@ -13,7 +13,6 @@ import tempfile
 
 import pytest
 import scipy.fft
-
 import wingbeat
 
 SUITE = "scipy.fft.tests.test_basic"

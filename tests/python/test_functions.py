@@ -255,8 +255,8 @@ def test_any_dlpack_array(mutable):
     assert isinstance(result, wingbeat.Array)
     taker = __import__(type(x).__module__.partition(".")[0])
     assert_close(taker.from_dlpack(result), scipy.fft.fft(VIEWS["transposed"](values)))
-    with pytest.raises(TypeError, match="converted to complex64"):
-        wingbeat.fft(Bare(x.real))
+    with pytest.raises(TypeError, match="resized"):
+        wingbeat.fft(Bare(x), n=9)
     with pytest.raises(TypeError, match="immutable"):
         wingbeat.fft(Bare(x), out=Bare(x))
 

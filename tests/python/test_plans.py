@@ -71,11 +71,12 @@ def test_constants_are_the_headers():
 
 def test_a_plan_takes_any_batch_axes_of_the_right_size(array):
     plan = Plan("fft 6 f64 batch=12")
-    assert (plan.input_shape, plan.output_dtype) == ((12, 6), "complex128")
+    assert plan.input == plan.output == ((12, 6), "complex128", (6, 1))
     values = noise((3, 4, 6), "complex128")
     result = plan(array(values))
     assert type(result) is type(array(values))
     assert_close(result, scipy.fft.fft(values))
+    assert_close(plan(array(-values)), scipy.fft.fft(-values))
     with pytest.raises(ValueError, match="shape"):
         plan(array(values[:2]))
     with pytest.raises(TypeError, match="complex128"):

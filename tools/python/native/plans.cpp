@@ -96,8 +96,13 @@ auto problem_query(Function function) {
 
 void bind_problem(nb::module_& module) {
   nb::class_<Problem>(module, "Problem")
-      .def(nb::init<const std::string&>())
+      .def("__init__",
+           [](Problem* self, const std::string& text, const std::string& load, const std::string& store,
+              const std::vector<double>& window) {
+             new (self) Problem(text, {load, store, window});
+           })
       .def("derive", &Problem::with)
+      .def("has_option", &Problem::has_option)
       .def("moduli", &Problem::moduli)
       .def("roots", &Problem::roots)
       .def("text", problem_query<const char*>(wingbeat_problem_get_text))
@@ -105,6 +110,10 @@ void bind_problem(nb::module_& module) {
       .def("integers",
            [](const Problem& problem, wingbeat_problem_attribute attribute) {
              return detail::list_of<int64_t>(wingbeat_problem_get_list, problem.handle(), attribute);
+           })
+      .def("operand_text",
+           [](const Problem& problem, wingbeat_operand operand, wingbeat_operand_attribute attribute) {
+             return detail::result_of<const char*>(wingbeat_operand_get_text, problem.handle(), operand, attribute);
            })
       .def("operand_integer",
            [](const Problem& problem, wingbeat_operand operand, wingbeat_operand_attribute attribute) {

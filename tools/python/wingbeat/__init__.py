@@ -7,7 +7,7 @@ from wingbeat._convolve import convolve
 from wingbeat._deployment import Trial, tune, warm
 from wingbeat._dlpack import Array
 from wingbeat._errors import BadRequestError, CompilationError, DeviceError, Error, OutOfMemoryError, UnavailableError
-from wingbeat._plan import Plan, PreparedFilter
+from wingbeat._plan import ArraySpec, Plan, PreparedFilter
 from wingbeat._problem import Problem, ProblemOptions
 from wingbeat._scipy_functions import (
     dct,
@@ -37,9 +37,11 @@ from wingbeat._scipy_functions import (
     rfft2,
     rfftn,
 )
+from wingbeat._statistics import Statistics
 
 __all__ = [
     "Array",
+    "ArraySpec",
     "BadRequestError",
     "CompilationError",
     "DeviceError",
@@ -50,6 +52,7 @@ __all__ = [
     "PreparedFilter",
     "Problem",
     "ProblemOptions",
+    "Statistics",
     "Trial",
     "UnavailableError",
     "clear_plans",

@@ -14,7 +14,7 @@ import numpy as np
 
 from wingbeat import _dlpack, _native
 from wingbeat._launch import Launch, is_staged, make_launch
-from wingbeat._layout import Layout
+from wingbeat._layout import COMPLEX_OF, Layout
 from wingbeat._library import NUMPY, Library
 from wingbeat._planning import device_for
 from wingbeat._step import Job, Request, as_given, is_expressible
@@ -91,7 +91,11 @@ def _build(library: Library, request: Request, signature: Hashable, out_signatur
     wants_packed = library.packs_cheaply and is_staged(library, given.gpu, device_for(given.gpu))
     source = given.cropped(job.shape)
     is_ready = (
-        job == Job(job.step, given.dtype, job.shape)
+        not (job.conjugates_input or job.conjugates_output)
+        and (
+            given.dtype == job.dtype
+            or (job.step.takes_reals and COMPLEX_OF.get(given.dtype) == job.dtype and not wants_packed)
+        )
         and all(have >= want for have, want in zip(given.shape, job.shape, strict=True))
         and (source.is_packed or (not wants_packed and is_expressible(job.step, source, result)))
     )

@@ -51,8 +51,12 @@ def warm(
     elif isinstance(problems, os.PathLike):
         _native.warm_manifest(os.fspath(problems), options)
     else:
+        parsed = [as_problem(problem) for problem in problems]
+        for problem in parsed:
+            if problem._has_attachments:
+                _native.warm(problem._native, options)
         # A manifest's lines compile side by side.
         with tempfile.NamedTemporaryFile("w", encoding="utf-8", suffix=".txt") as manifest:
-            manifest.writelines(f"{as_problem(problem)}\n" for problem in problems)
+            manifest.writelines(f"{problem}\n" for problem in parsed if not problem._has_attachments)
             manifest.flush()
             _native.warm_manifest(manifest.name, options)

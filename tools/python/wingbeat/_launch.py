@@ -73,26 +73,32 @@ def _plan_for(step: Step, source: Layout, target: Layout, filters: Shape, in_pla
     return _native.Plan(problem._native, native_options(device=device), device), problem.moduli, device
 
 
-def _transform(library: Library, step: Step, source: Layout, target: Layout, in_place: bool) -> Launch:
-    plan, moduli, device = _plan_for(step, source, target, (), in_place)
-    allocate, address, deliver = library.allocator(target), library.address, library.deliver
+def launch_on_device(library: Library, plan: _native.Plan, gpu: int, allocate: Callable[[], Any]) -> Launch:
+    address, deliver = library.address, library.deliver
     size = plan.integer(c.PLAN_WORKSPACE_BYTES)
-    allocate_workspace = byte_allocator(library, size, source.gpu)
-    stream, run = library.stream_finder(source.gpu), plan.run
+    allocate_workspace = byte_allocator(library, size, gpu)
+    stream, run = library.stream_finder(gpu), plan.run
 
-    def on_device(x: Any, filters: Any, out: Any) -> Any:
+    def launch(x: Any, filters: Any, out: Any) -> Any:
         y = allocate() if out is None else out
         workspace = allocate_workspace() if size else None
         run(address(x), address(y), address(workspace) if size else 0, stream())
         return deliver(y)
 
+    return launch
+
+
+def _transform(library: Library, step: Step, source: Layout, target: Layout, in_place: bool) -> Launch:
+    plan, moduli, device = _plan_for(step, source, target, (), in_place)
+    allocate, address = library.allocator(target), library.address
+
     def staged(x: Any, filters: Any, out: Any) -> Any:
         _check_residues(x, moduli, step)
         y = allocate() if out is None else out
         plan.run_host([(c.INPUT, address(x), len(source.span)), (c.OUTPUT, address(y), len(target.span))])
-        return deliver(y)
+        return library.deliver(y)
 
-    return staged if is_staged(library, source.gpu, device) else on_device
+    return staged if is_staged(library, source.gpu, device) else launch_on_device(library, plan, source.gpu, allocate)
 
 
 def _spread(filters: Shape, shape: Shape, first_axis: int) -> Shape:

@@ -9,7 +9,7 @@ from wingbeat import _constants as c
 from wingbeat._layout import COMPLEX_OF, DTYPES, HOST, Layout, Shape
 from wingbeat._problem import Problem
 
-_PLAIN = {DTYPES[name].scalar: name for name in DTYPES if not name.startswith("complex")}
+_PLAIN = {DTYPES[name].scalar: name for name in DTYPES if not name.startswith("complex")} | {"i32": "int32"}
 # Scalars of several limbs, which take a last axis.
 _WIDE = {"u256": ("uint64", 4), "f32x2": ("float32", 2), "f64x2": ("float64", 2)}
 
@@ -18,22 +18,36 @@ class Operand(NamedTuple):
     role: str
     layout: Layout  # Of the whole batch.
     row: Shape  # The shape of one transform's part.
+    is_complex: bool
     takes_buffer: bool  # Whether any contiguous array that is large enough will do.
 
     @staticmethod
-    def of(problem: Problem, number: int, role: str) -> Operand:
+    def of(problem: Problem, number: int, role: str) -> Operand | None:
+        """None if the problem's own code stands for the buffer."""
         native = problem._native
+        if (scalar := native.operand_text(number, c.OPERAND_TYPE)) == "none":
+            return None
         shape, strides, distances = (
             tuple(native.operand_integers(number, attribute))
             for attribute in (c.OPERAND_SHAPE, c.OPERAND_STRIDES, c.OPERAND_DISTANCES)
         )
-        dtype, element = _element(problem.type, bool(native.operand_integer(number, c.OPERAND_COMPLEX)))
+        is_complex = bool(native.operand_integer(number, c.OPERAND_COMPLEX))
+        dtype, element = _element(scalar, is_complex)
         batch = (native.integer(c.PROBLEM_FILTER_COUNT),) if number == c.FILTER else problem.batch
         steps = [stride * math.prod(element) for stride in distances + strides]
         inner = Layout.packed(element, dtype, HOST).strides or ()
         layout = Layout.of(batch + shape + element, [*steps, *inner], dtype, HOST)
-        has_padded_rows = problem.operator == "rfft" and bool(native.integer(c.PROBLEM_IN_PLACE))
-        return Operand(role, layout, shape + element, has_padded_rows or not layout.is_packed)
+        in_place = number in (c.INPUT, c.OUTPUT) and bool(native.integer(c.PROBLEM_IN_PLACE))
+        has_padded_rows = in_place and problem.operator == "rfft"
+        return Operand(role, layout, shape + element, is_complex, has_padded_rows or not layout.is_packed)
+
+    def spelled_for(self, dtype: str) -> Operand:
+        """Pairs of halves take a last axis, except in PyTorch's complex32."""
+        shape, strides, own, gpu = self.layout
+        if dtype != "complex32" or not self.is_complex or own != "float16" or strides is None:
+            return self
+        layout = Layout.of(shape[:-1], [stride // 2 for stride in strides[:-1]], dtype, gpu)
+        return self._replace(layout=layout, row=self.row[:-1])
 
     def origin_in(self, array: Layout) -> int:
         """Checks an array, and returns the bytes from its index zero to the operand's."""

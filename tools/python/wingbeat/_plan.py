@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable, Sequence
 from typing import Any, Literal, NamedTuple, TypeVar
+
+import numpy as np
 
 from wingbeat import _constants as c
 from wingbeat import _native
+from wingbeat._binding import Call, result_allocator
 from wingbeat._calls import adopt
-from wingbeat._launch import Binding, is_staged, prepared_filters, run_bound
-from wingbeat._layout import DTYPES, HOST, Layout, Shape
+from wingbeat._launch import Binding, Launch, is_staged, launch_on_device, prepared_filters, run_bound
+from wingbeat._layout import Shape
 from wingbeat._library import Library
 from wingbeat._operand import Operand
 from wingbeat._planning import default_device, native_options
@@ -19,36 +22,29 @@ from wingbeat._problem import Problem, as_problem
 A = TypeVar("A")
 
 
+_MOST_ARGUMENTS = 8
+
+
+class ArraySpec(NamedTuple):
+    """An array that a plan takes, for the whole batch."""
+
+    shape: Shape
+    dtype: str
+    strides: Shape  # In elements.
+
+
+def _spec_of(operand: Operand | None) -> ArraySpec | None:
+    return operand and ArraySpec(operand.layout.shape, operand.layout.dtype, operand.layout.strides or ())
+
+
 class PreparedFilter(NamedTuple):
     """What Plan.prepare_filter returns. Its contents are private."""
 
     plan: Plan
     library: Library
+    gpu: int
     binding: Binding
     memory: Any
-
-
-class _Placed(NamedTuple):
-    layout: Layout
-    origin: int
-    size: int
-
-
-@functools.lru_cache(maxsize=256)
-def _placed(operand: Operand, library: Library, signature: Hashable) -> _Placed:
-    layout = library.layout(signature)
-    return _Placed(layout, operand.origin_in(layout), max(len(layout.span), len(operand.layout.span)))
-
-
-@functools.lru_cache(maxsize=256)
-def _result_allocator(source: Operand, target: Operand, library: Library, given: Layout) -> Callable[[], Any]:
-    """The result takes after the input: its batch axes, and its kind of dtype if both hold the same elements."""
-    if not target.layout.is_packed:
-        raise ValueError("this plan's output has strides of its own: pass it as out=")
-    batch = given.shape[: -len(source.row)] if source.layout.is_packed else target.layout.shape[: -len(target.row)]
-    is_alike = DTYPES[given.dtype][:2] == DTYPES[target.layout.dtype][:2]
-    dtype = given.dtype if is_alike else target.layout.dtype
-    return library.allocator(Layout.packed(batch + target.row, dtype, given.gpu))
 
 
 class Plan:
@@ -73,85 +69,132 @@ class Plan:
         self._in_place = bool(self._problem._native.integer(c.PROBLEM_IN_PLACE))
         self._input = Operand.of(self._problem, c.INPUT, "input")
         self._output = Operand.of(self._problem, c.OUTPUT, "output")
+        self._output_bytes = self._native.integer(c.PLAN_OUTPUT_BYTES)
+        self._shortcut: tuple[Hashable, Launch | None] = None, None
 
-    def __call__(self, x: A, out: A | None = None, *, filter: A | PreparedFilter | None = None) -> A:
-        """Enqueues the transform on the array's current stream, and returns the result. In place, that is `x`."""
+    def __call__(
+        self,
+        x: A | None,
+        out: A | None = None,
+        *,
+        filter: A | PreparedFilter | None = None,
+        scales: A | None = None,
+        statistics: A | None = None,
+        arguments: Sequence[A] = (),
+        scalars: Sequence[np.generic] = (),
+    ) -> A:
+        """Enqueues the transform on the arrays' current stream, and returns the result. In place, that is `x`.
+
+        A plan with quantize= fills `scales`, and an instrumented one fills `statistics`, which is 32 64-bit integers.
+        Load and store code has `arguments` as at.pointer, and `scalars` as at.scalar.
+        """
+        result: A
+        has_extras = not (filter is None and scales is None and statistics is None) or len(arguments) + len(scalars) > 0
+        if x is None or out is not None or has_extras:
+            result = self._run(x, out, filter, (scales, statistics), arguments, scalars)
+            return result
         library, given = adopt(x)
         library.refuse_gradient(given, "a Plan")
-        source = self._place(self._input, library, given)
-        gpu = source.layout.gpu
-        bindings = [(c.INPUT, library.address(given) + source.origin, source.size)]
-        if self._in_place:
-            if given is not x or (out is not None and out is not x):
-                raise ValueError("an inplace plan overwrites its input: pass a plain array, and no other out=")
-            library.prepare_to_write(x)
-            result, binding = x, (c.OUTPUT, bindings[0][1], source.size)
+        key, launch = self._shortcut
+        if launch and key == (library, library.signature(given)):
+            result = launch(given, None, None)
         else:
-            result, binding = self._bind_output(library, source.layout, out)
-        bindings.append(binding)
+            result = self._run(x, None, None, (None, None), (), ())
+            self._remember_shortcut(library, given)
+        return result
+
+    def _remember_shortcut(self, library: Library, x: Any) -> None:
+        """An input like one that has just passed every check needs none."""
+        signature = library.signature(x)
+        layout = library.layout(signature)
+        if self._in_place or is_staged(library, layout.gpu, self._device) or not self._input or not self._output:
+            return
+        if self._input.spelled_for(layout.dtype).origin_in(layout) == 0:
+            allocate = result_allocator(self._input, self._output, library, layout)
+            self._shortcut = (library, signature), launch_on_device(library, self._native, layout.gpu, allocate)
+
+    def _run(
+        self, x: Any, out: Any, filter: Any, records: tuple[Any, Any], arguments: Sequence[Any], scalars: Sequence[Any]
+    ) -> Any:
+        scales, statistics = records
+        if (x is None) != (self._input is None):
+            raise ValueError("the input must be None if, and only if, the problem has itype=none")
+        first = next((array for array in (x, out, *arguments) if array is not None), np.empty(0))
+        call = Call(first, self._native.gpu)
+        if x is not None:
+            call.bind(c.INPUT, self._input, x, is_written=self._in_place)
+        result = self._bind_output(call, x, out)
         if filter is not None:
             filter = filter if isinstance(filter, PreparedFilter) else self.prepare_filter(filter)
-            if filter.plan is not self or filter.library is not library:
+            if (filter.plan, filter.library, filter.gpu) != (self, call.library, call.gpu):
                 raise ValueError("the filter must be the same kind of array as the input, and prepared by this plan")
-            bindings.append(filter.binding)
-        if is_staged(library, gpu, self._device):
-            self._native.run_host(bindings)
+            call.add(*filter.binding, filter)
+        if scales is not None:
+            call.bind(c.SCALES, self._scales, scales, is_written=True)
+        if statistics is not None:
+            call.bind(c.STATISTICS, None, statistics, is_written=True)
+        if max(len(arguments), len(scalars)) > _MOST_ARGUMENTS:
+            raise ValueError(f"code takes at most {_MOST_ARGUMENTS} arguments and as many scalars")
+        for place, array in enumerate(arguments):
+            call.bind(c.ARGUMENT + place, None, array)
+        for place, value in enumerate(scalars):
+            call.bind_scalar(c.SCALAR + place, value)
+        if is_staged(call.library, call.gpu, self._device):
+            self._native.run_host(call.bindings)
         else:
-            run_bound(library, self._native, gpu, bindings)
-        delivered: A = library.deliver(result) if out is None and not self._in_place else result
-        return delivered
+            run_bound(call.library, self._native, call.gpu, call.bindings)
+        return result if result is None or result is out or result is x else call.library.deliver(result)
+
+    def _bind_output(self, call: Call, x: Any, out: Any) -> Any:
+        if self._in_place:
+            if out is not None and out is not x:
+                raise ValueError("an inplace plan overwrites its input: leave out= away")
+            _, address, size = call.bindings[0]
+            call.add(c.OUTPUT, address, size, x)
+            return x
+        if self._output is None:
+            if out is not None:
+                raise ValueError("a problem with otype=none has no output: leave out= away")
+        elif out is None:
+            out = result_allocator(self._input, self._output, call.library, call.layout)()
+            call.add(c.OUTPUT, call.library.address(out), self._output_bytes, out)
+        else:
+            call.bind(c.OUTPUT, self._output, out, is_written=True)
+        return out
 
     def prepare_filter(self, filter: Any) -> PreparedFilter:
         """Transforms a convolution's filters once, on their current stream, for any number of calls."""
-        library, given = adopt(filter)
-        library.refuse_gradient(given, "a Plan")
-        layout, _, size = self._place(Operand.of(self._problem, c.FILTER, "filter"), library, given)
-        if is_staged(library, layout.gpu, self._device):
+        call = Call(filter, self._native.gpu)
+        call.bind(c.FILTER, Operand.of(self._problem, c.FILTER, "filter"), filter)
+        library, given = call.library, call.library.adopt(filter)
+        if is_staged(library, call.gpu, self._device):
             # Nothing stays on the device between calls on host arrays, so this is only a snapshot.
-            memory = library.copy(given)
-            return PreparedFilter(self, library, (c.FILTER, library.address(memory), size), memory)
-        memory = prepared_filters(library, self._native, layout.gpu, given)
-        binding = (c.PREPARED_FILTER, library.address(memory), self._native.integer(c.PLAN_PREPARED_FILTER_BYTES))
-        return PreparedFilter(self, library, binding, memory)
+            memory, number, attribute = library.copy(given), c.FILTER, c.PLAN_FILTER_BYTES
+        else:
+            memory = prepared_filters(library, self._native, call.gpu, given)
+            number, attribute = c.PREPARED_FILTER, c.PLAN_PREPARED_FILTER_BYTES
+        binding = (number, library.address(memory), self._native.integer(attribute))
+        return PreparedFilter(self, library, call.gpu, binding, memory)
 
-    def _place(self, operand: Operand, library: Library, array: Any) -> _Placed:
-        placed = _placed(operand, library, library.signature(array))
-        if placed.layout.gpu not in (HOST, self._native.gpu):
-            gpu = placed.layout.gpu
-            raise ValueError(
-                f"the {operand.role} is on another device than the plan: make one with device='cuda:{gpu}'"
-            )
-        return placed
-
-    def _bind_output(self, library: Library, source: Layout, out: Any) -> tuple[Any, Binding]:
-        if out is None:
-            result = _result_allocator(self._input, self._output, library, source)()
-            return result, (c.OUTPUT, library.address(result), len(self._output.layout.span))
-        library.prepare_to_write(out)
-        layout, origin, size = self._place(self._output, library, out)
-        if layout.gpu != source.gpu:
-            raise ValueError("out must be on the same device as the input")
-        return out, (c.OUTPUT, library.address(out) + origin, size)
+    @functools.cached_property
+    def _scales(self) -> Operand | None:
+        return Operand.of(self._problem, c.SCALES, "array of scales")
 
     @property
     def problem(self) -> Problem:
         return self._problem
 
     @property
-    def input_shape(self) -> Shape:
-        return self._input.layout.shape
+    def input(self) -> ArraySpec | None:
+        return _spec_of(self._input)
 
     @property
-    def output_shape(self) -> Shape:
-        return self._output.layout.shape
+    def output(self) -> ArraySpec | None:
+        return _spec_of(self._output)
 
     @property
-    def input_dtype(self) -> str:
-        return self._input.layout.dtype
-
-    @property
-    def output_dtype(self) -> str:
-        return self._output.layout.dtype
+    def scales(self) -> ArraySpec | None:
+        return _spec_of(self._scales) if self._problem._native.has_option("quantize") else None
 
     @property
     def workspace_bytes(self) -> int:

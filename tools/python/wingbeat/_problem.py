@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+import functools
 import numbers
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal, TypedDict, Unpack, overload
+
+import numpy as np
+from numpy.typing import ArrayLike
 
 from wingbeat import _constants as c
 from wingbeat import _native
@@ -27,7 +31,7 @@ class FieldOptions(TypedDict, total=False):
 
 
 class ProblemOptions(FieldOptions, total=False):
-    """The options of problem text, under the same names."""
+    """The options of problem text, under the same names. The code, and a window's values, may stand for files."""
 
     batch: Integers
     inverse: bool
@@ -58,9 +62,11 @@ class ProblemOptions(FieldOptions, total=False):
     accuracy: Literal["low", "mid", "high"]
     widths: Literal["constant", "launch"]
     instrument: bool
-    window: File
+    window: File | ArrayLike
     load: File
     store: File
+    load_code: str
+    store_code: str
     itype: str
     otype: str
     magnitude: bool
@@ -104,6 +110,16 @@ def problem_text(operator: str, shape: Integers, scalar: str, options: Mapping[s
     return " ".join((*head, options_text(options)))
 
 
+def _take_attachments(options: dict[str, Any]) -> tuple[str, str, list[float]]:
+    window: list[float] = []
+    if not isinstance(options.get("window"), str | os.PathLike | None):
+        values = np.asarray(options.pop("window"))
+        if values.size == 0 or values.dtype.kind not in "biuf":
+            raise BadRequestError("a window must be a file's name, or real numbers in host memory")
+        window = values.astype(float).ravel().tolist()
+    return options.pop("load_code", None) or "", options.pop("store_code", None) or "", window
+
+
 def _from_limbs(values: list[list[int]]) -> tuple[int, ...]:
     return tuple(sum(limb << 64 * place for place, limb in enumerate(limbs)) for limbs in values)
 
@@ -121,15 +137,28 @@ class Problem:
     def __init__(self, operator: str, shape: Integers, type: str, /, **options: Unpack[ProblemOptions]) -> None: ...
 
     def __init__(self, head: str, shape: Integers | None = None, type: str = "", /, **options: Any) -> None:
+        attachments = _take_attachments(options)
         text = f"{head} {options_text(options)}" if shape is None else problem_text(head, shape, type, options)
-        self._native = _native.Problem(text)
+        self.__setstate__((text, attachments))
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        """From the first text, the attachments, and the options of each `replace`."""
+        self._state = state
+        self._native = functools.reduce(_native.Problem.derive, state[2:], _native.Problem(state[0], *state[1]))
+
+    def __getstate__(self) -> tuple[Any, ...]:
+        return self._state
 
     def replace(self, **options: Unpack[ProblemOptions]) -> Problem:
         """This problem with more options, which replace any of the same name."""
         if removed := [name for name, value in options.items() if value is None or value is False]:
             raise BadRequestError(f"replace cannot take {removed[0]} away: make a new Problem without it")
+        rest = dict(options)
+        if any(_take_attachments(rest)):
+            raise BadRequestError("replace cannot change code or a window's values: make a new Problem with them")
         derived = object.__new__(Problem)
-        derived._native = self._native.derive(options_text(options))
+        derived._state = (*self._state, options_text(rest))
+        derived._native = self._native.derive(derived._state[-1])
         return derived
 
     @property
@@ -170,8 +199,9 @@ class Problem:
     def __hash__(self) -> int:
         return hash(str(self))
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Problem, (str(self),)
+    @property
+    def _has_attachments(self) -> bool:
+        return any(self._state[1])
 
 
 def as_problem(problem: Problem | str) -> Problem:

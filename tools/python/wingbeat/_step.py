@@ -36,6 +36,11 @@ class Step(NamedTuple):
     mode: str = ""  # A convolution's. Nothing else has one.
     correlates: bool = False
 
+    @property
+    def takes_reals(self) -> bool:
+        """Whether it is a complex transform that can add the imaginary parts as it loads."""
+        return self.operator == "fft" and not self.mode
+
     def result_shape(self, shape: Sequence[int]) -> Shape:
         return resized(shape, self.axes, self.lengths)
 
@@ -169,4 +174,6 @@ def text_of(step: Step, source: Layout, target: Layout, filters: Shape, *, in_pl
         taps = [filters[axis] for axis in step.axes]
         options |= {"filter": taps, "filters": max(1, math.prod(filters[: step.axes[0]]))}
     scalar = "u256" if step.has_limbs else DTYPES[source.dtype].scalar
+    if step.takes_reals and source.dtype != target.dtype:
+        options["itype"] = scalar
     return f"{problem_text('convolve' if step.mode else step.operator, lengths, scalar, options)} {step.options}"

@@ -38,7 +38,7 @@ class PyTorch(Library):
     address = staticmethod(torch.Tensor.data_ptr)
 
     def adopt(self, x: Any) -> Any:
-        return x.resolve_conj().resolve_neg()
+        return x.resolve_conj().resolve_neg() if x.is_conj() or x.is_neg() else x
 
     def owns(self, x: Any) -> bool:
         return isinstance(x, torch.Tensor)

@@ -1,0 +1,91 @@
+"""Checks the arrays of one call of a Plan, and gathers their addresses."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Hashable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from wingbeat._calls import adopt
+from wingbeat._launch import Binding
+from wingbeat._layout import HOST, Layout
+from wingbeat._library import Library
+from wingbeat._operand import Operand
+
+
+@functools.lru_cache(maxsize=256)
+def _layout(library: Library, signature: Hashable) -> Layout:
+    return library.layout(signature)
+
+
+class _Placed(NamedTuple):
+    layout: Layout
+    origin: int
+    size: int
+
+
+@functools.lru_cache(maxsize=256)
+def _placed(operand: Operand, library: Library, signature: Hashable) -> _Placed:
+    layout = library.layout(signature)
+    operand = operand.spelled_for(layout.dtype)
+    return _Placed(layout, operand.origin_in(layout), max(len(layout.span), len(operand.layout.span)))
+
+
+@functools.lru_cache(maxsize=256)
+def result_allocator(source: Operand | None, target: Operand, library: Library, given: Layout) -> Callable[[], Any]:
+    """The result takes after the input: its batch axes, and its kind of dtype if both hold the same elements."""
+    if not target.layout.is_packed or source is None:
+        raise ValueError("this plan cannot make its own output, as it has strides or no input: pass it as out=")
+    source, target = source.spelled_for(given.dtype), target.spelled_for(given.dtype)
+    batch = target.layout.shape[: -len(target.row)] if source.takes_buffer else given.shape[: -len(source.row)]
+    is_alike = source.layout.dtype == target.layout.dtype
+    return library.allocator(
+        Layout.packed(batch + target.row, given.dtype if is_alike else target.layout.dtype, given.gpu)
+    )
+
+
+class Call:
+    """The operands of one call, which share a library and a device."""
+
+    def __init__(self, first: Any, plan_gpu: int) -> None:
+        self.library, adopted = adopt(first)
+        self.layout = _layout(self.library, self.library.signature(adopted))
+        self.gpu = self.layout.gpu
+        if self.gpu not in (HOST, plan_gpu):
+            raise ValueError(f"the arrays are on another device than the plan: make one with device='cuda:{self.gpu}'")
+        self.bindings: list[Binding] = []
+        self._kept: list[Any] = []
+
+    def bind(self, number: int, operand: Operand | None, array: Any, *, is_written: bool = False) -> None:
+        """Without an operand to match, any contiguous array will do."""
+        library, role = self.library, operand.role if operand else "array"
+        if is_written:
+            library.prepare_to_write(array)
+        library.refuse_gradient(array, "a Plan")
+        if not library.owns(array):
+            raise TypeError(f"the {role} must be a {library.name} array like the others, not {type(array).__name__}")
+        adopted = library.adopt(array)
+        if is_written and library.address(adopted) != library.address(array):
+            raise ValueError(f"the {role} must be aligned, and in this machine's byte order")
+        if operand:
+            layout, origin, size = _placed(operand, library, library.signature(adopted))
+        else:
+            layout, origin = _layout(library, library.signature(adopted)), 0
+            if not layout.is_packed:
+                raise ValueError("arguments and statistics must be contiguous")
+            size = len(layout.span)
+        if layout.gpu != self.gpu:
+            raise ValueError(f"the {role} must be on the same device as the other arrays")
+        self.add(number, library.address(adopted) + origin, size, adopted)
+
+    def bind_scalar(self, number: int, value: np.generic) -> None:
+        if not isinstance(value, np.generic):
+            raise TypeError(f"a scalar must tell its type, such as numpy.float32({value!r})")
+        held = np.array(value)
+        self.add(number, held.ctypes.data, held.nbytes, held)
+
+    def add(self, number: int, address: int, size: int, owner: Any) -> None:
+        self.bindings.append((number, address, size))
+        self._kept.append(owner)
