@@ -38,7 +38,11 @@ struct TileSlots {
   // A barrier must follow this, and another must come between raising and reading.
   template <int kThreads, class Block>
   static WB_INLINE void clear(const Block&) {
-    for (int slot = Block::thread(); slot < kCount; slot += kThreads) store_shared(byte(slot), Real{});
+    const int thread = Block::thread();
+    WB_UNROLL
+    for (int first = 0; first < kCount; first += kThreads) {
+      if (first + kThreads <= kCount || first + thread < kCount) store_shared(byte(first + thread), Real{});
+    }
   }
   template <class Block>
   static WB_INLINE void raise(const Block&, int slot, Real peak) {

@@ -118,6 +118,17 @@ WB_INLINE To convert(From value) {
 
 namespace ends {
 
+// The upper BFloat of a word is already in its place, which the compiler does not notice.
+template <class To, class From, int kCount>
+WB_INLINE To scalar_of(const Pack<From, kCount>& pack, int i) {
+  if constexpr (kSame<From, BFloat> && kCount % 2 == 0) {
+    const unsigned word = bit_cast<Pack<unsigned, kCount / 2>>(pack).part[i / 2];
+    return convert<To>(bit_cast<float>(i % 2 == 0 ? word << 16 : word & 0xffff0000U));
+  } else {
+    return convert<To>(pack.part[i]);
+  }
+}
+
 // Narrow floats are made two to an instruction.
 template <class To, class From, int kCount>
 WB_INLINE Pack<To, kCount> narrowed(const From (&values)[kCount]) {

@@ -34,6 +34,10 @@ struct Coordinate {
   static WB_INLINE Int beyond_digits([[maybe_unused]] long long line, int part) {
     return ((part * static_cast<Int>(kPerPart)) + ... + Lines::template of<Int>(line));
   }
+  template <class T, class Site>
+  static WB_INLINE T* advance(T* base, const Site& site) {
+    return Sum::advance(base, site.cursor) + beyond_digits<long long>(site.line, site.part);
+  }
   template <class Site>
   static WB_INLINE auto at(const Site& site) {
     return Sum::at(site.cursor) + beyond_digits<decltype(Sum::at(site.cursor))>(site.line, site.part);
@@ -86,7 +90,7 @@ struct Port {
     for (int piece = 0; piece < kPieces; ++piece) {
       const auto pack = Space::template read<kInPiece, typename Address::Digits>(cursor, shift(line, piece));
       WB_UNROLL
-      for (int i = 0; i < kInPiece; ++i) parts[piece * kInPiece + i] = convert<Real>(pack.part[i]);
+      for (int i = 0; i < kInPiece; ++i) parts[piece * kInPiece + i] = ends::scalar_of<Real>(pack, i);
     }
   }
 

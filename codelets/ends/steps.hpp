@@ -54,7 +54,7 @@ struct Windowed {
     WB_UNROLL
     for (int e = 0; e < Port::kElements; e += kRun) {
       const auto weights = load_in_pieces<Caching::constant, kWidestAccess>(
-          reinterpret_cast<const Pack<Real, kRun>*>(table + Entry::at(Port::site(cursor, line, e))));
+          reinterpret_cast<const Pack<Real, kRun>*>(Entry::advance(table, Port::site(cursor, line, e))));
       WB_UNROLL
       for (int i = e * Port::kParts; i < (e + kRun) * Port::kParts; ++i) {
         parts[i] = parts[i] * weights.part[i / Port::kParts - e];

@@ -60,8 +60,11 @@ void shrink_on_load(Schedule& schedule) {
 }
 
 // With no spectrum to make room for, the whole scale can come early. It follows a product, which needs stored values.
-// Returns false if nothing is ever summed.
+// A window's table carries it for nothing. Returns false if nothing is ever summed.
 bool scale_at_first_sum(Schedule& schedule) {
+  for (PlacedTable& placed : schedule.tables) {
+    if (placed.table.kind == Table::Kind::window) return placed.table.is_scaled = true;
+  }
   bool is_scaled = false;
   for_each_growth(schedule, [&](LaunchPlan& launch, StagePlan& stage, int /*bits*/) {
     if (!std::exchange(is_scaled, true)) rescale_first(stage, add_factor(launch, {0, true}));

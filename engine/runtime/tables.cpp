@@ -107,7 +107,9 @@ void write_wide_matrices(const Problem& problem, const Table& table, std::byte* 
   });
 }
 
-void write_window(const Problem& problem, std::byte* to) {
+void write_window(const Schedule& schedule, const Table& table, std::byte* to) {
+  const Problem& problem = schedule.problem;
+  const double scale = table.is_scaled ? total_scale(problem) * schedule.gain : 1;
   const std::vector<double>& values = *ends_of(problem).window->values;
   switch (real_of(problem)) {
     case Scalar::u32:
@@ -115,7 +117,7 @@ void write_window(const Problem& problem, std::byte* to) {
     case Scalar::u64:
       return write_all(values, to, [](double value) { return static_cast<int64_t>(value); });
     case Scalar::f32:
-      return write_all(values, to, [](double value) { return static_cast<float>(value); });
+      return write_all(values, to, [&](double value) { return static_cast<float>(value * scale); });
     case Scalar::f32x2:
       return write_all(values, to, two_limbs<float, double>);
     case Scalar::f64x2:
@@ -137,7 +139,7 @@ void write_table(const Schedule& schedule, const Table& table, std::byte* to) {
     case Table::Kind::tensor_base:
       return write_all(tensor_base_operands(schedule.problem, table), to, as_is);
     case Table::Kind::window:
-      return write_window(schedule.problem, to);
+      return write_window(schedule, table, to);
     case Table::Kind::matrices:
       if (schedule.compute == Scalar::f64x2) return write_wide_matrices<double>(schedule.problem, table, to);
       if (schedule.compute == Scalar::f32x2) return write_wide_matrices<float>(schedule.problem, table, to);
