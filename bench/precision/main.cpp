@@ -1,6 +1,6 @@
 // Times double words and emulated floats in copies, and an instrumented plan in units of its plain twin.
 //
-//   wingbeat-precision-bench bench/suites/precision.csv
+//   wingbeat-precision-bench bench/precision/suite.csv
 //
 // Rows are forward one-axis ffts, checked against a host transform in 113 bits. An instrumented row may be any packed
 // transform: it must give the plain plan's bits.
@@ -197,7 +197,7 @@ int measure_suite(const char* path) {
 
 int main(int argc, char** argv) {
   try {
-    if (argc != 2) wingbeat::engine::reject("name one suite, such as bench/suites/precision.csv");
+    if (argc != 2) wingbeat::engine::reject("name one suite, such as bench/precision/suite.csv");
     return wingbeat::bench::measure_suite(argv[1]);
   } catch (const std::exception& error) {
     std::fprintf(stderr, "wingbeat-precision-bench: %s\n", error.what());

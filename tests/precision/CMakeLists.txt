@@ -1,0 +1,31 @@
+find_path(MPFR_INCLUDE_DIR mpfr.h REQUIRED)
+add_library(wingbeat_multiprecision STATIC multiprecision.cpp runs.cpp)
+target_include_directories(wingbeat_multiprecision SYSTEM PUBLIC ${MPFR_INCLUDE_DIR})
+target_link_libraries(wingbeat_multiprecision PUBLIC wingbeat_support)
+target_compile_options(wingbeat_multiprecision PRIVATE -O1)
+# Archives come first, so that the tests also run on a machine without MPFR.
+foreach(library mpfr gmp)
+  find_library(MPFR_${library} NAMES lib${library}.a ${library} REQUIRED)
+  target_link_libraries(wingbeat_multiprecision PUBLIC ${MPFR_${library}})
+endforeach()
+target_link_libraries(wingbeat-tests PRIVATE wingbeat_multiprecision)
+
+# A user's program, built with the flags that would most like to undo the exact steps.
+add_executable(wingbeat-reckless-flags outside/numbers.cpp)
+target_include_directories(wingbeat-reckless-flags PRIVATE ${PROJECT_SOURCE_DIR}/include)
+target_compile_options(wingbeat-reckless-flags PRIVATE -O3 -ffast-math -ffp-contract=fast -march=native)
+set_target_properties(wingbeat-reckless-flags PROPERTIES CXX_STANDARD 17)
+add_test(NAME precision-flags COMMAND wingbeat-reckless-flags)
+
+find_program(NVCC nvcc)
+if(NVCC)
+  add_test(NAME precision-nvcc
+           COMMAND sh -c "'${NVCC}' -x cu -std=c++17 --use_fast_math -Werror all-warnings \"-I$0\" \"$1\" -o numbers && ./numbers"
+                   ${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR}/outside/numbers.cpp)
+endif()
+
+find_program(PYTHON3 python3)
+if(PYTHON3)
+  add_test(NAME precision-command COMMAND ${PYTHON3} ${CMAKE_CURRENT_SOURCE_DIR}/command.py
+                                          $<TARGET_FILE:wingbeat-command>)
+endif()
