@@ -1,6 +1,8 @@
 """Arrays of each library on the test device, and comparisons."""
 
 import os
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -45,6 +47,12 @@ def converter(name):
         module.config.update("jax_enable_x64", True)
         return module.numpy.array
     return module.array
+
+
+def python(*arguments, **environment):
+    return subprocess.run(
+        [sys.executable, *arguments], env=os.environ | environment, capture_output=True, text=True, check=False
+    )
 
 
 def to_numpy(x):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import scipy.signal
 import wingbeat
-from support import assert_close, noise, to_numpy
+from support import assert_close, framework, noise, to_numpy
 
 
 def cyclic(x, h):
@@ -30,6 +30,14 @@ def test_views_and_out(mutable):
     given = mutable(x)
     assert wingbeat.convolve(given, mutable(h.T.copy()).T, out=given) is given
     assert_close(given, cyclic(x, h))
+
+
+def test_the_filter_is_the_inputs_kind_of_array():
+    torch = framework("torch")
+    with pytest.raises(TypeError, match="filter must be a PyTorch array"):
+        wingbeat.convolve(torch.ones(4), [1, 2])
+    with pytest.raises(TypeError, match="filter must be a NumPy array"):
+        wingbeat.convolve([1, 2], torch.ones(2))
 
 
 def test_exact_products(array):

@@ -1,13 +1,14 @@
 """The functions against SciPy and direct sums, for each library's arrays."""
 
 import inspect
+import os
 
 import numpy as np
 import pytest
 import scipy.fft
 import scipy.linalg
 import wingbeat
-from support import assert_close, framework, noise, to_numpy
+from support import assert_close, converter, framework, noise, to_numpy
 
 SHAPE = (3, 4, 6)
 CALLS = [
@@ -74,6 +75,26 @@ def test_views(mutable, view):
     x = view(mutable(values))
     assert_close(wingbeat.fft(x), scipy.fft.fft(view(values)))
     assert_close(wingbeat.rfft(x.imag), scipy.fft.rfft(view(values).imag))
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("WINGBEAT_TEST_SEEDS", "12"))))
+def test_random_calls_on_random_views(seed):
+    rng = np.random.default_rng(seed)
+    name = rng.choice(["fftn", "ifftn", "rfftn", "irfftn", "hfftn", "ihfftn", "dctn", "idctn", "dstn", "idstn"])
+    rank = rng.integers(1, 5)
+    is_real = name in ("rfftn", "ihfftn") or rng.random() < 0.4
+    values = noise(rng.integers(3, 8, rank), "float64" if is_real else "complex128", seed)
+    order, slices = rng.permutation(rank).tolist(), tuple(slice(None, None, rng.integers(1, 3)) for _ in range(rank))
+    axes = rng.permutation(rank)[: rng.integers(1, min(rank, 2) + 1)] - rank * rng.integers(2)
+    arguments = {"axes": axes, "norm": rng.choice(["backward", "ortho", "forward"]).item()}
+    if rng.random() < 0.6:
+        arguments["s"] = rng.integers(2, 7, len(axes))
+    if "fft" not in name:
+        arguments["type"] = rng.integers(1, 5)
+    expected = getattr(scipy.fft, name)(values[slices].transpose(order), **arguments)
+    x = converter("torch")(values)[slices].permute(order)
+    out = converter("torch")(np.zeros(expected.shape[::-1], expected.dtype)).permute(*range(rank)[::-1])
+    assert_close(getattr(wingbeat, name)(x, **arguments, out=out if seed % 2 else None), expected)
 
 
 def test_out(mutable):

@@ -5,23 +5,15 @@ import os
 import pathlib
 import pickle
 import re
-import subprocess
-import sys
 
 import numpy as np
 import pytest
 import scipy.fft
 import wingbeat
-from support import ON_GPU, assert_close, noise, to_numpy
+from support import ON_GPU, assert_close, noise, python, to_numpy
 from wingbeat import Plan, Problem, _constants
 
 HEADERS = pathlib.Path(__file__).parents[2] / "include/wingbeat"
-
-
-def python(*arguments, **environment):
-    return subprocess.run(
-        [sys.executable, *arguments], env=os.environ | environment, capture_output=True, text=True, check=False
-    )
 
 
 @pytest.mark.parametrize(

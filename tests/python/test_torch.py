@@ -2,7 +2,7 @@
 
 import pytest
 import wingbeat
-from support import TORCH_DEVICE, assert_close, framework, noise
+from support import TORCH_DEVICE, assert_close, framework, noise, python
 
 torch = framework("torch")
 
@@ -120,6 +120,31 @@ def test_compiles_whole_with_its_gradient(dynamic):
         ours, theirs = compiled(x, wingbeat), model(x, torch.fft)
         assert_close(ours, theirs)
         assert_close(*(torch.autograd.grad(y.sum(), x)[0] for y in (ours, theirs)))
+
+
+def test_the_very_first_call_may_be_compiled():
+    script = f"""
+import torch, wingbeat
+torch._dynamo.config.error_on_recompile = True
+compiled = torch.compile(lambda x: wingbeat.rfft(x).real, fullgraph=True, backend="eager")
+x = torch.ones(4, dtype=torch.float64, device={TORCH_DEVICE!r})
+print(compiled(x).tolist(), wingbeat.rfft(x).real.tolist() == compiled(x).tolist())
+"""
+    result = python("-c", script)
+    assert result.stdout == "[4.0, 0.0, 0.0] True\n", result.stderr
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_tracing_and_export_record_the_operator():
+    class Model(torch.nn.Module):
+        def forward(self, x):
+            return wingbeat.irfft(wingbeat.rfft(x).square())
+
+    example, x = tensor((4,)).detach(), tensor((4,), seed=1).detach()
+    for recorded in (torch.jit.trace(Model(), example), torch.export.export(Model(), (example,)).module()):
+        assert_close(recorded(x), torch.fft.irfft(torch.fft.rfft(x).square()))
+    with torch.inference_mode():
+        assert_close(wingbeat.rfft(x, out=torch.empty_like(torch.fft.rfft(x))), torch.fft.rfft(x))
 
 
 def test_every_function_compiles_whole():

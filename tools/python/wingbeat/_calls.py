@@ -17,7 +17,7 @@ from wingbeat._launch import Launch, is_staged, make_launch
 from wingbeat._layout import COMPLEX_OF, Layout
 from wingbeat._library import NUMPY, Library
 from wingbeat._planning import device_for
-from wingbeat._step import Job, Request, as_given, is_expressible
+from wingbeat._step import Job, Request, is_expressible, request_for
 
 
 @functools.lru_cache(maxsize=64)
@@ -65,9 +65,9 @@ def transform(request: Request, x: Any, out: Any, filters: Any = None) -> Any:
     torch = sys.modules.get("torch")
     if torch is not None and torch.compiler.is_dynamo_compiling() and isinstance(x, torch.Tensor):
         # Straight there, since torch.compile does not trace through caches.
-        from wingbeat import _torch_operators
+        from wingbeat import torch_operator
 
-        return _torch_operators.record(request, x, out, filters)
+        return torch_operator.record(request, x, out, filters)
     return _entry_for(x.__class__)(request, x, out, filters)
 
 
@@ -119,9 +119,9 @@ def _checked_target(target: Layout, result: Layout) -> Layout:
 
 def _conforming(library: Library, job: Job, given: Layout) -> Launch:
     """For an input that must be copied first, or an output that must be conjugated."""
-    request = (as_given, job.step)
 
     def launch(x: Any, filters: Any, out: Any) -> Any:
+        request = request_for(job.step, filters)
         x = library.pack(library.conform(x, given.shape, given.dtype, job))
         if not job.conjugates_output:
             return run(library, request, x, out, filters)

@@ -109,8 +109,8 @@ def _spread(filters: Shape, shape: Shape, first_axis: int) -> Shape:
 
 def _convolution(library: Library, step: Step, source: Layout, target: Layout, in_place: bool) -> Launch:
     allocate, address = library.allocator(target), library.address
-    # The request tells the filters' shape, except for a step that comes through PyTorch's operator.
-    plan_for = functools.lru_cache(maxsize=2)(lambda shape: _plan_for(step, source, target, shape, in_place))
+    # The request fixes the filters' shape, so this makes one plan.
+    plan_for = functools.cache(lambda shape: _plan_for(step, source, target, shape, in_place))
     source_bytes, target_bytes = len(source.span), len(target.span)
 
     def launch(x: Any, filters: Any, out: Any) -> Any:

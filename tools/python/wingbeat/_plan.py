@@ -128,7 +128,7 @@ class Plan:
             filter = filter if isinstance(filter, PreparedFilter) else self.prepare_filter(filter)
             if (filter.plan, filter.library, filter.gpu) != (self, call.library, call.gpu):
                 raise ValueError("the filter must be the same kind of array as the input, and prepared by this plan")
-            call.add(*filter.binding, filter)
+            call.bindings.append(filter.binding)
         if scales is not None:
             call.bind(c.SCALES, self._scales, scales, is_written=True)
         if statistics is not None:

@@ -67,9 +67,13 @@ class Promotion(NamedTuple):
     keeps_halves: bool
 
 
-def as_given(shape: Shape, dtype: str, promotion: Promotion, step: Step) -> Job:
-    """The resolver for an array that is ready."""
+def _as_given(shape: Shape, dtype: str, promotion: Promotion, step: Step, filters: Shape | None) -> Job:
     return Job(step, dtype, shape)
+
+
+def request_for(step: Step, filters: Any) -> Request:
+    """For an array that is ready. The filters' shape is there to tell plans apart."""
+    return _as_given, step, None if filters is None else tuple(filters.shape)
 
 
 def resized(shape: Sequence[int], axes: Sequence[int], lengths: Sequence[int]) -> Shape:

@@ -113,9 +113,9 @@ def is_only_data(x: Any, filters: Any) -> bool:
 
 def transform(request: Request, x: Any, out: Any, filters: Any) -> Any:
     if not is_only_data(x, filters):
-        import wingbeat._torch_operators as operators
+        import wingbeat.torch_operator as operator
 
-        return operators.record(request, x, out, filters)
+        return operator.record(request, x, out, filters)
     if x.is_conj() or x.is_neg():
         x = TORCH.adopt(x)
     if out is None:

@@ -1,6 +1,7 @@
-"""The custom operator, for whatever records or traces tensors: autograd, torch.func, torch.compile and export.
+"""PyTorch's custom operator, for whatever records or traces tensors: autograd, torch.func, torch.compile and export.
 
-It is a bare step. The conversions around it are PyTorch's own operators, which bring their own gradients.
+Importing this module registers it, which only a program that loads an exported model must do itself.
+The operator is a bare step. The conversions around it are PyTorch's own operators, which bring their own gradients.
 """
 
 from __future__ import annotations
@@ -12,7 +13,9 @@ import torch
 
 from wingbeat import _calls, _torch
 from wingbeat._layout import Shape, check_dtype
-from wingbeat._step import SWAPPED_NORM, Job, Request, Step, as_given, first_kept
+from wingbeat._step import SWAPPED_NORM, Job, Request, Step, first_kept, request_for
+
+__all__: list[str] = []
 
 _STEP_SCHEMA = (
     "str operator, int[] axes, SymInt[] lengths, bool inverse, str norm, str options, bool orthogonalize, "
@@ -35,7 +38,7 @@ def _step_of(fields: tuple[Any, ...]) -> Step:
 
 
 def _execute(x: Any, filters: Any, step: Step) -> Any:
-    return _calls.run(_torch.TORCH, (as_given, step), _torch.TORCH.adopt(x), None, filters)
+    return _calls.run(_torch.TORCH, request_for(step, filters), _torch.TORCH.adopt(x), None, filters)
 
 
 def _imitate(x: Any, filters: Any, *fields: Any) -> Any:
@@ -178,6 +181,9 @@ _resolve_again = functools.lru_cache(maxsize=256)(_resolve)
 
 
 def record(request: Request, x: Any, out: Any, filters: Any) -> Any:
+    for role, other in (("out", out), ("the filter", filters)):
+        if other is not None and not isinstance(other, torch.Tensor):
+            raise TypeError(f"{role} must be a PyTorch array like the input, not {type(other).__name__}")
     if out is not None and (_torch.needs_gradient(x) or _torch.needs_gradient(filters)):
         raise RuntimeError("out= has no gradient, but an input requires one: leave out= away")
     library, dtype = _torch.TORCH, _torch.dtype_name(x.dtype)
