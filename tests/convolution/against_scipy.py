@@ -11,7 +11,7 @@ from typing import Any
 sys.dont_write_bytecode = True
 sys.path.insert(0, str(Path(__file__).parents[1] / "cli"))
 
-from against_numpy import BN254, SKIPPED, pairs, real, run  # noqa: E402
+from against_numpy import BN254, SKIPPED, pairs, real, run
 
 try:
     import numpy as np
