@@ -47,3 +47,4 @@ target_link_libraries(wingbeat-bench PRIVATE wingbeat_bench_core CLI11::CLI11 CU
 set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
 add_subdirectory(precision)
+add_subdirectory(fusion)

@@ -6,7 +6,8 @@ add_library(wingbeat_cli STATIC cli/arrangement.cpp cli/exit_status.cpp cli/filt
 target_include_directories(wingbeat_cli PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(wingbeat_cli PUBLIC wingbeat::wingbeat wingbeat_npy CLI11::CLI11)
 
-add_executable(wingbeat-command cli/deployment.cpp cli/job.cpp cli/main.cpp cli/precision.cpp
+add_executable(wingbeat-command cli/code_arguments.cpp
+                                cli/deployment.cpp cli/job.cpp cli/main.cpp cli/precision.cpp
                                 cli/precision_report.cpp cli/reports.cpp cli/run.cpp cli/tune.cpp)
 target_link_libraries(wingbeat-command PRIVATE wingbeat_cli Threads::Threads)
 file(RELATIVE_PATH library_from_command ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
@@ -23,6 +24,9 @@ target_link_libraries(wingbeat-spectrum PRIVATE wingbeat_cli)
 add_executable(wingbeat-polynomials examples/polynomials.cpp)
 target_link_libraries(wingbeat-polynomials PRIVATE wingbeat_cli)
 
+add_executable(wingbeat-rotate examples/rotate.cpp)
+target_link_libraries(wingbeat-rotate PRIVATE wingbeat_cli)
+
 find_package(PNG QUIET)
 if(PNG_FOUND)
   add_executable(wingbeat-blur examples/blur.cpp)
@@ -31,9 +35,20 @@ else()
   message(STATUS "The examples that read or write images are skipped: they need libpng")
 endif()
 
+find_path(SNDFILE_INCLUDE_DIR sndfile.h)
+find_library(SNDFILE_LIBRARY sndfile)
+if(PNG_FOUND AND SNDFILE_INCLUDE_DIR AND SNDFILE_LIBRARY)
+  add_executable(wingbeat-spectrogram examples/spectrogram.cpp)
+  target_include_directories(wingbeat-spectrogram SYSTEM PRIVATE ${SNDFILE_INCLUDE_DIR})
+  target_link_libraries(wingbeat-spectrogram PRIVATE wingbeat_cli PNG::PNG ${SNDFILE_LIBRARY})
+else()
+  message(STATUS "wingbeat-spectrogram is skipped: it needs libpng and libsndfile")
+endif()
+
 # Parsing a command line takes no time to run and a long time to optimise.
 set_source_files_properties(cli/main.cpp cli/exit_status.cpp examples/blur.cpp examples/polynomials.cpp
-                            examples/spectrum.cpp PROPERTIES COMPILE_OPTIONS -O0)
+                            examples/rotate.cpp examples/spectrogram.cpp examples/spectrum.cpp
+                            PROPERTIES COMPILE_OPTIONS -O0)
 
 if(TARGET wingbeat_distributed)
   add_executable(wingbeat-poisson examples/poisson.cpp)

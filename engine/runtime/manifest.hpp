@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -11,9 +12,10 @@
 namespace wingbeat::engine {
 
 struct ManifestLine {
-  int number = 0;       // From 1. Zero if it comes from no file.
-  std::string problem;  // Not yet parsed. Its file names no longer depend on where the manifest is.
-  std::string mapping;  // Empty unless the line gives one.
+  int number = 0;                   // From 1. Zero if it comes from no file.
+  std::string problem;              // Not yet parsed. Its file names no longer depend on where the manifest is.
+  std::string mapping;              // Empty unless the line gives one.
+  std::optional<Problem> parsed{};  // For a problem from no file, whose text leaves out what is attached.
 };
 
 // Reads UTF-8, or UTF-16 with a byte order mark, with any line ends. Lines with nothing on them are left out.

@@ -145,7 +145,7 @@ class Warming {
   }
 
   void plan_line(const ManifestLine& line, const WarmTarget& target) {
-    const Problem problem = parse_problem(line.problem);
+    const Problem problem = line.parsed ? *line.parsed : parse_problem(line.problem);
     const bool needs_notes = line.mapping.empty() && transform_count(problem) > 0;
     add(needs_notes ? prepare_to_warm(planning_store_, problem, target.spec)
                     : WarmSet{{make_blueprint(problem, target.spec, line.mapping)}},
@@ -234,7 +234,7 @@ void warm_manifest(const std::vector<ManifestLine>& lines, std::string_view file
 
 void warm_problem(const Problem& problem, const std::string& mapping, const WarmOptions& options) {
   Warming warming(options);
-  warming.plan({{kNoLine, to_text(problem), mapping}});
+  warming.plan({{kNoLine, to_text(problem), mapping, problem}});
   warming.finish("");
 }
 

@@ -23,13 +23,22 @@ Shape pick(const Shape& values, const Indices& indices) {
   return picked;
 }
 
-Placement flat_placement(const Problem& problem, const Layout& layout, const Shape& shape, int64_t lowest_byte) {
+Placement flat_placement(const Layout& layout, const Shape& shape, int64_t lowest_byte) {
   const auto array_offset = static_cast<size_t>(layout.first_byte - lowest_byte);
   return {shape,
-          {npy::stored_dtype(problem.type_name(), layout.is_complex), npy::packed_strides(shape)},
+          {npy::stored_dtype(layout.type_name, layout.is_complex), npy::packed_strides(shape)},
           array_offset,
           static_cast<size_t>(-lowest_byte),
           array_offset + static_cast<size_t>(npy::element_count(shape)) * layout.element_bytes};
+}
+
+// The scales are packed in the order of the batch and then SHAPE, which `order` gives as dimensions of their file.
+Placement scales_placement(const Shape& shape, const Indices& order) {
+  return {shape,
+          {npy::Dtype{}, npy::packed_strides(shape, order)},
+          0,
+          0,
+          static_cast<size_t>(npy::element_count(shape)) * sizeof(float)};
 }
 
 // Each file starts at its side's lowest byte. In place, what the input file has beyond the output is kept.
@@ -42,11 +51,14 @@ Arrangement arrange_flat(const Problem& problem, const Shape& file_shape) {
   }
   const bool shared = problem.is_in_place();
   const int64_t lowest = std::min(in.first_byte, out.first_byte);
-  const Placement input = flat_placement(problem, in, file_shape, shared ? lowest : in.first_byte);
+  const Placement input = flat_placement(in, file_shape, shared ? lowest : in.first_byte);
   const int64_t input_end = lowest + static_cast<int64_t>(input.buffer_bytes);
   const size_t bytes = shared ? std::max(out.bytes, static_cast<size_t>(input_end - out.first_byte)) : out.bytes;
   const Shape output_shape{static_cast<int64_t>(bytes / out.element_bytes)};
-  return {problem, input, flat_placement(problem, out, output_shape, shared ? lowest : out.first_byte)};
+  return {problem, input, flat_placement(out, output_shape, shared ? lowest : out.first_byte),
+          problem.has_option("quantize")
+              ? scales_placement({static_cast<int64_t>(problem.scales().bytes / sizeof(float))}, {0})
+              : Placement{}};
 }
 
 Indices resolve_axes(const std::vector<int>& given, size_t rank, const Shape& file_shape) {
@@ -130,7 +142,7 @@ Placement shaped_placement(const Problem& problem, const Layout& layout, Shape s
   for (size_t axis = 0; axis < axes.size(); ++axis) shape[axes[axis]] = layout.shape[axis];
   Shape room = shape;
   if (rows_change_size(problem) && !layout.is_complex) room[axes.back()] = 2 * (shape[axes.back()] / 2 + 1);
-  const npy::Format format{npy::stored_dtype(problem.type_name(), layout.is_complex), npy::packed_strides(room, order)};
+  const npy::Format format{npy::stored_dtype(layout.type_name, layout.is_complex), npy::packed_strides(room, order)};
   return {shape, format, 0, 0, static_cast<size_t>(npy::element_count(room)) * layout.element_bytes};
 }
 
@@ -161,7 +173,11 @@ Arrangement arrange_shaped(const WrittenProblem& written, const Shape& file_shap
       fmt::format("batch={}", fmt::join(nesting.batch.empty() ? Shape{1} : nesting.batch, "x")) +
       layout_options('i', input.format.strides, axes, nesting) +
       layout_options('o', output.format.strides, axes, nesting);
-  return {problem.with(options), input, output};
+  if (!problem.has_option("quantize")) return {problem.with(options), input, output};
+  Shape scales = output.shape;
+  scales[axes.back()] = problem.scales().shape.back();
+  others.insert(others.end(), axes.begin(), axes.end());
+  return {problem.with(options), input, output, scales_placement(scales, others)};
 }
 
 Arrangement arrange_elements(const WrittenProblem& written, const Shape& shape, const std::vector<int>& axes) {
@@ -209,6 +225,9 @@ WrittenProblem parse_for_file(const std::string& text) {
 bool has_limbs(const Problem& problem) { return problem.type_name() == "u256"; }
 
 Arrangement arrange(const WrittenProblem& written, const Shape& file_shape, const std::vector<int>& axes) {
+  if (written.problem.input().type_name == "none" || written.problem.output().type_name == "none") {
+    npy::refuse("itype=none and otype=none leave no array for a file: name a type, or call the library");
+  }
   if (!has_limbs(written.problem)) return arrange_elements(written, file_shape, axes);
   if (file_shape.empty() || file_shape.back() != kLimbs) {
     npy::refuse("u256 takes a last axis of {} uint64 limbs, low first, and the file's shape is {}: split each value",
@@ -217,7 +236,7 @@ Arrangement arrange(const WrittenProblem& written, const Shape& file_shape, cons
   try {
     Arrangement arrangement = arrange_elements(written, Shape(file_shape.begin(), file_shape.end() - 1), axes);
     add_limb_axis(arrangement.input);
-    add_limb_axis(arrangement.output);
+    if (written.problem.output().type_name == "u256") add_limb_axis(arrangement.output);
     return arrangement;
   } catch (const npy::Refusal& refusal) {
     npy::refuse("not counting the file's last axis, of limbs, {}", refusal.what());

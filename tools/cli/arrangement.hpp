@@ -26,6 +26,7 @@ struct Arrangement {
   Problem problem;
   Placement input;
   Placement output;
+  Placement scales{};  // With quantize=.
 };
 
 // A problem as the user wrote it, before the file is known.

@@ -38,6 +38,9 @@ struct RunRequest {
   std::vector<int> axes;
   std::optional<std::string> filter_path;
   bool has_two_limbs = false;
+  std::optional<std::string> scales_path;
+  std::vector<std::string> array_paths;
+  std::vector<std::string> scalars;
 };
 
 struct PrecisionRequest {

@@ -33,16 +33,16 @@ Job make_job(const Files& files, const WrittenProblem& written) {
   const Placement& input = arrangement.input;
   Buffer buffer(std::max(input.buffer_bytes, written.problem.is_in_place() ? arrangement.output.buffer_bytes : 0));
   npy::convert(input.shape, array.header.format(), array.data.data(), input.format, buffer.data() + input.array_offset);
-  check_reduced(arrangement, buffer.data());
+  if (!written.problem.has_option("load")) check_reduced(arrangement, buffer.data());
   return {std::move(arrangement), std::move(buffer), std::move(filters)};
 }
 
-Result transform(Job job, const Plan& plan) {
-  const auto& [problem, input, output] = job.arrangement;
+Result transform(Job job, const Plan& plan, std::vector<Binding> bindings) {
+  const auto& [problem, input, output, scales] = job.arrangement;
   const bool in_place = problem.is_in_place();
   Result result{output, Buffer(in_place ? 0 : output.buffer_bytes)};
-  std::vector<Binding> bindings{bind(WINGBEAT_INPUT, input, job.input),
-                                bind(WINGBEAT_OUTPUT, output, in_place ? job.input : result.buffer)};
+  bindings.insert(bindings.end(), {bind(WINGBEAT_INPUT, input, job.input),
+                                   bind(WINGBEAT_OUTPUT, output, in_place ? job.input : result.buffer)});
   if (!job.filters.empty()) bindings.push_back({WINGBEAT_FILTER, job.filters.data(), job.filters.size()});
   if (problem.is_instrumented())
     bindings.push_back({WINGBEAT_STATISTICS, &result.statistics.emplace(), sizeof(Statistics)});

@@ -40,7 +40,7 @@ struct Result {
 // Checks the data in full, with no device.
 Job make_job(const Files& files, const WrittenProblem& written);
 
-// The plan is for the arrangement's problem.
-Result transform(Job job, const Plan& plan);
+// The plan is for the arrangement's problem. The job's own operands join `bindings`.
+Result transform(Job job, const Plan& plan, std::vector<Binding> bindings = {});
 
 }  // namespace wingbeat::cli

@@ -46,6 +46,11 @@ CLI::App* add_run(CLI::App& app, RunRequest& request) {
   add_plan_arguments(*command, request.plan);
   add_input_arguments(*command, request);
   command->add_option("OUT", request.output_path, "The .npy file to write")->required();
+  command->add_option("--scales", request.scales_path, "For quantize=: the .npy file to write the scales to");
+  command->add_option("--array", request.array_paths, "A .npy file for the code's next at.pointer")
+      ->allow_extra_args(false);
+  command->add_option("--scalar", request.scalars, "The code's next at.scalar, such as f32:0.5")
+      ->allow_extra_args(false);
   CLI::Option* policy =
       command->add_option("--policy", request.plan.policy, "estimate (the default), or measure to tune first");
   add_seconds(*command, request.plan, "The time that --policy measure may take (default: 10)")->needs(policy);

@@ -1,15 +1,22 @@
+#include <filesystem>
 #include <utility>
 
+#include "npy/refuse.hpp"
+#include "tools/cli/code_arguments.hpp"
 #include "tools/cli/job.hpp"
 #include "tools/cli/precision_report.hpp"
 
 namespace wingbeat::cli {
 namespace {
 
+// NumPy lacks some of the narrow floats, and all complex integers.
+npy::Dtype saved_dtype(const npy::Dtype& stored) {
+  if (stored.is_integer() ? !stored.is_complex : stored.scalar_bytes > 2) return stored;
+  return npy::stored_dtype(stored.scalar_bytes > 2 ? "f64" : "f32", stored.is_complex);
+}
+
 void save(const std::string& path, const Placement& placement, const Buffer& buffer) {
-  const npy::Dtype& stored = placement.format.dtype;
-  npy::NpyHeader header{stored.scalar_bytes == 2 ? npy::stored_dtype("f32", stored.is_complex) : stored,
-                        placement.shape};
+  npy::NpyHeader header{saved_dtype(placement.format.dtype), placement.shape};
   header.has_limb_axis = std::exchange(header.dtype.limbs, 1) == 2;
   const Shape shape = header.stored_shape();
   Buffer data(static_cast<size_t>(npy::element_count(shape)) * header.dtype.bytes());
@@ -19,6 +26,18 @@ void save(const std::string& path, const Placement& placement, const Buffer& buf
 
 Job load(const RunRequest& request) {
   const Files files(request);
+  const Problem& problem = files.written.problem;
+  if (problem.has_option("quantize") != request.scales_path.has_value()) {
+    npy::refuse("quantize= and --scales, the file for its scales, go together: give both or neither");
+  }
+  if (request.scales_path && std::filesystem::weakly_canonical(std::filesystem::absolute(*request.scales_path)) ==
+                                 std::filesystem::weakly_canonical(std::filesystem::absolute(request.output_path))) {
+    npy::refuse("--scales names the output's file: give it one of its own");
+  }
+  if (request.array_paths.size() + request.scalars.size() > 0 && !problem.has_option("load") &&
+      !problem.has_option("store")) {
+    npy::refuse("--array and --scalar are for load= or store= code: leave them out");
+  }
   return make_job(files, files.written);
 }
 
@@ -27,8 +46,15 @@ Job load(const RunRequest& request) {
 // The input is checked in full before a device is opened, so a bad file gets the same answer on every machine.
 void run(const RunRequest& request) {
   Job job = load(request);
+  const CodeArguments arguments(request.array_paths, request.scalars);
+  std::vector<Binding> bindings = arguments.bindings();
+  const Placement scales_placement = job.arrangement.scales;
+  Buffer scales(scales_placement.buffer_bytes);
+  if (request.scales_path) bindings.push_back({WINGBEAT_SCALES, scales.data(), scales.size()});
   const Plan plan(job.arrangement.problem, request.plan.options());
-  const Result result = transform(std::move(job), plan);
+  const Result result = transform(std::move(job), plan, std::move(bindings));
+  // First, so that no output is left without its scales.
+  if (request.scales_path) save(*request.scales_path, scales_placement, scales);
   save(request.output_path, result.placement, result.buffer);
   // The output file may be the standard output.
   if (result.statistics) print_statistics(stderr, *result.statistics);
