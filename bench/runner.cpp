@@ -15,6 +15,7 @@
 #include "bench/rig.hpp"
 #include "engine/common/error.hpp"
 #include "engine/problem/convolution.hpp"
+#include "engine/problem/precision.hpp"
 #include "engine/runtime/choice.hpp"
 #include "tests/support/accuracy.hpp"
 #include "tests/support/layout.hpp"
@@ -82,6 +83,10 @@ std::vector<Group> group_rows(const std::vector<Row>& rows, const Settings& sett
     Group& group = groups[i];
     group.fault = fault_of([&] {
       group.problem = sized_problem(group.entries.front().row.problem);
+      const engine::Precision& precision = group.problem.precision;
+      if (engine::is_software(group.problem.compute, precision) || engine::is_double_word(group.problem.type) ||
+          precision.is_instrumented)
+        engine::reject("this arithmetic has a benchmark of its own: use wingbeat-precision-bench");
       if (settings.candidates > 0) expand_candidates(group, settings.candidates, spec);
     });
   };

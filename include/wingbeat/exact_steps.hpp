@@ -10,11 +10,6 @@
 #define WINGBEAT_RARE inline
 #endif
 
-// Or else clang's -ffast-math splits an fma in two where the processor has none.
-#if defined(__clang__) && !defined(__CUDA_ARCH__) && defined(__x86_64__)
-#pragma float_control(precise, on, push)
-#endif
-
 namespace wingbeat::exact {
 
 // No compiler flag fuses, reorders or approximates these.
@@ -66,8 +61,18 @@ template <class Float>
 inline Float root(Float a) {
   return opaque(static_cast<Float>(opaque(__builtin_sqrt(opaque<double>(a)))));
 }
+#if defined(__clang__) && defined(__SSE2__) && !defined(__FMA__)
+// Where the processor may have no fma, clang's -ffast-math splits any that it can see. These are the C library's.
+extern "C" float wingbeat_library_fmaf(float, float, float) __asm__("fmaf");
+extern "C" double wingbeat_library_fma(double, double, double) __asm__("fma");
+inline float (*const volatile library_fmaf)(float, float, float) = wingbeat_library_fmaf;
+inline double (*const volatile library_fma)(double, double, double) = wingbeat_library_fma;
+inline float fused(float a, float b, float c) { return library_fmaf(a, b, c); }
+inline double fused(double a, double b, double c) { return library_fma(a, b, c); }
+#else
 inline float fused(float a, float b, float c) { return opaque(__builtin_fmaf(opaque(a), opaque(b), opaque(c))); }
 inline double fused(double a, double b, double c) { return opaque(__builtin_fma(opaque(a), opaque(b), opaque(c))); }
+#endif
 #endif
 
 // A rounded result, and exactly what it lacks.
@@ -153,7 +158,3 @@ template <class Integer>
 using IfInteger = decltype(Integer{} % 1);
 
 }  // namespace wingbeat::exact
-
-#if defined(__clang__) && !defined(__CUDA_ARCH__) && defined(__x86_64__)
-#pragma float_control(pop)
-#endif

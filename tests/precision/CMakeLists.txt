@@ -17,12 +17,18 @@ target_compile_options(wingbeat-reckless-flags PRIVATE -O3 -ffast-math -ffp-cont
 set_target_properties(wingbeat-reckless-flags PROPERTIES CXX_STANDARD 17)
 add_test(NAME precision-flags COMMAND wingbeat-reckless-flags)
 
-find_program(NVCC nvcc)
-if(NVCC)
-  add_test(NAME precision-nvcc
-           COMMAND sh -c "'${NVCC}' -x cu -std=c++17 --use_fast_math -Werror all-warnings \"-I$0\" \"$1\" -o numbers && ./numbers"
-                   ${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR}/outside/numbers.cpp)
-endif()
+# The same under the other compilers that are here.
+function(wingbeat_try_compiler name flags)
+  find_program(compiler ${name} NO_CACHE)
+  if(NOT compiler)
+    return()
+  endif()
+  add_test(NAME precision-${name}
+           COMMAND sh -c "\"$0\" ${flags} -std=c++17 -I \"$1\" \"$2\" -o ${name}.out && ./${name}.out"
+                   ${compiler} ${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR}/outside/numbers.cpp)
+endfunction()
+wingbeat_try_compiler(nvcc "-x cu --use_fast_math -Werror all-warnings")
+wingbeat_try_compiler(clang++ "-O3 -ffast-math")
 
 find_program(PYTHON3 python3)
 if(PYTHON3)

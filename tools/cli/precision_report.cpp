@@ -177,8 +177,8 @@ std::string plot_svg(const std::string& title, const std::vector<FormatTrial>& t
       sweep.emplace_back(at_x, at_y);
       continue;
     }
-    free_y = std::max(free_y + 13, at_y);
-    plot.text(at_x + 14, free_y, "fill=\"#a04400\"", trial.name);
+    free_y = std::max(free_y + 13, at_y - 8);
+    plot.text(at_x + 10 + 2 * (free_y - (at_y - 8)), free_y, "fill=\"#a04400\"", trial.name);
   }
   std::ranges::sort(sweep);
   plot.line("stroke=\"#0072b2\"", sweep);
