@@ -81,7 +81,7 @@ Dim fill_segment(FlowBuilder& builder, const Problem& problem, size_t axis, Dim 
 }
 
 void multiply_and_return(FlowBuilder& builder, const Problem& problem, const FlowBuilder::Mark& start,
-                         const std::vector<Dim>& bins, std::optional<Boundary> back) {
+                         const std::vector<Dim>& bins) {
   Flow& flow = builder.flow();
   const size_t middle = flow.stages.size() - 1;
   if (problem.convolution->is_paired && flow.stages[middle].unit != bins[0]) {
@@ -94,9 +94,6 @@ void multiply_and_return(FlowBuilder& builder, const Problem& problem, const Flo
     const auto input = static_cast<Dim>(problem.batch.size() + axis);
     if (!parts.is_direct) builder.return_through(middle, input, output_window(problem, axis), parts.results);
     bits += ceil_log2(parts.results);
-  }
-  for (size_t s = middle + 1; back && s < flow.stages.size(); ++s) {
-    if (is_cut(flow.stages[s].before)) flow.stages[s].before = *back;
   }
   if (problem.convolution->correlates) transpose_convolution(flow, problem);
   if (problem.op == Operator::hadamard && is_integer(problem.type)) {

@@ -20,7 +20,7 @@ Dim fill_segment(FlowBuilder& builder, const Problem& problem, size_t axis, Dim 
 
 // `bins` are the spectrum's dimensions, and `start` was marked before anything else.
 void multiply_and_return(FlowBuilder& builder, const Problem& problem, const FlowBuilder::Mark& start,
-                         const std::vector<Dim>& bins, std::optional<Boundary> back);
+                         const std::vector<Dim>& bins);
 
 // Null if the stage does not multiply by a prepared filter.
 const Step* spectrum_step(const Stage& stage);

@@ -38,8 +38,7 @@ std::vector<Boundary> cuts_of(const Formula& formula) {
     if (&node != &formula.front() && is_cut(node.before)) cuts.push_back(node.before);
     const std::vector<Boundary> inner = cuts_of(node.inner);
     cuts.insert(cuts.end(), inner.begin(), inner.end());
-    for (auto cut = inner.rbegin(); node.is_convolution() && cut != inner.rend(); ++cut)
-      cuts.push_back(node.back.value_or(*cut));
+    if (node.is_convolution()) cuts.insert(cuts.end(), inner.rbegin(), inner.rend());
     // Untangling pairs bins from opposite ends of the line, so after a cut line it needs a pass of its own.
     if (node.kind == Node::Kind::real && !inner.empty()) cuts.push_back(Boundary::memory);
   }

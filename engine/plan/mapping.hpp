@@ -4,7 +4,6 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -42,7 +41,6 @@ struct Node {
   int64_t size = 0;  // The radix, a base's order, or the length that a convolution stands in for.
   std::vector<Node> inner;
   Boundary before = Boundary::shared;  // Meaningless on the first of its siblings.
-  std::optional<Boundary> back;  // For convolve, what each cut is on the way back, if not what it was on the way there.
 
   bool is_convolution() const { return kind == Kind::bluestein || kind == Kind::rader || kind == Kind::convolve; }
   bool is_base() const { return kind == Kind::base || kind == Kind::dense || kind == Kind::tensor; }

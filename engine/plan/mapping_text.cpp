@@ -100,16 +100,8 @@ class Parser {
     if (has_size(parsed)) parsed.size = number<int64_t>();
     if (!has_inner(parsed)) return parsed;
     expect('(');
-    parsed.inner = formula(depth + 1);
-    if (parsed.kind == Node::Kind::convolve && accept(';')) parsed.back = cut();
-    expect(')');
+    parsed.inner = closed_by(')', depth);
     return parsed;
-  }
-
-  Boundary cut() {
-    if (accept('+')) return Boundary::l2;
-    if (!accept('|')) expected("'+' or '|'");
-    return Boundary::memory;
   }
 
   Formula closed_by(char bracket, int depth) {
@@ -228,8 +220,7 @@ std::string node_text(const Node& node) {
   if (node.kind == Node::Kind::axis) return fmt::format("[{}]", to_text(node.inner));
   std::string text(kNodeNames.at(static_cast<size_t>(node.kind)));
   if (has_size(node)) text += fmt::format("{}", node.size);
-  const std::string back = node.back ? fmt::format(";{}", kBoundarySigns[static_cast<size_t>(*node.back)]) : "";
-  return node.inner.empty() ? text : fmt::format("{}({}{})", text, to_text(node.inner), back);
+  return node.inner.empty() ? text : fmt::format("{}({})", text, to_text(node.inner));
 }
 
 }  // namespace

@@ -256,7 +256,7 @@ Flow make_flow(const Problem& problem, const Formula& formula, Arithmetic arithm
       lines[axis] = AxisRewrite(builder, problem, axis, lines[axis], node.inner).add();
     }
   }
-  if (convolves(problem)) multiply_and_return(builder, problem, untouched, lines, formula[0].back);
+  if (convolves(problem)) multiply_and_return(builder, problem, untouched, lines);
   if (problem.op == Operator::ntt) fold_in_scale(builder.flow());
   Flow flow = builder.finish(backwards);
   describe_ends(problem, flow);

@@ -79,20 +79,6 @@ class Joiner {
   Scored best(std::vector<Scored>* seen) {
     std::vector<Boundary*> cuts;
     collect_cuts(forward_, cuts);
-    Scored best = join(cuts, seen);
-    if (!convolves(problem_) || cuts.empty()) return best;
-    // L2 may have room for two of a convolution's passes, but not for three.
-    for (const Boundary back : {Boundary::memory, Boundary::l2}) {
-      forward_[0].back = back;
-      for (Boundary* const cut : cuts) *cut = Boundary::memory;
-      Scored trial = join(cuts, seen);
-      if (trial.seconds < best.seconds) best = std::move(trial);
-    }
-    return best;
-  }
-
- private:
-  Scored join(const std::vector<Boundary*>& cuts, std::vector<Scored>* seen) {
     Scored best = score(seen);
     while (best.seconds < kMisfitSeconds) {
       Boundary* joined = nullptr;
@@ -111,6 +97,7 @@ class Joiner {
     return best;
   }
 
+ private:
   Formula directed() const { return runs_backwards(problem_) ? reversed(forward_) : forward_; }
 
   Scored score(std::vector<Scored>* seen) {
