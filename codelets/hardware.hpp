@@ -39,6 +39,9 @@ WB_INLINE unsigned shuffle_xor(unsigned word, int mask) { return __shfl_xor_sync
 // A promise to the optimiser. The emulator checks it.
 WB_INLINE void assume(bool fact) { __builtin_assume(fact); }
 
+// Has the address computed by here, and not inside a later branch, where it would share no work with others.
+WB_INLINE void settle(const void* address) { asm volatile("" ::"l"(address)); }
+
 WB_INLINE float fma(float a, float b, float c) { return __fmaf_rn(a, b, c); }
 WB_INLINE double fma(double a, double b, double c) { return __fma_rn(a, b, c); }
 
@@ -102,6 +105,22 @@ WB_INLINE T load_global(const T* address) {
   if constexpr (kCaching == Caching::l2) return bit_cast<T>(__ldcg(word));
   if constexpr (kCaching == Caching::constant) return bit_cast<T>(__ldg(word));
   return bit_cast<T>(*word);
+}
+
+// For 4 or 16 bytes that no launch writes. Unlike a constant load_global, repeats are merged, and so is the arithmetic
+// on their results.
+template <class T>
+WB_INLINE T load_invariant(const T* address) {
+  if constexpr (sizeof(T) == 4) {
+    unsigned word = 0;
+    asm("ld.global.nc.u32 %0, [%1];" : "=r"(word) : "l"(address));
+    return bit_cast<T>(word);
+  } else {
+    static_assert(sizeof(T) == 16);
+    Pack<unsigned long long, 2> words{};
+    asm("ld.global.nc.v2.u64 {%0, %1}, [%2];" : "=l"(words.part[0]), "=l"(words.part[1]) : "l"(address));
+    return bit_cast<T>(words);
+  }
 }
 
 template <Caching kCaching, class T>

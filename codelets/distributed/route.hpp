@@ -1,7 +1,7 @@
 // The load and store code of a distributed transform: it reads the caller's array or the messages that came in, and
 // writes the caller's array or the messages that go out.
 //
-// It comes after pieces.hpp, or after a host test's own loads and stores.
+// It comes after hardware.hpp, or after a host test's own loads and stores.
 #pragma once
 
 #include "codelets/distributed/tables.hpp"
@@ -9,16 +9,16 @@
 
 namespace wb::route {
 
-// No kernel writes the tables, but the emulator takes every array that code is given to be writable.
-#ifdef __CUDACC__
-inline constexpr Caching kTableCaching = Caching::constant;
-#else
-inline constexpr Caching kTableCaching = Caching::normal;
-#endif
-
 template <class T>
 WB_INLINE T look_up(const T& entry) {
-  return load_in_pieces<kTableCaching, kWidestAccess>(&entry);
+  using Piece = Pack<unsigned, 4>;
+  struct {
+    Piece part[sizeof(T) / sizeof(Piece)];
+  } pieces;
+  WB_UNROLL
+  for (Piece& piece : pieces.part)
+    piece = load_invariant(reinterpret_cast<const Piece*>(&entry) + (&piece - pieces.part));
+  return bit_cast<T>(pieces);
 }
 
 struct Place {
@@ -31,6 +31,7 @@ struct Place {
 template <class Count, int... kExtents, class Index>
 WB_INLINE Place place_of(const Job* job, const Index& index, long long batch) {
   constexpr int kExtent[kAxes]{kExtents...};
+  const Bounds chunk = look_up(job->chunk);
   Place place{{}, true};
   auto rest = static_cast<Count>(batch);
   int transformed = (... + (kExtents == 0));
@@ -41,8 +42,8 @@ WB_INLINE Place place_of(const Job* job, const Index& index, long long batch) {
       continue;
     }
     const auto extent = static_cast<Count>(kExtent[axis] > 0 ? kExtent[axis] : 1);
-    const int at = look_up(job->lower[axis]) + static_cast<int>(rest % extent);
-    const int last = kExtent[axis] == 1 ? at : look_up(job->upper[axis]) - 1;
+    const int at = chunk.lower[axis] + static_cast<int>(rest % extent);
+    const int last = kExtent[axis] == 1 ? at : chunk.upper[axis] - 1;
     rest /= extent;
     place.is_inside &= at <= last;
     place.at[axis] = at < last ? at : last;
@@ -65,6 +66,7 @@ struct InArray {
   // The array is only sure to be aligned to one real.
   static WB_INLINE void store(const Job* job, void* array, const Place& place, const Value& value) {
     Real* const address = static_cast<Real*>(array) + offset_of(job, place);
+    settle(address);
     const bool is_aligned = reinterpret_cast<unsigned long long>(array) % sizeof(Value) == 0;
     if (place.is_inside && is_aligned) store_global<Caching::streamed>(reinterpret_cast<Value*>(address), value);
     WB_UNROLL
@@ -73,32 +75,31 @@ struct InArray {
     }
   }
 
-  // For a stage that only packs, and so has no group of its own. A NaN is passed over.
+  // For a stage that only packs, and so has no group of its own. Bits order magnitudes, with NaN on top.
   static WB_INLINE Real absmax(const Job* job, const void* array, Place place) {
     constexpr int kGroup = kGroupReals / kParts;
     constexpr int kLast = kAxes - 1;
     const int first = place.at[kLast] / kGroup * kGroup;
-    const int lowest = look_up(job->array.lower[kLast]);
-    const int highest = look_up(job->array.upper[kLast]) - 1;
-    Real most = 0;
+    const int lowest = look_up(job->bounds).lower[kLast];
+    const int highest = look_up(job->bounds).upper[kLast] - 1;
+    typename wire::Float<Real>::Bits most = 0;
     WB_UNROLL
     for (int at = first; at < first + kGroup; ++at) {
       place.at[kLast] = at < lowest ? lowest : (at > highest ? highest : at);
       for (const Real part : load(job, array, place).part) {
-        const Real size = wire::Float<Real>::magnitude(part);
+        const auto size = bit_cast<decltype(most)>(wire::Float<Real>::magnitude(part));
         most = size > most ? size : most;
       }
     }
-    return most;
+    return bit_cast<Real>(most);
   }
 
  private:
   static WB_INLINE long long offset_of(const Job* job, const Place& place) {
-    long long offset = 0;
+    const Array array = look_up(job->array);
+    long long offset = array.origin;
     WB_UNROLL
-    for (int axis = 0; axis < kAxes; ++axis) {
-      offset += (place.at[axis] - look_up(job->array.lower[axis])) * look_up(job->array.stride[axis]);
-    }
+    for (int axis = 0; axis < kAxes; ++axis) offset += place.at[axis] * array.stride[axis];
     return offset * kParts;
   }
 };
@@ -138,6 +139,7 @@ struct InMessages {
     auto* const start = static_cast<char*>(buffers);
     if constexpr (kBits == 0) {
       auto* const address = reinterpret_cast<Value*>(start + value_byte(cell, place));
+      settle(address);
       if (place.is_inside) store_global<Caching::normal>(address, value);
     } else {
       const short exponent = wire::shared_exponent(absmax);
@@ -145,6 +147,7 @@ struct InMessages {
       WB_UNROLL
       for (int p = 0; p < kParts; ++p) packed.set(p, wire::Codes<Real, kBits>::encode(value.part[p], exponent));
       auto* const words = reinterpret_cast<typename decltype(packed)::Word*>(start + value_byte(cell, place));
+      settle(words);
       WB_UNROLL
       for (int w = 0; w < packed.kWords; ++w) {
         if (place.is_inside) store_global<Caching::normal>(words + w, packed.word[w]);
@@ -159,14 +162,15 @@ struct InMessages {
  private:
   static constexpr unsigned kGroup = kGroupReals / kParts;
 
-  static WB_INLINE Cell cell_of(const Job* job, const Messages& messages, const Place& place) {
+  static WB_INLINE Cell cell_of(const Job* job, const Messages& entry, const Place& place) {
+    const Messages messages = look_up(entry);
     const auto* const start = reinterpret_cast<const char*>(job);
     int number = 0;
     WB_UNROLL
     for (int axis = 0; axis < kAxes; ++axis) {
-      number += look_up(reinterpret_cast<const int*>(start + look_up(messages.list[axis]))[place.at[axis]]);
+      number += load_invariant(reinterpret_cast<const int*>(start + messages.list[axis]) + place.at[axis]);
     }
-    return look_up(reinterpret_cast<const Cell*>(start + look_up(messages.cells))[number]);
+    return look_up(reinterpret_cast<const Cell*>(start + messages.cells)[number]);
   }
 
   static WB_INLINE long long row_major(const Cell& cell, const Place& place) {

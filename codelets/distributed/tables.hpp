@@ -19,6 +19,10 @@ struct alignas(16) Cell {
 // The caller's array.
 struct alignas(16) Array {
   long long stride[kAxes];  // In elements.
+  long long origin;         // From its pointer to where coordinate zero would be.
+};
+
+struct alignas(16) Bounds {
   int lower[kAxes];
   int upper[kAxes];
 };
@@ -32,8 +36,8 @@ struct alignas(16) Messages {
 
 // One launch.
 struct alignas(16) Job {
-  int lower[kAxes];
-  int upper[kAxes];
+  Bounds chunk;
+  Bounds bounds;  // The array's.
   Array array;
   Messages received;
   Messages sent;

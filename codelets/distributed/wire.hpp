@@ -55,6 +55,7 @@ struct Float {
   }
 };
 
+// `absmax` is NaN if any of the group is.
 template <class Real>
 WB_INLINE short shared_exponent(Real absmax) {
   using F = Float<Real>;
@@ -68,26 +69,23 @@ template <class Real, int kBits>
 struct Codes {
   using F = Float<Real>;
   using Code = typename Integers<(kBits > 32 ? 8 : 4)>::Signed;
+  using Count = typename Integers<sizeof(Code)>::Unsigned;
   static_assert(kBits <= F::kFraction + 1);
-  static constexpr Code kLargest = static_cast<Code>((1LL << (kBits - 1)) - 1);
-  static constexpr Code kNan = -kLargest - 1;  // For a NaN that its group's absmax passed over.
+  static constexpr Count kLargest = (Count{1} << (kBits - 1)) - 1;
 
   // Rounds to nearest even, but never up to 2^e, which could be infinite.
   static WB_INLINE Code encode(Real value, short exponent) {
-    const bool is_finite = exponent != kNotFinite;
     const Real size = F::magnitude(value);
     const Real rounder = F::power_of_two(F::kFraction);
-    const Real rounded = F::shifted(size, is_finite ? kBits - 1 - exponent : 0) + rounder - rounder;
-    const auto steps = static_cast<Code>(rounded < static_cast<Real>(kLargest) ? rounded : static_cast<Real>(kLargest));
-    const Code count = is_finite ? steps : static_cast<Code>(size == F::infinity());
-    return size <= F::infinity() ? (value < 0 ? -count : count) : kNan;
+    const Real rounded = F::shifted(size, kBits - 1 - exponent) + rounder - rounder;
+    const auto steps = static_cast<Count>(exponent != kNotFinite ? rounded : static_cast<Real>(size == F::infinity()));
+    const auto count = static_cast<Code>(steps < kLargest ? steps : kLargest);
+    return value < 0 ? -count : count;
   }
 
-  // Zero times infinity gives the NaNs.
+  // Both halves of kNotFinite's shift give infinity, and zero times that gives the NaNs.
   static WB_INLINE Real decode(Code code, short exponent) {
-    const bool is_finite = exponent != kNotFinite && code != kNan;
-    const auto steps = static_cast<Real>(code == kNan ? 0 : code);
-    return F::shifted(steps, is_finite ? exponent + 1 - kBits : 0) * (is_finite ? Real{1} : F::infinity());
+    return F::shifted(static_cast<Real>(code), exponent != kNotFinite ? exponent + 1 - kBits : 2 * (F::kBias + 1));
   }
 };
 

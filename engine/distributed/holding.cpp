@@ -41,8 +41,7 @@ void check_strides(End end, const Box& box, const Point& strides) {
   std::sort(order.begin(), order.end(), [&](int a, int b) { return strides[a] < strides[b]; });
   int64_t span = 1;
   for (const int axis : order) {
-    if (box.extent(axis) <= 1) continue;
-    if (strides[axis] < span || strides[axis] > kLongestSpan / box.extent(axis)) {
+    if (strides[axis] < (box.extent(axis) > 1 ? span : 0) || strides[axis] > kLongestSpan / box.upper[axis]) {
       reject(
           "the {} box cannot have a stride or distance of {}: each must step over all that the smaller ones span, or "
           "all be 0 for a packed array",

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 #include <iterator>
+#include <numeric>
 #include <span>
 #include <utility>
 
@@ -20,6 +21,13 @@ int64_t append(std::vector<std::byte>& tables, const std::vector<Entry>& entries
   tables.resize(offset);
   tables.insert(tables.end(), bytes.begin(), bytes.end());
   return static_cast<int64_t>(offset);
+}
+
+wb::route::Bounds bounds_of(const Box& box) {
+  wb::route::Bounds bounds{};
+  std::copy(box.lower.begin(), box.lower.end(), bounds.lower);
+  std::copy(box.upper.begin(), box.upper.end(), bounds.upper);
+  return bounds;
 }
 
 // How far the box's first element is from coordinate zero, were the box's own rows to run on that far.
@@ -90,12 +98,11 @@ std::vector<std::byte> routing_tables(const Stage& stage, int rank, const Exchan
   if (before != nullptr) job.received = add_messages(tables, stage.before[rank], *before, &Round::receives);
   if (after != nullptr) job.sent = add_messages(tables, stage.after[rank], *after, &Round::sends);
   std::copy(array.strides.begin(), array.strides.end(), job.array.stride);
-  std::copy(array.box.lower.begin(), array.box.lower.end(), job.array.lower);
-  std::copy(array.box.upper.begin(), array.box.upper.end(), job.array.upper);
+  job.array.origin =
+      -std::inner_product(array.strides.begin(), array.strides.end(), array.box.lower.begin(), int64_t{0});
+  job.bounds = bounds_of(array.box);
   for (int chunk = 0; chunk < stage.chunks; ++chunk) {
-    const Box box = stage.chunk_of(stage.after[rank], chunk);
-    std::copy(box.lower.begin(), box.lower.end(), job.lower);
-    std::copy(box.upper.begin(), box.upper.end(), job.upper);
+    job.chunk = bounds_of(stage.chunk_of(stage.after[rank], chunk));
     std::memcpy(tables.data() + chunk * sizeof(Job), &job, sizeof(Job));
     for (Messages* route : {&job.received, &job.sent}) {  // The next Job is that much nearer.
       route->cells -= int64_t{sizeof(Job)};

@@ -56,7 +56,7 @@ std::string place_text(const Stage& stage) {
 std::string side_text(bool is_complex, const Exchange* exchange) {
   const int parts = is_complex ? 2 : 1;
   return fmt::format(
-      "#include \"codelets/pieces.hpp\"\n#include \"codelets/distributed/route.hpp\"\n"
+      "#include \"codelets/hardware.hpp\"\n#include \"codelets/distributed/route.hpp\"\n"
       "using Number = {};\nusing Side = route::{};\n",
       is_complex ? "complex<real>" : "real",
       exchange == nullptr

@@ -10,8 +10,6 @@
 
 namespace wb {
 
-inline constexpr int kWidestAccess = 16;
-
 template <Caching kCaching, class T>
 T load_global(const T* address) {
   T value;
@@ -19,15 +17,17 @@ T load_global(const T* address) {
   return value;
 }
 
-template <Caching kCaching, int kBytes, class T>
-T load_in_pieces(const T* address) {
-  return load_global<kCaching>(address);
+template <class T>
+T load_invariant(const T* address) {
+  return load_global<Caching::constant>(address);
 }
 
 template <Caching kCaching, class T>
 void store_global(T* address, const T& value) {
   std::memcpy(address, &value, sizeof(T));
 }
+
+inline void settle(const void* /*address*/) {}
 
 }  // namespace wb
 

@@ -3,8 +3,10 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <complex>
 #include <cstdio>
 #include <cstdlib>
+#include <numbers>
 #include <span>
 
 #include "tests/cache/sandbox.hpp"
@@ -173,6 +175,28 @@ TEST_CASE("in a cold start one rank tunes and compiles, and the others touch no 
   CHECK(std::filesystem::exists(sandbox.directory) == (world_rank() == 0));
   check_mentions(plan.description(), "(tuning)");
   check_job(plan, problem);
+}
+
+TEST_CASE("one message may be over 2 GiB" * doctest::skip(!on_gpu())) {
+  if (world_size() != 2) return;
+  constexpr int64_t kPlanes = 520;
+  constexpr int64_t kSide = 512;
+  const wingbeat_box all{{}, {kPlanes, kSide, kSide}};
+  const bool sends = world_rank() == 0;
+  distributed::Plan plan(Problem("fft 520x512x512 f64"), MPI_COMM_WORLD, sends ? all : wingbeat_box{},
+                         sends ? wingbeat_box{} : all, job_options().chunks(1));
+  CHECK((plan.sent_messages() == 1 && plan.sent_bytes() > size_t{1} << 31) == sends);
+  std::vector<std::complex<double>> input(plan.input_bytes() / sizeof(std::complex<double>));
+  std::vector<std::complex<double>> output(plan.output_bytes() / sizeof(std::complex<double>));
+  if (sends) input[kSide * kSide + 1] = 1;
+  plan.execute_host(input, output);
+  int64_t wrong = 0;
+  for (int64_t bin = std::ssize(output) - 1; bin >= 0; bin -= 997) {
+    const int64_t plane = bin / (kSide * kSide);
+    const double turns = static_cast<double>(plane) / kPlanes + static_cast<double>(bin % kSide) / kSide;
+    wrong += std::abs(output[bin] - std::polar(1.0, -2 * std::numbers::pi * turns)) < 1e-14 ? 0 : 1;
+  }
+  CHECK(wrong == 0);
 }
 
 // WINGBEAT_TEST_JOBS=FIRST,COUNT runs others.

@@ -91,9 +91,6 @@ TEST_CASE_TEMPLATE("what is not finite never comes back finite", W, WINGBEAT_WID
     CHECK(received[1] == -kInfinity);
     CHECK(std::all_of(received.begin() + 2, received.end(), [](Real value) { return std::isnan(value); }));
   }
-  const std::vector<Real> passed_over = W::sent({kNan, -3}, 3);
-  CHECK(std::isnan(passed_over[0]));
-  CHECK(passed_over[1] == -3);
 }
 
 TEST_SUITE_END();

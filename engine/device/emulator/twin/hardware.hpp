@@ -59,6 +59,8 @@ WB_INLINE void assume(bool fact, WB_CALLER) {
   if (!fact) emulated::hooks.false_assumption({file, line});
 }
 
+WB_INLINE void settle(const void* /*address*/) {}
+
 WB_INLINE float fma(float a, float b, float c) { return __builtin_fmaf(a, b, c); }
 WB_INLINE double fma(double a, double b, double c) { return __builtin_fma(a, b, c); }
 
@@ -67,6 +69,13 @@ WB_INLINE T load_global(const T* address, WB_CALLER) {
   static_assert(sizeof(T) == 1 || sizeof(T) == 2 || sizeof(T) == 4 || sizeof(T) == 8 || sizeof(T) == 16);
   emulated::hooks.read_global(address, sizeof(T), static_cast<int>(kCaching), {file, line});
   return emulated::read<T>(address);
+}
+
+// The arrays of load and store code all count as writable, so this cannot be checked as a constant load.
+template <class T>
+WB_INLINE T load_invariant(const T* address, WB_CALLER) {
+  static_assert(sizeof(T) == 4 || sizeof(T) == 16);
+  return load_global<Caching::normal>(address, file, line);
 }
 
 template <Caching kCaching, class T>
