@@ -1,7 +1,7 @@
 set(MPI_CXX_SKIP_MPICXX ON)
-find_package(MPI 3 QUIET COMPONENTS CXX)
+find_package(MPI 3.1 QUIET COMPONENTS CXX)
 if(NOT MPI_FOUND)
-  message(STATUS "libwingbeat_distributed is skipped: it needs MPI 3 or later")
+  message(STATUS "libwingbeat_distributed is skipped: it needs MPI 3.1 or later")
   return()
 endif()
 

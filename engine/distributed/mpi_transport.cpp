@@ -126,14 +126,31 @@ class DirectMpi final : public Transport {
   const Accelerator& accelerator_;
 };
 
+// Open MPI 4 claims the support that it was built with even when that is switched off, as conda's is by default.
+bool is_cuda_switched_off() {
+  int provided = 0;
+  if (MPI_T_init_thread(MPI_THREAD_SINGLE, &provided) != MPI_SUCCESS) return false;
+  int index = 0;
+  int count = 0;
+  int64_t is_on = 1;
+  MPI_T_cvar_handle variable = MPI_T_CVAR_HANDLE_NULL;
+  if (MPI_T_cvar_get_index("opal_cuda_support", &index) == MPI_SUCCESS &&
+      MPI_T_cvar_handle_alloc(index, nullptr, &variable, &count) == MPI_SUCCESS) {
+    is_on = 0;  // It is narrower than this.
+    MPI_T_cvar_read(variable, &is_on);
+    MPI_T_cvar_handle_free(&variable);
+  }
+  MPI_T_finalize();
+  return is_on == 0;
+}
+
 // Open MPI and MPICH can be asked, though Open MPI only if it was built with the extension. Others are trusted.
 bool may_read_gpu_memory() {
   const auto ask = reinterpret_cast<int (*)()>(dlsym(RTLD_DEFAULT, "MPIX_Query_cuda_support"));
 #ifdef OPEN_MPI
-  return ask != nullptr && ask() != 0;
-#else
-  return ask == nullptr || ask() != 0;
+  if (ask == nullptr) return false;
 #endif
+  return ask == nullptr || (ask() != 0 && !is_cuda_switched_off());
 }
 
 }  // namespace

@@ -1,5 +1,5 @@
 # The component "distributed" of the installed package. It brings MPI, for each of C and C++ that the project uses.
-find_package(MPI 3 QUIET)
+find_package(MPI 3.1 QUIET)
 if(NOT TARGET MPI::MPI_C AND NOT TARGET MPI::MPI_CXX)
   return()
 endif()

@@ -70,7 +70,7 @@ int world_size() {
 distributed::Options job_options() {
   const char* const transport = std::getenv("WINGBEAT_TEST_TRANSPORT");
   distributed::Options options;
-  options.device(on_gpu() ? "cuda:local" : "emulator").transport(transport != nullptr ? transport : "mpi");
+  options.device(on_gpu() ? "cuda" : "emulator").transport(transport != nullptr ? transport : "mpi");
   return options;
 }
 
