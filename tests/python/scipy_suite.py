@@ -4,6 +4,7 @@ It needs pytest and pytest-xdist. This file is also the pytest plugin that insta
 """
 
 import argparse
+import functools
 import multiprocessing
 import os
 import pathlib
@@ -50,11 +51,16 @@ def main():
     parser.add_argument("--jobs", type=int, default=os.cpu_count(), help="processes, which share the disk cache")
     parser.add_argument("--quick", action="store_true", help="leave out the test of every length up to 511")
     options, for_pytest = parser.parse_known_args()
-    print(f"SciPy {scipy.__version__}, on {wingbeat.Plan('fft 1 f32 batch=0').device}", flush=True)
+    plan = wingbeat.Plan("fft 1 f32 batch=0")
+    on_gpu = plan.device != "emulator"
+    print(f"SciPy {scipy.__version__}, on {plan.device}", flush=True)
     if not options.quick:
         # That test would compile its plans one after another.
         lengths = [f"{name} {length} f64" for length in range(511, 0, -1) for name in ("fft", "rfft")]
-        wingbeat.warm([text + direction for text in lengths for direction in ("", " inverse")], jobs=options.jobs)
+        problems = [text + direction for text in lengths for direction in ("", " inverse")]
+        warm = functools.partial(wingbeat.warm, arch=plan.architecture if on_gpu else None, jobs=1)
+        with multiprocessing.get_context("spawn").Pool(options.jobs) as pool:
+            pool.map(warm, problems, chunksize=4)
     paths = [pathlib.Path(__file__).parent, *filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep))]
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, paths))}
     command = [sys.executable, "-B", "-m", "pytest", "-q", "-rsfE", "--tb=short", "-p", "scipy_suite"]

@@ -11,6 +11,7 @@ from support import assert_close, framework, needs_gpu, noise
 pytestmark = needs_gpu
 
 BUSY_CYCLES = 10**9
+LARGE = (128, 2**16)  # Its plan has a workspace, with counters to clear.
 VIEWS = {"sliced": lambda x: x[1::2, 3:67, ::3], "transposed": lambda x: x.swapaxes(0, 2)}
 
 
@@ -49,7 +50,7 @@ def test_reversed_cupy_views(cupy):
 
 
 def test_follows_pytorchs_side_stream(torch):
-    values = torch.tensor(noise((8, 2**16), "complex64"), device="cuda")
+    values = torch.tensor(noise(LARGE, "complex64"), device="cuda")
     x, side = torch.zeros_like(values), torch.cuda.Stream()
     wingbeat.fft(x)
     torch.cuda.synchronize()
@@ -65,7 +66,7 @@ def test_follows_cupys_side_stream(cupy):
     spin = cupy.RawKernel(
         'extern "C" __global__ void spin(long long n) { for (long long t = clock64(); clock64() - t < n;); }', "spin"
     )
-    values = cupy.array(noise((8, 2**16), "complex64"))
+    values = cupy.array(noise(LARGE, "complex64"))
     x = cupy.zeros_like(values)
     wingbeat.fft(x)
     cupy.cuda.Device().synchronize()
@@ -78,8 +79,8 @@ def test_follows_cupys_side_stream(cupy):
 
 
 def test_memory_is_the_callers_and_a_view_is_not_copied(torch, cupy):
-    workspace = wingbeat.Plan("fft 2^16 f32 batch=8 idist=2^17").workspace_bytes
-    x = torch.zeros(8, 2**17, dtype=torch.complex64, device="cuda")[:, : 2**16]
+    workspace = wingbeat.Plan("fft 2^16 f32 batch=128 idist=2^17").workspace_bytes
+    x = torch.zeros(128, 2**17, dtype=torch.complex64, device="cuda")[:, : 2**16]
     before = torch.cuda.memory_stats()["requested_bytes.all.allocated"]
     y = wingbeat.fft(x)
     assert torch.cuda.memory_stats()["requested_bytes.all.allocated"] - before == y.nbytes + workspace > y.nbytes
@@ -98,7 +99,7 @@ def test_cpu_tensors_go_to_the_gpu_and_back(torch):
 
 @pytest.mark.parametrize("on_side_stream", [False, True])
 def test_a_dropped_plan_outlives_its_work(torch, on_side_stream):
-    x = torch.tensor(noise((8, 2**16), "complex64"), device="cuda")
+    x = torch.tensor(noise(LARGE, "complex64"), device="cuda")
     wingbeat.clear_plans()
     wingbeat.fft(x)
     torch.cuda.synchronize()
@@ -115,7 +116,7 @@ def test_a_dropped_plan_outlives_its_work(torch, on_side_stream):
 
 
 def test_a_dropped_plan_outlives_its_graph(torch):
-    x = torch.zeros(8, 2**16, dtype=torch.complex64, device="cuda")
+    x = torch.zeros(LARGE, dtype=torch.complex64, device="cuda")
     wingbeat.clear_plans()
     wingbeat.ifft(x)
     graph = torch.cuda.CUDAGraph()

@@ -104,10 +104,10 @@ def test_a_plan_explains_itself_and_takes_a_mapping():
         Plan(plan.problem, device="tpu")
 
 
-def test_a_workspace_comes_from_the_callers_library(array):
-    values = noise((2**16,), "complex64")
-    assert Plan("fft 2^16 f32").workspace_bytes > 0 or Plan("fft 2^16 f32 inplace").workspace_bytes > 0
-    assert_close(wingbeat.fft(array(values)), scipy.fft.fft(values))
+def test_a_transform_with_a_workspace(array):
+    values = noise((2**15 + 1,), "complex64")
+    assert Plan("rfft 2^16 f32 inverse").workspace_bytes > 0
+    assert_close(wingbeat.irfft(array(values)), scipy.fft.irfft(values))
 
 
 def test_the_cache_is_bounded_and_drops_the_least_recently_used():

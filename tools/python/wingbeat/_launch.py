@@ -75,6 +75,7 @@ def _plan_for(step: Step, source: Layout, target: Layout, filters: Shape, in_pla
 
 def launch_on_device(library: Library, plan: _native.Plan, gpu: int, allocate: Callable[[], Any]) -> Launch:
     address, deliver = library.address, library.deliver
+    must_deliver = type(library).deliver is not Library.deliver
     size = plan.integer(c.PLAN_WORKSPACE_BYTES)
     allocate_workspace = byte_allocator(library, size, gpu)
     stream, run = library.stream_finder(gpu), plan.run
@@ -83,7 +84,7 @@ def launch_on_device(library: Library, plan: _native.Plan, gpu: int, allocate: C
         y = allocate() if out is None else out
         workspace = allocate_workspace() if size else None
         run(address(x), address(y), address(workspace) if size else 0, stream())
-        return deliver(y)
+        return deliver(y) if must_deliver else y
 
     return launch
 

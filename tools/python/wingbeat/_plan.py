@@ -206,6 +206,10 @@ class Plan:
         return self._native.text(c.PLAN_DEVICE)
 
     @property
+    def architecture(self) -> str:
+        return self._native.text(c.PLAN_ARCHITECTURE)
+
+    @property
     def mapping(self) -> str:
         return self._native.text(c.PLAN_MAPPING)
 

@@ -54,10 +54,15 @@ class PyTorch(Library):
 
     def allocator(self, layout: Layout) -> Callable[[], Any]:
         device = torch.device("cpu") if layout.gpu == HOST else torch.device("cuda", layout.gpu)
-        # Quicker than torch.empty.
-        return functools.partial(
-            torch.empty_strided, layout.shape, layout.strides, dtype=getattr(torch, layout.dtype), device=device
-        )
+        shape, strides, dtype = layout.shape, layout.strides, getattr(torch, layout.dtype)
+        anywhere = functools.partial(torch.empty_strided, shape, strides, dtype=dtype, device=device)
+        # What compiled models allocate with. It skips the dispatcher, and knows only the current device.
+        direct = getattr(torch._C._dynamo.guards, f"_empty_strided_{device.type}", None)
+        if direct is None:
+            return anywhere
+        if layout.gpu == HOST or torch.cuda.device_count() == 1:
+            return functools.partial(direct, shape, strides, dtype)
+        return lambda: direct(shape, strides, dtype) if torch._C._cuda_getDevice() == layout.gpu else anywhere()
 
     def stream_finder(self, gpu: int) -> Callable[[], int]:
         return int if gpu == HOST else functools.partial(_raw_stream, gpu)
