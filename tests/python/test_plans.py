@@ -97,9 +97,10 @@ def test_a_plan_in_place(mutable):
 def test_a_plan_explains_itself_and_takes_a_mapping():
     plan = Plan("fft 6 f64 batch=12")
     assert plan.origin in ("model", "calibration", "tuning")
-    assert "__global__" in plan.source or "KERNEL" in plan.source.upper()
+    assert "#include" in plan.source
     assert plan.mapping in plan.candidates()
-    assert Plan(plan.problem, mapping=plan.mapping).origin == "explicit"
+    copy = pickle.loads(pickle.dumps(Plan(plan.problem, mapping=plan.mapping)))
+    assert (copy.origin, copy.mapping) == ("explicit", plan.mapping)
     with pytest.raises(wingbeat.BadRequestError, match="not a device"):
         Plan(plan.problem, device="tpu")
 

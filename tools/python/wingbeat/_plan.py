@@ -238,5 +238,10 @@ class Plan:
         """Legal values of `mapping`, the most promising first."""
         return self._native.candidates()
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy is planned afresh, so that a model which holds a plan can be copied and saved."""
+        mapping = self.mapping if self.origin == "explicit" else None
+        return functools.partial(Plan, device=self._device, mapping=mapping), (self._problem,)
+
     def __repr__(self) -> str:
         return f"Plan({str(self._problem)!r}, device={self._device!r})"
