@@ -92,9 +92,19 @@ inline constexpr int kOperandCount = kOperation == kConversions         ? 1
 // An operation's result, then its operands.
 template <Word kOperation, class Real>
 struct Observed {
+  static constexpr Word kKind = kOperation;
   Real value[1 + kOperandCount<kOperation>];
 
   WB_INLINE Real operand(int index) const { return index < kOperandCount<kOperation> ? value[1 + index] : Real{}; }
+};
+
+// The list of a single operation.
+template <Word kOperation>
+struct One {
+  template <class Visit, class Real, class... Operands>
+  WB_INLINE void operator()(Visit visit, Real result, Operands... operands) const {
+    visit(Observed<kOperation, Real>{{result, operands...}});
+  }
 };
 
 // Returns whether the operation needs a closer look. So does one that takes `seen` outside the normal range.
@@ -126,16 +136,18 @@ WB_OUTLINE void inspect(Tally& tally, Limits limits, Observed<kOperation, Real> 
 }
 
 // A call, because a copy for each operation would take a minute to compile and overflow the instruction cache.
-template <class Real, class... Operations>
-WB_OUTLINE Screened<Real> screened(Screened<Real> before, Tally& tally, Limits limits, Operations... operations) {
+// `list(visit, values...)` visits the operations among the values, which lets several share the call and their keys.
+template <class Real, class List, class... Values>
+WB_OUTLINE Screened<Real> screened(Screened<Real> before, Tally& tally, Limits limits, List list, Values... values) {
+  using Key = KeysOf<Real>;
   Screened<Real> after = before;
-  const bool is_odd = (0 | ... | int{screen(after, limits, operations)}) != 0;
+  bool is_odd = false;
+  list([&](const auto& observed) { is_odd |= screen(after, limits, observed); }, values...);
   KeyRange all = after.operands;
   all.take(after.results);
-  using Key = KeysOf<Real>;
   if (!is_odd && all.below >= Key::of_exponent(limits.smallest_exponent) - 1 && all.largest < Key::kInfinity)
     return after;
-  (inspect(tally, limits, operations), ...);
+  list([&](const auto& observed) { inspect(tally, limits, observed); }, values...);
   return before;
 }
 
@@ -164,26 +176,29 @@ class Counts {
 
   WB_INLINE void count(Word operation, int times) { operations_[operation] += is_live_ ? times : 0; }
 
-  template <Word kOperation, class... Operations>
-  WB_INLINE void note(Limits result_limits, Operations... operations) {
-    count(kOperation, sizeof...(operations));
-    if (!is_live_) return;
-    // A narrower type has a narrower range, which the values seen so far need not be in.
-    if constexpr (kOperation == kConversions) {
-      Screened<Real> fresh = seen_;
-      fresh.operands = fresh.results = {};
-      fresh = screened(fresh, tally_, result_limits, operations...);
-      fresh.operands.take(seen_.operands);
-      fresh.results.take(seen_.results);
-      seen_ = fresh;
-    } else {
-      seen_ = screened(seen_, tally_, result_limits, operations...);
-    }
+  template <class List, class... Values>
+  WB_INLINE void note(List list, Values... values) {
+    note_within(limits, list, values...);
+  }
+
+  // A narrower type has a narrower range, which the values seen so far need not be in.
+  WB_INLINE void note_conversion(Limits narrow, Real result, Real operand) {
+    const Screened<Real> earlier = seen_;
+    seen_.operands = seen_.results = {};
+    note_within(narrow, One<kConversions>{}, result, operand);
+    seen_.operands.take(earlier.operands);
+    seen_.results.take(earlier.results);
   }
 
   const Limits limits;
 
  private:
+  template <class List, class... Values>
+  WB_INLINE void note_within(Limits range, List list, Values... values) {
+    list([&](const auto& observed) { count(observed.kKind, 1); }, values...);
+    if (is_live_) seen_ = screened(seen_, tally_, range, list, values...);
+  }
+
   WB_INLINE void hand_over(KeyRange keys, int range) {
     if (keys.largest == 0) return;
     tally_.widen(range, KeysOf<Real>::exponent(keys.below + 1));

@@ -33,11 +33,12 @@ struct Block {
   WB_INLINE typename Ring::Real factor(int index) const {
     if constexpr (sizeof(typename Ring::Real) == sizeof(float)) {
       return arguments.narrow_factors[index];
-    } else if constexpr (__is_class(typename Ring::Real)) {
-      // A double word's factor comes in two parts.
-      return typename Ring::Real(arguments.wide_factors[index]) + arguments.wide_factors[index + 1];
-    } else {
+    } else if constexpr (!__is_class(typename Ring::Real)) {
       return arguments.wide_factors[index];
+    } else if constexpr (sizeof(typename Ring::Real) == 2 * sizeof(float)) {  // A double word's comes as two limbs.
+      return {arguments.narrow_factors[index], arguments.narrow_factors[index + 1]};
+    } else {
+      return {arguments.wide_factors[index], arguments.wide_factors[index + 1]};
     }
   }
 };

@@ -10,6 +10,32 @@ using wingbeat::counting::limits_of;
 WB_INLINE Limits limits_of(Half /*kind*/) { return limits_of(FloatFormat{5, 10}); }
 WB_INLINE Limits limits_of(BFloat /*kind*/) { return limits_of(FloatFormat{8, 7}); }
 
+// More lists of operations.
+template <class List>
+struct OnBoth {
+  template <class Visit, class... Parts>
+  WB_INLINE void operator()(Visit visit, Parts... values) const {
+    List{}(visit, values.re...);
+    List{}(visit, values.im...);
+  }
+};
+
+struct BothSigns {
+  template <class Visit, class Real>
+  WB_INLINE void operator()(Visit visit, Real sum, Real difference, Real a, Real b) const {
+    One<kAdditions>{}(visit, sum, a, b);
+    One<kSubtractions>{}(visit, difference, a, b);
+  }
+};
+
+struct ComplexProduct {
+  template <class Visit, class Parts>
+  WB_INLINE void operator()(Visit visit, Parts result, Parts scaled, Parts a, Parts w) const {
+    OnBoth<One<kMultiplications>>{}(visit, scaled, a, Parts{w.re, w.re});
+    OnBoth<One<kFusedMultiplyAdds>>{}(visit, result, Parts{w.im, w.im}, Parts{-a.im, a.re}, scaled);
+  }
+};
+
 template <class Plain>
 struct CountedRing : Plain {
   using Real = typename Plain::Real;
@@ -22,7 +48,7 @@ struct CountedRing : Plain {
 
   template <Word kOperation, class... Operands>
   WB_INLINE Real noted(Real result, Operands... operands) const {
-    counts.template note<kOperation>(counts.limits, Observed<kOperation, Real>{{result, operands...}});
+    counts.note(One<kOperation>{}, result, operands...);
     return result;
   }
 
@@ -31,8 +57,7 @@ struct CountedRing : Plain {
   template <class From, class To>
   WB_INLINE void note_conversion(From from, To to) const {
     if constexpr (sizeof(To) < sizeof(From)) {
-      counts.template note<kConversions>(
-          limits_of(to), Observed<kConversions, Real>{{Convert<Real>::from(to), Convert<Real>::from(from)}});
+      counts.note_conversion(limits_of(to), Convert<Real>::from(to), Convert<Real>::from(from));
     }
   }
 };
@@ -63,7 +88,20 @@ struct CountedComplexRing : CountedRing<Plain> {
     const Value result = Plain::add_turned(a, sign, b);
     return sign > 0 ? both<kAdditions>(result, parts(a), turned(b)) : both<kSubtractions>(result, parts(a), turned(b));
   }
-  WB_INLINE Value multiply(Value a, Value w) const { return add_turned(scale(a, parts(w).re), parts(w).im, a); }
+  WB_INLINE Value multiply(Value a, Value w) const {
+    const Value result = Plain::multiply(a, w);
+    this->counts.note(ComplexProduct{}, parts(result), parts(Plain::scale(a, parts(w).re)), parts(a), parts(w));
+    return result;
+  }
+
+  // u + v and u - v, or with a turn u - i v and u + i v.
+  WB_INLINE void butterfly(Value& u, Value& v, bool turns = false) const {
+    const Value sum = turns ? Plain::add_turned(u, 1, v) : Plain::add(u, v);
+    const Value difference = turns ? Plain::add_turned(u, -1, v) : Plain::subtract(u, v);
+    this->counts.note(OnBoth<BothSigns>{}, parts(sum), parts(difference), parts(u), turns ? turned(v) : parts(v));
+    u = turns ? difference : sum;
+    v = turns ? sum : difference;
+  }
 
  private:
   struct Parts {
@@ -78,9 +116,7 @@ struct CountedComplexRing : CountedRing<Plain> {
 
   template <Word kOperation, class... Operands>
   WB_INLINE Value both(Value result, Operands... operands) const {
-    using Part = Observed<kOperation, Real>;
-    this->counts.template note<kOperation>(this->counts.limits, Part{{parts(result).re, operands.re...}},
-                                           Part{{parts(result).im, operands.im...}});
+    this->counts.note(OnBoth<One<kOperation>>{}, parts(result), operands...);
     return result;
   }
 };
@@ -116,6 +152,13 @@ struct CountedRealRing : CountedRing<Plain> {
   }
   WB_INLINE Value scale(Value a, Value c) const {
     return this->template noted<kMultiplications>(Plain::scale(a, c), a, c);
+  }
+  WB_INLINE void butterfly(Value& u, Value& v) const {
+    const Value sum = Plain::add(u, v);
+    const Value difference = Plain::subtract(u, v);
+    this->counts.note(BothSigns{}, sum, difference, u, v);
+    u = sum;
+    v = difference;
   }
   WB_INLINE Value settle(Value a) const {
     this->note_conversion(a, Convert<AfterButterfly>::from(a));

@@ -40,6 +40,9 @@ struct ComplexLeaves {
   // Factoring the root's larger part out lets it ride on the butterfly's own additions: six operations, not eight.
   template <int kN>
   WB_INLINE void butterfly(Value& even, Value& odd, int k) const {
+    if constexpr (kIsCounted<Ring>) {
+      if (k == 0 || 4 * k == kN) return ring.butterfly(even, odd, k != 0);
+    }
     const Value first = even;
     const auto w = root<kN>(k);
     if (k == 0) {

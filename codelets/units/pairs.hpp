@@ -16,6 +16,7 @@ struct SameForEachBit {
 struct SumAndDifference : SameForEachBit<SumAndDifference> {
   template <class Ring, class Value>
   WB_INLINE void apply(const Ring& ring, Value& u, Value& v) const {
+    if constexpr (kIsCounted<Ring>) return ring.butterfly(u, v);
     const Value sum = ring.add(u, v);
     v = ring.subtract(u, v);
     u = sum;

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 #include <set>
 
@@ -225,7 +226,8 @@ std::string emit_kernel(const Schedule& schedule, const LaunchPlan& launch) {
     code += launch.options.teams > 1 ? teams_text(launch, schedule) : pass_text(launch, p, schedule);
   }
   // Counting needs registers of its own.
-  const int blocks = schedule.problem.precision.is_instrumented ? 1 : launch.options.blocks;
+  const int blocks =
+      schedule.problem.precision.is_instrumented ? std::max(1, launch.options.blocks * 3 / 4) : launch.options.blocks;
   code += fmt::format("WB_KERNEL({}, {}, Arguments) {{\n{}}}\n", launch.options.threads, blocks,
                       with_counting(schedule, launch, kernel_body(launch, ring_value(schedule))));
   const std::string rows = launch.row_threads > 0 ? fmt::format("#define WB_ROW_THREADS {}\n", launch.row_threads) : "";

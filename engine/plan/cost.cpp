@@ -70,8 +70,6 @@ class LaunchModel {
     const double per_sm = std::ceil(demand_.tiles / sms) / demand_.tiles / card_.clock_hertz;
     const double waves = std::max(1.0, demand_.tiles / resident + (demand_.tiles > resident ? 0.5 : 0));
     const double misses = std::clamp(2 * demand_.passing_bytes / double(card_.spec.l2_bytes) - 0.5, 0.0, 1.0);
-    const double cold_code =
-        std::max(1.0, std::sqrt(demand_.code_size / (flow_.field ? weights_.field_code_limit : weights_.code_limit)));
     const double crowding =
         double(demand_.data_registers) * options_.threads * options_.blocks / (kRegistersPerSm / 2.0);
     const double few_warps = 1 + (flow_.field ? weights_.field_idle_warps : weights_.idle_warps) * kWarpThreads /
@@ -79,7 +77,7 @@ class LaunchModel {
     const std::array<double, 5> times{
         demand_.dram_bytes * misses / (card_.memory_bytes_per_second * weights_.dram_speed),
         demand_.l2_bytes / (card_.memory_bytes_per_second * weights_.l2_speed),
-        demand_.issue_cycles * cold_code * per_sm * few_warps,
+        demand_.issue_cycles * cold_code() * per_sm * few_warps,
         demand_.wavefront_cycles * per_sm * few_warps,
         std::max(demand_.latency_cycles / demand_.tiles * (waves + stall), demand_.path_cycles) / card_.clock_hertz,
     };
@@ -100,6 +98,14 @@ class LaunchModel {
   }
 
  private:
+  // How much slower instructions issue for missing their cache.
+  double cold_code() const {
+    // Double words keep the schedulers full, so they show the cache's edge: 128 KiB, or 8192 instructions.
+    if (is_double_word(flow_.compute)) return std::clamp(1 + (demand_.code_size - 8192) / 2000, 1.0, 1.6);
+    return std::max(1.0,
+                    std::sqrt(demand_.code_size / (flow_.field ? weights_.field_code_limit : weights_.code_limit)));
+  }
+
   void add_pass(const TiledPass& pass) {
     TileWork work = pass.workload->work(pass.columns, options_.threads);
     // A prepared filter costs what a table does, by the sectors that it is read in.

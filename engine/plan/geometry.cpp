@@ -35,7 +35,18 @@ LaunchGeometry grid_of(const LaunchPlan& launch, int64_t batch, const DeviceSpec
   return geometry;
 }
 
+// Double words have no factor but the last, which is given as its two limbs.
+std::vector<double> factor_limbs(const Problem& problem, const Schedule& schedule) {
+  const Quad scale = precise_scale(problem) * schedule.gain;
+  const double high = schedule.compute == Scalar::f32x2 ? static_cast<float>(scale) : static_cast<double>(scale);
+  return {high, static_cast<double>(scale - high)};
+}
+
 void add_factors(const Problem& problem, const Schedule& schedule, Geometry& geometry) {
+  if (is_double_word(schedule.compute)) {
+    for (LaunchGeometry& launch : geometry.launches) launch.factors = factor_limbs(problem, schedule);
+    return;
+  }
   const double scale = total_scale(problem) * schedule.gain;
   const int scale_bits = scale == 0 ? 0 : std::max(0, -std::ilogb(scale));
   // The last factor undoes the headroom, and must still be a float.
@@ -52,9 +63,6 @@ void add_factors(const Problem& problem, const Schedule& schedule, Geometry& geo
     // The next launch does the same work again.
     if (only_measures(schedule.launches[l].passes.back().stages.back().store)) applied_bits = bits_before;
   }
-  // Double words have only the last factor, and what a double lacks of it comes next.
-  if (is_double_word(schedule.compute))
-    geometry.launches.back().factors.push_back(static_cast<double>(precise_scale(problem) * schedule.gain - scale));
 }
 
 }  // namespace

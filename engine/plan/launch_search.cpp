@@ -10,6 +10,7 @@
 #include "engine/plan/limits.hpp"
 #include "engine/plan/lower_pass.hpp"
 #include "engine/plan/numbering.hpp"
+#include "engine/problem/precision.hpp"
 
 namespace wingbeat::engine {
 namespace {
@@ -208,6 +209,10 @@ std::vector<LaunchChoice> best_launches(const Flow& flow, const LaunchOutline& l
       add_choices(flow, launch, options, machine.card.spec, shortlist);
     }
   }
+  // A double word's product costs far more than reading a twiddle, even from L2.
+  constexpr int kWholeTableKib = 256;
+  if (is_double_word(flow.compute) && !is_all_real)
+    add_choices(flow, launch, {.twiddles = Twiddles::table, .split = kWholeTableKib}, machine.card.spec, shortlist);
   return shortlist.take();
 }
 

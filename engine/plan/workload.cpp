@@ -141,7 +141,7 @@ void add_step(const Step& step, const Flow& flow, const PassOptions& options, St
 // On average over a transform's sums, products and fmas. An emulated operation is a call, which is as slow as this
 // many.
 double instructions_per_operation(const Flow& flow) {
-  constexpr std::array<double, 3> kDoubleWord{9, 12, 23};
+  constexpr std::array<double, 3> kDoubleWord{10.5, 14, 26};
   if (is_emulated(flow.precision)) return 30;
   return is_double_word(flow.compute) ? kDoubleWord.at(static_cast<size_t>(flow.precision.accuracy)) : 1;
 }

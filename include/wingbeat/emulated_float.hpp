@@ -36,20 +36,21 @@ struct FloatFormat {
     return from_bits(sign | (magnitude + static_cast<Bits>(scale) * kHiddenBit));
   }
 
-  WINGBEAT_NUMBER double add(double a, double b) const { return sum(round(a), round(b)); }
+  WINGBEAT_NUMBER double add(double a, double b) const { return sum(operand(a), operand(b)); }
   WINGBEAT_NUMBER double subtract(double a, double b) const { return add(a, -b); }
   WINGBEAT_NUMBER double multiply(double a, double b) const {
-    return has_exact_products() ? round(exact::multiply(round(a), round(b))) : wide_fma(round(a), round(b), -0.0);
+    return has_exact_products() ? round(exact::multiply(operand(a), operand(b)))
+                                : wide_fma(*this, operand(a), operand(b), -0.0);
   }
   // a b + c
   WINGBEAT_NUMBER double fma(double a, double b, double c) const {
-    return has_exact_products() ? sum(exact::multiply(round(a), round(b)), round(c))
-                                : wide_fma(round(a), round(b), round(c));
+    return has_exact_products() ? sum(exact::multiply(operand(a), operand(b)), operand(c))
+                                : wide_fma(*this, operand(a), operand(b), operand(c));
   }
 
   WINGBEAT_NUMBER double divide(double dividend, double divisor) const {
-    const double a = round(dividend);
-    const double b = round(divisor);
+    const double a = operand(dividend);
+    const double b = operand(divisor);
     if (!is_ordinary(a) || !is_ordinary(b)) return exact::divide(a, b);
     const double top = with_exponent(a, 0);
     const double bottom = with_exponent(b, 0);
@@ -59,7 +60,7 @@ struct FloatFormat {
   }
 
   WINGBEAT_NUMBER double sqrt(double square) const {
-    const double a = round(square);
+    const double a = operand(square);
     if (!is_ordinary(a)) return exact::root(a);
     const int odd = exact::exponent_of(a) & 1;
     const double scaled = with_exponent(a, odd);
@@ -69,6 +70,15 @@ struct FloatFormat {
 
  private:
   WINGBEAT_NUMBER constexpr bool has_exact_products() const { return exponent_bits <= 9 && mantissa_bits <= 25; }
+
+  // Most operands are earlier results, which need no rounding.
+  WINGBEAT_NUMBER double operand(double a) const {
+    using namespace exact;
+    const int exponent = static_cast<int>(magnitude_of(a) >> kDoubleMantissaBits) - kDoubleBias;
+    const bool fits = (bits_of(a) & ((kHiddenBit >> mantissa_bits) - 1)) == 0;
+    return fits && exponent >= smallest_exponent() && exponent <= largest_exponent() ? a : rounded_apart(*this, a);
+  }
+  static WINGBEAT_RARE double rounded_apart(FloatFormat format, double a) { return format.round(a); }
 
   static WINGBEAT_NUMBER bool is_ordinary(double a) { return exact::magnitude_of(a) != 0 && exact::is_finite(a); }
 
@@ -84,7 +94,7 @@ struct FloatFormat {
   }
 
   // Boldo and Muller's error of an fma, on operands scaled so that no step leaves a double's range.
-  WINGBEAT_RARE double wide_fma(double a, double b, double c) const {
+  static WINGBEAT_RARE double wide_fma(FloatFormat format, double a, double b, double c) {
     using namespace exact;
     constexpr int kOutOfReach = 200;
     if (!is_ordinary(a) || !is_ordinary(b) || !is_finite(c)) return fused(a, b, c);
@@ -98,7 +108,8 @@ struct FloatFormat {
     const Split<double> product = two_product(a, b);
     const Split<double> lower = two_sum(c, product.error);
     const Split<double> upper = two_sum(product.value, lower.value);
-    return round(result, exact::add(exact::add(exact::subtract(upper.value, result), upper.error), lower.error), scale);
+    return format.round(result, exact::add(exact::add(exact::subtract(upper.value, result), upper.error), lower.error),
+                        scale);
   }
 };
 
