@@ -36,6 +36,12 @@ WB_INLINE void named_barrier() {
 // The word of the lane whose number differs by `mask`. All 32 lanes of the warp make the call. It orders nothing.
 WB_INLINE unsigned shuffle_xor(unsigned word, int mask) { return __shfl_xor_sync(~0U, word, mask); }
 
+// The same number, of which the optimiser then knows nothing.
+WB_INLINE long long opaque(long long number) {
+  asm("" : "+l"(number));
+  return number;
+}
+
 // A promise to the optimiser. The emulator checks it.
 WB_INLINE void assume(bool fact) { __builtin_assume(fact); }
 

@@ -26,9 +26,24 @@ struct OnLine {
   }
 };
 
+// Keeps a thread's part of an address apart from its registers' parts, which then stay immediates. Left to itself, the
+// optimiser joins the two with an `or` here, and computes every address afresh.
+template <class Sum>
+struct Anchored;
+
+template <class Int, class... Digits>
+struct Anchored<Index<Int, Digits...>> {
+  template <class T, class Cursor>
+  static WB_INLINE T* advance(T* base, [[maybe_unused]] const Cursor& cursor) {
+    const long long own =
+        Index<Int, Digits...>::of_block(cursor) + (0 + ... + Digits::template per_thread<Int>(cursor));
+    return base + opaque(own) + (0 + ... + Digits::per_register(cursor));
+  }
+};
+
 template <class Sum, long long kPerPart, class... Lines>
 struct Coordinate {
-  using Digits = Sum;
+  using Digits = Anchored<Sum>;
 
   template <class Int>
   static WB_INLINE Int beyond_digits([[maybe_unused]] long long line, int part) {
@@ -36,7 +51,7 @@ struct Coordinate {
   }
   template <class T, class Site>
   static WB_INLINE T* advance(T* base, const Site& site) {
-    return Sum::advance(base, site.cursor) + beyond_digits<long long>(site.line, site.part);
+    return Digits::advance(base, site.cursor) + beyond_digits<long long>(site.line, site.part);
   }
   template <class Site>
   static WB_INLINE auto at(const Site& site) {

@@ -55,6 +55,8 @@ WB_INLINE unsigned shuffle_xor(unsigned word, int mask, WB_CALLER) {
   return emulated::hooks.meet_warp(&mine, {file, line})[(thread_index() ^ mask) % 32].word;
 }
 
+WB_INLINE long long opaque(long long number) { return number; }
+
 WB_INLINE void assume(bool fact, WB_CALLER) {
   if (!fact) emulated::hooks.false_assumption({file, line});
 }
