@@ -72,15 +72,16 @@ void check_via(const Problem& problem) {
   if (problem.op == Operator::hadamard && problem.type == Scalar::u64) {
     reject("via=hadamard cannot take u64, since dividing by the length needs more bits than 64: use u32 or f64");
   }
-  if (problem.op != Operator::hadamard) return;
+  if (!is_butterfly(problem.op)) return;
   int bits = 0;
   for (const Axis& axis : problem.axes) {
     if (!is_power_of_two(axis.length))
-      reject("via=hadamard needs power-of-two lengths, and {} is not one", axis.length);
+      reject("via={} needs power-of-two lengths, and {} is not one: extend the input with zeros", name_of(problem.op),
+             axis.length);
     bits += ceil_log2(axis.length);
   }
-  if (problem.type == Scalar::u32 && bits > 32)
-    reject("via=hadamard is exact in u32 for up to 2^32 elements, not 2^{}", bits);
+  if (problem.op == Operator::hadamard && problem.type == Scalar::u32 && bits > 32)
+    reject("via=hadamard is exact in u32 for up to 2^32 elements, not 2^{}: use f64", bits);
 }
 
 }  // namespace

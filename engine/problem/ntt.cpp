@@ -50,8 +50,9 @@ void check_modulus(const Problem& problem, const Natural& modulus) {
 
 void check_standard(const Problem& problem) {
   if (problem.type != Scalar::u32 || lengths_of(problem.axes) != std::vector{kStandardLength}) {
-    reject("field={} is the standard's transform, so it needs 'ntt {} u32': for another, give modulus={}",
-           problem.ntt.field, kStandardLength, to_text(problem.ntt.moduli.front()));
+    reject("field={} is the standard's transform, so it needs '{} {} u32': for another, give modulus={}",
+           problem.ntt.field, problem.convolution ? kConvolveName : name_of(problem.op), kStandardLength,
+           to_text(problem.ntt.moduli.front()));
   }
 }
 
@@ -74,7 +75,8 @@ void check_order(const Problem& problem, const PrimeField& field, size_t axis) {
   if (field.has_order(order)) return;
   const int64_t length = transform_length(problem, axis);
   const int64_t padded = int64_t{1} << ceil_log2(problem.axes[axis].length);
-  const bool pad_helps = !problem.pad && field.has_order(order / problem.axes[axis].length * padded);
+  const bool pad_helps =
+      !problem.pad && !problem.convolution && field.has_order(order / problem.axes[axis].length * padded);
   reject(
       "{} has no root of order {}, which a {}transform of {} points needs: the order must divide p - 1 = {}. {}",
       modulus_text(problem, field.modulus()), order, problem.ntt.negacyclic ? "negacyclic " : "", length,
@@ -178,20 +180,28 @@ Natural ntt_scale(const Problem& problem, size_t modulus_index) {
   return field.multiply(scale, field.inverse(field.reduce(points)));
 }
 
-int64_t bluestein_length(const Problem& problem, int64_t n) {
-  const int64_t least = 2 * n - 2;
-  const auto divides_all = [&](int64_t order) {
-    const std::vector<Natural>& moduli = problem.ntt.moduli;
-    return std::all_of(moduli.begin(), moduli.end(), [&](const Natural& p) { return (p - 1) % order == 0; });
-  };
+bool has_common_order(const Problem& problem, int64_t order) {
+  const std::vector<Natural>& moduli = problem.ntt.moduli;
+  return std::all_of(moduli.begin(), moduli.end(), [&](const Natural& p) { return (p - 1) % order == 0; });
+}
+
+std::vector<int64_t> orders_up_to(const Problem& problem, int64_t least, int64_t largest_prime) {
   std::vector<int64_t> orders{1};
-  for (const int64_t prime : {2, 3, 5, 7}) {
+  for (int64_t prime = 2; prime <= largest_prime; ++prime) {
+    if (!is_prime(prime)) continue;
     for (size_t index = 0; index < orders.size(); ++index) {
-      if (orders[index] < least && divides_all(orders[index] * prime)) orders.push_back(orders[index] * prime);
+      const int64_t order = orders[index] * prime;
+      if (orders[index] < least && has_common_order(problem, order)) orders.push_back(order);
     }
   }
-  std::erase_if(orders, [&](int64_t order) { return order < least; });
-  return orders.empty() ? 0 : *std::min_element(orders.begin(), orders.end());
+  std::sort(orders.begin(), orders.end());
+  orders.erase(std::min(std::lower_bound(orders.begin(), orders.end(), least), orders.end() - 1) + 1, orders.end());
+  return orders;
+}
+
+int64_t bluestein_length(const Problem& problem, int64_t n) {
+  const int64_t order = orders_up_to(problem, 2 * n - 2, 7).back();
+  return order < 2 * n - 2 ? 0 : order;
 }
 
 Problem with_standard_spelled_out(Problem problem) {

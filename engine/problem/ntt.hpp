@@ -34,6 +34,12 @@ int64_t bluestein_length(const Problem& problem, int64_t n);
 // A length's prime factors over this one go through Bluestein's algorithm together.
 constexpr int64_t largest_ntt_radix(Scalar type) { return type == Scalar::u256 ? 13 : 61; }
 
+// Whether every modulus has a root of this order. True if there are none.
+bool has_common_order(const Problem& problem, int64_t order);
+
+// The common orders with no prime factor over `largest_prime`, rising, as far as the first that reaches `least`.
+std::vector<int64_t> orders_up_to(const Problem& problem, int64_t least, int64_t largest_prime);
+
 // ml-kem and ml-dsa as the negacyclic transforms that they are. Any other problem comes back as it is.
 Problem with_standard_spelled_out(Problem problem);
 

@@ -99,6 +99,11 @@ bool applies_to(const Problem& problem, std::string_view option) {
 
 void check_option(std::string_view word, const Problem& problem) {
   const std::string_view name = option_name(word);
+  if (name == "block" && problem.convolution && problem.op == Operator::hadamard) {
+    reject(
+        "option 'block' does not apply to convolve: make one block the shape, and count the blocks in batch= and "
+        "filters=");
+  }
   if (!applies_to(problem, name)) {
     reject("option '{}' does not apply to {}{}: leave it out", name, problem.convolution ? "convolve via=" : "",
            name_of(problem.op));

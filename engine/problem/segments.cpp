@@ -15,17 +15,13 @@ namespace wingbeat::engine {
 namespace {
 
 constexpr int64_t kLargestUsualPrime = 13;
+constexpr int64_t kLongestSegment = int64_t{1} << kLog2MaxLength;
 constexpr double kTileBytes = 64 << 10;
 
 bool is_cyclic(const Problem& problem) { return problem.convolution->mode == ConvolutionMode::cyclic; }
 
 // Padding would change what these multiply by when they wrap around, or how they combine indices.
 bool must_be_direct(const Problem& problem) { return is_butterfly(problem.op) || is_twisted(problem); }
-
-bool has_root(const Problem& problem, int64_t length) {
-  const std::vector<Natural>& moduli = problem.ntt.moduli;
-  return std::all_of(moduli.begin(), moduli.end(), [&](const Natural& p) { return (p - 1) % length == 0; });
-}
 
 int64_t largest_segment_prime(const Problem& problem) {
   return problem.op == Operator::ntt ? largest_ntt_radix(problem.type) : kLargestUsualPrime;
@@ -37,19 +33,47 @@ double segment_effort(int64_t length) {
   return double(length) * (1 + (8 - twos) / 32 + double(largest_prime_factor(length)) / 64);
 }
 
-// Zero if the field has no order that is long enough.
+// How many segments of this length overlap-save takes.
+int64_t segment_count(const Problem& problem, size_t axis, int64_t length) {
+  return ceil_div(kept_part(problem, axis).count, length - problem.convolution->filter[axis] + 1);
+}
+
+// Zero if no convenient length is long enough.
 int64_t single_segment(const Problem& problem, size_t axis) {
   const int64_t length = problem.axes[axis].length;
-  const bool is_quick = largest_prime_factor(length) <= largest_segment_prime(problem) && has_root(problem, length);
+  const bool is_quick =
+      largest_prime_factor(length) <= largest_segment_prime(problem) && has_common_order(problem, length);
   if (is_cyclic(problem) && (is_quick || must_be_direct(problem) || !problem.ntt.roots.empty())) return length;
   const int64_t least = whole_segment(problem, axis);
-  const int64_t most = std::min(least * (problem.op == Operator::ntt ? 8 : 2), int64_t{1} << kLog2MaxLength);
+  const int64_t most = std::min(least * (problem.op == Operator::ntt ? 8 : 2), kLongestSegment);
   std::vector<int64_t> lengths = smooth_numbers(least, most, problem.op == Operator::ntt ? kLargestUsualPrime : 7);
   std::erase_if(lengths, [&](int64_t n) {
-    return !has_root(problem, n) || (problem.op == Operator::rfft && n % 2 != 0 && n > 1);
+    return !has_common_order(problem, n) || (problem.op == Operator::rfft && n % 2 != 0 && n > 1);
   });
   const auto best = std::min_element(lengths.begin(), lengths.end(),
                                      [](int64_t a, int64_t b) { return segment_effort(a) < segment_effort(b); });
+  return best == lengths.end() ? 0 : *best;
+}
+
+// Any shorter, and overlap-save would repeat its work more than about 16 times.
+int64_t shortest_segment(const Problem& problem, size_t axis) {
+  const int64_t filter = problem.convolution->filter[axis];
+  const int64_t whole = whole_segment(problem, axis);
+  return problem.in_place ? whole : std::min(whole, filter + filter / 16);
+}
+
+// For where the primes, or the limit on lengths, leave no convenient segment. Zero if they leave none at all.
+int64_t last_resort_segment(const Problem& problem, size_t axis) {
+  const int64_t whole = whole_segment(problem, axis);
+  const int64_t shortest = shortest_segment(problem, axis);
+  std::vector<int64_t> lengths =
+      orders_up_to(problem, std::min(whole, kLongestSegment), largest_segment_prime(problem));
+  std::erase_if(lengths, [&](int64_t n) { return n < shortest || n > kLongestSegment; });
+  const auto effort = [&](int64_t n) {
+    return segment_effort(n) * double(n >= whole ? 1 : segment_count(problem, axis, n));
+  };
+  const auto best =
+      std::min_element(lengths.begin(), lengths.end(), [&](int64_t a, int64_t b) { return effort(a) < effort(b); });
   return best == lengths.end() ? 0 : *best;
 }
 
@@ -85,15 +109,13 @@ class OverlapSave {
 
   int64_t capped(size_t axis, int64_t length) const {
     const bool is_whole = singles_[axis] != 0 && length >= singles_[axis];
-    return is_whole || !has_root(problem_, length) ? singles_[axis] : length;
+    return is_whole || length > kLongestSegment || !has_common_order(problem_, length) ? singles_[axis] : length;
   }
 
   // The share of the transformed points that are results.
   double yield(size_t axis, int64_t length) const {
-    const int64_t results = kept_part(problem_, axis).count;
-    const int64_t count =
-        length == singles_[axis] ? 1 : ceil_div(results, length - problem_.convolution->filter[axis] + 1);
-    return double(results) / double(count * length);
+    const int64_t count = length == singles_[axis] ? 1 : segment_count(problem_, axis, length);
+    return double(kept_part(problem_, axis).count) / double(count * length);
   }
 
   double yield(const std::vector<int64_t>& lengths) const {
@@ -129,13 +151,16 @@ void check_segment(const Problem& problem, size_t axis) {
   const int64_t length = problem.axes[axis].length;
   const int64_t filter = problem.convolution->filter[axis];
   const int64_t segment = problem.convolution->segment[axis];
-  if (segment == 0 && problem.op != Operator::ntt)
-    reject("this convolution needs a transform of over 2^{} points, which is the limit", kLog2MaxLength);
+  if (segment == 0 && (problem.op != Operator::ntt || shortest_segment(problem, axis) > kLongestSegment)) {
+    reject("this convolution needs a transform of over 2^{} points, which is the limit: {}", kLog2MaxLength,
+           problem.in_place ? "drop inplace" : "split the filter");
+  }
   if (segment == 0) {
     reject(
-        "convolving {} values with {} needs a root of an order of about {}, and p - 1 has no such divisor: use a prime "
-        "with more twos in p - 1",
-        length, filter, std::min(whole_segment(problem, axis), 2 * filter));
+        "convolving {} values with {} needs a root of an order from {} to 2^{} with no prime factor over {}, and p - 1 "
+        "has no such divisor: {}use a prime with more twos in p - 1",
+        length, filter, shortest_segment(problem, axis), kLog2MaxLength, largest_segment_prime(problem),
+        problem.in_place ? "drop inplace, or " : "");
   }
   const bool is_direct = is_cyclic(problem) && segment == length;
   if (!is_direct && must_be_direct(problem))
@@ -144,8 +169,11 @@ void check_segment(const Problem& problem, size_t axis) {
     reject("root= applies only to a cyclic convolution of one segment: leave it out");
   if (segment < filter) reject("segment= has a length of {}, which is shorter than the filter's {}", segment, filter);
   if (!is_butterfly(problem.op) && largest_prime_factor(segment) > largest_segment_prime(problem)) {
-    reject("a convolution cannot transform {} points, which has a prime factor over {}: use another length", segment,
-           largest_segment_prime(problem));
+    const char* const cure = is_twisted(problem) ? "take mode=full without negacyclic or coset=, and fold the result"
+                             : problem.ntt.roots.empty() ? "leave segment= out"
+                                                         : "leave root= out, since the result does not depend on it";
+    reject("a convolution cannot transform {} points, which has a prime factor over {}: {}", segment,
+           largest_segment_prime(problem), cure);
   }
   if (problem.in_place && segmentation(problem, axis).count > 1) {
     reject("inplace needs one segment, and segment= makes several: drop one of the two options");
@@ -180,9 +208,14 @@ std::vector<int64_t> default_segments(const Problem& problem) {
   std::vector<int64_t> singles(problem.axes.size());
   for (size_t axis = 0; axis < singles.size(); ++axis) singles[axis] = single_segment(problem, axis);
   // In place, one segment would overwrite what the next has yet to read.
-  if (problem.in_place || must_be_direct(problem) || !problem.ntt.roots.empty()) return singles;
-  const std::vector<int64_t> several = OverlapSave(problem, singles).segments();
-  return several.empty() ? singles : several;
+  if (!problem.in_place && !must_be_direct(problem) && problem.ntt.roots.empty()) {
+    std::vector<int64_t> several = OverlapSave(problem, singles).segments();
+    if (!several.empty()) return several;
+  }
+  for (size_t axis = 0; axis < singles.size(); ++axis) {
+    if (singles[axis] == 0) singles[axis] = last_resort_segment(problem, axis);
+  }
+  return singles;
 }
 
 void validate_segments(const Problem& problem) {

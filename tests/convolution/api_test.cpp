@@ -2,9 +2,13 @@
 
 #include <span>
 
+#include "engine/plan/schedule.hpp"
+#include "engine/problem/convolution.hpp"
+#include "engine/runtime/tuning/notes.hpp"
 #include "engine/runtime/tuning/tuner.hpp"
 #include "tests/api/refusal.hpp"
 #include "tests/support/devices.hpp"
+#include "tests/transforms/random_case.hpp"
 
 namespace wingbeat::testing {
 namespace {
@@ -123,30 +127,63 @@ TEST_CASE("what is not a convolution is refused by name") {
                          option.substr(0, option.find('=')));
     }
   }
-  const std::pair<const char*, const char*> kRefused[]{{"16 f32", "via="},
-                                                       {"16 f32 via=dct2", "via="},
-                                                       {"16 f32 via=fft filter=17", "longer than its input"},
-                                                       {"16 f32 via=fft filter=4x4", "one for each axis"},
-                                                       {"16 f32 via=fft filter=0", "filter="},
-                                                       {"16 f32 via=fft filters=0", "filters"},
-                                                       {"16 f32 via=fft mode=wrap", "mode"},
-                                                       {"16 f32 via=fft mode=same inplace", "inplace"},
-                                                       {"16 f32 via=fft negacyclic", "negacyclic"},
-                                                       {"16 f32 via=fft filter=9 segment=8", "shorter than the filter"},
-                                                       {"4x8 f32 via=rfft filter=8x4 mode=valid", "every axis"},
-                                                       {"16 f32 via=hadamard mode=full", "mode=full"},
-                                                       {"12 f32 via=hadamard", "power-of-two"},
-                                                       {"12 u32 via=subset-zeta", "power"},
-                                                       {"16 u64 via=hadamard", "u64"},
-                                                       {"16 u32 via=rfft", "u32"},
-                                                       {"16 u32 via=ntt", "modulus="},
-                                                       {"16 u32 via=ntt modulus=97 negacyclic mode=full", "wraps"},
-                                                       {"64 u32 via=ntt modulus=97 negacyclic", "order"},
-                                                       {"200 u32 via=ntt modulus=97 mode=full", "order"}};
+  const std::pair<const char*, const char*> kRefused[]{
+      {"16 f32", "via="},
+      {"16 f32 via=dct2", "via="},
+      {"16 f32 via=fft filter=17", "longer than its input"},
+      {"16 f32 via=fft filter=4x4", "one for each axis"},
+      {"16 f32 via=fft filter=0", "filter="},
+      {"16 f32 via=fft filters=0", "filters"},
+      {"16 f32 via=fft mode=wrap", "mode"},
+      {"16 f32 via=fft mode=same inplace", "inplace"},
+      {"16 f32 via=fft negacyclic", "negacyclic"},
+      {"16 f32 via=fft filter=9 segment=8", "shorter than the filter"},
+      {"4x8 f32 via=rfft filter=8x4 mode=valid", "every axis"},
+      {"16 f32 via=hadamard mode=full", "mode=full"},
+      {"12 f32 via=hadamard", "power-of-two"},
+      {"12 u32 via=subset-zeta", "with zeros"},
+      {"16 f32 via=hadamard block=4", "count the blocks"},
+      {"2^30 f32 via=rfft mode=full", "split the filter"},
+      {"2^30 u64 via=ntt field=goldilocks mode=full", "split the filter"},
+      {"1073741823 f32 via=fft filter=5 inplace", "drop inplace"},
+      {"100 u32 via=ntt modulus=97 filter=5 inplace", "from 104 to"},
+      {"7 u32 via=ntt modulus=97 negacyclic", "Use another length"},
+      {"128 u32 via=ntt field=ml-kem", "'convolve 256 u32'"},
+      {"257 u64 via=ntt field=goldilocks negacyclic", "fold the result"},
+      {"100 f32 via=fft filter=5 segment=34", "leave segment= out"},
+      {"16 u64 via=hadamard", "u64"},
+      {"16 u32 via=rfft", "u32"},
+      {"16 u32 via=ntt", "modulus="},
+      {"16 u32 via=ntt modulus=97 negacyclic mode=full", "wraps"},
+      {"64 u32 via=ntt modulus=97 negacyclic", "order"},
+      {"200 u32 via=ntt modulus=97 mode=full", "order"}};
   for (const auto& refused : kRefused) {
     expect_bad_request([&] { Problem(std::string("convolve ") + refused.first); }, refused.second);
   }
   expect_bad_request([] { Problem("fft 16 f32 correlate"); }, "correlate");
+}
+
+TEST_CASE("a convolution and its preparation print as text that parses back to them") {
+  std::vector<std::string> texts{"convolve 9001 f32 via=rfft filter=5 inplace",
+                                 "convolve 2^30 f32 via=fft filter=600000000 mode=same"};
+  for (uint64_t seed = 1; seed <= 200; ++seed) texts.push_back(random_convolution_case(seed, 1 << 16).problem);
+  for (const std::string& text : texts) {
+    CAPTURE(text);
+    const engine::Problem problem = engine::parse_problem(text);
+    for (const engine::Problem& one : {problem, engine::filter_problem(problem)}) {
+      CHECK(engine::parse_problem(engine::to_text(one)) == one);
+    }
+  }
+}
+
+TEST_CASE("convolutions share their records in the cache only where they share their kernels") {
+  const auto key = [](const std::string& text) {
+    return engine::key_of(engine::planning_form(engine::parse_problem("convolve " + text))).problem;
+  };
+  CHECK(key("256 u32 via=ntt field=ml-kem") !=
+        key("2x128 u32 via=ntt modulus=3329 negacyclic istride=1,2 ostride=1,2"));
+  CHECK(key("23 u32 via=ntt modulus=7681 mode=full segment=64") ==
+        key("23 u32 via=ntt modulus=12289 mode=full segment=64"));
 }
 
 TEST_CASE("the tuner finds that a convolution's mappings agree") {

@@ -62,6 +62,12 @@ TEST_SUITE("convolution") {
     expect_correct(cases);
   }
 
+  TEST_CASE("a prime with few twos in p - 1 lends what orders it has") {
+    expect_correct(convolutions(
+        {"300 u32 via=ntt modulus=487 filter=5 mode=same", "200 u32 via=ntt modulus=97 filter=60 correlate",
+         "10 u32 via=ntt modulus=311 filter=8 inplace", "9 u32 via=ntt modulus=1000000007 filter=2 mode=full"}));
+  }
+
   TEST_CASE("seeded convolutions") {
     std::vector<Case> cases;
     for (uint64_t seed = 1; seed <= (on_gpu() ? 100 : 4); ++seed) {

@@ -2,8 +2,15 @@
 #include <cuda.h>
 #include <dlfcn.h>
 
+#include <algorithm>
+#include <functional>
+#include <utility>
+#include <vector>
+
 #include "tests/support/accuracy.hpp"
+#include "tests/support/convolution_reference.hpp"
 #include "tests/support/expect.hpp"
+#include "wingbeat/wingbeat.hpp"
 
 namespace wingbeat::testing {
 namespace {
@@ -51,26 +58,59 @@ void enqueue(const engine::Plan& plan, const Pointers& at, const Stream& stream)
   plan.execute(at.input, at.output, at.workspace, at.workspace_bytes, stream.get());
 }
 
+// Captures what `record` enqueues, and replays it with `stale` overwritten before each time.
+void replay_graph(const Stream& stream, const std::function<void()>& record,
+                  const std::vector<std::pair<void*, size_t>>& stale, int replays) {
+  CUgraph graph = nullptr;
+  CUgraphExec executable = nullptr;
+  // The global mode refuses any call that is unsafe during a capture.
+  DRIVER(cuStreamBeginCapture, stream.get(), CU_STREAM_CAPTURE_MODE_GLOBAL);
+  record();
+  DRIVER(cuStreamEndCapture, stream.get(), &graph);
+  DRIVER(cuGraphInstantiateWithFlags, &executable, graph, 0);
+  for (int replay = 0; replay < replays; ++replay) {
+    for (const auto& [start, bytes] : stale)
+      DRIVER(cuMemsetD8Async, reinterpret_cast<CUdeviceptr>(start), 0xff, bytes, stream.get());
+    DRIVER(cuGraphLaunch, executable, stream.get());
+  }
+  DRIVER(cuStreamSynchronize, stream.get());
+  DRIVER(cuGraphExecDestroy, executable);
+  DRIVER(cuGraphDestroy, graph);
+}
+
 Values run_in_graph(const engine::Plan& plan, const Values& input, int replays) {
   const Stream stream;
+  const size_t output_bytes = engine::byte_span(plan.blueprint().problem, engine::Side::output).size;
   const auto capture_and_replay = [&](const Pointers& at) {
-    CUgraph graph = nullptr;
-    CUgraphExec executable = nullptr;
-    // The global mode refuses any call that is unsafe during a capture.
-    DRIVER(cuStreamBeginCapture, stream.get(), CU_STREAM_CAPTURE_MODE_GLOBAL);
-    enqueue(plan, at, stream);
-    DRIVER(cuStreamEndCapture, stream.get(), &graph);
-    DRIVER(cuGraphInstantiateWithFlags, &executable, graph, 0);
-    const auto output_bytes = engine::byte_span(plan.blueprint().problem, engine::Side::output).size;
-    for (int replay = 0; replay < replays; ++replay) {
-      DRIVER(cuMemsetD8Async, reinterpret_cast<CUdeviceptr>(at.output), 0xff, output_bytes, stream.get());
-      DRIVER(cuGraphLaunch, executable, stream.get());
-    }
-    plan.device().synchronise(stream.get());
-    DRIVER(cuGraphExecDestroy, executable);
-    DRIVER(cuGraphDestroy, graph);
+    replay_graph(
+        stream, [&] { enqueue(plan, at, stream); }, {{at.output, output_bytes}}, replays);
   };
   return run(plan, input, {.execute = capture_and_replay});
+}
+
+// Goes through the public calls. `checked` only lends its guarded buffers.
+Values prepare_and_run_in_graph(const engine::Plan& checked, const Values& input) {
+  const engine::Problem& problem = checked.blueprint().problem;
+  const Plan plan{Problem(engine::to_text(problem))};
+  engine::Device& device = checked.device();
+  const size_t room = std::max({plan.workspace_bytes(), plan.filter_workspace_bytes(), size_t{1}});
+  const engine::DeviceMemory workspace = device.allocate(room);
+  const engine::DeviceMemory prepared = device.allocate(plan.prepared_filter_bytes());
+  const engine::DeviceMemory filters = device.allocate(plan.filter_bytes());
+  device.upload(filters.get(), stored_bytes(problem.type, seeded_filters(problem)));
+  const Stream stream;
+  const auto capture_and_replay = [&](const Pointers& at) {
+    const auto record = [&] {
+      plan.prepare_filter(filters.get(), prepared.get(), workspace.get(), room, stream.get());
+      plan.execute({{WINGBEAT_INPUT, at.input, plan.input_bytes()},
+                    {WINGBEAT_PREPARED_FILTER, prepared.get(), plan.prepared_filter_bytes()},
+                    {WINGBEAT_OUTPUT, at.output, plan.output_bytes()},
+                    {WINGBEAT_WORKSPACE, workspace.get(), room}},
+                   stream.get());
+    };
+    replay_graph(stream, record, {{prepared.get(), plan.prepared_filter_bytes()}, {at.output, plan.output_bytes()}}, 3);
+  };
+  return run(checked, input, {.execute = capture_and_replay});
 }
 
 }  // namespace
@@ -109,6 +149,15 @@ TEST_SUITE("transforms") {
     const engine::Plan plan = make_plan(test_device(), "fft 2^16 f32 batch=64");
     const Values input = seeded_input(plan.blueprint().problem, 1);
     expect_passed(judge(plan, input, run_in_graph(plan, input, 3)));
+  }
+
+  TEST_CASE("one graph prepares a convolution's filters and then uses them" * doctest::skip(!on_gpu())) {
+    for (const char* text : {"convolve 20000 f32 via=rfft filter=31 mode=same batch=3 filters=2",
+                             "convolve 2^16 f32 via=fft batch=16 filters=16"}) {
+      const engine::Plan plan = make_plan(test_device(), text);
+      const Values input = seeded_input(plan.blueprint().problem, 1);
+      expect_passed(judge(plan, input, prepare_and_run_in_graph(plan, input)));
+    }
   }
 }
 

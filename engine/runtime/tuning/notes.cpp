@@ -10,6 +10,7 @@
 #include "engine/plan/field.hpp"
 #include "engine/plan/schedule.hpp"
 #include "engine/plan/search.hpp"
+#include "engine/problem/geometry.hpp"
 #include "engine/problem/ntt.hpp"
 #include "engine/problem/precision.hpp"
 #include "engine/problem/validate.hpp"
@@ -30,9 +31,11 @@ std::string take_field(Problem& form) {
                                  form.ntt.moduli.size(), name_of(field.word), field.headroom,
                                  field.takes_any_word ? " unreduced" : "", fmt::join(arithmetics, ","));
   // Which lengths Bluestein's algorithm can pad to depends on the very primes.
-  const bool is_rough = std::any_of(form.axes.begin(), form.axes.end(), [&](const Axis& axis) {
-    return largest_prime_factor((form.pad ? 1 : axis.length) * form.ntt.extend) > 7;
-  });
+  bool is_rough = false;
+  for (size_t axis = 0; axis < form.axes.size(); ++axis)
+    is_rough = is_rough || largest_prime_factor(transform_length(form, axis)) > 7;
+  // Spelled out, ml-kem's product reads like a convolution over two axes.
+  if (form.convolution && form.convolution->is_paired) text += " paired";
   form.ntt = {.moduli = is_rough ? form.ntt.moduli : std::vector<Natural>{},
               .extend = form.ntt.extend,
               .input_order = form.ntt.input_order,
