@@ -6,6 +6,7 @@
 
 #include "engine/common/error.hpp"
 #include "engine/emit/emit.hpp"
+#include "engine/plan/ends.hpp"
 #include "engine/plan/footprint.hpp"
 #include "engine/plan/prediction.hpp"
 #include "engine/plan/search.hpp"
@@ -26,9 +27,10 @@ std::string_view name_of(Space space) {
 }
 
 std::string describe_launch(const LaunchPlan& launch, const LaunchGeometry& grid) {
-  std::string text =
-      fmt::format("{} to {}, {} blocks of {} threads, {} bytes of shared memory\n", name_of(launch.source),
-                  name_of(launch.target), grid.blocks, launch.options.threads, launch.shared_bytes);
+  std::string text = fmt::format(
+      "{} to {}, {} blocks of {} threads, {} bytes of shared memory\n", name_of(launch.source),
+      only_measures(launch.passes.back().stages.back().store) ? "the groups' absmax" : name_of(launch.target),
+      grid.blocks, launch.options.threads, launch.shared_bytes);
   for (size_t p = 0; p < launch.passes.size(); ++p) {
     std::vector<int> radices;
     for (const StagePlan& stage : launch.passes[p].stages) radices.push_back(stage.layout.radix);

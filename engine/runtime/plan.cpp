@@ -43,6 +43,17 @@ void check_pointer(std::string_view name, const void* pointer, Scalar scalar) {
   }
 }
 
+void set_grid(wb::Arguments& arguments, const LaunchGeometry& grid) {
+  arguments.groups = static_cast<unsigned>(grid.groups);
+  arguments.lag = static_cast<unsigned>(grid.pipeline.lag);
+  arguments.slots = static_cast<unsigned>(grid.pipeline.slots);
+  arguments.ahead = static_cast<unsigned>(grid.ahead);
+  for (size_t f = 0; f < grid.factors.size(); ++f) {
+    arguments.wide_factors[f] = grid.factors[f];
+    arguments.narrow_factors[f] = static_cast<float>(grid.factors[f]);
+  }
+}
+
 template <size_t kCount>
 auto with_arrays(const std::array<Region, kCount>& own, const CodeArguments* arguments) {
   std::array<Region, kCount + wb::kUserArguments> regions;
@@ -165,10 +176,6 @@ void Plan::execute(const Operands& operands, void* stream) const {
                     .ring = work + geometry.ring_byte,
                     .counters = reinterpret_cast<unsigned*>(work + grid.counters_byte),
                     .batch = geometry.batch,
-                    .groups = static_cast<unsigned>(grid.groups),
-                    .lag = static_cast<unsigned>(grid.pipeline.lag),
-                    .slots = static_cast<unsigned>(grid.pipeline.slots),
-                    .ahead = static_cast<unsigned>(grid.ahead),
                     .filter = operands.filter,
                     .filter_rows = static_cast<unsigned>(filter_rows_),
                     .statistics = operands.statistics,
@@ -178,10 +185,7 @@ void Plan::execute(const Operands& operands, void* stream) const {
                     .peaks = work};
     if (operands.arguments != nullptr) operands.arguments->copy_to(arguments[l]);
     std::fill_n(arguments[l].tables, wb::kAliases, tables_.get());
-    for (size_t f = 0; f < grid.factors.size(); ++f) {
-      arguments[l].wide_factors[f] = grid.factors[f];
-      arguments[l].narrow_factors[f] = static_cast<float>(grid.factors[f]);
-    }
+    set_grid(arguments[l], grid);
     launches[l] = {kernels_[l].get(), static_cast<uint32_t>(grid.blocks), &arguments[l]};
   }
   const std::array own{region_of(operands.input, input_span_, true, blueprint_.problem.in_place),

@@ -136,6 +136,16 @@ TEST_SUITE("fusion") {
     parallel_for(cases.size(), [&](size_t i) { std::apply(check_quantised, cases[i]); });
   }
 
+  TEST_CASE("an absmax costs a launch only where no tile holds a group") {
+    const auto description = [](const std::string& text) {
+      return Plan::preview(Problem(text + " batch=4096 quantize=i8"), Options().architecture("sm_90")).description();
+    };
+    for (const char* text :
+         {"hadamard 4096 bf16", "rfft 1000 f32 group=7", "fft 256x256 f32 group=8", "fft 2^16 f64 group=8"})
+      CHECK_MESSAGE(description(text).find("absmax") == std::string::npos, text);
+    expect_mention(description("hadamard 2^18 bf16"), "to the groups' absmax");
+  }
+
   TEST_CASE("zeros, tiny values and NaN are quantised, each in its own row") {
     std::vector<float> scales(4);
     const std::vector<int8_t> codes =
