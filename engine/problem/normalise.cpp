@@ -87,7 +87,7 @@ void merge_batch(Problem& problem, bool keeps_order) {
 // Each element's row and position stay sums of the new axes' indices, so that no kernel has to divide.
 Problem numbered(Problem problem) {
   Ends ends = ends_of(problem);
-  ends.numbering = {{callers_shape(problem, Side::input), callers_shape(problem, Side::output)}};
+  ends.numbering.emplace().shapes = {callers_shape(problem, Side::input), callers_shape(problem, Side::output)};
   const size_t batch_axes = problem.batch.size();
   const bool is_slower = problem.block > 1;
   split_and_drop_axes(problem);
