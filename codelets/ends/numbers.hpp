@@ -9,6 +9,16 @@ namespace wb {
 // A namespace of their own keeps these functions from hiding CUDA's of the same names.
 namespace numbers {
 
+// A double word's nearest limb, or the value itself.
+template <class T>
+WB_INLINE auto limb_of(T value) {
+  if constexpr (__is_class(T)) {
+    return value.high + value.low;
+  } else {
+    return value;
+  }
+}
+
 template <class T>
 struct alignas(2 * sizeof(T)) complex {  // NOLINT(readability-identifier-naming): as in the standard library.
   T re;
@@ -34,12 +44,14 @@ struct alignas(2 * sizeof(T)) complex {  // NOLINT(readability-identifier-naming
 
   // The squares are taken at a scale where they neither overflow nor vanish.
   friend WB_INLINE T abs(complex a) {
-    constexpr T kEdge = sizeof(T) == 4 ? 0x1p50 : 0x1p450;
-    constexpr T kShift = sizeof(T) == 4 ? 0x1p90 : 0x1p600;
-    const T larger = ::fmax(::fabs(a.re), ::fabs(a.im));
-    const T down = larger > kEdge ? 1 / kShift : larger < 1 / kEdge ? kShift : 1;
-    const T up = larger > kEdge ? kShift : larger < 1 / kEdge ? 1 / kShift : 1;
-    return ::sqrt(norm(a * down)) * up;
+    using Limb = decltype(limb_of(a.re));
+    constexpr Limb kEdge = sizeof(Limb) == 4 ? (__is_class(T) ? 0x1p30 : 0x1p50) : 0x1p450;
+    constexpr Limb kShift = sizeof(Limb) == 4 ? 0x1p90 : 0x1p600;
+    const Limb larger = ::fmax(::fabs(limb_of(a.re)), ::fabs(limb_of(a.im)));
+    const Limb down = larger > kEdge ? 1 / kShift : larger < 1 / kEdge ? kShift : 1;
+    const Limb up = larger > kEdge ? kShift : larger < 1 / kEdge ? 1 / kShift : 1;
+    using ::sqrt;
+    return sqrt(norm(a * down)) * up;
   }
 };
 

@@ -56,6 +56,12 @@ class Precision(unittest.TestCase):
         result = self.transform("convolve 2 f64x2 via=hadamard", data, "--limbs", "--filter", "taps.npy")
         self.assertEqual(result.tolist(), [[1, 2.0**-60 + 2.0**-70], [0, 0]])
 
+    def test_magnitudes_keep_their_digits(self) -> None:
+        for kind, size, bound in (("f32x2", 1e-12, 1e-13), ("f64x2", 1e200, 1e-30)):
+            high, low = self.transform(f"fft 1 {kind} magnitude", np.array([size + size * 1j]))[0].astype(float)
+            ratio = (Fraction(high) + Fraction(low)) / Fraction(size)
+            self.assertLess(abs(ratio**2 - 2), bound)
+
     def test_the_study_tells_the_errors_that_numpy_sees(self) -> None:
         report = self.command(SIGNAL, "precision", "fft 8 f32", "--tolerance", "1e-5")
         errors = dict(re.findall(r"^(\S+(?: compute=f16)?) +\d+ +(\S+e\S+) ", report, re.MULTILINE))
