@@ -153,7 +153,7 @@ TEST_SUITE("precision") {
 
   TEST_CASE("the API hands over the record, and refuses a call without room for it") {
     const ProblemBuilder text =
-        ProblemBuilder(Operator::hadamard, {2}, Type::f32x2).accuracy(Accuracy::mid).instrument();
+        ProblemBuilder(wingbeat::Operator::hadamard, {2}, Type::f32x2).accuracy(Accuracy::mid).instrument();
     Options options;
     options.device(on_gpu() ? "cuda" : "emulator");
     const Plan plan(Problem(text), options);
