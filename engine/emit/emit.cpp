@@ -227,7 +227,7 @@ std::string emit_kernel(const Schedule& schedule, const LaunchPlan& launch) {
   }
   // Counting needs registers of its own.
   const int blocks =
-      schedule.problem.precision.is_instrumented ? std::max(1, launch.options.blocks * 3 / 4) : launch.options.blocks;
+      schedule.problem.precision.is_instrumented ? (launch.options.blocks + 1) / 2 : launch.options.blocks;
   code += fmt::format("WB_KERNEL({}, {}, Arguments) {{\n{}}}\n", launch.options.threads, blocks,
                       with_counting(schedule, launch, kernel_body(launch, ring_value(schedule))));
   const std::string rows = launch.row_threads > 0 ? fmt::format("#define WB_ROW_THREADS {}\n", launch.row_threads) : "";

@@ -85,6 +85,11 @@ class Precision(unittest.TestCase):
         self.assertIn("no format has an error of at most 1e-40", report)
         self.assertTrue((self.folder / "a.svg").exists())
 
+    def test_kernels_compile_far_from_the_source_tree(self) -> None:
+        (self.folder / "list.txt").write_text("fft 4 f64x2 instrument\nfft 4 f32 compute=e5m2\n")
+        own_cache = {**os.environ, "WINGBEAT_CACHE_DIR": str(self.folder / "cache"), "WINGBEAT_CACHE": "readwrite"}
+        subprocess.run([COMMAND, "warm", "list.txt", "--arch", "sm_90"], cwd=self.folder, env=own_cache, check=True)
+
     def test_bad_requests_name_their_cause(self) -> None:
         for cause, words in {
             "last axis of (high, low)": ("run", "fft 8 f64x2", "out.npy", "--limbs"),
