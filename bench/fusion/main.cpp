@@ -70,11 +70,11 @@ class Bench {
 
   bool missed() const { return missed_; }
 
-  void rotate_and_quantise(int64_t width, const std::string& steps, bool has_target) {
+  void rotate_and_quantise(int64_t width, const std::string& steps, bool has_target, const char* block = "") {
     Values signs(width);
     for (int64_t j = 0; j < width; ++j) signs[j] = std::copysign(1, testing::noise(~j));
     const int64_t rows = kInputBytes / 2 / width;
-    const std::string row_text = fmt::format("hadamard {} bf16 norm=ortho", width);
+    const std::string row_text = fmt::format("hadamard {} bf16 norm=ortho{}", width, block);
     const engine::Problem problem = with_window(fmt::format("{} batch={} {}", row_text, rows, steps), signs);
     const int64_t group = engine::group_size(problem);
     fill(Scalar::bf16);
@@ -264,8 +264,9 @@ bool meets_targets(const Request& request, const std::string& only) {
   if (only.empty() || only == "neighbours") {
     for (const int64_t width : {1024, 2048, 8192, 14336, 16384, 1 << 18})
       bench.rotate_and_quantise(width, "quantize=i8", false);
-    for (const char* steps : {"quantize=i8 group=128", "quantize=i8 group=32", "quantize=i8 block=128"})
+    for (const char* steps : {"quantize=i8 group=128", "quantize=i8 group=32"})
       bench.rotate_and_quantise(4096, steps, false);
+    bench.rotate_and_quantise(4096, "quantize=i8", false, " block=128");
   }
   if (only.empty() || only == "spectrogram") {
     for (const int64_t hop : {256, 512, 1024}) bench.spectrogram(hop);

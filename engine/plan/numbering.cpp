@@ -32,7 +32,10 @@ Grouping::Port port_of(const Problem& problem, const Flow& flow, Side side) {
   }
   if (side == Side::output && ends.detector != Detector::none)
     port.instructions += ends.detector == Detector::power ? 1 : 8;
-  if (side == Side::output && group_size(problem) > 0) port.instructions += 3;
+  if (side == Side::output && group_size(problem) > 0) {
+    port.instructions += 3;
+    port.item_instructions = 30;  // Shuffles, an atomic and a reciprocal.
+  }
   return port;
 }
 

@@ -34,6 +34,7 @@ struct Grouping {
     bool is_complex = false;  // In memory.
     double instructions = 0;  // For each scalar of the transform.
     double table_words = 0;
+    double item_instructions = 0;  // For each item of the stage.
   };
 
   Port load;
