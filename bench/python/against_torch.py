@@ -26,7 +26,7 @@ def noise(*shape: int) -> Any:
 
 
 def check(x: Any) -> None:
-    ours, theirs = (transform(x) for transform in CONTENDERS)
+    ours, theirs = (transform(x).detach() for transform in CONTENDERS)
     error = float((ours - theirs).norm() / theirs.norm())
     if not error < 1e-6:
         sys.exit(f"The results for {tuple(x.shape)} differ by {error}")
@@ -67,6 +67,8 @@ def main() -> int:
                 ours, theirs = medians(host_seconds, noise(*shape), ROUNDS)
             print(f"| {shape} | {name} | {ours * 1e6:.1f} | {theirs * 1e6:.1f} |")
             met &= ours <= theirs
+    ours, theirs = medians(host_seconds, noise(8, 1024).requires_grad_(), ROUNDS)
+    print(f"| (8, 1024), with autograd | default | {ours * 1e6:.1f} | {theirs * 1e6:.1f} |")
 
     print("\n| Shape | `wingbeat.fft`, ms | `torch.fft.fft`, ms | Speed-up |\n|---|---|---|---|")
     shape = (1024, 2**16)
