@@ -129,8 +129,7 @@ void check_stages(const Transform& transform, const Decomposition& decomposition
     scale *= stage.scale;
   }
   CHECK(done == transform.axes());
-  const auto points =
-      static_cast<double>(Box{.upper = transform.shape}.volume() / transform.shape[transform.batch_axis()]);
+  const int64_t points = Box{.upper = transform.shape}.volume() / transform.shape[transform.batch_axis()];
   CHECK(scale == doctest::Approx(3 / std::sqrt(points)).epsilon(1e-15).scale(0));
 }
 

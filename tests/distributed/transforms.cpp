@@ -178,7 +178,9 @@ TEST_CASE("in a cold start one rank tunes and compiles, and the others touch no 
 }
 
 TEST_CASE("one message may be over 2 GiB" * doctest::skip(!on_gpu())) {
-  if (world_size() != 2) return;
+  int has_room = test_device()->free_bytes() > size_t{16} << 30 ? 1 : 0;
+  MPI_Allreduce(MPI_IN_PLACE, &has_room, 1, MPI_INT, MPI_MIN, MPI_COMM_WORLD);
+  if (world_size() != 2 || has_room == 0) return;
   constexpr int64_t kPlanes = 520;
   constexpr int64_t kSide = 512;
   const wingbeat_box all{{}, {kPlanes, kSide, kSide}};
