@@ -10,3 +10,7 @@ add_executable(wingbeat-scaling scaling.cpp model.cpp ../csv.cpp)
 target_link_libraries(wingbeat-scaling PRIVATE wingbeat_distributed_core wingbeat_cli)
 target_compile_options(wingbeat-scaling PRIVATE -O0)
 
+if(WINGBEAT_BUILD_TESTS)
+  add_test(NAME distributed-projection COMMAND wingbeat-scaling project ${CMAKE_CURRENT_SOURCE_DIR}/h100.csv)
+  set_tests_properties(distributed-projection PROPERTIES PASS_REGULAR_EXPRESSION "PROJECTION.*\\| 4096 \\|[^\n]*\\| 32 \\|")
+endif()

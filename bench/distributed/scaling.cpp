@@ -6,6 +6,7 @@
 #include <fstream>
 #include <future>
 #include <iterator>
+#include <map>
 #include <numeric>
 #include <sstream>
 
@@ -96,7 +97,8 @@ Job job_of(const CsvRow& row) {
   return job;
 }
 
-// Efficiency is the rate of N log N for each GPU, over that of the first row, and of the first row that spans nodes.
+// Efficiency is the rate of N log N for each GPU, over that of the first row, and over that of the first row with the
+// same bits that spans nodes.
 void project(const std::string& path, const Cluster& cluster) {
   std::ifstream file(path, std::ios::binary);
   const std::vector<CsvRow> rows = read_csv(std::string(std::istreambuf_iterator<char>(file), {}));
@@ -106,7 +108,7 @@ void project(const std::string& path, const Cluster& cluster) {
       "|---|---|---|---|---|---|---|---|\n",
       cluster.gpus_per_node, cluster.inside / 1e9, cluster.between / 1e9, cluster.message_seconds * 1e6);
   double first_rate = 0;
-  double across_rate = 0;
+  std::map<int, double> across_rates;  // By bits.
   for (const CsvRow& row : rows) {
     const Job job = job_of(row);
     const Share share = first_share(job.problem, job.gpus, job.bits);
@@ -114,6 +116,7 @@ void project(const std::string& path, const Cluster& cluster) {
     const auto points = static_cast<double>(share.transform.whole({}).volume());
     const double rate = points * std::log2(points) / job.gpus / seconds;
     if (first_rate == 0) first_rate = rate;
+    double& across_rate = across_rates[job.bits];
     if (across_rate == 0 && job.gpus > cluster.gpus_per_node) across_rate = rate;
     fmt::print("| {} | `{}` | {} | {} | {:.1f} | {:.1f} | {:.1f}% | {} |\n", job.gpus, job.problem,
                job.bits > 0 ? job.bits : 8 * share.transform.real_bytes, share.decomposition.exchanges(),
