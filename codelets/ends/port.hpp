@@ -37,7 +37,12 @@ struct Anchored<Index<Int, Digits...>> {
   static WB_INLINE T* advance(T* base, [[maybe_unused]] const Cursor& cursor) {
     const long long own =
         Index<Int, Digits...>::of_block(cursor) + (0 + ... + Digits::template per_thread<Int>(cursor));
-    return base + opaque(own) + (0 + ... + Digits::per_register(cursor));
+    return base + opaque(own) + of_register(cursor);
+  }
+
+  template <class Cursor>
+  static WB_INLINE long long of_register([[maybe_unused]] const Cursor& cursor) {
+    return (0 + ... + Digits::per_register(cursor));
   }
 };
 

@@ -105,14 +105,14 @@ struct CallersCode {
 };
 
 // Divides by the group's scale, which its first element stores at `Entry`. `Position` is along the last axis.
-template <class To, class Groups, int kGroup, class Position, class Entry>
+template <class To, class Groups, int kGroup, bool kIsAligned, class Position, class Entry>
 struct Quantised {
   template <class Value, class Site>
   static WB_INLINE auto apply(Value value, const Site& site) {
     constexpr float kLeastNormal = 0x1p-126F;  // The reciprocal of a smaller scale may overflow.
     const auto absmax = static_cast<float>(Groups::absmax(site));
     const float scale = absmax < kLeastNormal * kLargest ? kLeastNormal : absmax * (1 / kLargest);
-    if (Position::at(site) % kGroup == 0) {
+    if (is_first(site)) {
       float* const scales = static_cast<float*>(site.cursor.block.arguments.scales);
       store_global<Caching::normal>(scales + Entry::at(site), absmax == 0 ? 0.0F : scale);
     }
@@ -126,6 +126,15 @@ struct Quantised {
 
  private:
   static constexpr float kLargest = ends::kSame<To, Float8E4M3> ? 448 : ends::kSame<To, Float8E5M2> ? 57344 : 127;
+
+  // Where groups are made of whole digits, the register alone rules most elements out, at compile time.
+  template <class Site>
+  static WB_INLINE bool is_first(const Site& site) {
+    auto first_round = site.cursor;
+    first_round.round = 0;
+    if (kIsAligned && Position::Digits::of_register(first_round) % kGroup != 0) return false;
+    return Position::at(site) % kGroup == 0;
+  }
 
   static WB_INLINE auto one(float value, float reciprocal) {
     if constexpr (ends::kIsFloat8<To>) {

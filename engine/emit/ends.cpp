@@ -36,9 +36,9 @@ std::string groups_type(const End& end) {
 
 std::string step_type(const End& end) {
   if (end.side == Side::output && end.steps->quantized) {
-    return fmt::format("Quantised<{}, {}, {},\n      {},\n      {}>", scalar_type(*end.steps->quantized),
-                       groups_type(end), end.group, coordinate_type(end.positions.back()),
-                       quotient_type(end.scale_entry));
+    return fmt::format("Quantised<{}, {}, {}, {},\n      {},\n      {}>", scalar_type(*end.steps->quantized),
+                       groups_type(end), end.group, end.scale_entry.divisor == 1 && end.positions.back().lines.empty(),
+                       coordinate_type(end.positions.back()), quotient_type(end.scale_entry));
   }
   if (!end.steps->at(end.side).code) return "Unchanged";
   std::vector<std::string> numbers{coordinate_type(end.row), coordinate_type(end.index), coordinate_type(end.offset)};

@@ -132,6 +132,8 @@ TEST_SUITE("fusion") {
         {"hadamard 256 f32 batch=5 norm=ortho", "i8", 0},
         {"hadamard 128 f32 batch=3 block=32 norm=ortho", "f8e4m3", 64},
         {"rfft 3x40 f32 batch=2 norm=ortho", "f8e5m2", 8},
+        {"fft 96 f32 batch=7 norm=ortho", "i8", 3},
+        {"hadamard 768 f32 batch=3 norm=ortho", "i8", 192},
         {"hadamard 2^17 f32 norm=ortho", "i8", 0}};
     parallel_for(cases.size(), [&](size_t i) { std::apply(check_quantised, cases[i]); });
   }
