@@ -182,10 +182,11 @@ class Counts {
   }
 
   // A narrower type has a narrower range, which the values seen so far need not be in.
-  WB_INLINE void note_conversion(Limits narrow, Real result, Real operand) {
+  template <class List, class... Values>
+  WB_INLINE void note_narrowing(Limits narrow, List list, Values... values) {
     const Screened<Real> earlier = seen_;
     seen_.operands = seen_.results = {};
-    note_within(narrow, One<kConversions>{}, result, operand);
+    note_within(narrow, list, values...);
     seen_.operands.take(earlier.operands);
     seen_.results.take(earlier.results);
   }

@@ -168,10 +168,7 @@ struct Elements {
   template <class Cursor, class Part, int kCount>
   static WB_INLINE Pack<Scalar, kCount> converted([[maybe_unused]] const Cursor& cursor, const Part (&parts)[kCount]) {
     const Pack<Scalar, kCount> pack = convert_all<Scalar>(parts);
-    if constexpr (kIsCounted<typename Cursor::Ring>) {
-      WB_UNROLL
-      for (int i = 0; i < kCount; ++i) cursor.block.ring.note_conversion(parts[i], pack.part[i]);
-    }
+    if constexpr (kIsCounted<typename Cursor::Ring>) cursor.block.ring.note_conversions(parts, pack.part);
     return pack;
   }
 

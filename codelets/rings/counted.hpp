@@ -10,6 +10,12 @@ using wingbeat::counting::limits_of;
 WB_INLINE Limits limits_of(Half /*kind*/) { return limits_of(FloatFormat{5, 10}); }
 WB_INLINE Limits limits_of(BFloat /*kind*/) { return limits_of(FloatFormat{8, 7}); }
 
+template <class Real>
+struct TwoReals {
+  Real re;
+  Real im;
+};
+
 // More lists of operations.
 template <class List>
 struct OnBoth {
@@ -36,6 +42,19 @@ struct ComplexProduct {
   }
 };
 
+template <bool kTurns>
+struct ShearedButterfly {
+  template <class Visit, class Parts, class Real>
+  WB_INLINE void operator()(Visit visit, Parts plus, Parts minus, Parts sheared, Parts u, Parts v, Real slope,
+                            Real c) const {
+    const OnBoth<One<kFusedMultiplyAdds>> fused{};
+    const Parts term = kTurns ? Parts{-sheared.im, sheared.re} : sheared;
+    fused(visit, sheared, Parts{slope, slope}, Parts{-v.im, v.re}, v);
+    fused(visit, plus, Parts{c, c}, term, u);
+    fused(visit, minus, Parts{-c, -c}, term, u);
+  }
+};
+
 template <class Plain>
 struct CountedRing : Plain {
   using Real = typename Plain::Real;
@@ -54,10 +73,19 @@ struct CountedRing : Plain {
 
   WB_INLINE Real product(Real a, Real b) const { return noted<kMultiplications>(Plain::product(a, b), a, b); }
 
-  template <class From, class To>
-  WB_INLINE void note_conversion(From from, To to) const {
-    if constexpr (sizeof(To) < sizeof(From)) {
-      counts.note_conversion(limits_of(to), Convert<Real>::from(to), Convert<Real>::from(from));
+  // Two to a call, where they pair off.
+  template <class From, class To, int kCount>
+  WB_INLINE void note_conversions(const From (&from)[kCount], const To (&to)[kCount]) const {
+    const auto two = [](const auto* values) {
+      return TwoReals<Real>{Convert<Real>::from(values[0]), Convert<Real>::from(values[1])};
+    };
+    if constexpr (sizeof(To) < sizeof(From) && kCount == 1) {
+      counts.note_narrowing(limits_of(To{}), One<kConversions>{}, Convert<Real>::from(to[0]),
+                            Convert<Real>::from(from[0]));
+    } else if constexpr (sizeof(To) < sizeof(From)) {
+      WB_UNROLL
+      for (int i = 0; i < kCount; i += 2)
+        counts.note_narrowing(limits_of(To{}), OnBoth<One<kConversions>>{}, two(to + i), two(from + i));
     }
   }
 };
@@ -103,11 +131,20 @@ struct CountedComplexRing : CountedRing<Plain> {
     v = turns ? sum : difference;
   }
 
+  // u + t and u - t, where t is c (v + i slope v), or with a turn i times that.
+  template <bool kTurns>
+  WB_INLINE void sheared_butterfly(Value& u, Value& v, Real slope, Real c) const {
+    const Value sheared = Plain::add_turned(v, slope, v);
+    const Value plus = kTurns ? Plain::add_turned(u, c, sheared) : Plain::add_scaled(u, c, sheared);
+    const Value minus = kTurns ? Plain::add_turned(u, -c, sheared) : Plain::add_scaled(u, -c, sheared);
+    this->counts.note(ShearedButterfly<kTurns>{}, parts(plus), parts(minus), parts(sheared), parts(u), parts(v), slope,
+                      c);
+    u = plus;
+    v = minus;
+  }
+
  private:
-  struct Parts {
-    Real re;
-    Real im;
-  };
+  using Parts = TwoReals<Real>;
 
   WB_INLINE Parts parts(Value a) const {
     return {Convert<Real>::from(this->real(a)), Convert<Real>::from(this->imaginary(a))};
@@ -161,7 +198,9 @@ struct CountedRealRing : CountedRing<Plain> {
     v = difference;
   }
   WB_INLINE Value settle(Value a) const {
-    this->note_conversion(a, Convert<AfterButterfly>::from(a));
+    const Value from[] = {a};
+    const AfterButterfly to[] = {Convert<AfterButterfly>::from(a)};
+    this->note_conversions(from, to);
     return Plain::settle(a);
   }
 };

@@ -40,18 +40,21 @@ struct ComplexLeaves {
   // Factoring the root's larger part out lets it ride on the butterfly's own additions: six operations, not eight.
   template <int kN>
   WB_INLINE void butterfly(Value& even, Value& odd, int k) const {
-    if constexpr (kIsCounted<Ring>) {
-      if (k == 0 || 4 * k == kN) return ring.butterfly(even, odd, k != 0);
-    }
     const Value first = even;
     const auto w = root<kN>(k);
+    const bool is_flat = 8 * k <= kN || 8 * k >= 3 * kN;
+    if constexpr (kIsCounted<Ring>) {  // The same steps, counted in one call.
+      if (k == 0 || 4 * k == kN) return ring.butterfly(even, odd, k != 0);
+      if (is_flat) return ring.template sheared_butterfly<false>(even, odd, Real(w.slope), Real(w.cosine));
+      return ring.template sheared_butterfly<true>(even, odd, Real(-w.slope), Real(w.sine));
+    }
     if (k == 0) {
       even = ring.add(first, odd);
       odd = ring.subtract(first, odd);
     } else if (4 * k == kN) {
       even = ring.add_turned(first, -1, odd);
       odd = ring.add_turned(first, 1, odd);
-    } else if (8 * k <= kN || 8 * k >= 3 * kN) {
+    } else if (is_flat) {
       const Value sheared = ring.add_turned(odd, Real(w.slope), odd);
       even = ring.add_scaled(first, Real(w.cosine), sheared);
       odd = ring.add_scaled(first, Real(-w.cosine), sheared);

@@ -13,13 +13,10 @@ template <class Table, int kSign, int kDone, class Narrow, class Bin, class Bloc
 WB_INLINE void scalar_dft(const Block& block, Registers<Value, Layout>& registers) {
   const auto& ring = block.ring;
   const auto narrowed = [&](Value a) {
-    const Narrow re = Convert<Narrow>::from(ring.real(a));
-    const Narrow im = Convert<Narrow>::from(ring.imaginary(a));
-    if constexpr (kIsCounted<typename Block::Ring>) {
-      ring.note_conversion(ring.real(a), re);
-      ring.note_conversion(ring.imaginary(a), im);
-    }
-    return ring.make(re, im);
+    const decltype(ring.real(a)) from[] = {ring.real(a), ring.imaginary(a)};
+    const Narrow to[] = {Convert<Narrow>::from(from[0]), Convert<Narrow>::from(from[1])};
+    if constexpr (kIsCounted<typename Block::Ring>) ring.note_conversions(from, to);
+    return ring.make(to[0], to[1]);
   };
   for_each_line(block, registers, [&](const auto& cursor, Value(&line)[Layout::kRadix]) {
     constexpr int kPairs = Layout::kRadix / 2;

@@ -103,6 +103,8 @@ TEST_SUITE("precision") {
     CHECK(operations_in(statistics_of({"hadamard 8 f32 batch=5", "[4*2] columns=4 threads=32"})) ==
           Counted{60, 60, 40, 0, 0});
     CHECK(operations_in(statistics_of({"hadamard 8 f16 batch=5"})) == Counted{60, 60, 40, 0, 40});
+    // Of a unit of eight's twelve butterflies, two have a root that is no quarter turn, and take six fmas.
+    CHECK(operations_in(statistics_of({"fft 8 f16", "[8] threads=32"})) == Counted{20, 20, 16, 12, 16});
     // A row has eight units of four complex sums and four differences. Between the stages, each of four lines makes the
     // third power of its root and has three twiddles, and each such product is two multiplications and two fmas.
     const Counted row{8 * 8, 8 * 8, 4 * 4 * 2 + 32, 4 * 4 * 2, 0};
