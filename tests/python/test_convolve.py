@@ -40,6 +40,20 @@ def test_the_filter_is_the_inputs_kind_of_array():
         wingbeat.convolve([1, 2], torch.ones(2))
 
 
+def test_integers_promote_as_in_scipy():
+    x, h = np.arange(48).reshape(2, 3, 8) + 2**40, noise((3,), "float32")
+    assert_close(wingbeat.convolve(x, h, field=None), cyclic(x.astype(float), h))
+
+
+def test_filters_must_be_reduced():
+    x = np.arange(8, dtype="uint32").reshape(2, 4)
+    with pytest.raises(TypeError, match="fit the input"):
+        wingbeat.convolve(x, np.array([2**32 + 1]), modulus=17)
+    for filters in (x + np.array([[50], [0]], "uint32"), x[0] + 50):
+        with pytest.raises(ValueError, match="modulo 17"):
+            wingbeat.convolve(x, filters, modulus=(17, 97))
+
+
 def test_exact_products(array):
     x, h = np.array([1, 2, 3, 96], "int32"), np.array([5, 0, 7, 1], "int32")
     full = np.append(np.convolve(x, h), 0)
@@ -68,6 +82,7 @@ def test_a_plan_prepares_its_filters_once(array):
         (np.ones(9), {}, "longer"),
         (np.ones(3), {"ndim": 2}, "ndim"),
         (np.ones(3), {"mode": "wrap"}, "mode"),
+        (np.ones(3), {"via": "dct2"}, "via must"),
         (np.ones(3, complex), {"via": "rfft"}, "real"),
         (np.ones(3), {"modulus": 97}, "integers"),
     ],

@@ -159,6 +159,7 @@ def test_numpy_arrays_as_they_come():
         (9 * values.real).astype("i1"),
     ):
         assert_close(wingbeat.fft(x), scipy.fft.fft(x))
+    assert_close(wingbeat.irfftn(values[0, :2, :1]), scipy.fft.irfftn(values[0, :2, :1]))
     assert wingbeat.ifft(values.real.astype("f2"), n=np.int64(4), axis=np.int8(0)).dtype == np.complex64
     with pytest.raises(ValueError, match="read-only"):
         wingbeat.fft(values, out=read_only)
@@ -276,6 +277,8 @@ def test_any_dlpack_array(mutable):
     assert isinstance(result, wingbeat.Array)
     taker = __import__(type(x).__module__.partition(".")[0])
     assert_close(taker.from_dlpack(result), scipy.fft.fft(VIEWS["transposed"](values)))
+    signal = mutable(noise((4,)))
+    assert_close(taker.from_dlpack(wingbeat.convolve(Bare(signal), Bare(signal))), wingbeat.convolve(signal, signal))
     with pytest.raises(TypeError, match="resized"):
         wingbeat.fft(Bare(x), n=9)
     with pytest.raises(TypeError, match="immutable"):
@@ -287,5 +290,6 @@ def test_jax():
     x = jax.numpy.ones(8, "bfloat16")
     y = wingbeat.hadamard(x)
     assert (y.dtype, y.devices(), y.tolist()) == (x.dtype, x.devices(), [8] + [0] * 7)
-    with pytest.raises(TypeError, match="outside jit"):
-        jax.jit(wingbeat.hadamard)(x)
+    for function in (wingbeat.hadamard, wingbeat.Plan("hadamard 8 bf16"), lambda h: wingbeat.convolve(x, h)):
+        with pytest.raises(TypeError, match="outside jit"):
+            jax.jit(function)(x)

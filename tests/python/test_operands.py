@@ -41,6 +41,10 @@ def test_code_with_no_buffers(mutable):
     target = mutable(np.zeros(4, "float32"))
     assert plan(None, arguments=[target]) is plan.input is plan.output is None
     assert target.tolist() == [6, -2, -4, 0]
+    for unwritable in (np.frombuffer(bytes(16), "float32"), np.zeros(4, ">f4")):
+        with pytest.raises(ValueError, match="wrote to an argument"):
+            plan(None, arguments=[unwritable])
+        assert not unwritable.any()
 
 
 def test_a_mistake_in_code():

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 import scipy.fft
 import wingbeat
-from support import ON_GPU, assert_close, noise, python, to_numpy
+from support import ON_GPU, assert_close, framework, noise, python, to_numpy
 from wingbeat import Plan, Problem, _constants
 
 HEADERS = pathlib.Path(__file__).parents[2] / "include/wingbeat"
@@ -19,7 +19,7 @@ HEADERS = pathlib.Path(__file__).parents[2] / "include/wingbeat"
 @pytest.mark.parametrize(
     ("text", "parts", "options"),
     [
-        ("FFT 1080x1920 f32 inverse batch=32", ("fft", (1080, 1920), "f32"), {"batch": 32, "inverse": True}),
+        ("FFT 1080x1920 f32 inverse batch=32", ("fft", (1080, 1920), "f32"), {"batch": 32, "inverse": np.True_}),
         (
             "rfft 2^4 f64 batch=2x3 scale=0.1",
             ("rfft", np.int64(16), "f64"),
@@ -82,6 +82,21 @@ def test_a_plan_with_strides_takes_a_buffer(mutable):
     assert_close(plan(mutable(signal)), scipy.fft.rfft(frames))
     with pytest.raises(ValueError, match="at least 88 bytes"):
         plan(mutable(signal[:10]))
+
+
+def test_a_plan_with_strides_takes_its_view():
+    x, out = noise((4,), "complex128")[::-1], np.zeros(4, "complex128")[::-1]
+    plan = Plan("fft 4 f64 istride=-1 ostride=-1")
+    assert_close(plan(x, out), scipy.fft.fft(x))
+    for extra in ("filter", "scales"):
+        with pytest.raises(ValueError, match="only a plan"):
+            plan(x, out, **{extra: x})
+
+
+def test_the_scipy_backend_returns_what_scipy_would():
+    x = framework("torch").tensor(noise((3, 4, 6), "complex128"))
+    with scipy.fft.set_backend(wingbeat.scipy_backend, only=True):
+        assert type(scipy.fft.fft(x)) is np.ndarray
 
 
 def test_a_plan_in_place(mutable):

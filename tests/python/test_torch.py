@@ -72,6 +72,40 @@ def test_torch_func():
     assert_close(torch.vmap(wingbeat.rfft, in_dims=1)(columns), torch.fft.rfft(columns.T))
 
 
+def test_lazy_zero_gradients_and_batched_ones():
+    x = tensor((4,))
+    assert torch.autograd.grad(wingbeat.hadamard(x).sgn().sum(), x)[0].tolist() == [0] * 4
+    jacobians = [torch.autograd.functional.jacobian(wingbeat.dct, x, vectorize=each) for each in (True, False)]
+    assert_close(*jacobians)
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_a_plan_is_never_traced_as_a_constant():
+    plan, x = wingbeat.Plan("hadamard 4 f64"), tensor((4,)).detach()
+    expected = plan(2 * x)
+    with pytest.raises(RuntimeError, match="cannot be traced"):
+        torch.jit.trace(lambda x: plan(x) + 0, x)
+    with pytest.raises(RuntimeError, match="cannot be traced"):
+        torch.vmap(plan)(x[None])
+    with torch.autograd.forward_ad.dual_level(), pytest.raises(RuntimeError, match="gradient"):
+        plan(torch.autograd.forward_ad.make_dual(x, x))
+    compiled = torch.compile(lambda x: plan(x + x), backend="eager")
+    compiled(-x)
+    assert compiled(x).equal(expected)
+
+
+@pytest.mark.parametrize("dynamic", [None, True])
+def test_a_compiled_scale_may_be_a_symbol(dynamic):
+    def rotate(x, gain):
+        return wingbeat.hadamard(x, scale=gain * x.shape[-1] ** -0.5)
+
+    torch.compiler.reset()
+    compiled = torch.compile(rotate, fullgraph=True, dynamic=dynamic, backend="aot_eager")
+    for length, gain in ((4, 2.0), (8, 3.0), (4, 0.5)):
+        x = tensor((length,))
+        assert_close(compiled(x, gain), gain * wingbeat.hadamard(x, norm="ortho"))
+
+
 def test_lazy_conjugates_and_negatives():
     x = tensor((4,), "complex128").detach().conj()
     assert_close(wingbeat.fft(x), torch.fft.fft(x))
@@ -102,7 +136,7 @@ def test_a_gradient_is_never_lost_silently():
 
 def test_the_operator_meets_pytorchs_rules():
     wingbeat.fft(tensor((4,), "complex128"))
-    step = ("rfft", [-1], [3], False, "ortho", "", False, False, "", False)
+    step = ("rfft", [-1], [3], False, "ortho", "", False, False, "", False, 1.0)
     torch.library.opcheck(torch.ops.wingbeat.transform, (tensor((4,)), None, *step))
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from wingbeat._calls import adopt
 from wingbeat._launch import Binding
 from wingbeat._layout import HOST, Layout
-from wingbeat._library import Library
+from wingbeat._library import NUMPY, Library
 from wingbeat._operand import Operand
 
 
@@ -57,15 +57,16 @@ class Call:
             raise ValueError(f"the arrays are on another device than the plan: make one with device='cuda:{self.gpu}'")
         self.bindings: list[Binding] = []
         self._kept: list[Any] = []
+        self._stand_ins: list[tuple[Any, bytes]] = []
 
     def bind(self, number: int, operand: Operand | None, array: Any, *, is_written: bool = False) -> None:
         """Without an operand to match, any contiguous array will do."""
         library, role = self.library, operand.role if operand else "array"
         if is_written:
             library.prepare_to_write(array)
-        library.refuse_gradient(array, "a Plan")
         if not library.owns(array):
             raise TypeError(f"the {role} must be a {library.name} array like the others, not {type(array).__name__}")
+        library.require_data(array, "a Plan")
         adopted = library.adopt(array)
         if is_written and library.address(adopted) != library.address(array):
             raise ValueError(f"the {role} must be aligned, and in this machine's byte order")
@@ -79,6 +80,19 @@ class Call:
         if layout.gpu != self.gpu:
             raise ValueError(f"the {role} must be on the same device as the other arrays")
         self.add(number, library.address(adopted) + origin, size, adopted)
+
+    def bind_argument(self, number: int, array: Any) -> None:
+        """Code may write to any argument, so one that cannot take that is stood in for by a copy."""
+        if isinstance(array, np.ndarray) and not (
+            array.flags.writeable and array.flags.aligned and array.dtype.isnative
+        ):
+            array = NUMPY.adopt(array).copy()
+            self._stand_ins.append((array, array.tobytes()))
+        self.bind(number, None, array)
+
+    def check_stand_ins(self) -> None:
+        if any(array.tobytes() != before for array, before in self._stand_ins):
+            raise ValueError("the code wrote to an argument that is read-only, misaligned or byte-swapped: pass a copy")
 
     def bind_scalar(self, number: int, value: np.generic) -> None:
         if not isinstance(value, np.generic):

@@ -29,13 +29,13 @@ def word_or_float(dtype: str) -> str:
     return dtype if dtype in FLOATS or dtype in WORDS else "float32" if dtype.startswith("float8") else "int32"
 
 
-def _butterfly(
-    shape: Shape, dtype: str, _: Promotion, name: str, axis: Shape, inverse: bool, norm: str, options: Options
-) -> Job:
+def _butterfly(shape: Shape, dtype: str, _: Promotion, name: str, axis: Shape, inverse: bool, *rest: Any) -> Job:
+    norm, scale, options = rest
     if norm not in SWAPPED_NORM:
         raise ValueError(f'Invalid norm value {norm!r}, should be "backward", "ortho", "forward" or "none"')
     axes = _axes_of(axis, shape)
-    step = Step(name, axes, tuple([shape[each] for each in axes]), inverse, norm, options_text(dict(options)))
+    lengths, text = tuple([shape[each] for each in axes]), options_text(dict(options))
+    step = Step(name, axes, lengths, inverse, norm, text, scale=1.0 if scale is None else float(scale))
     if name != "hadamard" and dtype in ("float16", "bfloat16"):
         dtype = "float32"
     return Job(step, word_or_float(dtype), shape)
@@ -57,8 +57,8 @@ def hadamard(
 
     `base` is K or a .npy file that holds H_K, and `block` makes the transform block-diagonal.
     """
-    options = (("scale", scale), ("base", base), ("transposed", bool(transposed)), ("block", block))
-    request = (_butterfly, "hadamard", integers(axis, "axis"), bool(inverse), norm or "backward", options)
+    options = (("base", base), ("transposed", bool(transposed)), ("block", block))
+    request = (_butterfly, "hadamard", integers(axis, "axis"), bool(inverse), norm or "backward", scale, options)
     result: A = transform(request, x, out)
     return result
 
@@ -74,7 +74,7 @@ def zeta(
     """g[S] = Σ f[T] over the subsets or supersets T of S. The inverse is the Möbius transform. Integers wrap."""
     if kind not in ("subset", "superset"):
         raise ValueError(f'kind must be "subset" or "superset", not {kind!r}')
-    result: A = transform((_butterfly, f"{kind}-zeta", integers(axis, "axis"), bool(inverse), "", ()), x, out)
+    result: A = transform((_butterfly, f"{kind}-zeta", integers(axis, "axis"), bool(inverse), "", None, ()), x, out)
     return result
 
 
@@ -87,6 +87,7 @@ def field_options(given: Mapping[str, Any]) -> Options:
         [
             (name, integers(value, name) if name in ("modulus", "root") and not isinstance(value, str) else value)
             for name, value in given.items()
+            if value is not None and value is not False
         ]
     )
 

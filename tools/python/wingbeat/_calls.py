@@ -32,6 +32,8 @@ def _library_of(kind: type) -> Library | None:
         from wingbeat._cupy import CUPY
 
         return CUPY
+    if _is_from("jax.core", "Tracer", kind):
+        raise TypeError("Wingbeat takes concrete JAX arrays: call it outside jit, grad and vmap")
     return None
 
 
@@ -52,8 +54,6 @@ def _adopt_and_run(request: Request, x: Any, out: Any, filters: Any) -> Any:
 
 @functools.lru_cache(maxsize=64)
 def _entry_for(kind: type) -> Callable[[Request, Any, Any, Any], Any]:
-    if _is_from("jax.core", "Tracer", kind):
-        raise TypeError("Wingbeat takes concrete JAX arrays: call it outside jit, grad and vmap")
     if _is_from("torch", "Tensor", kind):
         from wingbeat import _torch
 

@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
-from typing import Any, TypeVar, Unpack
+import sys
+from typing import Any, TypeVar, Unpack, get_args
 
 from wingbeat._butterflies import Options, field_options, needs_limbs, word_or_float
-from wingbeat._calls import transform
-from wingbeat._layout import COMPLEX_OF, FLOATS, REAL_OF, WORDS, Shape, check_dtype
-from wingbeat._library import NUMPY
+from wingbeat._calls import adopt, transform
+from wingbeat._layout import COMPLEX_OF, DTYPES, FLOATS, REAL_OF, WORDS, Shape, check_dtype
 from wingbeat._problem import FieldOptions, Mode, Via, options_text
 from wingbeat._spectral import floating
 from wingbeat._step import Job, Promotion, Step
 
 A = TypeVar("A")
+
+_VIAS = get_args(Via)
 
 
 def _common_dtype(first: str, second: str, via: str, promotion: Promotion) -> str:
@@ -20,14 +22,13 @@ def _common_dtype(first: str, second: str, via: str, promotion: Promotion) -> st
     if is_complex and via != "fft":
         raise TypeError(f"via={via!r} takes real arrays: use via='fft' for complex ones")
     if via == "ntt":
-        if second not in WORDS:
-            raise TypeError(f"residues must be 32-bit or 64-bit integers, not {second}")
+        if second not in WORDS or DTYPES[second].size > DTYPES[first].size:
+            raise TypeError(f"the filter must hold integers that fit the input's {first}, not {second}: convert it")
         return first
-    floats = [REAL_OF.get(dtype, dtype) for dtype in (first, second) if dtype in FLOATS]
-    if not floats and via not in ("fft", "rfft"):
+    if first not in FLOATS and second not in FLOATS and via not in ("fft", "rfft"):
         return "int64" if first != second and "64" in first + second else word_or_float(first)
-    real = floats[0] if len(set(floats)) == 1 else "float64" if "float64" in floats else "float32" if floats else first
-    real = floating(real, promotion)
+    reals = [floating(REAL_OF.get(dtype, dtype), promotion) for dtype in (first, second)]
+    real = reals[0] if reals[0] == reals[1] else "float64" if "float64" in reals else "float32"
     if (is_complex and real == "bfloat16") or (via.endswith("zeta") and real != "float64"):
         real = "float32"
     return COMPLEX_OF[real] if is_complex else real
@@ -46,6 +47,8 @@ def _convolution(
         raise ValueError(f'mode must be "cyclic", "full", "same" or "valid", not {mode!r}')
     filter_dtype = check_dtype(str(filter_dtype).rpartition(".")[2])
     via = via or ("ntt" if options else "fft" if dtype in REAL_OF or filter_dtype in REAL_OF else "rfft")
+    if via not in _VIAS:
+        raise ValueError(f"via must be one of {', '.join(_VIAS)}, not {via!r}")
     has_limbs = via == "ntt" and needs_limbs(shape, dtype, options) and needs_limbs(filters, filter_dtype, options)
     first = -rank - has_limbs
     if rank < 1 or -first > min(len(shape), len(filters)):
@@ -57,6 +60,18 @@ def _convolution(
     text = options_text(dict(options))
     step = Step(via, axes, lengths, options=text, has_limbs=has_limbs, mode=mode, correlates=correlates)
     return Job(step, _common_dtype(dtype, filter_dtype, via, promotion), shape)
+
+
+def _described(filters: Any, x: Any) -> tuple[Any, Shape, Any]:
+    """The filters, their shape and their dtype. Tensors may be traced, so only their attributes are read."""
+    tensor = getattr(sys.modules.get("torch"), "Tensor", ())
+    if isinstance(filters, tensor) and isinstance(x, tensor):
+        return filters, tuple(filters.shape), filters.dtype
+    library, given = adopt(filters)
+    if (wanted := adopt(x)[0]) is not library:
+        raise TypeError(f"the filter must be a {wanted.name} array like the input, not {type(filters).__name__}")
+    layout = library.layout(library.signature(given))
+    return given, layout.shape, layout.dtype
 
 
 def convolve(
@@ -76,7 +91,7 @@ def convolve(
     is given, and else "rfft" or "fft" to suit the arrays. "hadamard", "subset-zeta" and "superset-zeta" give the XOR,
     OR and AND convolutions. To transform a filter only once, use Plan.prepare_filter.
     """
-    given: Any = filter if hasattr(filter, "dtype") and not NUMPY.owns(filter) else NUMPY.adopt(filter)
+    given, shape, dtype = _described(filter, x)
     arguments = (mode, via, ndim, bool(correlate), field_options(field))
-    result: A = transform((_convolution, tuple(given.shape), given.dtype, arguments), x, out, given)
+    result: A = transform((_convolution, shape, dtype, arguments), x, out, given)
     return result

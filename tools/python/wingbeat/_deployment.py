@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import pathlib
 import tempfile
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -40,12 +41,14 @@ def warm(
     jobs: int | None = None,
     shared: bool = False,
 ) -> None:
-    """Compiles a problem, several, or those of the manifest at a Path into the disk cache. `arch` needs no GPU."""
+    """Compiles a problem, several, or those of a manifest file into the disk cache. `arch` needs no GPU."""
     if arch is None:
         device = device or default_device()
     elif not isinstance(arch, str):
         arch = ",".join(arch)
     options = native_options(device=device, architecture=arch, jobs=jobs, shared=shared)
+    if isinstance(problems, str) and os.path.isfile(problems):
+        problems = pathlib.Path(problems)
     if isinstance(problems, Problem | str):
         _native.warm(as_problem(problems)._native, options)
     elif isinstance(problems, os.PathLike):

@@ -18,7 +18,7 @@ from wingbeat._layout import DTYPES, HOST, Layout, Shape
 from wingbeat._library import Library
 from wingbeat._step import Promotion, resized
 
-_CPU, _CUDA, _CUDA_HOST, _CUDA_MANAGED = 1, 2, 3, 13
+CPU, _CUDA, _CUDA_HOST, _CUDA_MANAGED = 1, 2, 3, 13
 _LEGACY_STREAM = 1
 _HOST_ALIGNMENT = 256  # JAX copies what is less aligned than 64.
 _DTYPE_NAMES = {(dtype.dlpack_code, 8 * dtype.size): name for name, dtype in DTYPES.items()}
@@ -39,8 +39,17 @@ class Array:
             self._memory = _native.Memory(len(layout.span), layout.gpu)
             self._address = self._memory.address
 
+    def __repr__(self) -> str:
+        place = "the host" if self._gpu == HOST else f"cuda:{self._gpu}"
+        return f"<wingbeat.Array {self.shape} of {self.dtype} on {place}>"
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
+        if self._gpu != HOST:
+            raise TypeError("this array is on a GPU: take it over with a GPU library's from_dlpack")
+        return np.array(np.from_dlpack(self), dtype)
+
     def __dlpack_device__(self) -> tuple[int, int]:
-        return (_CPU, 0) if self._gpu == HOST else (_CUDA, self._gpu)
+        return (CPU, 0) if self._gpu == HOST else (_CUDA, self._gpu)
 
     def __dlpack__(
         self, *, stream: Any = None, max_version: Any = None, dl_device: Any = None, copy: bool | None = None
@@ -53,7 +62,7 @@ class Array:
 
 def _describe(x: Any) -> tuple[int, Layout]:
     kind, number = x.__dlpack_device__()
-    if kind not in (_CPU, _CUDA, _CUDA_HOST, _CUDA_MANAGED):
+    if kind not in (CPU, _CUDA, _CUDA_HOST, _CUDA_MANAGED):
         raise TypeError(f"Wingbeat takes arrays in CPU or CUDA memory, not on DLPack's device type {int(kind)}")
     gpu = int(number) if kind in (_CUDA, _CUDA_MANAGED) else HOST
     stream = None if gpu == HOST else _LEGACY_STREAM

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -58,13 +59,15 @@ def _check_residues(x: Any, moduli: tuple[int, ...], step: Step) -> None:
     """Only for NumPy's arrays, since on a GPU this would wait for the stream."""
     if not isinstance(x, np.ndarray) or not moduli or x.size == 0 or (moduli == (_GOLDILOCKS,) and x.dtype.kind == "u"):
         return
+    if x.dtype.kind == "i" and not step.has_limbs and max(moduli) <= np.iinfo(x.dtype).max and x.min() < 0:
+        raise BadRequestError(f"an array holds {x.min()}, which is not reduced: take it modulo the prime first")
     words: Any = x.view(f"u{x.itemsize}")
     if step.has_limbs:
         words = sum(words[..., limb : limb + 1].astype(object) << 64 * limb for limb in range(words.shape[-1]))
     largest = np.ravel(words.max(axis=step.axes))
     for place, modulus in enumerate(moduli):
         if (value := int(largest[place :: len(moduli)].max())) >= modulus:
-            raise BadRequestError(f"the input holds {value}, which is not reduced: take it modulo {modulus} first")
+            raise BadRequestError(f"an array holds {value}, which is not reduced: take it modulo {modulus} first")
 
 
 def _plan_for(step: Step, source: Layout, target: Layout, filters: Shape, in_place: bool) -> tuple[Any, ...]:
@@ -125,7 +128,9 @@ def _convolution(library: Library, step: Step, source: Layout, target: Layout, i
         sides = [(c.INPUT, address(x), source_bytes), (c.OUTPUT, address(y), target_bytes)]
         if is_staged(library, source.gpu, device):
             _check_residues(x, moduli, step)
-            _check_residues(filters, (max(moduli),) if moduli else (), step)
+            # A filter meets each modulus whose place agrees with its own modulo this.
+            period = math.gcd(math.prod(shape[: step.axes[0]]), len(moduli)) if moduli else 0
+            _check_residues(filters, tuple(min(moduli[place::period]) for place in range(period)), step)
             plan.run_host([*sides, (c.FILTER, address(filters), plan.integer(c.PLAN_FILTER_BYTES))])
         else:
             prepared = prepared_filters(library, plan, source.gpu, filters)

@@ -60,8 +60,8 @@ class Library(abc.ABC):
         if not self.owns(out):
             raise TypeError(f"out must be a {self.name} array like the input, not {type(out).__name__}")
 
-    def refuse_gradient(self, x: Any, action: str) -> None:
-        """Raises if `action` would silently cut the array off from its gradient."""
+    def require_data(self, x: Any, action: str) -> None:
+        """Raises if `action` would silently cut the array off from its gradient, or from whatever traces it."""
 
     def companion(self, array: Any, gpu: int, role: str) -> tuple[Any, Layout]:
         """Checks another array of the same call."""

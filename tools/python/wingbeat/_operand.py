@@ -54,7 +54,7 @@ class Operand(NamedTuple):
         wanted = self.layout
         if DTYPES[array.dtype][:2] != DTYPES[wanted.dtype][:2]:
             raise TypeError(f"this plan's {self.role} holds {wanted.dtype}, not {array.dtype}")
-        if array[:2] == wanted[:2]:
+        if _stepped_axes(array) == _stepped_axes(wanted) and array.shape[-len(self.row) :] == self.row:
             return 0
         if self.takes_buffer:
             if not array.is_packed or len(array.span) < len(wanted.span):
@@ -68,6 +68,12 @@ class Operand(NamedTuple):
         if not array.is_packed:
             raise ValueError(f"this plan's {self.role} is contiguous: copy the array, or give the problem its strides")
         return 0
+
+
+def _stepped_axes(layout: Layout) -> list[tuple[int, int]] | None:
+    if layout.strides is None:
+        return None
+    return [axis for axis in zip(layout.shape, layout.strides, strict=True) if axis[0] != 1]
 
 
 def _element(scalar: str, is_complex: bool) -> tuple[str, Shape]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import sys
 from collections.abc import Hashable, Sequence
 from typing import Any, Literal, NamedTuple, TypeVar
 
@@ -89,12 +90,18 @@ class Plan:
         Load and store code has `arguments` as at.pointer, and `scalars` as at.scalar.
         """
         result: A
+        torch = sys.modules.get("torch")
+        if torch is not None and torch.compiler.is_dynamo_compiling():
+            from wingbeat import torch_operator
+
+            result = torch_operator.outside_graph(self._run, x, out, filter, (scales, statistics), arguments, scalars)
+            return result
         has_extras = not (filter is None and scales is None and statistics is None) or len(arguments) + len(scalars) > 0
         if x is None or out is not None or has_extras:
             result = self._run(x, out, filter, (scales, statistics), arguments, scalars)
             return result
         library, given = adopt(x)
-        library.refuse_gradient(given, "a Plan")
+        library.require_data(given, "a Plan")
         key, launch = self._shortcut
         if launch and key == (library, library.signature(given)):
             result = launch(given, None, None)
@@ -136,11 +143,12 @@ class Plan:
         if max(len(arguments), len(scalars)) > _MOST_ARGUMENTS:
             raise ValueError(f"code takes at most {_MOST_ARGUMENTS} arguments and as many scalars")
         for place, array in enumerate(arguments):
-            call.bind(c.ARGUMENT + place, None, array)
+            call.bind_argument(c.ARGUMENT + place, array)
         for place, value in enumerate(scalars):
             call.bind_scalar(c.SCALAR + place, value)
         if is_staged(call.library, call.gpu, self._device):
             self._native.run_host(call.bindings)
+            call.check_stand_ins()
         else:
             run_bound(call.library, self._native, call.gpu, call.bindings)
         return result if result is None or result is out or result is x else call.library.deliver(result)
@@ -164,6 +172,8 @@ class Plan:
 
     def prepare_filter(self, filter: Any) -> PreparedFilter:
         """Transforms a convolution's filters once, on their current stream, for any number of calls."""
+        if self._problem.operator != "convolve":
+            raise ValueError("only a plan for convolve takes a filter")
         call = Call(filter, self._native.gpu)
         call.bind(c.FILTER, Operand.of(self._problem, c.FILTER, "filter"), filter)
         library, given = call.library, call.library.adopt(filter)
@@ -178,6 +188,8 @@ class Plan:
 
     @functools.cached_property
     def _scales(self) -> Operand | None:
+        if not self._problem._native.has_option("quantize"):
+            raise ValueError("only a plan with quantize= has scales")
         return Operand.of(self._problem, c.SCALES, "array of scales")
 
     @property

@@ -99,9 +99,9 @@ def _value_text(name: str, value: Any) -> str:
 def options_text(options: Mapping[str, Any]) -> str:
     """None and False leave an option out."""
     return " ".join(
-        name if value is True else f"{name}={_value_text(name, value)}"
+        name if isinstance(value, bool | np.bool_) else f"{name}={_value_text(name, value)}"
         for name, value in options.items()
-        if value is not None and value is not False
+        if value is not None and (not isinstance(value, bool | np.bool_) or value)
     )
 
 

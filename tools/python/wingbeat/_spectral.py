@@ -69,7 +69,8 @@ def fourier(
     real = "float32" if dtype == "bfloat16" else REAL_OF.get(dtype, dtype)
     ends_real = name in ("irfft", "hfft")
     if ends_real and sizes is None:
-        lengths = (*lengths[:-1], 2 * (lengths[-1] - 1))
+        # One bin gives one value, but only in SciPy's functions for several axes.
+        lengths = (*lengths[:-1], 1 if lengths[-1] == 1 and not isinstance(axes, int) else 2 * (lengths[-1] - 1))
     _check_lengths(lengths)
     chosen, lengths = _in_memory_order(chosen, lengths, 0 if is_complex else 1)
     if is_complex:

@@ -35,6 +35,7 @@ class Step(NamedTuple):
     has_limbs: bool = False  # Whether the last axis holds the limbs of a u256.
     mode: str = ""  # A convolution's. Nothing else has one.
     correlates: bool = False
+    scale: float = 1.0  # Not among the options, since torch.compile may know it only as a symbol.
 
     @property
     def takes_reals(self) -> bool:
@@ -171,6 +172,7 @@ def text_of(step: Step, source: Layout, target: Layout, filters: Shape, *, in_pl
     if batch and 0 in batch:
         options = {"batch": 0}
     options |= {"inverse": step.inverse, "inplace": in_place, "norm": step.norm or None}
+    options["scale"] = None if step.scale == 1 else step.scale
     if step.operator.startswith(("dct", "dst")):
         options["norm"], options["scale"] = _trigonometric_scaling(step, lengths)
     if step.mode:

@@ -38,6 +38,8 @@ class PyTorch(Library):
     address = staticmethod(torch.Tensor.data_ptr)
 
     def adopt(self, x: Any) -> Any:
+        if x._is_zerotensor():  # Autograd's lazy zeros have no memory.
+            return x.clone()
         return x.resolve_conj().resolve_neg() if x.is_conj() or x.is_neg() else x
 
     def owns(self, x: Any) -> bool:
@@ -71,15 +73,17 @@ class PyTorch(Library):
         super().prepare_to_write(out)
         if out.is_conj() or out.is_neg():
             raise ValueError("out is a lazily conjugated or negated view: pass a plain tensor")
-        self.refuse_gradient(out, "writing into a tensor")
+        self.require_data(out, "writing into a tensor")
         if not out.is_inference():
             torch.autograd.graph.increment_version(out)
 
-    def refuse_gradient(self, x: Any, action: str) -> None:
-        if needs_gradient(x):
-            raise RuntimeError(
-                f"{action} has no gradient, but a tensor requires one: detach it, or use torch.no_grad()"
-            )
+    def require_data(self, x: Any, action: str) -> None:
+        if is_only_data(x, None):
+            return
+        if needs_gradient(x) or forward_ad.unpack_dual(x).tangent is not None:
+            raise RuntimeError(f"{action} has no gradient, but a tensor needs one: detach it, or use torch.no_grad()")
+        if type(x) not in PLAIN_TYPES or is_in_functorch() or _dispatch_modes() or _is_tracing():
+            raise RuntimeError(f"{action} takes only plain tensors, and cannot be traced: use Wingbeat's functions")
 
     def cast(self, x: Any, dtype: str) -> Any:
         return x.to(dtype=getattr(torch, dtype))

@@ -5,16 +5,25 @@ What Wingbeat cannot do, which is long double, more than 8 axes, `plan=`, `fht` 
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from wingbeat import _scipy_functions
+from wingbeat._dlpack import CPU
 
 __ua_domain__ = "numpy.scipy.fft"
 
 _MOST_AXES = 8
+
+
+def _becomes_numpy(x: Any) -> bool:
+    """SciPy returns NumPy arrays for all that is in host memory, unless it is told to follow the array API."""
+    if isinstance(x, np.ndarray) or not hasattr(x, "__dlpack_device__"):
+        return True
+    return x.__dlpack_device__()[0] == CPU and not os.environ.get("SCIPY_ARRAY_API")
 
 
 def __ua_function__(method: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
@@ -22,7 +31,7 @@ def __ua_function__(method: Callable[..., Any], args: tuple[Any, ...], kwargs: d
     x = args[0] if args else kwargs.get("x")
     if function is None or kwargs.get("plan") is not None:
         return NotImplemented
-    if isinstance(x, np.ndarray) or not hasattr(x, "__dlpack__"):
+    if _becomes_numpy(x):
         x = np.asarray(x)
         if x.dtype.char in "gG":
             return NotImplemented

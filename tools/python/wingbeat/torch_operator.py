@@ -19,7 +19,7 @@ __all__: list[str] = []
 
 _STEP_SCHEMA = (
     "str operator, int[] axes, SymInt[] lengths, bool inverse, str norm, str options, bool orthogonalize, "
-    "bool has_limbs, str mode, bool correlates"
+    "bool has_limbs, str mode, bool correlates, float scale"
 )
 # The ends of a cosine or sine transform's input that count once, where the other elements count twice.
 _SINGLE_ENDS = {"dct1": (0, -1), "dct3": (0,), "dst3": (-1,)}
@@ -132,6 +132,14 @@ _operator.register_autograd(
 _operator.register_vmap(lambda info, dims, x, filters, *fields: _batched(info, dims, x, filters, _step_of(fields)))
 
 
+outside_graph = torch.compiler.disable(lambda function, *arguments: function(*arguments))
+
+
+def _is_vectorised(x: Any, filters: Any) -> bool:
+    """As autograd's batched gradients are. They have no memory, and the dispatcher loops over them."""
+    return any(each is not None and torch._C._functorch.is_legacy_batchedtensor(each) for each in (x, filters))
+
+
 def _execute_or_dispatch(x: Any, filters: Any, step: Step) -> Any:
     return _execute(x, filters, step) if _torch.is_only_data(x, filters) else _operator(x, filters, *step)
 
@@ -165,7 +173,7 @@ class _Functional(_Eager):
 
 
 def apply(step: Step, x: Any, filters: Any = None) -> Any:
-    if torch.compiler.is_compiling() or torch.jit.is_tracing():
+    if torch.compiler.is_compiling() or torch.jit.is_tracing() or _is_vectorised(x, filters):
         return torch.ops.wingbeat.transform(x, filters, *step)
     if _torch.is_only_data(x, filters):
         return _execute(x, filters, step)
