@@ -191,6 +191,13 @@ class Counts {
     seen_.results.take(earlier.results);
   }
 
+  WB_INLINE void note_load(double stored) {
+    count(kConversions, 1);
+    const double size = stored < 0 ? -stored : stored;
+    if (is_live_ && size != 0 && (size < 0x1p-126 || size > 0x1p127))
+      tally_.inspect(kConversions, limits, limbs_of(Real(stored)), limbs_of(stored), {}, {});
+  }
+
   const Limits limits;
 
  private:

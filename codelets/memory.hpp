@@ -105,6 +105,7 @@ struct Elements {
   template <class Cursor, class Value>
   static WB_INLINE void read(const Cursor& cursor, long long shift, Value* values) {
     const auto pack = read_pack(cursor, shift);
+    if constexpr (kIsCounted<typename Cursor::Ring>) cursor.block.ring.note_loads(pack.part);
     WB_UNROLL
     for (int i = 0; i < kWidth; ++i) {
       if constexpr (kParts == 2) {

@@ -16,6 +16,11 @@ struct TwoReals {
   Real im;
 };
 
+// A pair of floats is as large as a double, and holds less.
+template <class From, class To>
+inline constexpr bool kNarrows = sizeof(To) < sizeof(From) ||
+                                 (sizeof(To) == sizeof(From) && __is_class(To) && !__is_class(From));
+
 // More lists of operations.
 template <class List>
 struct OnBoth {
@@ -73,16 +78,25 @@ struct CountedRing : Plain {
 
   WB_INLINE Real product(Real a, Real b) const { return noted<kMultiplications>(Plain::product(a, b), a, b); }
 
+  // The one load that narrows is of doubles into pairs of floats. Those in range are seen at their first use.
+  template <class Scalar, int kCount>
+  WB_INLINE void note_loads([[maybe_unused]] const Scalar (&stored)[kCount]) const {
+    if constexpr (kNarrows<Scalar, Real>) {
+      WB_UNROLL
+      for (const Scalar value : stored) counts.note_load(value);
+    }
+  }
+
   // Two to a call, where they pair off.
   template <class From, class To, int kCount>
   WB_INLINE void note_conversions(const From (&from)[kCount], const To (&to)[kCount]) const {
     const auto two = [](const auto* values) {
       return TwoReals<Real>{Convert<Real>::from(values[0]), Convert<Real>::from(values[1])};
     };
-    if constexpr (sizeof(To) < sizeof(From) && kCount == 1) {
+    if constexpr (kNarrows<From, To> && kCount == 1) {
       counts.note_narrowing(limits_of(To{}), One<kConversions>{}, Convert<Real>::from(to[0]),
                             Convert<Real>::from(from[0]));
-    } else if constexpr (sizeof(To) < sizeof(From)) {
+    } else if constexpr (kNarrows<From, To>) {
       WB_UNROLL
       for (int i = 0; i < kCount; i += 2)
         counts.note_narrowing(limits_of(To{}), OnBoth<One<kConversions>>{}, two(to + i), two(from + i));

@@ -11,6 +11,23 @@ using wingbeat::DoubleWord;
 using wingbeat::F32x2;
 using wingbeat::F64x2;
 
+// Memory holds each level's limbs as they are.
+template <class Float, Accuracy kAccuracy>
+struct Convert<DoubleWord<Float, kAccuracy>> {
+  using To = DoubleWord<Float, kAccuracy>;
+
+  template <class From>
+  static WB_INLINE To from(From value) {
+    return static_cast<To>(value);
+  }
+  template <Accuracy kOther>
+  static WB_INLINE To from(DoubleWord<Float, kOther> value) {
+    return {value.high, value.low};
+  }
+  static WB_INLINE To from(Half value) { return to_float(value); }
+  static WB_INLINE To from(BFloat value) { return to_float(value); }
+};
+
 template <class Word>
 struct DoubleWordRing : ComplexRing<Word> {
   using Value = typename ComplexRing<Word>::Value;

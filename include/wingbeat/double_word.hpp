@@ -24,11 +24,12 @@ struct alignas(2 * sizeof(Float)) DoubleWord : exact::Operators<DoubleWord<Float
   // The limbs are taken as they are.
   WINGBEAT_NUMBER constexpr DoubleWord(Float high_limb, Float low_limb) : high(high_limb), low(low_limb) {}
   WINGBEAT_NUMBER constexpr DoubleWord(float value) : high(value), low(0) {}
-  WINGBEAT_NUMBER DoubleWord(double value) : high(static_cast<Float>(value)), low(0) {
-    if constexpr (sizeof(Float) < sizeof(double)) low = rest_of(value, 0);
+  WINGBEAT_NUMBER constexpr DoubleWord(double value) : high(static_cast<Float>(value)), low(0) {
+    if constexpr (sizeof(Float) < sizeof(double))
+      low = __builtin_is_constant_evaluated() ? static_cast<Float>(value - high) : rest_of(value, 0);
   }
   template <class Integer, class = exact::IfInteger<Integer>>
-  WINGBEAT_NUMBER DoubleWord(Integer value) : DoubleWord(static_cast<double>(value)) {
+  WINGBEAT_NUMBER constexpr DoubleWord(Integer value) : DoubleWord(static_cast<double>(value)) {
     if constexpr (sizeof(Integer) > 4) {
       const Integer units = value % 2048;
       const auto sum = exact::two_sum(static_cast<double>(value - units), static_cast<double>(units));
@@ -36,12 +37,28 @@ struct alignas(2 * sizeof(Float)) DoubleWord : exact::Operators<DoubleWord<Float
     }
   }
   template <class Other, Accuracy kOther>
-  WINGBEAT_NUMBER explicit DoubleWord(const DoubleWord<Other, kOther>& other)
-      : high(static_cast<Float>(other.high)), low(static_cast<Float>(other.low)) {
-    if constexpr (sizeof(Other) > sizeof(Float)) low = rest_of(other.high, other.low);
+  WINGBEAT_NUMBER explicit DoubleWord(const DoubleWord<Other, kOther>& other) {
+    const auto from = kOther == Accuracy::low ? other.normalised() : other;
+    high = static_cast<Float>(from.high);
+    low = sizeof(Other) > sizeof(Float) ? rest_of(from.high, from.low) : static_cast<Float>(from.low);
     if constexpr (sizeof(Other) < sizeof(Float)) *this = normalised();
   }
+#ifndef __CUDACC_RTC__
+  DoubleWord(long double value)
+      : high(static_cast<Float>(value)), low(exact::is_finite(high) ? static_cast<Float>(value - high) : 0) {}
+  explicit operator long double() const { return static_cast<long double>(high) + low; }
+#endif
 
+  // Towards zero.
+  template <class Integer, class = exact::IfInteger<Integer>>
+  WINGBEAT_NUMBER explicit operator Integer() const {
+    const DoubleWord a = normalised();
+    const auto whole = static_cast<Integer>(a.high);
+    if (static_cast<Integer>(2) == 1 || static_cast<Float>(whole) != a.high) return whole;  // The first is for bool.
+    const auto more = static_cast<long long>(a.low);
+    const bool falls_short = static_cast<Float>(more) != a.low && (a.low < 0) != (a.high < 0);
+    return static_cast<Integer>(whole + more + (!falls_short ? 0 : a.high < 0 ? 1 : -1));
+  }
   WINGBEAT_NUMBER explicit operator double() const { return exact::add(double{high}, double{low}); }
   WINGBEAT_NUMBER explicit operator float() const { return static_cast<float>(exact::add(high, low)); }
 
@@ -143,3 +160,24 @@ using F32x2 = DoubleWord<float>;
 using F64x2 = DoubleWord<double>;
 
 }  // namespace wingbeat
+
+#ifdef WINGBEAT_HAS_LIMITS
+template <class Float, wingbeat::Accuracy kAccuracy>
+struct std::numeric_limits<wingbeat::DoubleWord<Float, kAccuracy>>
+    : wingbeat::exact::CommonLimits<wingbeat::DoubleWord<Float, kAccuracy>>,
+      wingbeat::exact::ConstantLimits<2 * numeric_limits<Float>::digits,
+                                      numeric_limits<Float>::min_exponent - 1 + numeric_limits<Float>::digits,
+                                      numeric_limits<Float>::max_exponent - 1> {
+  using Word = wingbeat::DoubleWord<Float, kAccuracy>;
+
+  // The least that has every digit, and a step that an operation's error stays near.
+  static WINGBEAT_NUMBER constexpr Word min() { return kLeast; }
+  static WINGBEAT_NUMBER constexpr Word max() { return kMost; }
+  static WINGBEAT_NUMBER constexpr Word epsilon() { return kStep * kStep; }
+
+ private:
+  static constexpr Float kStep = numeric_limits<Float>::epsilon();
+  static constexpr Float kLeast = 2 * numeric_limits<Float>::min() / kStep;
+  static constexpr Float kMost = numeric_limits<Float>::max();
+};
+#endif

@@ -120,8 +120,12 @@ struct EmulatedFloat : exact::Operators<EmulatedFloat<Widths>> {
 
   EmulatedFloat() = default;
   WINGBEAT_NUMBER EmulatedFloat(double wide) : value(Widths::format().round(wide)) {}
-  WINGBEAT_NUMBER explicit operator double() const { return value; }
-  WINGBEAT_NUMBER explicit operator float() const { return static_cast<float>(value); }
+  template <class Other>
+  WINGBEAT_NUMBER explicit EmulatedFloat(EmulatedFloat<Other> other) : EmulatedFloat(other.value) {}
+  template <class Builtin, class = exact::IfBuiltin<Builtin>>
+  WINGBEAT_NUMBER explicit operator Builtin() const {
+    return static_cast<Builtin>(value);
+  }
 
   friend WINGBEAT_NUMBER EmulatedFloat operator-(EmulatedFloat a) { return held(-a.value); }
   friend WINGBEAT_NUMBER EmulatedFloat operator+(EmulatedFloat a, EmulatedFloat b) {
@@ -160,3 +164,36 @@ template <int kExponentBits, int kMantissaBits>
 using Emulated = EmulatedFloat<ConstantWidths<kExponentBits, kMantissaBits>>;
 
 }  // namespace wingbeat
+
+#ifdef WINGBEAT_HAS_LIMITS
+namespace wingbeat::exact {
+
+// Widths that may vary have no constants.
+template <class Widths>
+struct LimitsOfWidths {};
+template <int kExponentBits, int kMantissaBits>
+struct LimitsOfWidths<ConstantWidths<kExponentBits, kMantissaBits>>
+    : ConstantLimits<kMantissaBits + 1, FloatFormat{kExponentBits, 0}.smallest_exponent(),
+                     FloatFormat{kExponentBits, 0}.largest_exponent()> {};
+
+}  // namespace wingbeat::exact
+
+template <class Widths>
+struct std::numeric_limits<wingbeat::EmulatedFloat<Widths>>
+    : wingbeat::exact::CommonLimits<wingbeat::EmulatedFloat<Widths>>, wingbeat::exact::LimitsOfWidths<Widths> {
+  using Number = wingbeat::EmulatedFloat<Widths>;
+
+  static WINGBEAT_NUMBER Number min() { return power(Widths::format().smallest_exponent()); }
+  static WINGBEAT_NUMBER Number max() {
+    return (2 - power(-Widths::format().mantissa_bits)) * power(Widths::format().largest_exponent());
+  }
+  // Never zero, though it may lie below the range.
+  static WINGBEAT_NUMBER Number epsilon() { return fmax(Number(power(-Widths::format().mantissa_bits)), min()); }
+
+ private:
+  static WINGBEAT_NUMBER double power(int exponent) {
+    using namespace wingbeat::exact;
+    return from_bits(static_cast<Bits>(exponent + kDoubleBias) * kHiddenBit);
+  }
+};
+#endif

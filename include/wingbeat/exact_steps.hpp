@@ -1,6 +1,11 @@
 // What the number types are built from: operations that round exactly once, and the steps that recover their errors.
-// Nothing here is for users. It includes no other header, so that NVRTC can compile it.
+// Nothing here is for users. It needs no other header, so that NVRTC can compile it.
 #pragma once
+
+#if !defined(__CUDACC_RTC__) && __has_include(<limits>)
+#include <limits>
+#define WINGBEAT_HAS_LIMITS
+#endif
 
 #if defined(__CUDACC__) || defined(__CUDACC_RTC__)
 #define WINGBEAT_NUMBER __host__ __device__ __forceinline__
@@ -156,5 +161,36 @@ struct Operators {
 // Names a type only for the builtin integers.
 template <class Integer>
 using IfInteger = decltype(Integer{} % 1);
+
+// The same for any builtin number.
+template <class Builtin, bool kIsClass = __is_class(Builtin)>
+struct OnlyBuiltin {};
+template <class Builtin>
+struct OnlyBuiltin<Builtin, false> {
+  using Type = decltype(Builtin{} * 1.0);
+};
+template <class Builtin>
+using IfBuiltin = typename OnlyBuiltin<Builtin>::Type;
+
+#ifdef WINGBEAT_HAS_LIMITS
+// What std::numeric_limits says of all these types alike.
+template <class Number>
+struct CommonLimits {
+  static constexpr bool is_specialized = true, is_signed = true, is_bounded = true;
+  static constexpr bool has_infinity = true, has_quiet_NaN = true;
+  static constexpr bool is_integer = false, is_exact = false, is_modulo = false, is_iec559 = false;
+  static constexpr int radix = 2;
+
+  static WINGBEAT_NUMBER Number lowest() { return -std::numeric_limits<Number>::max(); }
+  static WINGBEAT_NUMBER Number infinity() { return from_bits(kInfinityBits); }
+  static WINGBEAT_NUMBER Number quiet_NaN() { return from_bits(kInfinityBits | kHiddenBit / 2); }
+};
+
+template <int kDigits, int kSmallestExponent, int kLargestExponent>
+struct ConstantLimits {
+  static constexpr int digits = kDigits, digits10 = (kDigits - 1) * 301 / 1000, max_digits10 = 2 + kDigits * 301 / 1000;
+  static constexpr int min_exponent = kSmallestExponent + 1, max_exponent = kLargestExponent + 1;
+};
+#endif
 
 }  // namespace wingbeat::exact

@@ -47,8 +47,10 @@ struct Instrumented : exact::Operators<Instrumented<Number, Where>> {
   Instrumented() = default;
   template <class Other, class = decltype(static_cast<Number>(*static_cast<const Other*>(nullptr)))>
   WINGBEAT_NUMBER Instrumented(const Other& other) : value(static_cast<Number>(other)) {}
-  WINGBEAT_NUMBER explicit operator double() const { return static_cast<double>(value); }
-  WINGBEAT_NUMBER explicit operator float() const { return static_cast<float>(value); }
+  template <class Builtin, class = exact::IfBuiltin<Builtin>>
+  WINGBEAT_NUMBER explicit operator Builtin() const {
+    return static_cast<Builtin>(value);
+  }
 
   friend WINGBEAT_NUMBER Instrumented operator-(const Instrumented& a) { return -a.value; }
   friend WINGBEAT_NUMBER Instrumented operator+(const Instrumented& a, const Instrumented& b) {
@@ -90,3 +92,9 @@ struct Instrumented : exact::Operators<Instrumented<Number, Where>> {
 };
 
 }  // namespace wingbeat
+
+#ifdef WINGBEAT_HAS_LIMITS
+// The wrapped type's own values, which convert.
+template <class Number, class Where>
+struct std::numeric_limits<wingbeat::Instrumented<Number, Where>> : numeric_limits<Number> {};
+#endif

@@ -79,11 +79,18 @@ class Precision(unittest.TestCase):
 
     def test_the_study_shows_formats_that_overflow(self) -> None:
         options = ("--tolerance", "1e-40", "--plot", "a.svg", "--exponent-bits", "5", "--mantissa-bits", "7")
-        report = self.command(SIGNAL * 1e6, "precision", "fft 8 f32", *options, status=1)
+        report = self.command(SIGNAL * 1e6, "precision", "fft 8 f16", *options, status=1)
         self.assertRegex(report, r"\nf16 +10 +not run: .* overflows f16\n")
         self.assertRegex(report, r"\ne5m52 +52 +not finite")
+        self.assertIn("in f16 there are no statistics", report)
         self.assertIn("no format has an error of at most 1e-40", report)
         self.assertTrue((self.folder / "a.svg").exists())
+
+    def test_code_that_double_words_cannot_run_is_told_the_cure(self) -> None:
+        (self.folder / "grow.cu").write_text("exp(value)")
+        self.assertIn("exp(double(value))", self.command(SIGNAL, "precision", "hadamard 8 f32 load=grow.cu", status=2))
+        (self.folder / "grow.cu").write_text("exp(double(value))")
+        self.assertRegex(self.command(SIGNAL, "precision", "hadamard 8 f32 load=grow.cu"), r"\nf32 +23 +\S+e-0[78] ")
 
     def test_kernels_compile_far_from_the_source_tree(self) -> None:
         (self.folder / "list.txt").write_text("fft 4 f64x2 instrument\nfft 4 f32 compute=e5m2\n")
@@ -97,9 +104,11 @@ class Precision(unittest.TestCase):
             "arithmetic is exact": ("precision", "hadamard 8 u32"),
             "takes an input of shape": ("precision", "fft 9 f32"),
             "relative error over 0": ("precision", "fft 8 f32", "--tolerance", "nan"),
+            "would replace in.npy": ("precision", "fft 8 f32", "--plot", "./in.npy"),
             "--mantissa-bits": ("precision", "fft 8 f32", "--mantissa-bits", "53"),
         }.items():
             self.assertIn(cause, self.command(SIGNAL, *words, status=2))
+        self.assertIn("not finite even in", self.command(SIGNAL * np.nan, "precision", "fft 8 f32", status=2))
         self.assertEqual(os.listdir(self.folder), ["in.npy"])
 
 

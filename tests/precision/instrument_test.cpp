@@ -134,6 +134,9 @@ TEST_SUITE("precision") {
     const wingbeat_statistics invalid = statistics_of(pair, {INFINITY, INFINITY});
     CHECK(Counted{invalid.overflows, invalid.nan_results, invalid.nan_operands} == Counted{0, 2, 1});
     CHECK(statistics_of({"hadamard 2 f16"}, {60000, 50000}).overflows == 1);
+    const wingbeat_statistics loaded = statistics_of({"hadamard 2 f64 compute=f32x2"}, {1e300, 1e-300});
+    CHECK(Counted{loaded.conversions, loaded.overflows, loaded.underflows} == Counted{2, 1, 1});
+    CHECK(statistics_of({"hadamard 2 f32x2 compute=f64"}, {3e38, 0, 2e38, 0}).overflows == 1);
     const wingbeat_statistics flushed = statistics_of({"hadamard 2 f32 compute=e4m3"}, {0x1.8p-6, 0x1p-6});
     CHECK(Counted{flushed.underflows, flushed.full_cancellations} == Counted{1, 0});
 

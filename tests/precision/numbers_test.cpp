@@ -172,6 +172,28 @@ TEST_SUITE("precision") {
     CHECK(isinf(F64x2(1) / 0));
     CHECK(isnan(sqrt(F64x2(-1))));
     CHECK((sqrt(F64x2(0)) == 0));
+
+    using Low = wingbeat::DoubleWord<double, Accuracy::low>;
+    CHECK(F64x2((Low(1) + 1e-20) - 1).high == 1e-20);
+    CHECK(F32x2(Low(1, -1 + 0x1p-40)).high == 0x1p-40F);
+    constexpr F32x2 kTenth = 0.1;
+    CHECK(kTenth.low == F32x2(0.1).low);
+    CHECK(static_cast<long double>(F64x2(0.1L)) == 0.1L);
+    CHECK(std::vector{int(F64x2(3, -1e-20)), int(F64x2(-3, 1e-20)), int(F64x2(3, 1e-20)), int(F64x2(2.5)),
+                      int(Emulated<5, 10>(2.5))} == std::vector{2, -2, 3, 2, 2});
+    CHECK(int64_t(F64x2(0x1p62, -1.5)) == (int64_t{1} << 62) - 2);
+    CHECK(double(Emulated<5, 2>(Emulated<8, 23>(1.1))) == 1);
+  }
+
+  TEST_CASE("numeric_limits knows the number types") {
+    using Halves = std::numeric_limits<Emulated<5, 10>>;
+    CHECK(std::vector{double(Halves::max()), double(Halves::lowest()), double(Halves::min()),
+                      double(Halves::epsilon())} == std::vector{65504.0, -65504.0, 0x1p-14, 0x1p-10});
+    CHECK(std::vector{Halves::digits, Halves::min_exponent, Halves::max_exponent} == std::vector{11, -13, 16});
+    CHECK(std::numeric_limits<F64x2>::epsilon().high == 0x1p-104);
+    CHECK(std::numeric_limits<F32x2>::max().high == std::numeric_limits<float>::max());
+    CHECK(isinf(std::numeric_limits<F32x2>::infinity()));
+    CHECK(isnan(std::numeric_limits<Instrumented<F64x2, HostRecord>>::quiet_NaN()));
   }
 
   TEST_CASE("an instrumented number gives the same bits and records each event") {

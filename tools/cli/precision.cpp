@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <filesystem>
 #include <future>
 #include <span>
@@ -57,12 +58,15 @@ class Study {
     for (const char* option : {"itype", "otype", "quantize"}) {
       if (problem.has_option(option)) npy::refuse("precision chooses the types itself: leave {}= out", option);
     }
-    if (make_job(files_, files_.written).arrangement.problem.transform_count() == 0)
+    if (make_job(files_, written_in(kReferenceFormat)).arrangement.problem.transform_count() == 0)
       npy::refuse("the input holds no transform: give some data");
   }
 
   const std::string& own_format() const { return own_.format; }
   std::string problem_text() const { return files_.written.problem.text(); }
+  bool has_code() const {
+    return files_.written.problem.has_option("load") || files_.written.problem.has_option("store");
+  }
   bool measures() const { return request_.device != "emulator"; }
 
   // Plans are made side by side, since most of their time goes into compiling.
@@ -77,7 +81,13 @@ class Study {
     return transform(make_job(files_, written_in(format)), plan);
   }
 
-  void set_reference(const Result& result) { reference_ = limbs_of(result); }
+  void set_reference(const Result& result) {
+    reference_ = limbs_of(result);
+    if (std::ranges::all_of(reference_, [](const auto& limbs) { return std::isfinite(limbs[0]); })) return;
+    npy::refuse(
+        "the result is not finite even in {}, so no error can be told: take NaNs and infinities out of the data",
+        kReferenceFormat);
+  }
 
   void judge(FormatTrial& trial, const std::string& format, const std::shared_future<Plan>& plan) const {
     try {
@@ -160,6 +170,30 @@ void judge_all(const Study& study, std::vector<FormatTrial>& trials,
   }
 }
 
+const Plan& reference_plan(const Study& study, const std::shared_future<Plan>& plan) {
+  try {
+    return plan.get();
+  } catch (const Error& error) {
+    const bool is_from_code = error.status() == WINGBEAT_COMPILATION_ERROR || error.status() == WINGBEAT_BAD_REQUEST;
+    if (!is_from_code || !study.has_code()) throw;
+    npy::refuse(
+        "{}\nThe reference runs your code on double words, which have arithmetic, fma, sqrt and abs: give any other "
+        "function a cast, as in exp(double(value))",
+        error.what());
+  }
+}
+
+std::string plot_path_for(const PrecisionRequest& request) {
+  std::string path =
+      request.plot_path.value_or(std::filesystem::path(request.run.input_path).stem().string() + "-precision.svg");
+  for (const std::string& read : {request.run.input_path, request.run.filter_path.value_or("")}) {
+    std::error_code missing;
+    if (std::filesystem::equivalent(path, read, missing))
+      npy::refuse("the plot would replace {}: name another file with --plot", read);
+  }
+  return path;
+}
+
 void recommend(const std::vector<FormatTrial>& trials, double tolerance) {
   const FormatTrial* best = nullptr;
   for (const FormatTrial& trial : trials) {
@@ -174,6 +208,7 @@ void recommend(const std::vector<FormatTrial>& trials, double tolerance) {
 }  // namespace
 
 void precision(const PrecisionRequest& request) {
+  const std::string path = plot_path_for(request);
   Study study(request.run);
   const std::string counted_format = study.own_format() + " instrument";
   const std::shared_future<Plan> reference = study.start_plan(kReferenceFormat);
@@ -182,8 +217,7 @@ void precision(const PrecisionRequest& request) {
   real_plans.reserve(kRealFormats.size());
   for (const auto& [name, bits] : kRealFormats) real_plans.push_back(study.start_plan(name));
 
-  study.set_reference(study.run(kReferenceFormat, reference.get()));
-  const Statistics statistics = *study.run(counted_format, counting.get()).statistics;
+  study.set_reference(study.run(kReferenceFormat, reference_plan(study, reference)));
   // Nothing may be compiling while plans are timed.
   for (const auto& plan : real_plans) plan.wait();
   std::vector<FormatTrial> trials = trials_for(request);
@@ -194,11 +228,13 @@ void precision(const PrecisionRequest& request) {
   const std::string problem = study.problem_text();
   fmt::print("problem: {}\nreference: {}\n", problem, kReferenceFormat);
   print_trials(trials, study.measures());
-  fmt::print("\nin {}, whose L2 error is {:.2e}:\n", study.own_format(), own.error);
-  print_statistics(stdout, statistics);
+  if (own.fault.empty()) {
+    fmt::print("\nin {}, whose L2 error is {:.2e}:\n", study.own_format(), own.error);
+    print_statistics(stdout, *study.run(counted_format, counting.get()).statistics);
+  } else {
+    fmt::print("\nin {} there are no statistics: {}\n", study.own_format(), own.fault);
+  }
 
-  const std::string path =
-      request.plot_path.value_or(std::filesystem::path(request.run.input_path).stem().string() + "-precision.svg");
   const std::string svg = plot_svg(problem, trials, request.tolerance);
   std::fflush(stdout);
   npy::write_file(path, {std::as_bytes(std::span(svg))});

@@ -28,7 +28,8 @@ struct Seen {
 // Zero, but for rounding errors.
 template <class Real>
 ANYWHERE double residual(double seed) {
-  const Real x = Real(seed) / 7;
+  constexpr wingbeat::F32x2 kSeven = 7.0;
+  const Real x = fmin(Real(seed) / int(kSeven), Real(std::numeric_limits<Real>::max()));
   Real root = sqrt(x);
   root *= root;
   const Real error = fma(root + 1, Real(7), Real(-7)) - seed;
