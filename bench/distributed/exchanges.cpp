@@ -61,11 +61,8 @@ class Contest {
         .transport(transport)
         .compression(bits)
         .chunks(chunks);
-    const auto box = [&](const Layout& side) {
-      return sweep_.decomposition == "pencils" ? std::nullopt : std::optional(slab(side));
-    };
-    distributed::Plan plan(problem_, MPI_COMM_WORLD, box(problem_.input()),
-                           sweep_.is_transposed ? std::nullopt : std::optional(slab(problem_.output())), options);
+    options.transposed(sweep_.is_transposed);
+    distributed::Plan plan(problem_, MPI_COMM_WORLD, distributed::kAnyBox, distributed::kAnyBox, options);
     std::vector<Real> input(plan.input_bytes() / sizeof(Real));
     std::vector<Real> output(plan.output_bytes() / sizeof(Real));
     testing::for_each_real(problem_, problem_.input(), plan.input_box(),
@@ -91,13 +88,6 @@ class Contest {
   }
 
  private:
-  wingbeat_box slab(const Layout& side) const {
-    wingbeat_box box{{side.shape[0] * rank_ / ranks_}};
-    std::copy(side.shape.begin(), side.shape.end(), box.upper);
-    box.upper[0] = side.shape[0] * (rank_ + 1) / ranks_;
-    return box;
-  }
-
   // From a barrier until the last rank's output is complete.
   double time(const std::vector<Real>& input, std::vector<Real>& output,
               const std::function<void(const void*, void*)>& execute) const {
@@ -146,11 +136,11 @@ int main(int argc, char** argv) {
   app.option_defaults()->always_capture_default();
   app.add_option("problem", sweep.problem);
   app.add_option("--device", sweep.device, "With several GPUs in a node, show each rank one by CUDA_VISIBLE_DEVICES");
-  app.add_option("--decomposition", sweep.decomposition, "With pencils, the input is pencils too");
+  app.add_option("--decomposition", sweep.decomposition);
   app.add_option("--transport", sweep.transports)->delimiter(',');
   app.add_option("--bits", sweep.bits, "0 for no compression")->delimiter(',');
   app.add_option("--chunks", sweep.chunks, "0 for the default, 1 for no overlap")->delimiter(',');
-  app.add_flag("--transposed", sweep.is_transposed, "Otherwise the output is slabs across the first axis");
+  app.add_flag("--transposed", sweep.is_transposed, "Otherwise the output is dealt out like the input");
   app.add_option("--runs", sweep.runs)->check(CLI::PositiveNumber);
   MPI_Init(&argc, &argv);
   const int status = wingbeat::cli::exit_status(app, argc, argv, [&] {

@@ -24,7 +24,7 @@ parts::Share first_share(const std::string& problem, int gpus, int bits) {
   const parts::Transform& transform = share.transform;
   const parts::Settings settings{.bits = bits};
   parts::check_settings(settings, transform);
-  const parts::Layout input = parts::default_input(transform, settings, gpus);
+  const parts::Layout input = parts::even_layout(transform, {}, settings, gpus);
   share.decomposition = parts::decompose(transform, settings, input, std::nullopt, 0, [](std::vector<double>&) {});
   share.input = parts::holding_of(transform, parts::End::input, input[0]);
   share.output = parts::holding_of(transform, parts::End::output, share.decomposition.stages.back().after[0]);

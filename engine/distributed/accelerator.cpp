@@ -114,8 +114,8 @@ void Accelerator::copy(void* to, const void* from, int64_t bytes, wingbeat_strea
 
 std::unique_ptr<Accelerator> open_accelerator(const std::string& name, int local_rank) {
   if (name == "emulator") return std::make_unique<Accelerator>();
-  const std::optional<int> ordinal =
-      name == "cuda:local" ? local_rank % std::max(Driver::started().gpu_count(), 1) : gpu_ordinal(name);
+  const std::optional<int> ordinal = name == "cuda:local" ? local_rank % std::max(Driver::started().gpu_count(), 1)
+                                                          : gpu_ordinal(name, "cuda:local, ");
   return std::make_unique<CudaAccelerator>(choose_context(ordinal));
 }
 

@@ -12,6 +12,7 @@ constexpr size_t kMostStages = 5;                // The caller's two layouts, an
 constexpr double kStageBytesPerSecond = 1e12;    // Of its box, which a stage reads and writes.
 constexpr int64_t kLeastMessageBytes = 1 << 18;  // Below this, more chunks cost more than they hide.
 constexpr int64_t kUsualChunks = 4;
+constexpr double kMostImbalance = 1.5;  // Of a grid's largest box, over that of the most even grid.
 
 // Ranks in rows and columns, which hold pencils along three axes in turn. Each turn exchanges within a row or a column
 // only. With one row or one column, the pencils are slabs.
@@ -147,6 +148,41 @@ double seconds_of(const Transform& transform, const Settings& settings, const st
                           on_link(traffic_of(stage.before[rank], senders, rank)));
 }
 
+double largest_bytes(const Transform& transform, const std::vector<Stage>& stages) {
+  int64_t largest = 0;
+  for (const Stage& stage : stages) {
+    for (const Box& box : stage.before)
+      largest = std::max(largest, box.volume() * element_bytes(transform, stage.done, 0));
+  }
+  return stages.empty() ? std::numeric_limits<double>::infinity() : static_cast<double>(largest);
+}
+
+// Gathering the array on a few ranks can be quickest, but it is spread out because it does not fit there.
+RankGrid cheapest_grid(const Transform& transform, const Settings& settings, const Layout& input,
+                       const std::optional<Layout>& output, int rank, const Slowest& slowest) {
+  // Pencils of a two-axis transform cut its batch, which may be too short for that.
+  const bool is_free = transform.rank == 2 && settings.decomposition == "pencils";
+  const std::vector<RankGrid> grids =
+      rank_grids(static_cast<int>(input.size()), is_free ? "auto" : settings.decomposition);
+  std::vector<double> seconds(grids.size() * kMostStages);
+  std::vector<double> loads;
+  for (size_t g = 0; g < grids.size(); ++g) {
+    const std::vector<Stage> stages = stages_through(transform, grids[g], input, output);
+    loads.push_back(largest_bytes(transform, stages));
+    for (size_t s = 0; s < stages.size(); ++s)
+      seconds[g * kMostStages + s] = seconds_of(transform, settings, stages, s, rank);
+  }
+  slowest(seconds);
+  const double most_load = kMostImbalance * *std::min_element(loads.begin(), loads.end());
+  std::vector<double> totals(grids.size());
+  for (size_t g = 0; g < grids.size(); ++g) {
+    totals[g] = loads[g] > most_load
+                    ? std::numeric_limits<double>::infinity()
+                    : std::accumulate(&seconds[g * kMostStages], &seconds[g * kMostStages] + kMostStages, 0.0);
+  }
+  return grids[std::min_element(totals.begin(), totals.end()) - totals.begin()];
+}
+
 int64_t default_chunks(const Stage& stage, const Layout& receivers, int64_t bytes) {
   const auto largest = std::max_element(stage.after.begin(), stage.after.end(),
                                         [](const Box& a, const Box& b) { return a.volume() < b.volume(); });
@@ -197,8 +233,8 @@ int Stage::group_axis() const {
   return axis;
 }
 
-Layout default_input(const Transform& transform, const Settings& settings, int ranks) {
-  const Box whole = transform.whole({});
+Layout even_layout(const Transform& transform, Axes done, const Settings& settings, int ranks) {
+  const Box whole = transform.whole(done);
   const int first = transform.first_axis();
   RankGrid grid{{kLastAxis, first, first + 1}, ranks, 1};
   const bool is_short = ranks > whole.extent(first) && settings.decomposition != "slabs";
@@ -215,28 +251,14 @@ Layout default_input(const Transform& transform, const Settings& settings, int r
   return grid.layout(whole, 0);
 }
 
+void add_copy_stage(Decomposition& decomposition) {
+  const Stage last = decomposition.stages.back();
+  cut_into_chunks(decomposition.stages.emplace_back(Stage{last.after, last.after, last.done | last.axes}), 1);
+}
+
 Decomposition decompose(const Transform& transform, const Settings& settings, const Layout& input,
                         const std::optional<Layout>& output, int rank, const Slowest& slowest) {
-  const std::vector<RankGrid> grids = rank_grids(static_cast<int>(input.size()), settings.decomposition);
-  std::vector<double> seconds(grids.size() * kMostStages);
-  for (size_t g = 0; g < grids.size(); ++g) {
-    const std::vector<Stage> stages = stages_through(transform, grids[g], input, output);
-    if (stages.empty()) seconds[g * kMostStages] = std::numeric_limits<double>::infinity();
-    for (size_t s = 0; s < stages.size(); ++s) {
-      seconds[g * kMostStages + s] = seconds_of(transform, settings, stages, s, rank);
-    }
-  }
-  slowest(seconds);
-  std::vector<double> totals(grids.size());
-  for (size_t i = 0; i < seconds.size(); ++i) totals[i / kMostStages] += seconds[i];
-  const auto best = std::min_element(totals.begin(), totals.end());
-  if (std::isinf(*best)) {  // Pencils of a two-axis transform cut its batch, which an output cannot do.
-    Settings slabs = settings;
-    slabs.decomposition = "slabs";
-    return decompose(transform, slabs, input, output, rank, slowest);
-  }
-
-  const RankGrid& grid = grids[best - totals.begin()];
+  const RankGrid grid = cheapest_grid(transform, settings, input, output, rank, slowest);
   Decomposition chosen{grid.makes_slabs() ? "slabs" : "pencils", stages_through(transform, grid, input, output)};
   std::vector<Stage>& stages = chosen.stages;
   if (stages.size() <= (output ? 2 : 1)) chosen.name = "none";

@@ -35,7 +35,10 @@ struct Decomposition {
 };
 
 // Slabs across the first axis, or pencils along the last if there are more ranks than planes or the settings ask.
-Layout default_input(const Transform& transform, const Settings& settings, int ranks);
+Layout even_layout(const Transform& transform, Axes done, const Settings& settings, int ranks);
+
+// The result then passes through the inbox, and only afterwards reaches the output.
+void add_copy_stage(Decomposition& decomposition);
 
 // Replaces each time with the longest that any rank has in its place.
 using Slowest = std::function<void(std::vector<double>& seconds)>;

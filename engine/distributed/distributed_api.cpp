@@ -68,6 +68,10 @@ wingbeat_status wingbeat_distributed_options_set_decomposition(wingbeat_distribu
                 [&](auto& own) { own.settings.decomposition = or_default(decomposition, Settings{}.decomposition); });
 }
 
+wingbeat_status wingbeat_distributed_options_set_transposed(wingbeat_distributed_options* options, int transposed) {
+  return change(options, [&](auto& own) { own.settings.is_transposed = transposed != 0; });
+}
+
 wingbeat_status wingbeat_distributed_options_set_compression(wingbeat_distributed_options* options, int32_t bits) {
   return change(options, [&](auto& own) { own.settings.bits = bits; });
 }
@@ -82,10 +86,9 @@ wingbeat_status wingbeat_distributed_options_set_chunks(wingbeat_distributed_opt
 
 wingbeat_status wingbeat_distributed_options_set_link(wingbeat_distributed_options* options, double bytes_per_second,
                                                       double message_seconds) {
-  const bool is_default = bytes_per_second == 0 && message_seconds == 0;
-  return change(options, [&](auto& own) {
-    own.settings.link = is_default ? Link{} : Link{bytes_per_second, message_seconds};
-  });
+  const Link link{bytes_per_second != 0 ? bytes_per_second : Link{}.bytes_per_second,
+                  message_seconds != 0 ? message_seconds : Link{}.message_seconds};
+  return change(options, [&](auto& own) { own.settings.link = link; });
 }
 
 wingbeat_status wingbeat_distributed_plan_create(const wingbeat_problem* problem, MPI_Comm communicator,

@@ -82,10 +82,17 @@ DistributedPlan::DistributedPlan(Communicator ranks, const Request& request)
 void DistributedPlan::check_arrays(const void* input, const void* output) const {
   check_array("input", input, share_.input, share_.transform.real_bytes);
   check_array("output", output, share_.output, share_.transform.real_bytes);
-  if (share_.input.bytes == 0 || share_.output.bytes == 0 || share_.transform.is_in_place == (input == output)) return;
-  if (input == output)
-    reject("the input and the output are one array: pass separate ones, or add inplace to the problem");
-  reject("an inplace problem takes one array: pass the same pointer as input and output");
+  if (share_.input.bytes == 0 || share_.output.bytes == 0) return;
+  if (share_.transform.is_in_place) {
+    if (input != output) reject("an inplace problem takes one array: pass the same pointer as input and output");
+    return;
+  }
+  // Arrays with gaps may interleave without touching.
+  const int64_t lead = reinterpret_cast<intptr_t>(output) - reinterpret_cast<intptr_t>(input);
+  const bool is_dense = !share_.input.has_gaps() && !share_.output.has_gaps();
+  if (lead == 0 || (is_dense && lead < share_.input.bytes && -lead < share_.output.bytes)) {
+    reject("the input and the output overlap: pass separate arrays, or add inplace to the problem");
+  }
 }
 
 void DistributedPlan::run(const void* input, void* output, wingbeat_stream stream) {

@@ -27,6 +27,9 @@ void check_alone(const Request& request, Share& share) {
   if (request.options.policy != "estimate" && request.options.policy != "measure") {
     reject("'{}' is not a policy of a distributed plan: use estimate or measure", request.options.policy);
   }
+  if (request.options.settings.is_transposed && request.output != nullptr) {
+    reject("both an output box and transposed output are asked for: give no box, and ask the plan for it");
+  }
   if (request.input != nullptr) share.input = holding_of(share.transform, End::input, *request.input);
   if (request.output != nullptr) share.output = holding_of(share.transform, End::output, *request.output);
 }
@@ -46,6 +49,15 @@ ProblemHandle plain_problem(const Request& request, const Share& share) {
           wingbeat_problem_destroy};
 }
 
+// One device works in place only where both sides have one layout.
+bool needs_copy(const Communicator& ranks, const Request& request, const Share& share) {
+  const bool fits =
+      share.input.box.is_empty() || status_after([&] { plain_problem(request, share); }) == WINGBEAT_SUCCESS;
+  std::vector<double> misfits{fits ? 0.0 : 1.0};
+  ranks.keep_largest(misfits);
+  return misfits[0] != 0;
+}
+
 }  // namespace
 
 Share agree_on_share(const Communicator& ranks, const Request& request) {
@@ -60,16 +72,23 @@ Share agree_on_share(const Communicator& ranks, const Request& request) {
       reject("all ranks must ask for the same, but this asks for {}, and rank 0 for {}", terms, first_terms);
   });
 
-  const Layout input = request.input ? ranks.gather(share.input.box) : default_input(transform, settings, ranks.size());
-  const std::optional<Layout> output = request.output ? std::optional(ranks.gather(share.output.box)) : std::nullopt;
+  const auto layout_at = [&](End end, const wingbeat_box* given, const Holding& holding) {
+    return given ? ranks.gather(holding.box) : even_layout(transform, done_at(transform, end), settings, ranks.size());
+  };
+  const Layout input = layout_at(End::input, request.input, share.input);
+  std::optional<Layout> output;
+  if (!settings.is_transposed) output = layout_at(End::output, request.output, share.output);
   ranks.together([&] { check_cover(transform, End::input, input, ranks.rank()); });
   if (output) ranks.together([&] { check_cover(transform, End::output, *output, ranks.rank()); });
 
   share.decomposition = decompose(transform, settings, input, output, ranks.rank(),
                                   [&](std::vector<double>& seconds) { ranks.keep_largest(seconds); });
   if (!request.input) share.input = holding_of(transform, End::input, input[ranks.rank()]);
-  if (!output) share.output = holding_of(transform, End::output, share.decomposition.stages.back().after[ranks.rank()]);
+  if (!request.output)
+    share.output = holding_of(transform, End::output, share.decomposition.stages.back().after[ranks.rank()]);
   if (transform.is_empty) share.decomposition = {"none"};
+  if (transform.is_in_place && share.stages() == 1 && needs_copy(ranks, request, share))
+    add_copy_stage(share.decomposition);
   ranks.together([&] { share.itinerary = itinerary_of(transform, share.decomposition, ranks.rank()); });
   return share;
 }

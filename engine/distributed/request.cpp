@@ -119,9 +119,10 @@ void check_settings(const Settings& settings, const Transform& transform) {
 }
 
 std::string to_text(const Settings& settings) {
-  return fmt::format("transport={} decomposition={} compression={} tolerance={} chunks={} link={},{}",
-                     settings.transport, settings.decomposition, settings.bits, settings.tolerance, settings.chunks,
-                     settings.link.bytes_per_second, settings.link.message_seconds);
+  return fmt::format("transport={} decomposition={} transposed={} compression={} tolerance={} chunks={} link={},{}",
+                     settings.transport, settings.decomposition, settings.is_transposed, settings.bits,
+                     settings.tolerance, settings.chunks, settings.link.bytes_per_second,
+                     settings.link.message_seconds);
 }
 
 // Each of a group's 16 reals is off by at most 2^(1-bits) of the largest. A half spectrum weighs its bins up to twice

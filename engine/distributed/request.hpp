@@ -45,6 +45,7 @@ struct Link {
 struct Settings {
   std::string transport = "mpi";
   std::string decomposition = "auto";
+  bool is_transposed = false;
   int bits = 0;
   double tolerance = 0;
   int chunks = 0;

@@ -51,6 +51,11 @@ WINGBEAT_API wingbeat_status wingbeat_distributed_options_set_time_budget(wingbe
 WINGBEAT_API wingbeat_status wingbeat_distributed_options_set_transport(wingbeat_distributed_options* options,
                                                                         const char* transport);
 
+/* If not 0, the output stays on the ranks that computed it, which saves the last exchange. Its axes keep their order.
+ * Give no output box, and ask the plan for it. */
+WINGBEAT_API wingbeat_status wingbeat_distributed_options_set_transposed(wingbeat_distributed_options* options,
+                                                                         int transposed);
+
 /* "auto" (the default: the cheapest), "slabs" or "pencils". Where no grid of pencils fits the ranks, slabs serve. */
 WINGBEAT_API wingbeat_status wingbeat_distributed_options_set_decomposition(wingbeat_distributed_options* options,
                                                                             const char* decomposition);
@@ -59,7 +64,8 @@ WINGBEAT_API wingbeat_status wingbeat_distributed_options_set_decomposition(wing
 WINGBEAT_API wingbeat_status wingbeat_distributed_options_set_compression(wingbeat_distributed_options* options,
                                                                           int32_t bits);
 
-/* Instead: the fewest bits that are sure to add no more than this relative L2 error, or else no compression. */
+/* Instead: the fewest bits that are sure to add no more than this relative L2 error, or else no compression. For an
+ * inverse rfft, the bound assumes the spectrum of real data. */
 WINGBEAT_API wingbeat_status wingbeat_distributed_options_set_tolerance(wingbeat_distributed_options* options,
                                                                         double error);
 
@@ -68,7 +74,7 @@ WINGBEAT_API wingbeat_status wingbeat_distributed_options_set_chunks(wingbeat_di
                                                                      int32_t chunks);
 
 /* What decompositions are priced by: the bytes that one rank sends in a second, and the cost of each message on top.
- * The default is 25e9 and 2e-6. */
+ * The defaults are 25e9 and 2e-6. */
 WINGBEAT_API wingbeat_status wingbeat_distributed_options_set_link(wingbeat_distributed_options* options,
                                                                    double bytes_per_second, double message_seconds);
 
@@ -76,9 +82,7 @@ WINGBEAT_API wingbeat_status wingbeat_distributed_options_set_link(wingbeat_dist
 
 /* Collective. `problem` is the whole transform: fft or rfft, two or three axes, f32 or f64, with any of batch, inverse,
  * inplace, norm and scale. The ranks' input boxes hold each element once, and so do their output boxes.
- * - If `input` is NULL on every rank, the input is dealt out evenly.
- * - If `output` is NULL on every rank, the output is transposed: it stays on the ranks that computed it, which saves an
- *   exchange. Its axes keep their order.
+ * Either may be NULL on every rank, and that side is then dealt out evenly.
  * `options` may be NULL. The plan keeps no reference to its arguments, and communicates on a copy of `communicator`. */
 WINGBEAT_API wingbeat_status wingbeat_distributed_plan_create(const wingbeat_problem* problem, MPI_Comm communicator,
                                                               const wingbeat_box* input, const wingbeat_box* output,
@@ -122,7 +126,8 @@ WINGBEAT_API wingbeat_status wingbeat_distributed_plan_get_real(const wingbeat_d
 
 /* Collective. Reads the input, and completes the output, in the order of `stream`. With MPI it returns once the last
  * exchange is over, and with NCCL it only enqueues. The pointers are device pointers (host pointers on the emulator)
- * to each box's first element, equal for an inplace problem, and may be NULL for an empty box.
+ * to each box's first element, and may be NULL for an empty box. An inplace problem takes one array, which has room for
+ * the larger of INPUT_BYTES and OUTPUT_BYTES.
  *
  * A plan owns its buffers, so its executions must not overlap: keep them on one stream, or wait in between. If the GPU
  * or the network fails during one, only the ranks that see it return an error, and the job should abort. */

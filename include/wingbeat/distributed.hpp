@@ -18,9 +18,8 @@ namespace wingbeat::distributed {
 
 using Box = wingbeat_box;
 
-// In place of the input's box and the output's: the library chooses, and the plan tells.
-inline constexpr std::nullopt_t kEven = std::nullopt;
-inline constexpr std::nullopt_t kTransposed = std::nullopt;
+// In place of a box: the library deals that side out, or leaves a transposed output where it is, and the plan tells.
+inline constexpr std::nullopt_t kAnyBox = std::nullopt;
 
 // Setters chain: Options().transport("nccl").compression(32).
 class Options {
@@ -42,6 +41,7 @@ class Options {
   Options& decomposition(const std::string& name) {
     return set(wingbeat_distributed_options_set_decomposition, detail::c_text(name));
   }
+  Options& transposed(bool value = true) { return set(wingbeat_distributed_options_set_transposed, value ? 1 : 0); }
   Options& compression(int bits) { return set(wingbeat_distributed_options_set_compression, bits); }
   Options& tolerance(double error) { return set(wingbeat_distributed_options_set_tolerance, error); }
   Options& chunks(int count) { return set(wingbeat_distributed_options_set_chunks, count); }

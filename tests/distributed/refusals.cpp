@@ -75,6 +75,7 @@ TEST_CASE("bad requests fail on every rank") {
   check_all_refuse(planning("fft 8x8 f16", {}, {}), "use f32 or f64");
   check_all_refuse(planning("fft 8 f32", {}, {}), "two or three axes");
   check_all_refuse(planning("fft 2x2 f32 batch=2147483648", {}, {}), "at most 2^30");
+  check_all_refuse(planning(square, {}, wingbeat_box{}, job_options().transposed()), "give no box");
   check_all_refuse(planning(square + " centered", {}, {}), "takes no 'centered'");
   check_all_refuse(planning(square + " istride=9,1", {}, {}), "give strides in its box");
   check_all_refuse(planning(square, {}, {}, job_options().compression(20)), "16, 24, 32, 40 or 48");
@@ -107,7 +108,7 @@ TEST_CASE("one rank's failure is every rank's") {
 TEST_CASE("one rank's bad array stops every rank, and the plan still works") {
   if (world_size() != 2) return;
   const Problem problem("fft 9x8 f32");
-  distributed::Plan plan(problem, MPI_COMM_WORLD, {}, {}, job_options().chunks(2));
+  distributed::Plan plan(problem, MPI_COMM_WORLD, {}, {}, job_options().chunks(2).transposed());
   std::vector<float> input(plan.input_bytes() / sizeof(float));
   std::vector<float> output(plan.output_bytes() / sizeof(float) - world_rank());
   check_all_refuse([&] { plan.execute_host(input, output); },
@@ -115,6 +116,8 @@ TEST_CASE("one rank's bad array stops every rank, and the plan still works") {
   check_all_refuse([&] { plan.execute(is_last_rank() ? nullptr : input.data(), output.data()); },
                    "rank 1: the input is NULL");
   check_all_refuse([&] { plan.execute(input.data(), input.data()); }, "add inplace");
+  check_all_refuse([&] { plan.execute(input.data(), is_last_rank() ? input.data() + 2 : output.data()); },
+                   "rank 1: the input and the output overlap");
   check_job(plan, problem);
 }
 

@@ -151,7 +151,7 @@ TEST_CASE("any boxes give sound stages, and every element reaches its place") {
                             .chunks = static_cast<int>(random() % 5)};
     const int ranks = 1 + static_cast<int>(random() % 12);
     INFO("seed ", seed, ": ", transform.text, " on ", ranks);
-    const Layout input = random() % 4 == 0 ? default_input(transform, settings, ranks)
+    const Layout input = random() % 4 == 0 ? even_layout(transform, {}, settings, ranks)
                                            : random_layout(transform, End::input, ranks, random);
     std::optional<Layout> output;
     if (random() % 4 != 0) output = random_layout(transform, End::output, ranks, random);
@@ -175,7 +175,7 @@ TEST_CASE("any boxes give sound stages, and every element reaches its place") {
 TEST_CASE("slabs or pencils are chosen by cost, and transposed output saves an exchange") {
   const auto chosen = [](const std::string& text, int ranks, bool is_transposed, Link link = {}) {
     const Transform transform = transform_for(text);
-    const Layout input = default_input(transform, {}, ranks);
+    const Layout input = even_layout(transform, {}, {}, ranks);
     const Decomposition found =
         for_rank_zero(transform, {.link = link}, input, is_transposed ? std::nullopt : std::optional(input));
     return fmt::format("{} {}", found.name, found.exchanges());
@@ -189,9 +189,27 @@ TEST_CASE("slabs or pencils are chosen by cost, and transposed output saves an e
   CHECK(chosen("fft 64x64x4096 f64", 256, true, {25e9, 1e-4}) == "pencils 2");
 }
 
+TEST_CASE("the array is never gathered on a few ranks, though that may be quicker") {
+  for (const char* text :
+       {"rfft 4096x4096 f64 inverse", "fft 4096x4096 f32", "rfft 1x512x512 f32 inverse", "fft 64x2x64 f64 batch=3"}) {
+    for (const int ranks : {2, 3, 4, 6, 32}) {
+      const Transform transform = transform_for(text);
+      Layout input;
+      for (int rank = 0; rank < ranks; ++rank) input.push_back(share(transform.whole({}), kLastAxis, rank, ranks));
+      for (const Layout& layout : {input, even_layout(transform, {}, {}, ranks)}) {
+        for (const Stage& stage : for_rank_zero(transform, {.link = {25e9, 1}}, layout, std::nullopt).stages) {
+          const int64_t whole = transform.whole(stage.done).volume();
+          for (const Box& box : stage.before)
+            CHECK_MESSAGE(box.volume() * ranks < 2 * whole, transform.text, " on ", ranks);
+        }
+      }
+    }
+  }
+}
+
 TEST_CASE("32 bits take 1/32 more than a cast, and counts are 64-bit") {
   const Transform transform = transform_for("fft 8192x8192x8192 f64");
-  const Layout input = default_input(transform, {}, 2);
+  const Layout input = even_layout(transform, {}, {}, 2);
   const auto itinerary = [&](int bits) {
     return itinerary_of(transform, for_rank_zero(transform, {.bits = bits}, input, input), 1);
   };

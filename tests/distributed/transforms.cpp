@@ -18,8 +18,7 @@
 namespace wingbeat::testing {
 namespace {
 
-using distributed::kEven;
-using distributed::kTransposed;
+using distributed::kAnyBox;
 
 void check_random_job(uint64_t seed) {
   std::mt19937_64 random(seed);
@@ -27,7 +26,7 @@ void check_random_job(uint64_t seed) {
   std::vector<int> shape(2 + random() % 2);
   for (int& length : shape) length = pick(std::array{1, 2, 5, 8, 12, 17, 18, 37});
   const bool is_single = random() % 3 == 0;
-  const bool is_in_place = world_size() > 1 && random() % 4 == 0;
+  const bool is_in_place = random() % 4 == 0;
   std::string text =
       fmt::format("{} {} {}", pick(std::array{"fft", "rfft"}), fmt::join(shape, "x"), is_single ? "f32" : "f64");
   text += fmt::format(" batch={}", 1 + random() % 3);
@@ -43,6 +42,7 @@ void check_random_job(uint64_t seed) {
   distributed::Options options = job_options();
   options.compression(is_single ? pick(std::array{0, 16, 24}) : pick(std::array{0, 0, 16, 24, 32, 40, 48}));
   options.chunks(static_cast<int>(random() % 4)).decomposition(pick(std::array{"auto", "slabs", "pencils"}));
+  options.transposed(!output && random() % 2 == 0);
   INFO("seed ", seed);
   distributed::Plan plan(problem, MPI_COMM_WORLD, input, output, options);
   check_job(plan, problem);
@@ -65,7 +65,8 @@ TEST_CASE("uneven boxes in and other ones out, with strides and chunks") {
 
 TEST_CASE("a real transform leaves its spectrum transposed, and its inverse takes it from there") {
   const std::string text = world_size() % 2 == 0 ? "rfft 5x6x10 f32 norm=ortho" : "rfft 7x9 f64 batch=2 inplace";
-  distributed::Plan forward(Problem(text), MPI_COMM_WORLD, kEven, kTransposed, job_options().decomposition("slabs"));
+  distributed::Plan forward(Problem(text), MPI_COMM_WORLD, kAnyBox, kAnyBox,
+                            job_options().decomposition("slabs").transposed());
   distributed::Plan inverse(Problem(text + " inverse"), MPI_COMM_WORLD, forward.output_box(), forward.input_box(),
                             job_options());
   CHECK(forward.exchanges() == (world_size() > 1 ? 1 : 0));
@@ -133,9 +134,12 @@ TEST_CASE("pencils serve more ranks than planes, and real values are compressed 
   const wingbeat_box across{{0, 0, length * world_rank() / world_size()},
                             {problem.shape()[0], problem.shape()[1], length * (world_rank() + 1) / world_size()}};
   const std::optional<wingbeat_box> real = across;
-  distributed::Plan plan(problem, MPI_COMM_WORLD, problem.is_inverse() ? kEven : real,
-                         problem.is_inverse() ? real : kTransposed,
-                         job_options().decomposition("pencils").tolerance(problem.is_inverse() ? 1e-10 : 1e-5));
+  distributed::Plan plan(problem, MPI_COMM_WORLD, problem.is_inverse() ? kAnyBox : real,
+                         problem.is_inverse() ? real : kAnyBox,
+                         job_options()
+                             .transposed(!problem.is_inverse())
+                             .decomposition("pencils")
+                             .tolerance(problem.is_inverse() ? 1e-10 : 1e-5));
   CHECK(plan.decomposition() == "pencils");
   CHECK(plan.compression() == (problem.is_inverse() ? 40 : 24));
   check_job(plan, problem);
@@ -148,15 +152,31 @@ TEST_CASE("any communicator serves, and MPI may be given the device's memory") {
   const Problem problem("fft 9x8 f32");
   distributed::Options options = job_options();
   if (!on_gpu()) options.transport("gpu-mpi");
-  distributed::Plan plan(problem, half, kEven, kTransposed, options.chunks(2));
+  distributed::Plan plan(problem, half, kAnyBox, kAnyBox, options.chunks(2).transposed());
   CHECK(plan.input_box().lower[0] == (world_rank() < 2 ? 5 : 0));
   CHECK(plan.sent_messages() == 2);
   check_job(plan, problem, half);
   MPI_Comm_free(&half);
 }
 
+TEST_CASE("in place, the two sides may have different layouts even on one rank") {
+  if (world_size() != 1) return;
+  const Problem problem("rfft 4x6 f64 inplace");
+  distributed::Plan plan(problem, MPI_COMM_WORLD, wingbeat_box{{}, {4, 6}, {6, 1}}, wingbeat_box{{}, {4, 4}, {1, 4}},
+                         job_options());
+  check_job(plan, problem);
+}
+
+TEST_CASE("without boxes, the output is dealt out like the input") {
+  if (world_size() != 2) return;
+  const distributed::Plan plan(Problem("fft 9x8 f32"), MPI_COMM_WORLD, kAnyBox, kAnyBox, job_options().chunks(2));
+  const wingbeat_box box = plan.output_box();
+  CHECK(std::array{box.lower[0], box.upper[0], box.upper[1]} ==
+        (world_rank() == 0 ? std::array<int64_t, 3>{0, 5, 8} : std::array<int64_t, 3>{5, 9, 8}));
+}
+
 TEST_CASE("an empty batch does nothing") {
-  distributed::Plan plan(Problem("fft 8x8 f32 batch=0"), MPI_COMM_WORLD, kEven, kTransposed, job_options());
+  distributed::Plan plan(Problem("fft 8x8 f32 batch=0"), MPI_COMM_WORLD, kAnyBox, kAnyBox, job_options());
   plan.execute(nullptr, nullptr);
   CHECK(plan.input_bytes() + plan.output_bytes() + plan.sent_bytes() == 0);
 }
@@ -170,7 +190,8 @@ TEST_CASE("in a cold start one rank tunes and compiles, and the others touch no 
   };
   const int64_t before = lookups();
   const Problem problem("fft 4x6 f32");
-  distributed::Plan plan(problem, MPI_COMM_WORLD, kEven, kTransposed, job_options().policy("measure").time_budget(0.1));
+  distributed::Plan plan(problem, MPI_COMM_WORLD, kAnyBox, kAnyBox,
+                         job_options().transposed().policy("measure").time_budget(0.1));
   CHECK((lookups() > before) == (world_rank() == 0));
   CHECK(std::filesystem::exists(sandbox.directory) == (world_rank() == 0));
   check_mentions(plan.description(), "(tuning)");

@@ -61,11 +61,11 @@ double norm_over_ranks(const std::vector<double>& values) {
 }
 
 // The division needs no particular layout, so the spectrum stays transposed, which saves an exchange each way.
-void solve_and_check(int64_t points, const distributed::Options& options) {
+void solve_and_check(int64_t points, distributed::Options& options) {
   const wingbeat::Problem problem(fmt::format("rfft {0}x{0}x{0} f64", points));
-  distributed::Plan forward(problem, MPI_COMM_WORLD, distributed::kEven, distributed::kTransposed, options);
+  distributed::Plan forward(problem, MPI_COMM_WORLD, distributed::kAnyBox, distributed::kAnyBox, options.transposed());
   distributed::Plan inverse(problem.with("inverse"), MPI_COMM_WORLD, forward.output_box(), forward.input_box(),
-                            options);
+                            options.transposed(false));
 
   const Fields exact = exact_fields(forward.input_box(), points);
   std::vector<std::complex<double>> spectrum(forward.output_bytes() / sizeof(std::complex<double>));
