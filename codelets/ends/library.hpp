@@ -4,9 +4,22 @@
 
 #include "codelets/hardware.hpp"
 
+// NOLINTBEGIN: the names are C's.
+#ifndef M_PI
+#define M_PI 3.14159265358979323846
+#endif
+#ifndef INFINITY
+#define INFINITY __uint_as_float(0x7f800000U)
+#endif
+#ifndef NAN
+#define NAN __uint_as_float(0x7fffffffU)
+#endif
+// NOLINTEND
+
 #ifndef __CUDACC__
 // NOLINTBEGIN: the names are CUDA's.
 #define __device__
+#define __constant__
 #define __host__
 #define __forceinline__ inline
 #define __noinline__
@@ -38,10 +51,21 @@ double frexp(double, int*);
 float frexpf(float, int*);
 void sincos(double, double*, double*);
 void sincosf(float, float*, float*);
+long lrint(double);
+long lrintf(float);
 float fmaf(float, float, float);
 int printf(const char*, ...);
 }
 // clang-format on
+
+#define __expf expf
+#define __logf logf
+#define __log2f log2f
+#define __log10f log10f
+#define __sinf sinf
+#define __cosf cosf
+#define __powf powf
+#define __ldg(address) (*(address))
 
 inline double rsqrt(double x) { return 1 / sqrt(x); }
 inline float rsqrtf(float x) { return 1 / sqrtf(x); }

@@ -38,6 +38,23 @@ struct alignas(2 * sizeof(T)) complex {  // NOLINT(readability-identifier-naming
     return {fma(a.re, b.re, -a.im * b.im), fma(a.re, b.im, a.im * b.re)};
   }
   friend WB_INLINE complex operator/(complex a, complex b) { return a * conj(b) / norm(b); }
+  template <class Other>
+  WB_INLINE complex& operator+=(Other other) {
+    return *this = *this + other;
+  }
+  template <class Other>
+  WB_INLINE complex& operator-=(Other other) {
+    return *this = *this - other;
+  }
+  template <class Other>
+  WB_INLINE complex& operator*=(Other other) {
+    return *this = *this * other;
+  }
+  template <class Other>
+  WB_INLINE complex& operator/=(Other other) {
+    return *this = *this / other;
+  }
+
   friend WB_INLINE complex conj(complex a) { return {a.re, -a.im}; }
   friend WB_INLINE T norm(complex a) { return fma(a.re, a.re, a.im * a.im); }
   friend WB_INLINE T arg(complex a) { return ::atan2(a.im, a.re); }
@@ -58,6 +75,15 @@ struct alignas(2 * sizeof(T)) complex {  // NOLINT(readability-identifier-naming
 }  // namespace numbers
 
 using numbers::complex;
+using int8_t = signed char;
+using uint8_t = unsigned char;
+using int16_t = short;
+using uint16_t = unsigned short;
+using int32_t = int;
+using uint32_t = unsigned;
+using int64_t = long long;
+using uint64_t = unsigned long long;
+using size_t = decltype(sizeof(int));
 using Float8E4M3 = Float8<4>;
 using Float8E5M2 = Float8<5>;
 
@@ -95,6 +121,10 @@ WB_INLINE float widened(Float8<kExponentBits> value) {
   }
 }
 
+template <class T>
+inline constexpr bool kIsSignedInteger =
+    kSame<T, signed char> || kSame<T, short> || kSame<T, int> || kSame<T, long> || kSame<T, long long>;
+
 template <class Integer, class Float>
 WB_INLINE Integer saturated(Float value) {
   constexpr bool kIsSigned = static_cast<Integer>(-1) < 0;
@@ -108,6 +138,7 @@ WB_INLINE Integer saturated(Float value) {
 }  // namespace ends
 
 // Floats round to nearest even. Integers and 8-bit floats take them saturated, and integers take NaN as 0.
+// Signed integers saturate too. To and from an unsigned word, integers wrap, as its arithmetic does.
 template <class To, class From>
 WB_INLINE To convert(From value) {
   using namespace ends;
@@ -123,6 +154,11 @@ WB_INLINE To convert(From value) {
     return Convert<To>::from(static_cast<float>(value));
   } else if constexpr (kIsInteger<To> && kIsFloat<From>) {
     return saturated<To>(value);
+  } else if constexpr (kIsInteger<To> && kIsSignedInteger<From> && !kSame<To, unsigned> &&
+                       !kSame<To, unsigned long long>) {
+    constexpr long long kMost = ~0ULL >> (64 - 8 * sizeof(To) + (kIsSignedInteger<To> ? 1 : 0));
+    constexpr long long kLeast = kIsSignedInteger<To> ? ~kMost : 0;
+    return static_cast<To>(value > kMost ? kMost : value < kLeast ? kLeast : value);
   } else {
     return Convert<To>::from(value);
   }

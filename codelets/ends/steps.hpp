@@ -114,7 +114,7 @@ struct Quantised {
     const float scale = absmax < kLeastNormal * kLargest ? kLeastNormal : absmax * (1 / kLargest);
     if (is_first(site)) {
       float* const scales = static_cast<float*>(site.cursor.block.arguments.scales);
-      store_global<Caching::normal>(scales + Entry::at(site), absmax == 0 ? 0.0F : scale);
+      store_global<Caching::normal>(scales + Entry::at(site), Groups::absmax(site) == 0 ? 0.0F : scale);
     }
     if constexpr (ends::kIsComplex<Value>) {
       const auto re = one(static_cast<float>(value.re), 1 / scale);

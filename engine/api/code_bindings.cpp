@@ -46,6 +46,7 @@ bool CodeBindings::take(const Problem& problem, const wingbeat_binding& binding)
     reject("WINGBEAT_SCALAR + {} must point to a value of 1 to 8 bytes: bind an array as WINGBEAT_ARGUMENT", number);
   }
   mark_given(arguments.given.scalars, number, binding.operand);
+  arguments.given.scalar_bytes.at(number) = static_cast<uint8_t>(binding.bytes);
   std::memcpy(&arguments.scalars.at(number), binding.pointer, binding.bytes);
   return true;
 }

@@ -47,9 +47,10 @@ std::string step_type(const End& end) {
                      fmt::join(numbers, ",\n      "));
 }
 
-// A directive can name only a fixed file, since a path is the user's text.
+// A directive can name only a fixed file, since a path is the user's text. The brackets keep a compiler from quoting
+// some real file of that name.
 std::string from_line(size_t number, std::string_view name) {
-  return fmt::format("#line {} \"{}.cu\"\n", number, name);
+  return fmt::format("#line {} \"<{}.cu>\"\n", number, name);
 }
 
 // Includes cannot stand in a namespace, so they move out in front of it.
@@ -85,7 +86,9 @@ std::string one_sides_code(const Problem& problem, Side side) {
   const bool has_groups = side == Side::output && group_size(problem) > 0;
   const std::string parameters = fmt::format("{} value, const Element& at", is_pair ? "complex<real>" : "real");
   // The blank line ends a last line that a backslash continues.
-  std::string body = from_line(1, name) + code.rest + "\n" + from_line(code.lines, name);
+  std::string body = from_line(1, name) + code.rest + "\n";
+  for (const std::string& macro : defined_macros(text)) body += fmt::format("#undef {}\n", macro);
+  body += from_line(code.lines, name);
   if (!names_function(text, name))
     body = fmt::format("WB_INLINE auto {}({}) {{ return\n{};}} ", name, parameters, body);
   return fmt::format(

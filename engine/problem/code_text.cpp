@@ -8,6 +8,7 @@
 
 #include "engine/common/encoding.hpp"
 #include "engine/common/error.hpp"
+#include "engine/problem/options.hpp"
 #include "npy/files.hpp"
 
 namespace wingbeat::engine {
@@ -67,6 +68,12 @@ std::string clean_code(std::string bytes, std::string_view option) {
   if (bare_code(code).find_first_not_of(kGaps) == std::string::npos) {
     reject("the {0} code is empty: write an expression in value and at, or a function named {0}", option);
   }
+  if (!names_function(code, option) && has_statements(code)) {
+    reject(
+        "the {0} code is neither one expression nor has a function named {0}: put its statements in auto {0}(real "
+        "value, Element at), with complex<real> for complex data",
+        option);
+  }
   return code + '\n';
 }
 
@@ -97,17 +104,43 @@ bool names_function(std::string_view code, std::string_view name) {
   return std::any_of(rests.begin(), rests.end(), [](std::string_view rest) { return rest.starts_with('('); });
 }
 
-unsigned numbers_passed_to(std::string_view code, std::string_view member) {
+bool has_statements(std::string_view code) {
   const std::string bare = bare_code(code);
-  unsigned numbers = 0;
-  for (const std::string_view rest : after_each(bare, member, true)) {
-    std::string call(rest.substr(0, std::min(rest.find_first_of(");"), rest.size())));
-    std::erase_if(call, [](char letter) { return kGaps.find(letter) != std::string_view::npos; });
-    const size_t bracket = call.find('(');
-    if (!call.starts_with('<') || bracket == std::string::npos || bracket + 2 != call.size()) continue;
-    if (call[bracket - 1] == '>' && call.back() >= '0' && call.back() <= '9') numbers |= 1U << (call.back() - '0');
+  const size_t end = bare.find_last_not_of(" \t\n\v\f;");
+  // A lambda may hold anything. Its bracket opens a capture, or follows no operand.
+  for (size_t at = bare.find('['); at != std::string::npos; at = bare.find('[', at + 1)) {
+    if (bare.find_first_of("&=]", at) == at + 1) return false;
+    const size_t before = at == 0 ? std::string::npos : bare.find_last_not_of(kGaps, at - 1);
+    if (before == std::string::npos || !(is_in_name(bare[before]) || bare[before] == ')' || bare[before] == ']'))
+      return false;
   }
-  return numbers;
+  return bare.find(';') < end || !after_each(bare, "return", false).empty();
+}
+
+std::vector<ArgumentUse> uses_of(std::string_view code, std::string_view member) {
+  const std::string bare = bare_code(code);
+  std::vector<ArgumentUse> uses;
+  for (const std::string_view rest : after_each(bare, member, true)) {
+    std::string call(rest.substr(0, rest.find_first_of(");")));
+    std::erase_if(call, [](char letter) { return kGaps.find(letter) != std::string_view::npos; });
+    const size_t bracket = call.find(">(");
+    if (!call.starts_with('<') || bracket == std::string::npos) continue;
+    if (const auto number = parse_integer(call.substr(bracket + 2)); number && call.find('^') == std::string::npos)
+      uses.push_back({*number, call.substr(1, bracket - 1)});
+  }
+  return uses;
+}
+
+std::vector<std::string> defined_macros(std::string_view code) {
+  const std::string bare = bare_code(code);
+  std::vector<std::string> names;
+  for (const std::string_view rest : after_each(bare, "define", false)) {
+    const std::string_view before =
+        std::string_view(bare).substr(0, bare.rfind("define", bare.size() - rest.size() - 1));
+    const std::string name(rest.begin(), std::find_if_not(rest.begin(), rest.end(), is_in_name));
+    if (!name.empty() && before.substr(0, before.find_last_not_of(kGaps) + 1).ends_with('#')) names.push_back(name);
+  }
+  return names;
 }
 
 bool may_use_arguments(std::string_view code) {

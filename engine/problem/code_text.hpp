@@ -1,8 +1,10 @@
 // The caller's load and store code as text. The compiler judges it; this only finds what is needed to call it.
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace wingbeat::engine {
 
@@ -16,8 +18,18 @@ std::string bare_code(std::string_view code);
 // Whether the name stands before a bracket, and is no member.
 bool names_function(std::string_view code, std::string_view name);
 
-// Bit i is set if the code has `member<...>(i)`, with i written out.
-unsigned numbers_passed_to(std::string_view code, std::string_view member);
+// Whether text with no function of its own holds statements or a definition, and so cannot be one expression.
+bool has_statements(std::string_view code);
+
+struct ArgumentUse {
+  int64_t number = 0;
+  std::string type;  // Without blanks.
+};
+
+// Each `member<type>(number)` in the code whose number is written out.
+std::vector<ArgumentUse> uses_of(std::string_view code, std::string_view member);
+
+std::vector<std::string> defined_macros(std::string_view code);
 
 // Whether the code might reach the pointers and scalars of an execution in any way.
 bool may_use_arguments(std::string_view code);

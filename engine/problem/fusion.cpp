@@ -35,6 +35,7 @@ Weights read_window_file(const std::string& path) {
   try {
     const npy::NpyArray array = npy::read_npy(path);
     const npy::Shape& shape = array.header.shape;
+    if (array.header.dtype.is_complex) npy::refuse("it is complex: save real weights, or multiply in load= code");
     auto values = std::make_shared<std::vector<double>>(npy::element_count(shape));
     npy::convert(shape, array.header.format(), array.data.data(),
                  {npy::stored_dtype("f64", false), npy::packed_strides(shape)},
@@ -87,6 +88,12 @@ void check_stored_type(const Problem& problem, Side side) {
            code_option(side));
   }
   if (stored.scalar == problem.type) return;
+  if (problem.op == Operator::ntt && side == Side::input && !end.code && stored.scalar != Scalar::u8 &&
+      stored.scalar != Scalar::u32) {
+    reject(
+        "ntt takes reduced residues, which itype={} need not hold: use u8 or u32, or give load= code that reduces them",
+        type_text(stored));
+  }
   const bool is_float = stored.scalar == Scalar::f32 || stored.scalar == Scalar::f64;
   if (stored.scalar == Scalar::u256 || is_two_words(stored.scalar) || (is_two_words(problem.compute) && !is_float) ||
       (problem.type == Scalar::u256 && (side == Side::input || !end.code))) {

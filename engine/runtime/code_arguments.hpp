@@ -11,10 +11,11 @@
 
 namespace wingbeat::engine {
 
-// Bit i stands for argument i.
 struct ArgumentSet {
-  unsigned arrays = 0;
+  unsigned arrays = 0;  // Bit i stands for argument i.
   unsigned scalars = 0;
+  std::array<uint8_t, wb::kUserArguments> scalar_bytes{};  // 0 where the code's type is not known.
+  unsigned floats = 0;
 };
 
 struct CodeArguments {
@@ -33,6 +34,6 @@ struct CodeArguments {
 // Those that the problem's code names by number. Rejects a number that is out of range.
 ArgumentSet named_arguments(const Problem& problem);
 
-void check_given(ArgumentSet needed, ArgumentSet given);
+void check_given(const ArgumentSet& needed, const ArgumentSet& given);
 
 }  // namespace wingbeat::engine

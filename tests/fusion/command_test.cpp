@@ -63,13 +63,14 @@ TEST_SUITE("fusion") {
     const std::string source = shell.output_of(
         "wingbeat explain --source --arch sm_90 'fft 4 f32 load=\"MARK\"\"*.cu\" store=MARK\"*.cu window=MARK.npy'");
     CHECK(source.find("MARK") == std::string::npos);
-    expect_mention(source, "#line 1 \"store.cu\"\nvalue * 2\n");
+    expect_mention(source, "#line 1 \"<store.cu>\"\nvalue * 2\n");
   }
 
   TEST_CASE("NVRTC compiles the steps, and names the caller's line" * doctest::skip(!has_nvrtc())) {
     const Shell shell;
     shell.write("good.cu",
-                "__device__ auto store(complex<real> value, Element at) {\n  return log10f(abs(value)) + "
+                "__device__ auto store(complex<real> value, Element at) {\n  value *= M_PI * int64_t{2} / INFINITY;\n  "
+                "return log10f(abs(value)) + "
                 "max(at.absmax, 1.0);\n}\n");
     shell.write("bad.cu", "// one\nvalue +\n  gain");
     shell.write("good.txt",
@@ -78,7 +79,7 @@ TEST_SUITE("fusion") {
     shell.output_of("WINGBEAT_CACHE_DIR=../cache wingbeat warm good.txt --arch sm_75,sm_90");
     const Reply reply = shell.shell("WINGBEAT_CACHE_DIR=../cache wingbeat warm bad.txt --arch sm_90");
     CHECK(reply.status != 0);
-    expect_mention(reply.out + reply.err, "load.cu(3)");
+    expect_mention(reply.out + reply.err, "<load.cu>(3)");
   }
 
   TEST_CASE("attached code is recorded beside the manifest, warmed from there, and found by its content") {

@@ -24,6 +24,8 @@ TEST_SUITE("fusion") {
       // Without the window, the far bins would not be black.
       CHECK(column[(bin + 32) % 65] == 0);
     }
+    shell.expect_failure("wingbeat-spectrogram --write-demo tone.wav out.png", 2, "would replace");
+    shell.expect_failure("wingbeat-spectrogram tone.wav ./tone.wav", 2, "would replace");
     shell.expect_failure("wingbeat-spectrogram in.npy out.png", 2, "as a sound file");
   }
 }

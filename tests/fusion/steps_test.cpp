@@ -187,6 +187,22 @@ TEST_SUITE("fusion") {
           std::vector<int16_t>{2, 0, -4, 0, 32767, 0, -32768, 0, 0, 0});
   }
 
+  TEST_CASE("signed integers saturate, unsigned words wrap, and the code's macros are its own") {
+    const Attachments code{.load = "#define block 2\n[&] { value *= block; return value; }()",
+                           .store = "lrintf(value)"};
+    CHECK(result_of<int8_t>(plan_of("hadamard 2 f32 otype=i8", code), std::vector<float>{50, 150}) ==
+          std::vector<int8_t>{127, -128});
+    CHECK(result_of<int16_t>(plan_of("hadamard 2 u32 itype=i8 otype=i16"), std::vector<int8_t>{-100, 90}) ==
+          std::vector<int16_t>{-10, -190});
+  }
+
+  TEST_CASE("a group of doubles too small for a float still has a scale") {
+    std::vector<float> scales(1);
+    result_of<int8_t>(plan_of("hadamard 2 f64 quantize=i8"), std::vector<double>{1e-60, 0},
+                      {bound(WINGBEAT_SCALES, scales)});
+    CHECK(scales[0] == 0x1p-126F);
+  }
+
   TEST_CASE("code gets pointers and scalars at each execution, and can do its own addressing") {
     const Plan plan =
         plan_of("fft 4 f64 itype=none otype=none",
@@ -203,6 +219,13 @@ TEST_SUITE("fusion") {
                                   99 + gain, output[1]});
     }
     expect_bad_request([&] { plan.execute_host({bound(WINGBEAT_ARGUMENT, input)}); }, "WINGBEAT_ARGUMENT + 1");
+    const float narrow = 1;
+    expect_bad_request(
+        [&] {
+          plan.execute_host({bound(WINGBEAT_ARGUMENT, input), bound(WINGBEAT_ARGUMENT + 1, output),
+                             scalar_argument(7, narrow), scalar_argument(0, lift)});
+        },
+        "at.scalar(7) as 8 bytes");
     expect_bad_request([&] { plan.execute_host({bound(WINGBEAT_SCALAR, output)}); }, "8 bytes");
     expect_bad_request([&] { plan.execute(nullptr, nullptr, nullptr, 0); }, "WINGBEAT_ARGUMENT + 0");
   }
@@ -217,8 +240,8 @@ TEST_SUITE("fusion") {
     const Options emulator = std::move(Options().device("emulator"));
     const Problem function("fft 4 f32", {.store = "\xef\xbb\xbf// one\r\n#include \"codelets/basics.hpp\"\r\nauto "
                                                   "store(complex<real> value, Element) {\r\n  return valeu;\r\n}"});
-    expect_compile_error(function, emulator, "store.cu:4:");
-    expect_compile_error(Problem("fft 4 f32", {.load = "value\n  * gain"}), emulator, "load.cu:2:");
+    expect_compile_error(function, emulator, "<store.cu>:4:");
+    expect_compile_error(Problem("fft 4 f32", {.load = "value\n  * gain"}), emulator, "<load.cu>:2:");
     expect_compile_error(Problem("fft 4 f32 otype=f32", {.store = "value"}), emulator, "where a real one is needed");
   }
 
@@ -236,11 +259,14 @@ TEST_SUITE("fusion") {
         {"fft 8 f32 quantize=i8 group=0", "group="},
         {"hadamard 8 u32 power", "for floats"},
         {"ntt 8 u256 field=bn254 itype=u32", "itype=none"},
+        {"ntt 4 u64 field=goldilocks itype=i8", "code that reduces"},
         {"fft 8 f32 load=absent.cu", "cannot read load=absent.cu"}};
     for (const auto& fault : faults) expect_bad_request([&] { Problem{fault.first}; }, fault.second);
     expect_bad_request([] { Problem("fft 8 f32", {.window = {1, 2}}); }, "needs the input's");
     expect_bad_request([] { Problem("fft 2 f32", {.window = {1, 1e300}}); }, "finite");
     expect_bad_request([] { Problem("hadamard 2 u32", {.window = {1, 0.5}}); }, "whole numbers");
+    expect_bad_request([] { Problem("fft 8 f32", {.load = "float g = 2; value * g"}); }, "function named load");
+    expect_bad_request([] { plan_of("fft 8 f32", {.load = "at.pointer<float>(10)[0]"}); }, "from 0 to 7");
     expect_bad_request([] { Problem("fft 8 f32", {.load = " // nothing"}); }, "is empty");
     expect_bad_request([] { Problem("fft 8 f32 load=a.cu", {.load = "value"}); }, "attached too");
     expect_bad_request([] { result_of<int8_t>(plan_of("hadamard 2 f32 batch=4 quantize=i8"), noisy(8)); }, "scales");

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <filesystem>
 #include <memory>
 #include <numbers>
 #include <numeric>
@@ -122,7 +123,11 @@ int main(int argc, char** argv) {
       ->capture_default_str();
   app.add_flag("--write-demo", demo, "First save a rising tone to IN");
   return wingbeat::cli::exit_status(app, argc, argv, [&] {
+    if (demo && std::filesystem::exists(from))
+      wingbeat::npy::refuse("--write-demo would replace '{}': name a new file", from);
     if (demo) write_demo(from);
+    if (std::error_code absent; std::filesystem::equivalent(from, to, absent))
+      wingbeat::npy::refuse("the image would replace the sound: name another file");
     draw(from, to, settings);
   });
 }
