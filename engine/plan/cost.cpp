@@ -253,7 +253,7 @@ TiledPass::TiledPass(const Flow& flow, const PassWorkload& pass_workload, Tiling
   }
   if (!stores_groups(flow, workload->pass())) return;
   const std::optional<GroupNumbers> groups = groups_in_tile(flow, workload->pass(), tiling);
-  slot_bytes = groups ? groups->count * flow.grouping->slot_bytes : 0;
+  slot_bytes = groups ? groups->count * flow.ends->slot_bytes : 0;
   runs = groups ? 1 : 2;
 }
 

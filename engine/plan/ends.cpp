@@ -162,7 +162,7 @@ bool EndLowering::is_complex(size_t array) const {
 
 GroupSlots EndLowering::place_slots(const std::optional<GroupNumbers>& in_tile) {
   if (!in_tile) return {};
-  const int64_t slot_bytes = context_.flow.grouping->slot_bytes;
+  const int64_t slot_bytes = context_.flow.ends->slot_bytes;
   const int64_t scalar_bytes = bytes_of(context_.flow.compute);
   // Rader's algorithm stores twice.
   if (!slots_byte_) {

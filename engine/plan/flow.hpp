@@ -114,7 +114,7 @@ struct DimInfo {
   Dim ancestor = kNoDim;  // Dimensions with one ancestor are the same line, before and after its transform.
 };
 
-struct Grouping;
+struct EndsSummary;
 
 struct Flow {
   std::vector<DimInfo> dims;
@@ -126,7 +126,7 @@ struct Flow {
   Cross cross = Cross::folded;   // As seen in the forward direction.
   bool keeps_positions = false;  // Every stage stores each element where it loaded it.
   double gain = 1;               // What the stages' result must be multiplied by to give the unnormalised transform.
-  std::shared_ptr<const Grouping> grouping;
+  std::shared_ptr<const EndsSummary> ends;
   Precision precision;
   Scalar stands_for = Scalar::f32;  // The arithmetic whose tables it splits like. An emulated float has another's.
 

@@ -89,7 +89,7 @@ class PassModel {
       if (extent % count == 0 || count == ceil_div(extent, whole_tiles)) counts.insert(count);
     }
     // Whole groups, which spare the launch a second run.
-    const int64_t group = stores_groups(flow, workload_.pass()) ? flow.grouping->size : 0;
+    const int64_t group = stores_groups(flow, workload_.pass()) ? flow.ends->group : 0;
     for (int64_t count = group; count > 0 && count <= most; count *= 2) counts.insert(count);
     // Whole rows, several at a time, stay aligned even when one is not.
     for (int64_t count = extent; order.is_strided() && count <= most; count *= 2) counts.insert(count);

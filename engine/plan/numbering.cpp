@@ -21,11 +21,11 @@ std::vector<Dim> dims_of_shape(const Problem& problem, const Array& array) {
   return dims;
 }
 
-Grouping::Port port_of(const Problem& problem, const Flow& flow, Side side) {
+EndsSummary::Port port_of(const Problem& problem, const Flow& flow, Side side) {
   // Nothing is known of the caller's code, so it is taken for a few instructions.
   constexpr double kCodeInstructions = 4;
   const Ends& ends = ends_of(problem);
-  Grouping::Port port{stored_type(problem, side).is_complex, ends.at(side).code ? kCodeInstructions : 0};
+  EndsSummary::Port port{stored_type(problem, side).is_complex, ends.at(side).code ? kCodeInstructions : 0};
   if (side == Side::input && ends.window) {
     port.instructions += 1;
     port.table_words = words_per_element(flow.compute, false);
@@ -113,16 +113,16 @@ Sum traced(Sum sum, const Chain& chain, std::span<const Definition> definitions)
 
 void describe_ends(const Problem& problem, Flow& flow) {
   if (!problem.fusion.ends) return;
-  flow.grouping = std::make_shared<const Grouping>(
-      Grouping{port_of(problem, flow, Side::input), port_of(problem, flow, Side::output), group_size(problem),
-               callers_shape(problem, Side::output).back(),
-               callers_indices(problem, flow, Side::output).positions.back(), bytes_of(real_of(problem))});
+  flow.ends = std::make_shared<const EndsSummary>(
+      EndsSummary{port_of(problem, flow, Side::input), port_of(problem, flow, Side::output), group_size(problem),
+                  callers_shape(problem, Side::output).back(),
+                  callers_indices(problem, flow, Side::output).positions.back(), bytes_of(real_of(problem))});
 }
 
 // The last axis's digits keep their weights, up to the first that the tile has only a part of. All else is packed
 // above them.
 std::optional<GroupNumbers> groups_in_tile(const Flow& flow, const PassOutline& pass, const Tiling& tiling) {
-  const Grouping& grouping = *flow.grouping;
+  const EndsSummary& ends = *flow.ends;
   const std::vector<Definition>& definitions = flow.stages[pass.end_stage - 1].write;
   const TileCover cover(flow, pass, tiling);
   Sum others;
@@ -131,23 +131,23 @@ std::optional<GroupNumbers> groups_in_tile(const Flow& flow, const PassOutline& 
   if (!std::all_of(others.begin(), others.end(), [&](const Term& term) { return cover.has_line(term.dim); }))
     return std::nullopt;
 
-  Sum position = traced(grouping.position, pass.write, definitions);
+  Sum position = traced(ends.position, pass.write, definitions);
   std::erase_if(position, [&](const Term& term) { return term.dim != kPartDim && flow.extent(term.dim) == 1; });
   std::sort(position.begin(), position.end(), [](const Term& a, const Term& b) { return a.weight < b.weight; });
-  GroupNumbers numbers{{}, grouping.size};
+  GroupNumbers numbers{{}, ends.group};
   int64_t run = 1;
   bool is_cut_short = false;
   for (const Term& term : position) {
-    if (is_cut_short && term.weight % grouping.size != 0) return std::nullopt;
+    if (is_cut_short && term.weight % ends.group != 0) return std::nullopt;
     if (is_cut_short) continue;
     numbers.ordinal.push_back(term);
     substitute(others, term.dim, {});
     run = term.weight * cover.extent(term.dim);
     is_cut_short = !cover.is_whole(term.dim);
-    if (is_cut_short && run % grouping.size != 0) return std::nullopt;
+    if (is_cut_short && run % ends.group != 0) return std::nullopt;
   }
-  int64_t span = round_up(run, grouping.size);
-  if (grouping.size == grouping.length) numbers = {{}, span = 1};
+  int64_t span = round_up(run, ends.group);
+  if (ends.group == ends.length) numbers = {{}, span = 1};
   for (auto term = others.rbegin(); term != others.rend(); span *= cover.extent(term++->dim)) {
     numbers.ordinal.push_back({term->dim, span});
   }

@@ -29,7 +29,7 @@ void add_scaled(Sum& sum, const Sum& more, int64_t weight);
 Sum traced(Sum sum, const Chain& chain, std::span<const Definition> definitions);
 
 // What the planner needs to know of the steps at a problem's ends.
-struct Grouping {
+struct EndsSummary {
   struct Port {
     bool is_complex = false;  // In memory.
     double instructions = 0;  // For each scalar of the transform.
@@ -39,23 +39,23 @@ struct Grouping {
 
   Port load;
   Port store;
-  int64_t size = 0;  // Of a group. 0 if there are none.
+  int64_t group = 0;  // The elements in a whole one. 0 if there are none.
   int64_t length = 0;
   Sum position;  // Along the caller's last axis.
   int slot_bytes = 0;
 };
 
-// Fills in `flow.grouping`, if the problem has any steps.
+// Fills in `flow.ends`, if the problem has any steps.
 void describe_ends(const Problem& problem, Flow& flow);
 
 // Null except for the first and last arrays of a problem with steps.
-inline const Grouping::Port* port_at(const Flow& flow, size_t array) {
-  if (!flow.grouping) return nullptr;
-  return array == 0 ? &flow.grouping->load : array == flow.stages.size() ? &flow.grouping->store : nullptr;
+inline const EndsSummary::Port* port_at(const Flow& flow, size_t array) {
+  if (!flow.ends) return nullptr;
+  return array == 0 ? &flow.ends->load : array == flow.stages.size() ? &flow.ends->store : nullptr;
 }
 
 inline bool is_complex_in_memory(const Flow& flow, size_t array) {
-  const Grouping::Port* const port = port_at(flow, array);
+  const EndsSummary::Port* const port = port_at(flow, array);
   return port != nullptr ? port->is_complex : flow.arrays[array].is_complex;
 }
 
@@ -67,7 +67,7 @@ struct GroupNumbers {
 };
 
 inline bool stores_groups(const Flow& flow, const PassOutline& pass) {
-  return flow.grouping && flow.grouping->size > 0 && pass.end_stage == flow.stages.size();
+  return flow.ends && flow.ends->group > 0 && pass.end_stage == flow.stages.size();
 }
 
 // Numbers the groups within a tile of the last pass, as a traced sum. Nothing if some group spans two tiles.

@@ -146,7 +146,7 @@ double instructions_per_operation(const Flow& flow) {
   return is_double_word(flow.compute) ? kDoubleWord.at(static_cast<size_t>(flow.precision.accuracy)) : 1;
 }
 
-void add_port(const Grouping::Port& port, const Stage& stage, StageWork& work) {
+void add_port(const EndsSummary::Port& port, const Stage& stage, StageWork& work) {
   const int parts = stage.is_complex ? 2 : 1;
   work.arithmetic += work.radix * parts * port.instructions;
   work.other_instructions += port.item_instructions / work.vector;
@@ -175,7 +175,7 @@ StageWork stage_work(const Flow& flow, const PassOutline& pass, size_t s, const 
     work.other_instructions += work.radix * (views.accesses / work.vector + views.instructions + views.table_reads);
     work.wavefronts += work.radix * views.table_reads * value_bytes / 4;
     work.table_bytes += work.radix * views.table_bytes;
-    if (const Grouping::Port* const port = port_at(flow, array)) add_port(*port, stage, work);
+    if (const EndsSummary::Port* const port = port_at(flow, array)) add_port(*port, stage, work);
     work.loop_turns += views.loop_turns;
     work.reads_tables |= views.table_reads > 0;
     for (const Definition& definition : array == s ? stage.read : stage.write) {
