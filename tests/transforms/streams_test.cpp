@@ -91,7 +91,7 @@ Values run_in_graph(const engine::Plan& plan, const Values& input, int replays) 
 // Goes through the public calls. `checked` only lends its guarded buffers.
 Values prepare_and_run_in_graph(const engine::Plan& checked, const Values& input) {
   const engine::Problem& problem = checked.blueprint().problem;
-  const Plan plan{Problem(engine::to_text(problem))};
+  const wingbeat::Plan plan{wingbeat::Problem(engine::to_text(problem))};
   engine::Device& device = checked.device();
   const size_t room = std::max({plan.workspace_bytes(), plan.filter_workspace_bytes(), size_t{1}});
   const engine::DeviceMemory workspace = device.allocate(room);
