@@ -1,7 +1,5 @@
 add_dependencies(wingbeat-tests wingbeat-polynomials)
-find_package(PNG REQUIRED)
-add_dependencies(wingbeat-tests wingbeat-blur)
-target_link_libraries(wingbeat-tests PRIVATE PNG::PNG)
+wingbeat_test_image_example(blur libpng)
 
 find_program(PYTHON3 python3)
 if(PYTHON3)

@@ -1,4 +1,5 @@
 if(NOT TARGET wingbeat_distributed)
+  wingbeat_skip_test(distributed MPI)
   return()
 endif()
 

@@ -1,7 +1,2 @@
 add_dependencies(wingbeat-tests wingbeat-rotate)
-if(TARGET wingbeat-spectrogram)
-  find_package(PNG REQUIRED)
-  add_dependencies(wingbeat-tests wingbeat-spectrogram)
-  target_sources(wingbeat-tests PRIVATE spectrogram.cpp)
-  target_link_libraries(wingbeat-tests PRIVATE PNG::PNG)
-endif()
+wingbeat_test_image_example(spectrogram "libpng and libsndfile")

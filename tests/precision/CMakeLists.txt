@@ -1,14 +1,15 @@
-find_path(MPFR_INCLUDE_DIR mpfr.h REQUIRED)
-add_library(wingbeat_multiprecision STATIC multiprecision.cpp runs.cpp)
-target_include_directories(wingbeat_multiprecision SYSTEM PUBLIC ${MPFR_INCLUDE_DIR})
-target_link_libraries(wingbeat_multiprecision PUBLIC wingbeat_support)
-target_compile_options(wingbeat_multiprecision PRIVATE -O1)
-# Archives come first, so that the tests also run on a machine without MPFR.
-foreach(library mpfr gmp)
-  find_library(MPFR_${library} NAMES lib${library}.a ${library} REQUIRED)
-  target_link_libraries(wingbeat_multiprecision PUBLIC ${MPFR_${library}})
-endforeach()
-target_link_libraries(wingbeat-tests PRIVATE wingbeat_multiprecision)
+if(MPFR_INCLUDE_DIR)
+  add_library(wingbeat_multiprecision STATIC multiprecision.cpp runs.cpp)
+  target_include_directories(wingbeat_multiprecision SYSTEM PUBLIC ${MPFR_INCLUDE_DIR})
+  target_link_libraries(wingbeat_multiprecision PUBLIC wingbeat_support)
+  target_compile_options(wingbeat_multiprecision PRIVATE -O1)
+  # Archives come first, so that the tests also run on a machine without MPFR.
+  foreach(library mpfr gmp)
+    find_library(MPFR_${library} NAMES lib${library}.a ${library} REQUIRED)
+    target_link_libraries(wingbeat_multiprecision PUBLIC ${MPFR_${library}})
+  endforeach()
+  target_link_libraries(wingbeat-tests PRIVATE wingbeat_multiprecision)
+endif()
 
 # A user's program, built with the flags that would most like to undo the exact steps.
 add_executable(wingbeat-reckless-flags outside/numbers.cpp)
