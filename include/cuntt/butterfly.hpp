@@ -15,6 +15,7 @@
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
 #include <cuda_runtime_api.h>
+#define CUNTT_HAS_HALVES
 #else
 struct __half;
 struct __nv_bfloat16;
@@ -28,10 +29,16 @@ using Bf16 = __nv_bfloat16;
 namespace detail {
 
 template <class Half>
+struct HalfPair;
+
+#ifdef CUNTT_HAS_HALVES
+#undef CUNTT_HAS_HALVES
+template <class Half>
 struct alignas(4) HalfPair {
   Half real;
   Half imag;
 };
+#endif
 
 }  // namespace detail
 

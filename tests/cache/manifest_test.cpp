@@ -166,7 +166,8 @@ TEST_CASE_FIXTURE(Manifests, "a cache warmed in one locale is hit in another") {
   const size_t entries = files().size();
   const std::string definition =
       scratch.write("comma.txt", "LC_NUMERIC\ndecimal_point \",\"\nthousands_sep \".\"\ngrouping 3\nEND LC_NUMERIC\n");
-  std::system(
+  // It warns of the categories that are left out, so its status says nothing.
+  [[maybe_unused]] const int status = std::system(
       fmt::format("localedef -c -i '{}' '{}/comma' >/dev/null 2>&1", definition, scratch.path().string()).c_str());
   const ScopedVariable locales("LOCPATH", scratch.path().c_str());
   const std::locale previous = std::locale::global(std::locale(std::locale::classic(), new GermanNumbers));

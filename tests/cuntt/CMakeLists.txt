@@ -13,3 +13,14 @@ if(TARGET CUDA::cudart)
   target_compile_options(wingbeat-cuntt-names PRIVATE -O0)
   set_target_properties(wingbeat-cuntt-names PROPERTIES CXX_STANDARD 17)
 endif()
+
+# Some systems have the toolkit's headers on the compiler's own path, which would hide a need for them.
+set(plain_includes -nostdinc -I${PROJECT_SOURCE_DIR}/include)
+foreach(folder IN LISTS CMAKE_CXX_IMPLICIT_INCLUDE_DIRECTORIES)
+  if(NOT EXISTS ${folder}/cuda_runtime_api.h OR EXISTS ${folder}/stdio.h)
+    list(APPEND plain_includes -isystem ${folder})
+  endif()
+endforeach()
+add_test(NAME cuntt-without-toolkit
+         COMMAND ${CMAKE_CXX_COMPILER} -std=c++17 -fsyntax-only ${plain_includes} -include cuntt/butterfly.hpp
+                 -include cuntt/ntt.hpp -x c++ /dev/null)
