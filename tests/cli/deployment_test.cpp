@@ -179,6 +179,7 @@ TEST_CASE_FIXTURE(Deployment, "a tuning is used, exported, imported and warmed")
 
   // As if it had been measured on a GPU.
   output_of(R"(sed -i 's/"emulator"/"Some GPU"/' ../cache/tuning.json)");
+  output_of("wingbeat cache clear");  // On a GPU, explain has compiled the kernel.
   const std::string target = on_gpu() ? "$ON" : "--arch sm_90";
   expect_mention(output_of("wingbeat warm /dev/null " + target), "1 kernel compiled");
 }
