@@ -71,6 +71,7 @@ class Plan {
                                                               output ? &*output : nullptr, options.handle()),
                 wingbeat_distributed_plan_destroy) {}
 
+  // NOLINTNEXTLINE(readability-make-member-function-const): it fills the plan's own buffers.
   void execute(const void* input, void* output, wingbeat_stream stream = nullptr) {
     detail::check(wingbeat_distributed_execute(handle(), input, output, stream));
   }
