@@ -14,3 +14,8 @@ add_executable(wingbeat-ladder main.cpp ../stopwatch.cpp)
 target_include_directories(wingbeat-ladder SYSTEM PRIVATE ${FFTW_INCLUDE_DIR})
 target_link_libraries(wingbeat-ladder PRIVATE cuButterfly::cuButterfly wingbeat_engine ${FFTW_fftw3f})
 target_compile_options(wingbeat-ladder PRIVATE -O1)
+
+if(WINGBEAT_BUILD_TESTS)
+  add_test(NAME ladder-usage COMMAND wingbeat-ladder --help)
+  set_tests_properties(ladder-usage PROPERTIES PASS_REGULAR_EXPRESSION "^usage: ")
+endif()

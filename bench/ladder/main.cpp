@@ -146,7 +146,10 @@ void climb() {
 }  // namespace
 }  // namespace wingbeat::bench
 
-int main() try { wingbeat::bench::climb(); } catch (const std::exception& error) {
+int main(int count, char** /*arguments*/) try {
+  if (count > 1) throw std::invalid_argument("usage: wingbeat-ladder > ladder.csv");
+  wingbeat::bench::climb();
+} catch (const std::exception& error) {
   fmt::print(stderr, "{}\n", error.what());
   return 1;
 }
