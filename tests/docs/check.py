@@ -102,7 +102,7 @@ def main():
     parser.add_argument("build", type=Path, help="the build's folder, or an installation")
     parser.add_argument("pages", type=Path, nargs="*", help="by default, all of them")
     parser.add_argument("--long", choices=("host", "gpu"), help="run only the long examples, without or with a GPU")
-    arguments = parser.parse_args()
+    arguments = parser.parse_intermixed_args()
     with tempfile.TemporaryDirectory(prefix="wingbeat-docs-") as scratch:
         site = Site(arguments.build.resolve(), Path(scratch), runs_long=bool(arguments.long))
         if arguments.long:
