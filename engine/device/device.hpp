@@ -51,6 +51,7 @@ struct Submission {
   std::span<std::byte> zeroed;
   std::span<const Launch> launches;
   void* stream = nullptr;
+  std::span<const DeviceMemory> kept{};  // A graph that captures the work keeps these alive, and the kernels.
 };
 
 // A stream that waits for no other, with a clock. It serves one thread at a time.
@@ -78,7 +79,7 @@ class Device {
   // Compiles through the cache. All shared memory is dynamic.
   virtual std::unique_ptr<Kernel> load(const KernelSource& source, int threads, int shared_bytes) = 0;
 
-  // Only enqueues: it neither allocates, locks nor synchronises on a GPU.
+  // Only enqueues: it neither allocates device memory, locks nor synchronises on a GPU.
   virtual void submit(const Submission& submission) = 0;
 
   // Aligned to 256 bytes.

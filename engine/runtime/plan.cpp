@@ -120,7 +120,8 @@ void Plan::execute(const Operands& operands, void* stream) const {
   device_->submit({with_arrays(own, operands.arguments),
                    {work, static_cast<size_t>(geometry.counter_bytes)},
                    {launches.data(), kernels_.size()},
-                   stream});
+                   stream,
+                   {&tables_, 1}});
 }
 
 KernelResources Plan::resources() const {

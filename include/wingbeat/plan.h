@@ -71,7 +71,7 @@ WINGBEAT_API wingbeat_status wingbeat_plan_export(const wingbeat_plan* plan, con
 WINGBEAT_API wingbeat_status wingbeat_plan_import(const wingbeat_problem* problem, const wingbeat_options* options,
                                                   const void* bytes, size_t size, wingbeat_plan** plan);
 
-/* The plan's executions must have finished. */
+/* Waits for the plan's executions. A graph that captured one still runs. It is safe after the context is gone. */
 WINGBEAT_API void wingbeat_plan_destroy(wingbeat_plan* plan);
 
 typedef int32_t wingbeat_plan_attribute;
@@ -108,7 +108,8 @@ WINGBEAT_API wingbeat_status wingbeat_plan_get_candidates(const wingbeat_plan* p
 
 /* ---- Execution ---- */
 
-/* The same type as cudaStream_t and CUstream. NULL is the legacy default stream. */
+/* The same type as cudaStream_t and CUstream. NULL is the legacy default stream. A default stream means the current
+ * context's. Any other is refused unless it is of the plan's context, or of a green context over it. */
 struct CUstream_st;
 typedef struct CUstream_st* wingbeat_stream;
 

@@ -11,3 +11,10 @@ target_compile_options(wingbeat-driver-tests PRIVATE -O0)
 # RPATH rather than RUNPATH, so that a real driver on LD_LIBRARY_PATH does not come first.
 target_link_options(wingbeat-driver-tests PRIVATE LINKER:--disable-new-dtags)
 add_test(NAME driver COMMAND wingbeat-driver-tests)
+
+# It destroys and resets contexts, which no other test in the process would survive.
+add_executable(wingbeat-context-tests ../main.cpp context_cases.cpp)
+target_link_libraries(wingbeat-context-tests PRIVATE wingbeat wingbeat_support doctest::doctest)
+target_compile_options(wingbeat-context-tests PRIVATE -O0)
+add_test(NAME contexts COMMAND wingbeat-context-tests)
+set_tests_properties(contexts PROPERTIES SKIP_REGULAR_EXPRESSION "test cases: +0 \\| +0 passed")

@@ -18,11 +18,11 @@ struct Fake : CacheSandbox {
   }
   ~Fake() { CHECK(driver.live_objects == 0); }
 
-  std::string calls_to_submit(Device& device, const Kernel& kernel) {
+  std::string calls_to_submit(Device& device, const Kernel& kernel, CUstream stream = nullptr) {
     std::array<std::byte, 4> counters{};
     const std::array<Launch, 3> launches{{{&kernel, 1}, {&kernel, 0}, {&kernel, 2}}};
     driver.calls.clear();
-    device.submit({{}, counters, launches});
+    device.submit({{}, counters, launches, stream});
     return driver.calls;
   }
 
@@ -71,9 +71,95 @@ TEST_CASE_FIXTURE(Fake, "a device keeps the context it was opened in, and pushes
   CHECK(device->name() == "B");
   const auto kernel = device->load(source, 32, 0);
   CHECK(calls_to_submit(*device, *kernel) == "zero launch launch ");
+  CUstream_st stream{&own};
   thread.contexts = {&other};
-  CHECK(calls_to_submit(*device, *kernel) == "push zero launch launch pop ");
+  CHECK(calls_to_submit(*device, *kernel, &stream) == "push zero launch launch pop ");
   CHECK(driver.last_context == &own);
+  thread.contexts = {};
+  CHECK(calls_to_submit(*device, *kernel) == "push zero launch launch pop ");
+}
+
+TEST_CASE_FIXTURE(Fake, "a default stream of another context is ordered before and after the work") {
+  const auto device = open_device("cuda:0");
+  const auto kernel = device->load(source, 32, 0);
+  CUctx_st same_gpu{0};
+  CUctx_st green_elsewhere{.gpu = 1, .is_green = true};
+  for (CUcontext other : {&same_gpu, &fake_primary_context(1), &green_elsewhere}) {
+    thread.contexts = {other};
+    for (CUstream stream : {CUstream{}, CU_STREAM_LEGACY, CU_STREAM_PER_THREAD}) {
+      CHECK(calls_to_submit(*device, *kernel, stream) ==
+            "push push event record push await pop destroy pop zero launch launch "
+            "event record push await pop destroy pop ");
+    }
+  }
+  driver.captured = CU_STREAM_PER_THREAD;
+  check_fails(Fault::bad_request, "cannot be captured",
+              [&] { calls_to_submit(*device, *kernel, CU_STREAM_PER_THREAD); });
+  CHECK(driver.calls == "push pop ");
+}
+
+TEST_CASE_FIXTURE(Fake, "a stream of another context is refused before anything is enqueued") {
+  thread.contexts = {&fake_primary_context(0)};
+  const auto device = open_device("cuda");
+  const auto kernel = device->load(source, 32, 0);
+  CUctx_st other{0};
+  CUstream_st stream{&other};
+  check_fails(Fault::bad_request, "another CUDA context", [&] { calls_to_submit(*device, *kernel, &stream); });
+  CHECK(driver.calls.empty());
+}
+
+TEST_CASE_FIXTURE(Fake, "work runs in the green context that is current, and outlives the one it was loaded in") {
+  CUctx_st first{.gpu = 1, .is_green = true};
+  CUctx_st second = first;
+  thread.contexts = {&first};
+  const auto device = open_device("cuda");
+  const auto kernel = device->load(source, 32, 0);
+  CHECK(driver.last_context == &fake_primary_context(1));
+  first.is_destroyed = true;
+  thread.contexts = {&second};
+  CHECK(calls_to_submit(*device, *kernel) == "zero launch launch ");
+  CHECK(driver.last_context == &second);
+  CUstream_st stream{&second};
+  expect_mention(calls_to_submit(*device, *kernel, &stream), "zero launch launch");
+  CHECK(driver.dangling_uses == 0);
+}
+
+TEST_CASE_FIXTURE(Fake, "once a context is destroyed or reset, its work is refused and nothing of it is released") {
+  CUctx_st own{0};
+  for (CUcontext context : {&own, &fake_primary_context(0)}) {
+    thread.contexts = {context};
+    {
+      const auto device = open_device("cuda");
+      const auto kernel = device->load(source, 32, 0);
+      const DeviceMemory memory = device->allocate(1);
+      if (context == &own) own.is_destroyed = true;
+      ++context->id;
+      thread.contexts = {&fake_primary_context(0)};
+      driver.live_objects = 0;
+      check_fails(Fault::device, "destroyed or reset", [&] { calls_to_submit(*device, *kernel); });
+      check_fails(Fault::device, "destroyed or reset", [&] { device->allocate(1); });
+    }
+    CHECK(driver.calls.empty());
+    CHECK(driver.dangling_uses == 0);
+    CHECK_NOTHROW(open_device("cuda")->allocate(1));
+  }
+}
+
+TEST_CASE_FIXTURE(Fake, "a graph keeps the kernels and tables that it captured, until it ends") {
+  driver.captured = CU_STREAM_PER_THREAD;
+  {
+    const auto device = open_device("cuda");
+    const auto kernel = device->load(source, 32, 0);
+    const DeviceMemory tables = device->allocate(1);
+    const Launch launch{kernel.get(), 1};
+    device->submit({.launches = {&launch, 1}, .stream = CU_STREAM_PER_THREAD, .kept = {&tables, 1}});
+  }
+  open_device("cuda");
+  CHECK(driver.live_objects == 2);
+  driver.calls.clear();
+  for (const auto& [destroy, object] : driver.user_objects) destroy(object);
+  CHECK(driver.calls.empty());
+  open_device("cuda");
 }
 
 TEST_CASE_FIXTURE(Fake, "setting up leaves a stream capture alone, and an upload is waited for") {

@@ -5,6 +5,7 @@
 #include <array>
 #include <atomic>
 #include <cstring>
+#include <map>
 #include <mutex>
 #include <utility>
 
@@ -17,6 +18,7 @@ std::mutex mutex;
 thread_local FakeThread thread;
 thread_local bool is_visiting = false;
 std::array<CUctx_st, 2> primaries{{{0}, {1}}};
+std::map<CUdeviceptr, CUcontext> owners;  // Of the allocations outside the primary contexts.
 
 template <class T, class Value>
 CUresult answer(T* out, Value value) {
@@ -81,8 +83,14 @@ bool rejects_image() {
   return state.images_to_reject-- > 0;
 }
 
+CUcontext context_of(CUstream stream) {
+  if (stream != nullptr && stream != CU_STREAM_LEGACY && stream != CU_STREAM_PER_THREAD) return stream->context;
+  return thread.contexts.back();
+}
+
 }  // namespace
 
+CUctx_st& fake_primary_context(CUdevice gpu) { return primaries.at(gpu); }
 FakeDriver& fake_driver() { return state; }
 FakeThread& fake_thread() { return thread; }
 bool is_in_fake_driver() { return is_visiting; }
@@ -109,6 +117,19 @@ CUresult cuDevicePrimaryCtxRetain(CUcontext* context, CUdevice gpu) {
   return answer(context, &primaries.at(gpu));
 }
 
+CUresult cuDevicePrimaryCtxRelease(CUdevice) {
+  const Visit visit;
+  --state.primary_retains;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuCtxGetId(CUcontext context, unsigned long long* id) {
+  if (!context->is_destroyed) return answer(id, context->id);
+  const Visit visit;
+  ++state.dangling_uses;
+  return CUDA_ERROR_CONTEXT_IS_DESTROYED;
+}
+
 CUresult cuDevicePrimaryCtxGetState(CUdevice, unsigned*, int* active) { return answer(active, 1); }
 CUresult cuCtxGetCurrent(CUcontext* context) {
   return answer(context, thread.contexts.empty() ? nullptr : thread.contexts.back());
@@ -118,6 +139,7 @@ CUresult cuCtxGetDevice(CUdevice* gpu) { return answer(gpu, thread.contexts.back
 CUresult cuCtxPushCurrent(CUcontext context) {
   const Visit visit;
   thread.contexts.push_back(context);
+  state.dangling_uses += context->is_destroyed ? 1 : 0;
   return note("push");
 }
 
@@ -132,7 +154,8 @@ CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode* mode) {
   return CUDA_SUCCESS;
 }
 
-CUresult cuModuleLoadData(CUmodule*, const void* image) {
+CUresult cuModuleLoadData(CUmodule* module, const void* image) {
+  *module = reinterpret_cast<CUmodule>(&state);
   if (rejects_image() || std::memcmp(image, "\177ELF", 4) != 0) return CUDA_ERROR_INVALID_IMAGE;
   return request("load");
 }
@@ -150,8 +173,19 @@ CUresult cuLaunchKernel(CUfunction, unsigned, unsigned, unsigned, unsigned, unsi
 CUresult cuMemAlloc(CUdeviceptr* address, size_t size) {
   static std::atomic<CUdeviceptr> last = 0;
   *address = last += CUdeviceptr{1} << 30;
-  return size >> 30 != 0 ? CUDA_ERROR_OUT_OF_MEMORY : request("allocate");
+  const CUresult result = size >> 30 != 0 ? CUDA_ERROR_OUT_OF_MEMORY : request("allocate");
+  const Visit visit;
+  if (result == CUDA_SUCCESS && thread.contexts.back() != &primaries.at(thread.contexts.back()->gpu))
+    owners[*address] = thread.contexts.back();
+  return result;
 }
+
+CUresult cuPointerGetAttribute(void* buffer_id, CUpointer_attribute, CUdeviceptr address) {
+  const Visit visit;
+  if (!owners.contains(address) || owners[address]->is_destroyed) return CUDA_ERROR_INVALID_VALUE;
+  return answer(static_cast<unsigned long long*>(buffer_id), address);
+}
+
 CUresult cuMemFree(CUdeviceptr) { return set_up("free", -1); }
 CUresult cuMemsetD8Async(CUdeviceptr, unsigned char, size_t, CUstream) { return enqueue("zero"); }
 CUresult cuMemcpyHtoDAsync(CUdeviceptr, const void*, size_t, CUstream) { return enqueue("upload"); }
@@ -159,9 +193,38 @@ CUresult cuMemcpyDtoHAsync(void*, CUdeviceptr, size_t, CUstream) { return enqueu
 CUresult cuStreamCreate(CUstream*, unsigned) { return request("stream"); }
 CUresult cuStreamDestroy(CUstream) { return set_up("destroy", -1); }
 CUresult cuStreamSynchronize(CUstream) { return set_up("wait"); }
+CUresult cuStreamWaitEvent(CUstream, CUevent, unsigned) { return enqueue("await"); }
+CUresult cuStreamGetCtx(CUstream stream, CUcontext* context) { return answer(context, context_of(stream)); }
+
+CUresult cuUserObjectCreate(CUuserObject*, void* object, CUhostFn destroy, unsigned, unsigned) {
+  const Visit visit;
+  state.user_objects.emplace_back(destroy, object);
+  return CUDA_SUCCESS;
+}
+CUresult cuUserObjectRelease(CUuserObject, unsigned) { return CUDA_SUCCESS; }
+CUresult cuGraphRetainUserObject(CUgraph, CUuserObject, unsigned, unsigned) { return CUDA_SUCCESS; }
+
+// Not every cuda.h declares these two, so they have other names here.
+#pragma GCC visibility push(default)
+CUresult get_green_context(CUstream stream, void** green) asm("cuStreamGetGreenCtx");
+CUresult get_capture(CUstream stream, CUstreamCaptureStatus* status, void*,
+                     void** graph) asm("cuStreamGetCaptureInfo_v2");
+#pragma GCC visibility pop
+
+CUresult get_green_context(CUstream stream, void** green) {
+  return answer(green, context_of(stream)->is_green ? context_of(stream) : nullptr);
+}
+
+CUresult get_capture(CUstream stream, CUstreamCaptureStatus* status, void*, void** graph) {
+  *graph = &state;
+  return answer(status, state.captured == stream ? CU_STREAM_CAPTURE_STATUS_ACTIVE : CU_STREAM_CAPTURE_STATUS_NONE);
+}
 
 CUresult cuMemGetInfo(size_t* unused, size_t* total) { return answer(unused, *total = size_t{1} << 30); }
-CUresult cuEventCreate(CUevent*, unsigned) { return request("event"); }
+CUresult cuEventCreate(CUevent* event, unsigned) {
+  *event = reinterpret_cast<CUevent>(&state);
+  return request("event");
+}
 CUresult cuEventDestroy(CUevent) { return set_up("destroy", -1); }
 CUresult cuEventRecord(CUevent, CUstream) { return enqueue("record"); }
 CUresult cuStreamBeginCapture(CUstream, CUstreamCaptureMode) { return enqueue("capture"); }

@@ -4,11 +4,21 @@
 
 #include <cuda.h>
 
+#include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 struct CUctx_st {
   CUdevice gpu = 0;
+  bool is_green = false;
+  unsigned long long id = 1;  // A reset gives it another.
+  bool is_destroyed = false;  // Then its memory is gone, and so is a real one's handle.
+};
+
+// Only those that a test makes. The driver's own are null.
+struct CUstream_st {
+  CUcontext context = nullptr;
 };
 
 // Read and set it only while no other thread is in the driver.
@@ -22,7 +32,11 @@ struct FakeDriver {
   int first_starved = 0;
   int end_of_starved = 0;
 
+  std::optional<CUstream> captured;  // Its graph holds what is in `user_objects`.
+  std::vector<std::pair<CUhostFn, void*>> user_objects;
+
   int requests = 0;
+  int dangling_uses = 0;     // Of a destroyed context.
   std::string starved_call;  // The last one.
   int primary_retains = 0;
   int live_objects = 0;
@@ -37,5 +51,6 @@ struct FakeThread {
 
 __attribute__((visibility("default"))) FakeDriver& fake_driver();
 __attribute__((visibility("default"))) FakeThread& fake_thread();
+__attribute__((visibility("default"))) CUctx_st& fake_primary_context(CUdevice gpu);
 // Whether this thread is in the driver, whose own allocations a test must not make fail.
 __attribute__((visibility("default"))) bool is_in_fake_driver();

@@ -1,8 +1,8 @@
 #include "engine/api/cuntt/cufft.hpp"
 
 #include "engine/common/environment.hpp"
-#include "engine/common/log.hpp"
 #include "engine/device/cuda/nvrtc.hpp"
+#include "engine/device/cuda/stream_scope.hpp"
 #include "engine/device/opened_once.hpp"
 #include "engine/device/shared_library.hpp"
 
@@ -71,12 +71,10 @@ std::shared_ptr<const int> make_handle(const engine::Context& context) {
   check(cufft().create(handle.get()), "make a plan");
   return {handle.release(), [context](const int* made) {
             const std::unique_ptr<const int> owner(made);
-            try {
-              const engine::SetupScope scope(context);
+            engine::release_quietly(context, [made](const engine::Driver&) {
               cufft().destroy(*made);
-            } catch (const std::exception& error) {
-              log_text(engine::LogLevel::debug, error.what());  // The driver has shut down.
-            }
+              return CUDA_SUCCESS;
+            });
           }};
 }
 
@@ -99,7 +97,8 @@ CufftPlan::CufftPlan(const ButterflyConfig& config)
 }
 
 void CufftPlan::execute(const void* input, void* output, void* workspace, void* stream) const {
-  const engine::ContextScope scope(context_);
+  const engine::StreamScope scope(context_, static_cast<CUstream>(stream));
+  if (const engine::Capture capture{*context_.driver, static_cast<CUstream>(stream)}) capture.keep(handle_);
   const Cufft& calls = cufft();
   check(calls.set_stream(*handle_, stream), "use the stream");
   if (workspace_bytes_ > 0) check(calls.set_work_area(*handle_, workspace), "use the workspace");

@@ -94,6 +94,8 @@ void Executor::enqueue(const void* input, void* output, void* on_stream) const {
   if (workspace_size() > 0 && workspace() == nullptr) {
     throw std::logic_error(fmt::format("no workspace is bound: call set_workspace with {} bytes", workspace_size()));
   }
+  if (own_workspace_ && bound_workspace_ == nullptr)
+    device_->submit({.stream = on_stream, .kept = {&own_workspace_, 1}});
   if (!cufft_) return plan_->execute(input, output, workspace(), workspace_size(), on_stream);
   cufft_->execute(input, output, workspace(), on_stream);
   if (plan_) plan_->execute(output, output, nullptr, 0, on_stream);

@@ -1,22 +1,39 @@
-// Which CUDA context a device belongs to, and how calls get into it.
+// Which CUDA context a device belongs to, whether it still exists, and how calls get into it.
 #pragma once
 
 #include <cstddef>
+#include <memory>
 #include <optional>
 
+#include "engine/common/log.hpp"
 #include "engine/device/cuda/driver.hpp"
 
 namespace wingbeat::engine {
 
-// Not owned: a caller's context must outlive its plans, and a primary one is retained until the process ends.
+// Not owned: the application may destroy or reset it at any time between two calls. It is never a green context, whose
+// code and memory are those of its GPU's primary one.
 struct Context {
   const Driver* driver = nullptr;
   CUcontext handle = nullptr;
   CUdevice gpu = 0;
+
+  // A primary context keeps its handle through a reset, but gets another id. Any other's handle dangles once it is
+  // destroyed, so there the id is that of `witness`, one byte of memory that goes with the context.
+  unsigned long long id = 0;
+  CUdeviceptr witness = 0;
+  std::shared_ptr<void> witness_owner{};
+
+  bool exists() const;
 };
 
 // The current context if there is one on that GPU (on any, without `ordinal`), else the GPU's primary context.
 Context choose_context(std::optional<int> ordinal);
+
+// Null if there is none, or if it has been reset since it was made current.
+CUcontext current_context(const Driver& driver);
+
+// Whether the stream is of that context, or of a green context over it.
+bool can_run_on(const Context& context, CUstream stream);
 
 struct GpuMemory {
   size_t free_bytes = 0;
@@ -25,10 +42,12 @@ struct GpuMemory {
 
 GpuMemory memory_of(const Context& context);
 
-// Makes a context current for a while. Where it already is, this costs one query.
+// Makes a context current for a while. Where it already is, this only asks the driver questions.
 class ContextScope {
  public:
+  // Fails if the context is gone.
   explicit ContextScope(const Context& context);
+  ContextScope(const Driver& driver, CUcontext existing);
   ContextScope(const ContextScope&) = delete;
   ContextScope& operator=(const ContextScope&) = delete;
   ~ContextScope();
@@ -38,18 +57,42 @@ class ContextScope {
   bool pushed_ = false;
 };
 
-// Also lets this thread allocate, load and wait without breaking a stream capture that is under way.
-class SetupScope {
+// Lets this thread allocate, load and wait without breaking a stream capture that is under way.
+class RelaxedCapture {
  public:
-  explicit SetupScope(const Context& context);
-  SetupScope(const SetupScope&) = delete;
-  SetupScope& operator=(const SetupScope&) = delete;
-  ~SetupScope();
+  explicit RelaxedCapture(const Driver& driver);
+  RelaxedCapture(const RelaxedCapture&) = delete;
+  RelaxedCapture& operator=(const RelaxedCapture&) = delete;
+  ~RelaxedCapture();
 
  private:
   const Driver& driver_;
-  ContextScope context_;
   CUstreamCaptureMode other_mode_ = CU_STREAM_CAPTURE_MODE_RELAXED;
 };
+
+// Both at once.
+class SetupScope {
+ public:
+  explicit SetupScope(const Context& context) : inside_(context), relaxed_(*context.driver) {}
+
+ private:
+  ContextScope inside_;
+  RelaxedCapture relaxed_;
+};
+
+// Fails unless `context.exists()`.
+CUcontext existing_handle(const Context& context);
+
+// For destructors. If the context is gone, or the driver has shut down, there is nothing left to release.
+template <class Release>
+void release_quietly(const Context& context, Release release) noexcept {
+  try {
+    if (!context.exists()) return;
+    const SetupScope scope(context);
+    context.driver->check(release(*context.driver), "release GPU memory or code");
+  } catch (const std::exception& error) {
+    log_text(LogLevel::debug, error.what());
+  }
+}
 
 }  // namespace wingbeat::engine

@@ -7,9 +7,9 @@
 #include <utility>
 
 #include "engine/common/error.hpp"
-#include "engine/common/log.hpp"
 #include "engine/device/cuda/context.hpp"
 #include "engine/device/cuda/nvrtc.hpp"
+#include "engine/device/cuda/stream_scope.hpp"
 #include "engine/device/side_by_side.hpp"
 
 namespace wingbeat::engine {
@@ -41,17 +41,6 @@ Gpu describe(const Driver& driver, CUdevice gpu) {
   return found;
 }
 
-// For destructors, which may run after the driver has shut down.
-template <class Release>
-void release_quietly(const Context& context, Release release) noexcept {
-  try {
-    const SetupScope scope(context);
-    context.driver->check(release(*context.driver), "release GPU memory or code");
-  } catch (const std::exception& error) {
-    log_text(LogLevel::debug, error.what());
-  }
-}
-
 class CudaKernel final : public Kernel {
  public:
   CudaKernel(const Context& context, const std::string& cubin, int threads, int rows, int shared_bytes)
@@ -78,6 +67,7 @@ class CudaKernel final : public Kernel {
   }
 
   KernelResources resources() const override { return resources_; }
+  std::shared_ptr<const void> code() const { return module_; }
 
   void launch(const Driver& driver, const Launch& what, CUstream stream) const {
     void* argument = const_cast<void*>(what.argument);  // The driver only copies it.
@@ -125,11 +115,11 @@ class CudaTimedStream final : public TimedStream {
     const SetupScope scope(context_);
     while (events_.size() <= pieces.size()) {
       CUevent event = nullptr;
-      driver_.check(calls_.cuEventCreate(&event, CU_EVENT_DEFAULT), "make an event");
-      events_.push_back(owned(event, calls_.cuEventDestroy));
+      driver_.check(driver_.cuEventCreate(&event, CU_EVENT_DEFAULT), "make an event");
+      events_.push_back(owned(event, driver_.cuEventDestroy));
     }
     for (size_t i = 0; i <= pieces.size(); ++i) {
-      driver_.check(calls_.cuEventRecord(events_[i].get(), stream_.get()), "record an event");
+      driver_.check(driver_.cuEventRecord(events_[i].get(), stream_.get()), "record an event");
       if (i < pieces.size()) pieces[i]();
     }
     driver_.check(driver_.cuStreamSynchronize(stream_.get()), "finish the timed work");
@@ -175,7 +165,12 @@ class CudaTimedStream final : public TimedStream {
 class CudaDevice final : public Device {
  public:
   explicit CudaDevice(const Context& context)
-      : context_(context), driver_(*context.driver), gpu_(describe(driver_, context.gpu)) {}
+      : context_(context), driver_(*context.driver), gpu_(describe(driver_, context.gpu)) {
+    release_what_graphs_kept();
+  }
+  CudaDevice(const CudaDevice&) = delete;
+  CudaDevice& operator=(const CudaDevice&) = delete;
+  ~CudaDevice() override { release_what_graphs_kept(); }
 
   std::string name() const override { return gpu_.name; }
   const DeviceSpec& spec() const override { return gpu_.spec; }
@@ -197,8 +192,13 @@ class CudaDevice final : public Device {
   }
 
   void submit(const Submission& submission) override {
-    const ContextScope scope(context_);
     auto* const stream = static_cast<CUstream>(submission.stream);
+    const StreamScope scope(context_, stream);
+    if (const Capture capture{driver_, stream}) {
+      for (const DeviceMemory& memory : submission.kept) capture.keep(memory);
+      for (const Launch& launch : submission.launches)
+        capture.keep(static_cast<const CudaKernel*>(launch.kernel)->code());
+    }
     if (!submission.zeroed.empty()) {
       driver_.check(driver_.cuMemsetD8Async(address_of(submission.zeroed.data()), 0, submission.zeroed.size(), stream),
                     "clear the counters in the workspace");
@@ -210,6 +210,7 @@ class CudaDevice final : public Device {
 
   DeviceMemory allocate(size_t bytes) override {
     const std::lock_guard lock(*quiet_);
+    release_what_graphs_kept();
     const SetupScope scope(context_);
     CUdeviceptr address = 0;
     driver_.check(driver_.cuMemAlloc(&address, std::max<size_t>(bytes, 1)),
@@ -238,7 +239,8 @@ class CudaDevice final : public Device {
   }
 
   void synchronise(void* stream) override {
-    const SetupScope scope(context_);
+    const RelaxedCapture relaxed(driver_);
+    const StreamScope scope(context_, static_cast<CUstream>(stream));
     driver_.check(driver_.cuStreamSynchronize(static_cast<CUstream>(stream)), "finish the work on a stream");
   }
 

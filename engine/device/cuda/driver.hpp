@@ -53,7 +53,9 @@ class Driver {
   WINGBEAT_IMPORT(cuDeviceGetAttribute);
   WINGBEAT_IMPORT(cuDevicePrimaryCtxRetain);
   WINGBEAT_IMPORT(cuDevicePrimaryCtxGetState);
+  WINGBEAT_IMPORT(cuDevicePrimaryCtxRelease);
   WINGBEAT_IMPORT(cuCtxGetCurrent);
+  WINGBEAT_IMPORT(cuCtxGetId);
   WINGBEAT_IMPORT(cuCtxGetDevice);
   WINGBEAT_IMPORT(cuCtxPushCurrent);
   WINGBEAT_IMPORT(cuCtxPopCurrent);
@@ -72,6 +74,22 @@ class Driver {
   WINGBEAT_IMPORT(cuStreamCreate);
   WINGBEAT_IMPORT(cuStreamDestroy);
   WINGBEAT_IMPORT(cuStreamSynchronize);
+  WINGBEAT_IMPORT(cuStreamGetCtx);
+  WINGBEAT_IMPORT(cuStreamWaitEvent);
+  WINGBEAT_IMPORT(cuEventCreate);
+  WINGBEAT_IMPORT(cuEventDestroy);
+  WINGBEAT_IMPORT(cuEventRecord);
+  WINGBEAT_IMPORT(cuPointerGetAttribute);
+  WINGBEAT_IMPORT(cuUserObjectCreate);
+  WINGBEAT_IMPORT(cuUserObjectRelease);
+  WINGBEAT_IMPORT(cuGraphRetainUserObject);
+
+  // Not every cuda.h declares these two. The second is null before CUDA 12.4, which brought green contexts.
+  using GetCaptureInfo = CUresult (*)(CUstream, CUstreamCaptureStatus*, cuuint64_t* id, CUgraph*,
+                                      const CUgraphNode** dependencies, size_t* dependency_count);
+  using GetGreenContext = CUresult (*)(CUstream, void** green);
+  GetCaptureInfo cuStreamGetCaptureInfo_v2 = reinterpret_cast<GetCaptureInfo>(require("cuStreamGetCaptureInfo_v2"));
+  GetGreenContext cuStreamGetGreenCtx = library_.find<GetGreenContext>("cuStreamGetGreenCtx");
 };
 
 // What only measuring needs, so that other plans do not look it up.

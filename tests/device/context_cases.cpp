@@ -1,0 +1,238 @@
+// The public APIs on a GPU, among several contexts. These need a process of their own.
+#include <array>
+#include <chrono>
+#include <functional>
+#include <optional>
+#include <thread>
+#include <utility>
+
+#include "cuntt/butterfly.hpp"
+#include "tests/support/streams.hpp"
+#include "wingbeat/wingbeat.hpp"
+
+namespace wingbeat::testing {
+namespace {
+
+constexpr size_t kLength = 1 << 16;
+constexpr size_t kBytes = 8 * kLength;
+constexpr unsigned kBitsOfOne = 0x3f800000;
+constexpr const char* kProblem = "fft 2^16 f32 inplace";
+
+// Transforms kLength complex values in place.
+using Transform = std::function<void(void* array, CUstream stream)>;
+
+// The reset that ends each case frees it.
+void* allocate(size_t bytes) {
+  CUdeviceptr address = 0;
+  DRIVER(cuMemAlloc, &address, bytes + 1);
+  return reinterpret_cast<void*>(address);
+}
+
+Transform wingbeat_transform() {
+  const Plan plan{Problem(kProblem)};
+  return [plan, workspace = allocate(plan.workspace_bytes())](void* array, CUstream stream) {
+    plan.execute(array, array, workspace, plan.workspace_bytes(), stream);
+  };
+}
+
+template <bool kByCufft>
+Transform cuntt_transform() {
+  cuntt::ButterflyConfig config;
+  config.op = cuntt::ButterflyOperator::Fft;
+  config.log_n = 16;
+  config.placement = cuntt::ButterflyPlacement::InPlace;
+  config.auto_select = !kByCufft;
+  if (kByCufft) config.backend = cuntt::ButterflyBackend::CuFft;
+  return [plan = std::make_shared<cuntt::ButterflyPlan>(config)](void* array, CUstream stream) {
+    plan->set_stream(stream);
+    plan->execute_async(static_cast<cuntt::Complex32*>(array), static_cast<cuntt::Complex32*>(array));
+  };
+}
+
+constexpr std::array kMakers{wingbeat_transform, cuntt_transform<false>, cuntt_transform<true>};
+
+// The input arrives late, so work that does not wait for the stream misses it.
+void check_in_order(void* array, CUstream stream, const std::function<void()>& enqueue) {
+  const auto address = reinterpret_cast<CUdeviceptr>(array);
+  const CUhostFn pause = [](void*) { std::this_thread::sleep_for(std::chrono::milliseconds(50)); };
+  DRIVER(cuLaunchHostFunc, stream, pause, nullptr);
+  DRIVER(cuMemsetD32Async, address, kBitsOfOne, 2 * kLength, stream);
+  enqueue();
+  std::array<float, 4> first{};
+  DRIVER(cuMemcpyDtoHAsync, first.data(), address, sizeof first, stream);
+  DRIVER(cuStreamSynchronize, stream);
+  CHECK(first == std::array<float, 4>{kLength, kLength, 0, 0});
+}
+
+CUstream new_stream() {
+  CUstream stream = nullptr;
+  DRIVER(cuStreamCreate, &stream, CU_STREAM_NON_BLOCKING);
+  return stream;
+}
+
+// The primary context is current, and is reset at the end.
+struct Contexts {
+  Contexts() {
+    DRIVER(cuDevicePrimaryCtxRetain, &primary, 0);
+    DRIVER(cuCtxSetCurrent, primary);
+  }
+  ~Contexts() { CHECK_NOTHROW(DRIVER(cuDevicePrimaryCtxReset, 0)); }
+
+  // It becomes current. Later versions of this call differ from one cuda.h to the next.
+  static CUcontext create() {
+    CUcontext context = nullptr;
+    call_driver<CUresult(CUcontext*, unsigned, CUdevice)>("cuCtxCreate_v2", &context, 0, 0);
+    return context;
+  }
+
+  CUcontext primary = nullptr;
+};
+
+TEST_SUITE_BEGIN("contexts" * doctest::skip(!on_gpu()));
+
+TEST_CASE_FIXTURE(Contexts, "a default stream keeps its order while another context is current") {
+  void* shared = nullptr;  // Host memory, which both contexts can reach.
+  DRIVER(cuMemHostAlloc, &shared, kBytes, CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP);
+  for (const auto make : kMakers) {
+    const Transform transform = make();
+    transform(shared, nullptr);
+    DRIVER(cuStreamSynchronize, nullptr);
+    CUcontext other = create();
+    for (CUstream stream : {CUstream{}, CU_STREAM_LEGACY, CU_STREAM_PER_THREAD})
+      check_in_order(shared, stream, [&] { transform(shared, stream); });
+    DRIVER(cuCtxDestroy, other);
+  }
+}
+
+TEST_CASE_FIXTURE(Contexts, "a stream of another context is refused") {
+  void* const array = allocate(kBytes);
+  for (const auto make : kMakers) {
+    const Transform transform = make();
+    CUcontext other = create();
+    CHECK_THROWS_WITH(transform(array, new_stream()), doctest::Contains("another CUDA context"));
+    DRIVER(cuCtxDestroy, other);
+  }
+}
+
+TEST_CASE_FIXTURE(Contexts, "a plan whose context is destroyed says so, and its end harms no other") {
+  for (const auto make : kMakers) {
+    CUcontext first = create();
+    Transform stale = make();
+    DRIVER(cuCtxDestroy, first);
+    CUcontext second = create();  // It may get the same handle and addresses.
+    {
+      const Transform fresh = make();
+      void* const array = allocate(kBytes);
+      CHECK_THROWS_WITH(stale(array, nullptr), doctest::Contains("destroyed or reset"));
+      stale = nullptr;
+      check_in_order(array, nullptr, [&] { fresh(array, nullptr); });
+    }
+    DRIVER(cuCtxDestroy, second);
+  }
+}
+
+TEST_CASE_FIXTURE(Contexts, "a plan whose context is reset says so, and its end harms no other") {
+  for (const auto make : kMakers) {
+    Transform stale = make();
+    void* const gone = allocate(kBytes);
+    DRIVER(cuDevicePrimaryCtxReset, 0);
+    CHECK_THROWS_WITH(stale(gone, nullptr), doctest::Contains("destroyed or reset"));
+    const Transform fresh = make();
+    void* const array = allocate(kBytes);
+    CHECK_THROWS_WITH(stale(array, nullptr), doctest::Contains("destroyed or reset"));
+    stale = nullptr;
+    check_in_order(array, nullptr, [&] { fresh(array, nullptr); });
+  }
+}
+
+TEST_CASE_FIXTURE(Contexts, "a plan may be destroyed while its work waits") {
+  void* const array = allocate(kBytes);
+  CUstream stream = new_stream();
+  for (const auto make : kMakers) {
+    Transform transform = make();
+    check_in_order(array, stream, [&] { std::exchange(transform, nullptr)(array, stream); });
+  }
+}
+
+TEST_CASE_FIXTURE(Contexts, "a graph outlives the plan that it captured") {
+  void* const array = allocate(kBytes);
+  CUstream stream = new_stream();
+  for (const auto make : kMakers) {
+    Transform transform = make();
+    CUgraph graph = nullptr;
+    CUgraphExec replay = nullptr;
+    DRIVER(cuStreamBeginCapture, stream, CU_STREAM_CAPTURE_MODE_GLOBAL);
+    transform(array, stream);
+    DRIVER(cuStreamEndCapture, stream, &graph);
+    DRIVER(cuGraphInstantiateWithFlags, &replay, graph, 0);
+    DRIVER(cuGraphDestroy, graph);
+    transform = nullptr;
+    // These take the place of whatever was freed.
+    for (size_t bytes = 256; bytes <= 4 * kBytes; bytes *= 2)
+      DRIVER(cuMemsetD8Async, reinterpret_cast<CUdeviceptr>(allocate(bytes)), 0xff, bytes, stream);
+    check_in_order(array, stream, [&] { DRIVER(cuGraphLaunch, replay, stream); });
+    DRIVER(cuGraphExecDestroy, replay);
+  }
+}
+
+#if CUDA_VERSION >= 12040
+// Current while it lasts.
+class GreenContext {
+ public:
+  GreenContext() {
+    CUdevResource all{};
+    CUdevResource part{};
+    CUdevResourceDesc description = nullptr;
+    CUcontext context = nullptr;
+    unsigned parts = 1;
+    DRIVER(cuDeviceGetDevResource, 0, &all, CU_DEV_RESOURCE_TYPE_SM);
+    DRIVER(cuDevSmResourceSplitByCount, &part, &parts, &all, nullptr, 0, 8);
+    DRIVER(cuDevResourceGenerateDesc, &description, &part, 1);
+    DRIVER(cuGreenCtxCreate, &green_, description, 0, CU_GREEN_CTX_DEFAULT_STREAM);
+    DRIVER(cuGreenCtxStreamCreate, &stream, green_, CU_STREAM_NON_BLOCKING, 0);
+    DRIVER(cuCtxFromGreenCtx, &context, green_);
+    DRIVER(cuCtxPushCurrent, context);
+  }
+  GreenContext(const GreenContext&) = delete;
+  GreenContext& operator=(const GreenContext&) = delete;
+  ~GreenContext() {
+    CUcontext context = nullptr;
+    CHECK_NOTHROW(DRIVER(cuStreamDestroy, stream));
+    CHECK_NOTHROW(DRIVER(cuCtxPopCurrent, &context));
+    CHECK_NOTHROW(DRIVER(cuGreenCtxDestroy, green_));
+  }
+
+  CUstream stream = nullptr;
+
+ private:
+  CUgreenCtx green_ = nullptr;
+};
+
+TEST_CASE_FIXTURE(Contexts,
+                  "a plan runs on the streams of a green context, and may be destroyed while it waits there") {
+  void* const array = allocate(kBytes);
+  for (const auto make : kMakers) {
+    Transform transform = make();
+    const GreenContext green;
+    for (CUstream stream : {CUstream{}, CU_STREAM_LEGACY, green.stream})
+      check_in_order(array, stream, [&] { transform(array, stream); });
+    check_in_order(array, green.stream, [&] { std::exchange(transform, nullptr)(array, green.stream); });
+  }
+}
+
+TEST_CASE_FIXTURE(Contexts, "a plan outlives the green context that it was made in") {
+  void* const array = allocate(kBytes);
+  for (const auto make : {cuntt_transform<false>, cuntt_transform<true>}) {
+    std::optional<GreenContext> green(std::in_place);
+    const Transform transform = make();
+    check_in_order(array, nullptr, [&] { transform(array, nullptr); });
+    green.reset();
+    check_in_order(array, nullptr, [&] { transform(array, nullptr); });
+  }
+}
+#endif
+
+TEST_SUITE_END();
+
+}  // namespace
+}  // namespace wingbeat::testing
