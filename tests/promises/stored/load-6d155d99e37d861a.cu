@@ -1,0 +1,1 @@
+value * at.scalar<float>(0)

@@ -1,0 +1,1 @@
+float store(complex<float> value, Element at) { return norm(value) + at.index; }
