@@ -6,8 +6,8 @@ target_link_libraries(wingbeat_translation PUBLIC wingbeat_engine)
 
 add_library(wingbeat SHARED boundary.cpp code_bindings.cpp deployment.cpp execution.cpp library.cpp plans.cpp
                             problems.cpp tuning.cpp
-                            cuntt/cufft.cpp cuntt/executor.cpp cuntt/names.cpp cuntt/plans.cpp cuntt/queries.cpp
-                            cuntt/references.cpp)
+                            cuntt/cufft.cpp cuntt/executor.cpp cuntt/names.cpp cuntt/own_workspace.cpp
+                            cuntt/plans.cpp cuntt/queries.cpp cuntt/references.cpp)
 add_library(wingbeat::wingbeat ALIAS wingbeat)
 target_include_directories(wingbeat PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_link_libraries(wingbeat PRIVATE wingbeat_translation wingbeat_cuda_headers)

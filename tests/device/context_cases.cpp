@@ -1,5 +1,6 @@
 // The public APIs on a GPU, among several contexts. These need a process of their own.
 #include <array>
+#include <atomic>
 #include <chrono>
 #include <functional>
 #include <optional>
@@ -15,6 +16,7 @@ namespace {
 
 constexpr size_t kLength = 1 << 16;
 constexpr size_t kBytes = 8 * kLength;
+constexpr std::chrono::milliseconds kPause{50};
 constexpr unsigned kBitsOfOne = 0x3f800000;
 constexpr const char* kProblem = "fft 2^16 f32 inplace";
 
@@ -35,15 +37,19 @@ Transform wingbeat_transform() {
   };
 }
 
-template <bool kByCufft>
-Transform cuntt_transform() {
+cuntt::ButterflyConfig cuntt_config(bool by_cufft) {
   cuntt::ButterflyConfig config;
   config.op = cuntt::ButterflyOperator::Fft;
   config.log_n = 16;
   config.placement = cuntt::ButterflyPlacement::InPlace;
-  config.auto_select = !kByCufft;
-  if (kByCufft) config.backend = cuntt::ButterflyBackend::CuFft;
-  return [plan = std::make_shared<cuntt::ButterflyPlan>(config)](void* array, CUstream stream) {
+  config.auto_select = !by_cufft;
+  if (by_cufft) config.backend = cuntt::ButterflyBackend::CuFft;
+  return config;
+}
+
+template <bool kByCufft>
+Transform cuntt_transform() {
+  return [plan = std::make_shared<cuntt::ButterflyPlan>(cuntt_config(kByCufft))](void* array, CUstream stream) {
     plan->set_stream(stream);
     plan->execute_async(static_cast<cuntt::Complex32*>(array), static_cast<cuntt::Complex32*>(array));
   };
@@ -54,7 +60,7 @@ constexpr std::array kMakers{wingbeat_transform, cuntt_transform<false>, cuntt_t
 // The input arrives late, so work that does not wait for the stream misses it.
 void check_in_order(void* array, CUstream stream, const std::function<void()>& enqueue) {
   const auto address = reinterpret_cast<CUdeviceptr>(array);
-  const CUhostFn pause = [](void*) { std::this_thread::sleep_for(std::chrono::milliseconds(50)); };
+  const CUhostFn pause = [](void*) { std::this_thread::sleep_for(kPause); };
   DRIVER(cuLaunchHostFunc, stream, pause, nullptr);
   DRIVER(cuMemsetD32Async, address, kBitsOfOne, 2 * kLength, stream);
   enqueue();
@@ -152,6 +158,28 @@ TEST_CASE_FIXTURE(Contexts, "a plan may be destroyed while its work waits") {
     Transform transform = make();
     check_in_order(array, stream, [&] { std::exchange(transform, nullptr)(array, stream); });
   }
+}
+
+TEST_CASE_FIXTURE(Contexts, "a plan's own workspace serves one stream after another") {
+  cuntt::ButterflyConfig config = cuntt_config(false);
+  config.log_n = 22;
+  cuntt::ButterflyPlan plan(config);
+  REQUIRE(plan.workspace_size() > 0);
+  const std::array streams{new_stream(), new_stream()};
+  std::atomic<bool> is_held = true;
+  const CUhostFn hold = [](void* flag) {
+    std::this_thread::sleep_for(kPause);
+    *static_cast<std::atomic<bool>*>(flag) = false;
+  };
+  const std::array arrays{allocate(plan.data_size()), allocate(plan.data_size())};
+  DRIVER(cuLaunchHostFunc, streams[0], hold, &is_held);
+  for (size_t i = 0; i < streams.size(); ++i) {
+    plan.set_stream(streams[i]);
+    plan.execute_async(static_cast<cuntt::Complex32*>(arrays[i]), static_cast<cuntt::Complex32*>(arrays[i]));
+  }
+  DRIVER(cuStreamSynchronize, streams[1]);
+  CHECK(!is_held);
+  DRIVER(cuStreamSynchronize, streams[0]);
 }
 
 TEST_CASE_FIXTURE(Contexts, "a graph outlives the plan that it captured") {

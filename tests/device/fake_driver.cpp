@@ -194,6 +194,9 @@ CUresult cuStreamCreate(CUstream*, unsigned) { return request("stream"); }
 CUresult cuStreamDestroy(CUstream) { return set_up("destroy", -1); }
 CUresult cuStreamSynchronize(CUstream) { return set_up("wait"); }
 CUresult cuStreamWaitEvent(CUstream, CUevent, unsigned) { return enqueue("await"); }
+CUresult cuStreamGetId(CUstream stream, unsigned long long* id) {
+  return answer(id, reinterpret_cast<uintptr_t>(stream));
+}
 CUresult cuStreamGetCtx(CUstream stream, CUcontext* context) { return answer(context, context_of(stream)); }
 
 CUresult cuUserObjectCreate(CUuserObject*, void* object, CUhostFn destroy, unsigned, unsigned) {

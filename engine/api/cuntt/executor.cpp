@@ -72,7 +72,7 @@ void Executor::load_cufft(const ButterflyConfig& config) {
 }
 
 void Executor::allocate_workspace() {
-  if (workspace_size() > 0) own_workspace_ = device_->allocate(workspace_size());
+  if (workspace_size() > 0) own_workspace_.emplace(*device_, workspace_size(), device_name() != "emulator");
 }
 
 void Executor::set_workspace(void* workspace, size_t bytes) {
@@ -94,8 +94,12 @@ void Executor::enqueue(const void* input, void* output, void* on_stream) const {
   if (workspace_size() > 0 && workspace() == nullptr) {
     throw std::logic_error(fmt::format("no workspace is bound: call set_workspace with {} bytes", workspace_size()));
   }
-  if (own_workspace_ && bound_workspace_ == nullptr)
-    device_->submit({.stream = on_stream, .kept = {&own_workspace_, 1}});
+  if (!uses_own_workspace()) return launch(input, output, on_stream);
+  const auto work = [&] { launch(input, output, on_stream); };
+  own_workspace_->use(on_stream, std::cref(work));
+}
+
+void Executor::launch(const void* input, void* output, void* on_stream) const {
   if (!cufft_) return plan_->execute(input, output, workspace(), workspace_size(), on_stream);
   cufft_->execute(input, output, workspace(), on_stream);
   if (plan_) plan_->execute(output, output, nullptr, 0, on_stream);
@@ -113,7 +117,8 @@ Milliseconds Executor::run(const void* input, void* output, uint32_t warmup, uin
   const std::unique_ptr<engine::TimedStream> clock = device_->open_timed_stream();
   const auto runs = [&](uint32_t count) -> engine::TimedStream::Work {
     return [&, count] {
-      for (uint32_t run = 0; run < count; ++run) enqueue(from.get(), to.get(), clock->handle());
+      if (count > 0) enqueue(from.get(), to.get(), clock->handle());
+      for (uint32_t run = 1; run < count; ++run) launch(from.get(), to.get(), clock->handle());
     };
   };
   Milliseconds times;

@@ -5,6 +5,7 @@
 #include <span>
 
 #include "engine/api/cuntt/cufft.hpp"
+#include "engine/api/cuntt/own_workspace.hpp"
 #include "engine/runtime/plan.hpp"
 
 namespace cuntt::detail {
@@ -33,7 +34,7 @@ class Executor {
   size_t workspace_size() const { return cufft_ ? cufft_->workspace_bytes() : blueprint().workspace_bytes; }
   void allocate_workspace();
   void set_workspace(void* workspace, size_t bytes);
-  void* workspace() const { return bound_workspace_ != nullptr ? bound_workspace_ : own_workspace_.get(); }
+  void* workspace() const { return uses_own_workspace() ? own_workspace_->get() : bound_workspace_; }
 
   void enqueue(const void* input, void* output, void* on_stream) const;
 
@@ -46,11 +47,14 @@ class Executor {
   cudaStream_t stream = nullptr;
 
  private:
+  bool uses_own_workspace() const { return own_workspace_ && bound_workspace_ == nullptr; }
+  void launch(const void* input, void* output, void* on_stream) const;
+
   engine::Problem problem_;
   std::shared_ptr<engine::Device> device_;
   std::optional<CufftPlan> cufft_;
   std::optional<engine::Plan> plan_;  // Beside cuFFT, it scales the result.
-  engine::DeviceMemory own_workspace_;
+  std::optional<OwnWorkspace> own_workspace_;
   void* bound_workspace_ = nullptr;
 };
 

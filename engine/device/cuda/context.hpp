@@ -95,4 +95,11 @@ void release_quietly(const Context& context, Release release) noexcept {
   }
 }
 
+// Calls `destroy` in that way when the last copy goes.
+template <class Object>
+std::shared_ptr<Object> owned(const Context& context, Object* object, CUresult (*destroy)(Object*)) {
+  return {object,
+          [context, destroy](Object* made) { release_quietly(context, [&](const Driver&) { return destroy(made); }); }};
+}
+
 }  // namespace wingbeat::engine

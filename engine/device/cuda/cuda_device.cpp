@@ -51,9 +51,7 @@ class CudaKernel final : public Kernel {
     const SetupScope scope(context);
     CUmodule module = nullptr;
     driver.check(driver.cuModuleLoadData(&module, cubin.data()), "load a kernel");
-    module_.reset(module, [context](CUmodule loaded) {
-      release_quietly(context, [loaded](const Driver& api) { return api.cuModuleUnload(loaded); });
-    });
+    module_ = owned(context, module, driver.cuModuleUnload);
     // This also completes lazy loading, so the first launch has none to do.
     driver.check(driver.cuModuleGetFunction(&function_, module, kKernelName), "load a kernel");
     if (shared_bytes > kSharedBytesWithoutOptIn) {
@@ -92,7 +90,7 @@ class CudaTimedStream final : public TimedStream {
     const SetupScope scope(context_);
     CUstream stream = nullptr;
     driver_.check(driver_.cuStreamCreate(&stream, CU_STREAM_NON_BLOCKING), "make a stream for timing");
-    stream_ = owned(stream, driver_.cuStreamDestroy);
+    stream_ = owned(context_, stream, driver_.cuStreamDestroy);
   }
 
   void* handle() const override { return stream_.get(); }
@@ -103,7 +101,7 @@ class CudaTimedStream final : public TimedStream {
     const auto graph = capture(work);
     CUgraphExec executable = nullptr;
     driver_.check(calls_.cuGraphInstantiateWithFlags(&executable, graph.get(), 0), "make a graph for timing");
-    return [this, replay = owned(executable, calls_.cuGraphExecDestroy)] {
+    return [this, replay = owned(context_, executable, calls_.cuGraphExecDestroy)] {
       const ContextScope inside(context_);
       driver_.check(calls_.cuGraphLaunch(replay.get(), stream_.get()), "launch a graph");
     };
@@ -116,7 +114,7 @@ class CudaTimedStream final : public TimedStream {
     while (events_.size() <= pieces.size()) {
       CUevent event = nullptr;
       driver_.check(driver_.cuEventCreate(&event, CU_EVENT_DEFAULT), "make an event");
-      events_.push_back(owned(event, driver_.cuEventDestroy));
+      events_.push_back(owned(context_, event, driver_.cuEventDestroy));
     }
     for (size_t i = 0; i <= pieces.size(); ++i) {
       driver_.check(driver_.cuEventRecord(events_[i].get(), stream_.get()), "record an event");
@@ -133,13 +131,6 @@ class CudaTimedStream final : public TimedStream {
   }
 
  private:
-  template <class Object>
-  std::shared_ptr<Object> owned(Object* object, CUresult (*destroy)(Object*)) const {
-    return {object, [context = context_, destroy](Object* made) {
-              release_quietly(context, [&](const Driver&) { return destroy(made); });
-            }};
-  }
-
   // Relaxed, so that it forbids the application's other threads nothing.
   std::shared_ptr<CUgraph_st> capture(const Work& work) const {
     driver_.check(calls_.cuStreamBeginCapture(stream_.get(), CU_STREAM_CAPTURE_MODE_RELAXED), "begin a capture");
@@ -151,7 +142,7 @@ class CudaTimedStream final : public TimedStream {
       throw;
     }
     driver_.check(calls_.cuStreamEndCapture(stream_.get(), &graph), "end a capture");
-    return owned(graph, calls_.cuGraphDestroy);
+    return owned(context_, graph, calls_.cuGraphDestroy);
   }
 
   Context context_;

@@ -75,6 +75,7 @@ class Driver {
   WINGBEAT_IMPORT(cuStreamDestroy);
   WINGBEAT_IMPORT(cuStreamSynchronize);
   WINGBEAT_IMPORT(cuStreamGetCtx);
+  WINGBEAT_IMPORT(cuStreamGetId);
   WINGBEAT_IMPORT(cuStreamWaitEvent);
   WINGBEAT_IMPORT(cuEventCreate);
   WINGBEAT_IMPORT(cuEventDestroy);
