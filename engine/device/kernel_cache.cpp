@@ -1,7 +1,6 @@
 #include "engine/device/kernel_cache.hpp"
 
-#include <pthread.h>
-
+#include <algorithm>
 #include <atomic>
 #include <map>
 #include <memory>
@@ -12,6 +11,7 @@
 #include "engine/common/error.hpp"
 #include "engine/common/log.hpp"
 #include "engine/device/compile_queue.hpp"
+#include "engine/device/fresh_after_fork.hpp"
 #include "engine/device/profiler.hpp"
 
 namespace wingbeat::engine {
@@ -38,16 +38,11 @@ std::shared_ptr<Rendezvous> rendezvous_at(const std::string& path) {
     std::mutex mutex;
     std::map<std::string, std::weak_ptr<Rendezvous>> open;
   };
-  // A forked child starts afresh, since the threads that it would wait for are not there.
-  static Table* table = nullptr;
-  [[maybe_unused]] static const int registered = [] {
-    table = new Table;
-    return pthread_atfork(nullptr, nullptr, [] { table = new Table; });
-  }();
-  const std::lock_guard lock(table->mutex);
-  std::erase_if(table->open, [](const auto& named) { return named.second.expired(); });
-  std::shared_ptr<Rendezvous> rendezvous = table->open[path].lock();
-  if (!rendezvous) table->open[path] = rendezvous = std::make_shared<Rendezvous>();
+  auto& table = fresh_after_fork<Table>();
+  const std::lock_guard lock(table.mutex);
+  std::erase_if(table.open, [](const auto& named) { return named.second.expired(); });
+  std::shared_ptr<Rendezvous> rendezvous = table.open[path].lock();
+  if (!rendezvous) table.open[path] = rendezvous = std::make_shared<Rendezvous>();
   return rendezvous;
 }
 
@@ -73,11 +68,15 @@ void count_hit(const std::string& path) {
 
 bool is_stale(const cache::Entry& entry, const Recipe& recipe) {
   try {
-    return entry.producer != recipe.compiler_version();
+    return entry.producer != recipe.compiler_version() || recipe.reads_other_files;
   } catch (const Error& error) {
     if (error.fault() != Fault::unavailable) throw;
     return false;  // With no compiler, nothing better can be had.
   }
+}
+
+std::string_view without_leading_blanks(std::string_view text) {
+  return text.substr(std::min(text.find_first_not_of(" \t"), text.size()));
 }
 
 // A miss here is final, and so is a rejection.
@@ -122,6 +121,17 @@ cache::Key kernel_key(const KernelSource& source, cache::Hash headers, std::span
   cache::Hash hash = cache::hash_of(target, cache::hash_of(source.text, headers));
   for (const std::string& option : options) hash = cache::hash_of(option, hash);
   return {fmt::format("{}-{}", source.label, target), hash};
+}
+
+bool includes_other_files(const KernelSource& source) {
+  constexpr std::string_view kDirective = "include";
+  const std::string_view text = source.text;
+  for (size_t at = text.find('#'); at != std::string_view::npos; at = text.find('#', at + 1)) {
+    const std::string_view directive = without_leading_blanks(text.substr(at + 1));
+    if (!directive.starts_with(kDirective)) continue;
+    if (!without_leading_blanks(directive.substr(kDirective.size())).starts_with("\"codelets/")) return true;
+  }
+  return false;
 }
 
 cache::Store open_store(const cache::Settings& settings) {

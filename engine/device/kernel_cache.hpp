@@ -19,10 +19,15 @@ cache::Hash hash_of_files(std::span<const EmbeddedFile> files, cache::Hash befor
 cache::Key kernel_key(const KernelSource& source, cache::Hash headers, std::span<const std::string> options,
                       std::string_view target);
 
+// Whether the caller's code includes a file that no key covers.
+bool includes_other_files(const KernelSource& source);
+
 struct Recipe {
   cache::Key key;
-  std::function<std::string()> compiler_version;  // Throws Fault::unavailable if there is no compiler.
+  // With any headers that are installed beside it. Throws Fault::unavailable if either is missing.
+  std::function<std::string()> compiler_version;
   std::function<std::string()> compile;
+  bool reads_other_files = false;  // They may have changed, so an entry serves only where nothing can be compiled.
 };
 
 // Throws Fault::device to reject the binary.

@@ -70,6 +70,31 @@ TEST_CASE("one changed byte of source, codelet, option or architecture changes t
   CHECK(keys.size() == 6);
 }
 
+TEST_CASE_FIXTURE(CacheSandbox, "other cuFFTDx headers are a miss, and moved or absent ones are not") {
+  const KernelSource source{.label = "core", .text = "text", .cufftdx_threads = 32};
+  const ScopedVariable toolkit("CUDA_HOME", scratch.path().c_str());
+  const ScopedVariable mathdx("WINGBEAT_MATHDX", (scratch.path() / "mathdx").c_str());
+  for (const char* name : {"include/cuda_fp16.h", "include/cuda/std/type_traits", "mathdx/include/cufftdx.hpp",
+                           "mathdx/external/cutlass/include/cutlass/numeric_types.h"})
+    scratch.write(name, "");
+  const auto compiles_after = [&](const char* name, const char* text) {
+    scratch.write(name, text);
+    Recipe recipe = cubin_recipe(source, 90);
+    recipe.compile = [] { return "binary"; };
+    load_through_cache(recipe, [](const std::string&) {});
+    return compiles;
+  };
+  CHECK(compiles_after("mathdx/include/cufftdx/database/fft.inc", "one") == 1);
+  CHECK(compiles_after("mathdx/include/cufftdx/database/fft.inc", "one") == 1);
+  CHECK(compiles_after("mathdx/include/cufftdx/database/fft.inc", "three") == 2);
+  CHECK(compiles_after("mathdx/external/cutlass/include/cutlass/half.h", "") == 3);
+  std::filesystem::rename(scratch.path() / "mathdx", scratch.path() / "moved");
+  CHECK(compiles_after("other", "") == 3);
+  mathdx.set((scratch.path() / "moved").c_str());
+  CHECK(compiles_after("other", "") == 3);
+  CHECK(compiles_after("moved/include/cufftdx.hpp", "new") == 4);
+}
+
 TEST_CASE_FIXTURE(Counting, "another compiler version is a miss, but only where compiling is possible") {
   CHECK(obtain() == "1");
   CHECK(obtain() == "1");

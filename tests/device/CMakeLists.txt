@@ -18,3 +18,10 @@ target_link_libraries(wingbeat-context-tests PRIVATE wingbeat wingbeat_support d
 target_compile_options(wingbeat-context-tests PRIVATE -O0)
 add_test(NAME contexts COMMAND wingbeat-context-tests)
 set_tests_properties(contexts PROPERTIES SKIP_REGULAR_EXPRESSION "test cases: +0 \\| +0 passed")
+
+# A process opens one NVRTC, so this case runs apart from the rest.
+add_library(wingbeat_careless_nvrtc MODULE careless_nvrtc.cpp)
+target_link_libraries(wingbeat_careless_nvrtc PRIVATE wingbeat_cuda_headers)
+add_dependencies(wingbeat-driver-tests wingbeat_careless_nvrtc)
+add_test(NAME old-nvrtc COMMAND wingbeat-driver-tests --no-skip --test-case=*locale*)
+set_tests_properties(old-nvrtc PROPERTIES ENVIRONMENT WINGBEAT_NVRTC=$<TARGET_FILE:wingbeat_careless_nvrtc>)

@@ -1,5 +1,8 @@
 // The CUDA device against the fake driver. These need a process of their own.
+#include <langinfo.h>
+
 #include <array>
+#include <clocale>
 
 #include "engine/device/cuda/nvrtc.hpp"
 #include "tests/device/fake_driver.hpp"
@@ -183,6 +186,14 @@ TEST_CASE_FIXTURE(Fake, "a cache warmed with no device is hit, and a cubin that 
   driver.images_to_reject = 2;
   check_fails(Fault::device, "update the driver", [&] { device->load(source, 32, 0); });
   CHECK(compiles == 3);
+}
+
+// For whichever NVRTC the variable WINGBEAT_NVRTC names.
+TEST_CASE_FIXTURE(Fake, "a compile leaves the locale of the thread and the process alone" * doctest::skip()) {
+  REQUIRE(std::setlocale(LC_ALL, "C.UTF-8") != nullptr);
+  check_fails(Fault::compilation, "rejected", [] { compile_cubin(kernel_with("a mistake"), 90); });
+  CHECK(std::string(nl_langinfo(CODESET)) == "UTF-8");
+  CHECK(std::string(std::setlocale(LC_NUMERIC, nullptr)) == "C.UTF-8");
 }
 
 TEST_SUITE_END();

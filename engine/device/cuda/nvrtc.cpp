@@ -12,6 +12,8 @@
 #include "engine/common/environment.hpp"
 #include "engine/common/error.hpp"
 #include "engine/device/compile_queue.hpp"
+#include "engine/device/cuda/kept_locale.hpp"
+#include "engine/device/cuda/mathdx.hpp"
 #include "engine/device/opened_once.hpp"
 #include "engine/device/shared_library.hpp"
 
@@ -116,19 +118,20 @@ void require_support(int architecture) {
        nvrtc_version(), architecture, list);
 }
 
-// The option that puts `header` on the include path, from the first of the roots' folders that has it.
-std::string include_option(const Paths& roots, const Paths& folders, std::string_view header, std::string_view cure) {
+// The first of the roots' folders that has `header`.
+std::filesystem::path folder_with(const Paths& roots, const Paths& folders, std::string_view header,
+                                  std::string_view cure) {
   for (const std::filesystem::path& root : roots) {
     for (const std::filesystem::path& folder : folders) {
       std::error_code unreadable;
-      if (std::filesystem::exists(root / folder / header, unreadable)) return "-I" + (root / folder).string();
+      if (std::filesystem::exists(root / folder / header, unreadable)) return root / folder;
     }
   }
   fail(Fault::unavailable, "cufftdx needs the header {}, which was not found: {}", header, cure);
 }
 
 // NVIDIA's wheels unpack side by side, so the folder above NVRTC's own may hold the others.
-std::vector<std::string> cufftdx_options() {
+Paths cufftdx_folders() {
   const std::filesystem::path own = nvrtc().library.path().parent_path().parent_path();
   const std::filesystem::path wheels = own.parent_path();
   Paths toolkits = toolkit_roots();
@@ -139,10 +142,10 @@ std::vector<std::string> cufftdx_options() {
   constexpr std::string_view kMathdxCure =
       "install NVIDIA's nvidia-mathdx package, and set WINGBEAT_MATHDX to its folder nvidia/mathdx";
   constexpr std::string_view kToolkitCure = "install the CUDA toolkit's headers, and set CUDA_HOME";
-  return {include_option(mathdx, {"include"}, "cufftdx.hpp", kMathdxCure),
-          include_option(mathdx, {"external/cutlass/include", "include"}, "cutlass/numeric_types.h", kMathdxCure),
-          include_option(toolkits, {"include"}, "cuda_fp16.h", kToolkitCure),
-          include_option(toolkits, {"include/cccl", "include"}, "cuda/std/type_traits", kToolkitCure)};
+  return {folder_with(mathdx, {"include"}, "cufftdx.hpp", kMathdxCure),
+          folder_with(mathdx, {"external/cutlass/include", "include"}, "cutlass/numeric_types.h", kMathdxCure),
+          folder_with(toolkits, {"include"}, "cuda_fp16.h", kToolkitCure),
+          folder_with(toolkits, {"include/cccl", "include"}, "cuda/std/type_traits", kToolkitCure)};
 }
 
 struct DestroyProgram {
@@ -172,11 +175,20 @@ std::string output_of(const Program& program, GetSize get_size, GetBytes get_byt
   return bytes;
 }
 
+nvrtcResult compile_program(const Program& program, const std::vector<const char*>& options) {
+  const KeptLocale locale;
+  return nvrtc().nvrtcCompileProgram(program.get(), static_cast<int>(options.size()), options.data());
+}
+
+// The headers are named here and not in the key, so that a machine without them can still use a warmed cache.
+std::string version_with_cufftdx() {
+  return fmt::format("{}, cuFFTDx {}", nvrtc_version(), cache::to_hex(hash_of_mathdx(cufftdx_folders())));
+}
+
 std::string compile(const KernelSource& source, int architecture, std::vector<std::string> options) {
   require_support(architecture);
   if (source.cufftdx_threads > 0) {
-    const std::vector<std::string> includes = cufftdx_options();
-    options.insert(options.end(), includes.begin(), includes.end());
+    for (const std::filesystem::path& folder : cufftdx_folders()) options.push_back("-I" + folder.string());
   }
   std::vector<const char*> words;
   words.reserve(options.size() + 1);
@@ -190,7 +202,7 @@ std::string compile(const KernelSource& source, int architecture, std::vector<st
     const auto should_stop = [](void* own, void*) { return static_cast<CompileQueue*>(own)->is_cancelled() ? 1 : 0; };
     check(nvrtc().set_flow_callback(program.get(), should_stop, queue));
   }
-  const nvrtcResult result = nvrtc().nvrtcCompileProgram(program.get(), static_cast<int>(words.size()), words.data());
+  const nvrtcResult result = compile_program(program, words);
   if (result == NVRTC_SUCCESS) return output_of(program, nvrtc().nvrtcGetCUBINSize, nvrtc().nvrtcGetCUBIN);
   if (queue != nullptr && queue->is_cancelled()) throw CompileCancelled();
   if (result == NVRTC_ERROR_OUT_OF_MEMORY) check(result);
@@ -211,7 +223,7 @@ std::string nvrtc_path() { return nvrtc().library.path(); }
 
 std::string why_no_cufftdx() {
   try {
-    cufftdx_options();
+    cufftdx_folders();
   } catch (const Error& error) {
     return error.what();
   }
@@ -231,8 +243,10 @@ Recipe cubin_recipe(const KernelSource& source, int architecture) {
   static const cache::Hash kHeaders = hash_of_files(codelet_files());
   const std::string target = fmt::format("sm_{}", architecture);
   const std::vector<std::string> options{"-arch=" + target, "-std=c++17", "--fmad=false", "-default-device"};
-  return {kernel_key(source, kHeaders, options, target), nvrtc_version,
-          [&source, architecture, options] { return compile(source, architecture, options); }};
+  return {kernel_key(source, kHeaders, options, target),
+          source.cufftdx_threads > 0 ? version_with_cufftdx : nvrtc_version,
+          [&source, architecture, options] { return compile(source, architecture, options); },
+          includes_other_files(source)};
 }
 
 std::string compile_cubin(const KernelSource& source, int architecture) {

@@ -89,7 +89,7 @@ Recipe host_recipe(const KernelSource& source) {
   const std::string compiler = compiler_name();
   return {kernel_key(source, kHeaders, options, std::string("emulator_") + system.machine),
           [compiler] { return version_of(compiler); },
-          [&source, compiler, options] { return compile(source, compiler, options); }};
+          [&source, compiler, options] { return compile(source, compiler, options); }, includes_other_files(source)};
 }
 
 // The loader is given a private copy of bytes that were checked, never the cache's own file. It tells libraries apart
