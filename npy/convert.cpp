@@ -1,6 +1,7 @@
 #include "npy/convert.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstring>
 #include <functional>
@@ -10,24 +11,6 @@
 
 namespace wingbeat::npy {
 namespace {
-
-void write_checked(const Dtype& dtype, long double value, std::byte* to, const Shape& index) {
-  constexpr long double kFitsEveryFloat = 448;
-  if (dtype.is_integer()) {
-    const bool is_signed = dtype.kind == Dtype::Kind::signed_integer;
-    const uint64_t largest = UINT64_MAX >> (64 - 8 * dtype.scalar_bytes + (is_signed ? 1 : 0));
-    const auto least = static_cast<int64_t>(is_signed ? ~largest : 0);
-    if (value < least || value > largest || value != std::floor(value)) {
-      refuse("the input's element [{}] holds {:.20g}, and {} takes whole numbers from {} to {}: convert the data first",
-             fmt::join(index, ", "), value, type_name(dtype), least, largest);
-    }
-  }
-  write_scalar(dtype, value, to);
-  if (std::abs(value) > kFitsEveryFloat && std::isfinite(value) && !std::isfinite(read_scalar(dtype, to))) {
-    refuse("the input's element [{}] holds {:g}, which overflows {}: use a wider type, or scale the data",
-           fmt::join(index, ", "), value, type_name(dtype));
-  }
-}
 
 // From a high limb to its low one, or zero.
 int64_t low_byte(const Format& format) {
@@ -49,30 +32,84 @@ Part read_part(const Format& source, const std::byte* from) {
   return {read_scalar(source.dtype, from), low == 0 ? 0 : read_scalar(source.dtype, from + low)};
 }
 
-// Limbs that the target can hold stay as they are, even if they overlap.
-void write_part(const Format& target, Part value, std::byte* to, const Shape& index) {
-  const int64_t low = low_byte(target);
-  write_checked(target.dtype, low == 0 ? value.sum() : value.high, to, index);
-  if (low == 0) return;
-  const long double rest = std::isfinite(value.high) ? value.high - read_scalar(target.dtype, to) : 0;
-  write_checked(target.dtype, rest + value.low, to + low, index);
-}
+class Conversion {
+ public:
+  Conversion(const Format& source, const Format& target, std::byte* to, const Wrap& wrap, const Shape& index)
+      : source_(source), target_(target), start_(to), wrap_(wrap), index_(index) {}
 
-void convert_element(const Format& source, const std::byte* from, const Format& target, std::byte* to,
-                     const Shape& index) {
-  if (source.dtype == target.dtype && source.low_stride == 0 && target.low_stride == 0) {
-    std::memcpy(to, from, target.dtype.bytes());
-    return;
+  void convert_element(const std::byte* from, std::byte* to) {
+    if (source_.dtype == target_.dtype && source_.low_stride == 0 && target_.low_stride == 0) {
+      std::memcpy(to, from, target_.dtype.bytes());
+      return;
+    }
+    write_part(read_part(source_, from), to);
+    const Part imaginary = source_.dtype.is_complex ? read_part(source_, from + source_.dtype.bytes() / 2) : Part{};
+    if (target_.dtype.is_complex) {
+      write_part(imaginary, to + target_.dtype.bytes() / 2);
+    } else if (imaginary.sum() != 0) {
+      refuse(
+          "the input's element [{}] has the imaginary part {:g}, but the problem takes real data: save the real part",
+          fmt::join(index_, ", "), imaginary.sum());
+    }
   }
-  write_part(target, read_part(source, from), to, index);
-  const Part imaginary = source.dtype.is_complex ? read_part(source, from + source.dtype.bytes() / 2) : Part{};
-  if (target.dtype.is_complex) {
-    write_part(target, imaginary, to + target.dtype.bytes() / 2, index);
-  } else if (imaginary.sum() != 0) {
-    refuse("the input's element [{}] has the imaginary part {:g}, but the problem takes real data: save the real part",
-           fmt::join(index, ", "), imaginary.sum());
+
+  // Small values beside larger ones are lost as any rounding loses them, but an array must not be lost whole.
+  void check_something_is_left() const {
+    std::array<std::byte, sizeof(double)> stored{};
+    if (largest_ == 0) return;
+    write_scalar(target_.dtype, largest_, stored.data());
+    if (read_scalar(target_.dtype, stored.data()) != 0) return;
+    refuse("the input's largest magnitude is {:g}, which underflows {}: use a wider type, or scale the data", largest_,
+           type_name(target_.dtype));
   }
-}
+
+ private:
+  // Limbs that the target can hold stay as they are, even if they overlap.
+  void write_part(Part value, std::byte* to) {
+    const int64_t low = low_byte(target_);
+    write_checked(low == 0 ? value.sum() : value.high, to);
+    if (low == 0) return;
+    const long double rest = std::isfinite(value.high) ? value.high - read_scalar(target_.dtype, to) : 0;
+    write_checked(rest + value.low, to + low);
+  }
+
+  void write_checked(long double value, std::byte* to) {
+    constexpr long double kFitsEveryFloat = 448;
+    const Dtype& dtype = target_.dtype;
+    if (dtype.is_integer()) return write_scalar(dtype, fitting_integer(value, to), to);
+    write_scalar(dtype, value, to);
+    if (!std::isfinite(value)) return;
+    largest_ = std::max(largest_, std::abs(value));
+    if (std::abs(value) > kFitsEveryFloat && !std::isfinite(read_scalar(dtype, to))) {
+      refuse("the input's element [{}] holds {:g}, which overflows {}: use a wider type, or scale the data",
+             fmt::join(index_, ", "), value, type_name(dtype));
+    }
+  }
+
+  long double fitting_integer(long double value, const std::byte* to) const {
+    const Dtype& dtype = target_.dtype;
+    const bool is_signed = dtype.kind == Dtype::Kind::signed_integer;
+    const uint64_t largest = UINT64_MAX >> (64 - 8 * dtype.scalar_bytes + (is_signed ? 1 : 0));
+    const auto least = static_cast<int64_t>(is_signed ? ~largest : 0);
+    const auto fits = [&](long double whole) { return whole >= least && whole <= largest; };
+    const bool is_whole = std::isfinite(value) && value == std::floor(value);
+    if (is_whole && fits(value)) return value;
+    if (is_whole && wrap_) {
+      const long double wrapped = wrap_(value, (to - start_) / static_cast<int64_t>(dtype.bytes()));
+      if (fits(wrapped)) return wrapped;
+    }
+    refuse("the input's element [{}] holds {:.20g}, and {} takes whole numbers{}: convert the data first",
+           fmt::join(index_, ", "), value, type_name(dtype),
+           wrap_ && !is_whole ? "" : fmt::format(" from {} to {}", least, largest));
+  }
+
+  const Format& source_;
+  const Format& target_;
+  const std::byte* start_;
+  const Wrap& wrap_;
+  const Shape& index_;
+  long double largest_ = 0;  // Of the finite floats.
+};
 
 }  // namespace
 
@@ -97,13 +134,14 @@ Shape packed_strides(const Shape& shape, bool fortran_order) {
   return packed_strides(shape, order);
 }
 
-void convert(const Shape& shape, const Format& source, const std::byte* from, const Format& target, std::byte* to) {
+void convert(const Shape& shape, const Format& source, const std::byte* from, const Format& target, std::byte* to,
+             const Wrap& wrap) {
   Shape index(shape.size());
+  Conversion conversion(source, target, to, wrap, index);
   int64_t source_offset = 0;
   int64_t target_offset = 0;
   for (int64_t left = element_count(shape); left > 0; --left) {
-    convert_element(source, from + source_offset * source.dtype.bytes(), target,
-                    to + target_offset * target.dtype.bytes(), index);
+    conversion.convert_element(from + source_offset * source.dtype.bytes(), to + target_offset * target.dtype.bytes());
     for (size_t dimension = shape.size(); dimension-- > 0;) {
       const int64_t step = index[dimension] + 1 < shape[dimension] ? 1 : -index[dimension];
       index[dimension] += step;
@@ -112,6 +150,7 @@ void convert(const Shape& shape, const Format& source, const std::byte* from, co
       if (step == 1) break;
     }
   }
+  conversion.check_something_is_left();
 }
 
 }  // namespace wingbeat::npy

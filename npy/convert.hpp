@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <vector>
 
 #include "npy/dtype.hpp"
@@ -24,8 +25,12 @@ struct Format {
   int64_t low_stride = 0;  // If not zero, each element is a high limb, and its low one is this far on.
 };
 
+// Gives what to store for a whole number that the target cannot hold. `element` counts from the target's start.
+using Wrap = std::function<long double(long double value, int64_t element)>;
+
 // The target's dtype is one that `stored_dtype` gives. Overflow, a dropped imaginary part, and an integer that is
-// inexact or out of range are refused, naming the element.
-void convert(const Shape& shape, const Format& source, const std::byte* from, const Format& target, std::byte* to);
+// inexact or out of range are refused, naming the element. So is an array that would underflow to nothing but zeros.
+void convert(const Shape& shape, const Format& source, const std::byte* from, const Format& target, std::byte* to,
+             const Wrap& wrap = {});
 
 }  // namespace wingbeat::npy

@@ -31,12 +31,18 @@ void check(bool succeeded) {
 
 [[noreturn]] void refuse_errno() { refuse("{}", std::generic_category().message(errno)); }
 
+// It takes the descriptor over. Null on failure, with errno set.
+File stream_on(int descriptor, const char* mode) {
+  File file(descriptor < 0 ? nullptr : fdopen(descriptor, mode), std::fclose);
+  if (!file && descriptor >= 0) close(descriptor);
+  return file;
+}
+
 // Opening never waits, and reading and writing do. Null on failure, with errno set.
 File open_at_once(const std::string& path, int flags) {
   const int descriptor = open(path.c_str(), flags | O_NONBLOCK | O_CLOEXEC | O_NOCTTY, DEFFILEMODE);
-  File file(descriptor < 0 ? nullptr : fdopen(descriptor, flags == O_RDONLY ? "rb" : "wb"), std::fclose);
-  if (file) fcntl(descriptor, F_SETFL, 0);
-  if (!file && descriptor >= 0) close(descriptor);
+  File file = stream_on(descriptor, flags == O_RDONLY ? "rb" : "wb");
+  if (file) fcntl(descriptor, F_SETFL, flags & O_APPEND);
   return file;
 }
 
@@ -61,7 +67,7 @@ void await_writer(std::FILE* pipe) {
 File open_special_for_writing(const std::string& path, bool is_pipe) {
   const auto deadline = std::chrono::steady_clock::now() + kLongestPipeWait;
   for (;; std::this_thread::sleep_for(std::chrono::milliseconds(10))) {
-    if (File file = open_at_once(path, O_WRONLY)) return file;
+    if (File file = open_at_once(path, O_WRONLY | O_APPEND)) return file;
     check(is_pipe && errno == ENXIO);
     if (std::chrono::steady_clock::now() > deadline) throw std::system_error(EPIPE, std::generic_category());
   }
@@ -74,20 +80,8 @@ void write_parts(const File& file, Parts parts) {
   check(std::fflush(file.get()) == 0);
 }
 
-void replace_file(const fs::path& target, fs::file_status old, Parts parts) {
-  check(!fs::exists(old) || access(target.c_str(), W_OK) == 0);
-  const fs::path draft = target.parent_path() / fmt::format(".wingbeat-{}-{:08x}", getpid(), std::random_device()());
-  const File file = open_at_once(draft, O_WRONLY | O_CREAT | O_EXCL);
-  check(file != nullptr);
-  try {
-    if (fs::exists(old)) fs::permissions(draft, old.permissions());
-    write_parts(file, parts);
-    check(fsync(fileno(file.get())) == 0);
-    fs::rename(draft, target);
-  } catch (...) {
-    unlink(draft.c_str());
-    throw;
-  }
+[[noreturn]] void fail_to_write(const std::string& path, const std::error_code& cause) {
+  throw std::system_error(cause, fmt::format("cannot write '{}'", path));
 }
 
 }  // namespace
@@ -101,6 +95,11 @@ InputFile::InputFile(const std::string& path, Pipes pipes) : file_(nullptr, std:
   if (!file_) refuse_errno();
   is_regular_ = S_ISREG(status.st_mode);
   if (S_ISFIFO(status.st_mode)) await_writer(file_.get());
+}
+
+InputFile::InputFile(int descriptor)
+    : file_(stream_on(fcntl(descriptor, F_DUPFD_CLOEXEC, 0), "rb")), is_regular_(true) {
+  if (!file_) refuse_errno();
 }
 
 size_t InputFile::bytes_left() const {
@@ -147,17 +146,49 @@ std::string InputFile::read_rest(size_t limit) {
   refuse("it is over {} MiB, which is the limit", limit >> 20);
 }
 
-void write_file(const std::string& path, Parts parts) {
+bool is_replaced_whole(const std::string& path) {
+  for (const char* const descriptors : {"/dev/stdout", "/dev/stderr", "/dev/fd/", "/proc/self/fd/"}) {
+    if (path.starts_with(descriptors)) return false;
+  }
+  std::error_code left_to_the_writer;
+  const fs::file_status old = fs::status(path, left_to_the_writer);
+  return !fs::exists(old) || fs::is_regular_file(old);
+}
+
+Draft::Draft(const std::string& path, Parts parts) : path_(path) {
   try {
     const fs::file_status old = fs::status(path);
-    if (fs::exists(old) && !fs::is_regular_file(old)) {
+    if (!is_replaced_whole(path)) {
       write_parts(open_special_for_writing(path, fs::is_fifo(old)), parts);
-    } else {
-      replace_file(fs::exists(old) ? fs::canonical(path) : fs::path(path), old, parts);
+      return;
     }
+    target_ = fs::exists(old) ? fs::canonical(path).string() : path;
+    check(!fs::exists(old) || access(target_.c_str(), W_OK) == 0);
+    std::string name =
+        fs::path(target_).parent_path() / fmt::format(".wingbeat-{}-{:08x}", getpid(), std::random_device()());
+    const File file = open_at_once(name, O_WRONLY | O_CREAT | O_EXCL);
+    check(file != nullptr);
+    draft_ = std::move(name);
+    if (fs::exists(old)) fs::permissions(draft_, old.permissions());
+    write_parts(file, parts);
+    check(fsync(fileno(file.get())) == 0);
   } catch (const std::system_error& error) {
-    throw std::system_error(error.code(), fmt::format("cannot write '{}'", path));
+    discard();
+    fail_to_write(path, error.code());
+  } catch (...) {
+    discard();
+    throw;
   }
+}
+
+void Draft::publish() {
+  if (!draft_.empty() && rename(draft_.c_str(), target_.c_str()) != 0)
+    fail_to_write(path_, {errno, std::generic_category()});
+  draft_.clear();
+}
+
+void Draft::discard() {
+  if (!draft_.empty()) unlink(draft_.c_str());
 }
 
 }  // namespace wingbeat::npy

@@ -20,6 +20,8 @@ enum class Pipes { allowed, refused };
 class InputFile {
  public:
   explicit InputFile(const std::string& path, Pipes pipes = Pipes::allowed);
+  // Reads through an open regular file itself. Where locks are mandatory, as on SMB, a second one would be kept out.
+  explicit InputFile(int descriptor);
 
   bool is_regular() const { return is_regular_; }
 
@@ -37,8 +39,31 @@ class InputFile {
   bool is_regular_ = false;
 };
 
-// Replaces a regular file by renaming, so a failure leaves the old one. A device or a pipe is written directly,
-// unless nothing reads that pipe.
-void write_file(const std::string& path, std::initializer_list<std::span<const std::byte>> parts);
+// Whether writing there replaces a file, or makes one. A device, a pipe, or a name for an open descriptor, such as
+// /dev/stdout, is written directly instead.
+bool is_replaced_whole(const std::string& path);
+
+// New content for a file, which is kept under another name until `publish`, so that a failure leaves the old one. What
+// is not replaced whole is written at once, unless it is a pipe that nothing reads.
+class Draft {
+ public:
+  Draft(const std::string& path, std::initializer_list<std::span<const std::byte>> parts);
+  Draft(const Draft&) = delete;
+  Draft& operator=(const Draft&) = delete;
+  ~Draft() { discard(); }
+
+  void publish();
+
+ private:
+  void discard();
+
+  std::string path_;
+  std::string target_;  // After links.
+  std::string draft_;   // Empty unless it is waiting.
+};
+
+inline void write_file(const std::string& path, std::initializer_list<std::span<const std::byte>> parts) {
+  Draft(path, parts).publish();
+}
 
 }  // namespace wingbeat::npy

@@ -74,7 +74,7 @@ std::vector<double> doubles_of(const NpyArray& array) {
   return values;
 }
 
-void write_npy(const std::string& path, const Dtype& dtype, const Shape& shape, std::span<const std::byte> data) {
+Draft draft_npy(const std::string& path, const Dtype& dtype, const Shape& shape, std::span<const std::byte> data) {
   std::string dictionary =
       fmt::format("{{'descr': '{}', 'fortran_order': False, 'shape': {}, }}", descr_of(dtype), shape_text(shape));
   const size_t unpadded = kMagic.size() + 4 + dictionary.size();
@@ -82,7 +82,7 @@ void write_npy(const std::string& path, const Dtype& dtype, const Shape& shape, 
   const std::string version_and_length{1, 0, static_cast<char>(dictionary.size() & 0xff),
                                        static_cast<char>(dictionary.size() >> 8)};
   const std::string header = std::string(kMagic) + version_and_length + dictionary;
-  write_file(path, {std::as_bytes(std::span(header)), data});
+  return {path, {std::as_bytes(std::span(header)), data}};
 }
 
 }  // namespace wingbeat::npy

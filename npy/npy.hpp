@@ -41,6 +41,10 @@ NpyArray read_npy(const std::string& path, size_t most_elements = SIZE_MAX, Pipe
 std::vector<double> doubles_of(const NpyArray& array);
 
 // In C order. The dtype is one that `stored_dtype` gives.
-void write_npy(const std::string& path, const Dtype& dtype, const Shape& shape, std::span<const std::byte> data);
+Draft draft_npy(const std::string& path, const Dtype& dtype, const Shape& shape, std::span<const std::byte> data);
+inline void write_npy(const std::string& path, const Dtype& dtype, const Shape& shape,
+                      std::span<const std::byte> data) {
+  draft_npy(path, dtype, shape, data).publish();
+}
 
 }  // namespace wingbeat::npy

@@ -4,8 +4,9 @@ add_library(wingbeat_cli STATIC cli/arrangement.cpp cli/exit_status.cpp cli/filt
 target_include_directories(wingbeat_cli PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(wingbeat_cli PUBLIC wingbeat::wingbeat wingbeat_npy CLI11::CLI11)
 
-add_executable(wingbeat-command cli/code_arguments.cpp cli/deployment.cpp cli/job.cpp cli/main.cpp cli/precision.cpp
-                                cli/precision_plot.cpp cli/precision_report.cpp cli/reports.cpp cli/run.cpp cli/tune.cpp)
+add_executable(wingbeat-command cli/code_arguments.cpp cli/deployment.cpp cli/job.cpp cli/main.cpp
+                                cli/output_names.cpp cli/precision.cpp cli/precision_plot.cpp cli/precision_report.cpp
+                                cli/reports.cpp cli/run.cpp cli/tune.cpp)
 target_link_libraries(wingbeat-command PRIVATE wingbeat_cli Threads::Threads)
 set_target_properties(wingbeat-command PROPERTIES OUTPUT_NAME wingbeat)
 

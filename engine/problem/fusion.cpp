@@ -105,12 +105,16 @@ void check_window(const Problem& problem, const Weights& window) {
            npy::shape_text(window.shape), npy::shape_text(shape));
   }
   const bool is_narrow = real_of(problem) == Scalar::f32 || real_of(problem) == Scalar::f32x2;
+  double largest = 0;
   for (const double value : *window.values) {
+    largest = std::max(largest, std::abs(value));
     if (!std::isfinite(value) || (is_narrow && std::abs(value) > std::numeric_limits<float>::max()))
       reject("window= holds {}: its values must be finite in {}", value, name_of(real_of(problem)));
     if (is_integer(problem.type) && (value != std::trunc(value) || std::abs(value) > 0x1p53))
       reject("window= holds {}: {} data takes whole numbers up to 2^53", value, name_of(problem.type));
   }
+  if (is_narrow && largest != 0 && static_cast<float>(largest) == 0)
+    reject("window='s largest magnitude is {}, which underflows {}: scale it", largest, name_of(real_of(problem)));
 }
 
 void check_store_steps(const Problem& problem) {

@@ -76,6 +76,8 @@ void validate_precision(const Problem& problem) {
   if (limb_of(problem.compute) != Scalar::f64 && std::abs(total_scale(problem)) > std::numeric_limits<float>::max()) {
     reject("scale={} overflows {} arithmetic: add compute=f64", problem.scale, name_of(problem.compute));
   }
+  if (limb_of(problem.compute) != Scalar::f64 && problem.scale != 0 && static_cast<float>(total_scale(problem)) == 0)
+    reject("scale={} underflows {} arithmetic: add compute=f64", problem.scale, name_of(problem.compute));
 }
 
 std::string precision_text(const Problem& problem) {

@@ -63,7 +63,7 @@ void add_to_manifest(const fs::path& path, const Problem& problem, std::string_v
   const LockedFile file(path, O_RDWR | O_CREAT | O_APPEND | O_NONBLOCK, DEFFILEMODE, kRecordersPatience);
   if (file.descriptor() < 0) throw_errno();
   if (!file.is_regular()) return append_to(file, text + '\n', 0);
-  const std::string old = npy::InputFile(path).read_rest(kMaxManifestBytes);
+  const std::string old = npy::InputFile(file.descriptor()).read_rest(kMaxManifestBytes);
   if (is_utf16(old)) reject("it is in UTF-16: save it as UTF-8");
   const std::vector<ManifestLine> lines = parse_manifest(old, folder);
   for (const ManifestLine& line : lines) {

@@ -45,6 +45,48 @@ TEST_CASE_FIXTURE(Shell, "a bad file exits with 2, and the old output stays") {
   expect_file_refused(npy_bytes("<c16", "(1,)", {1, 0.5}), "imaginary part 0.5");
 }
 
+TEST_CASE_FIXTURE(Shell, "data that would all underflow is refused, and small values beside others are not") {
+  write("tiny.npy", npy_bytes("<f8", "(4,)", {1e-50, 0, -3e-50, 2e-50}));
+  for (const std::string type : {"f32", "f16", "bf16", "f32x2", "f32 itype=f8e4m3", "f32 itype=complex-f8e5m2"})
+    expect_failure("wingbeat run 'fft 4 " + type + "' tiny.npy out.npy $ON", 2, "3e-50, which underflows");
+  write("imaginary.npy", npy_bytes("<c16", "(1,)", {0, 1e-9}));
+  expect_failure("wingbeat run 'fft 1 f16' imaginary.npy out.npy $ON", 2, "underflows f16");
+  expect_failure("wingbeat run 'convolve 4 f32 via=fft' in.npy out.npy --filter tiny.npy $ON", 2, "in the filter");
+  expect_failure("wingbeat run 'fft 4 f32 window=tiny.npy' in.npy out.npy $ON", 2, "underflows f32");
+  expect_failure("wingbeat run 'fft 4 f32 scale=1e-50' in.npy out.npy $ON", 2, "underflows f32");
+  write("tail.npy", npy_bytes("<f8", "(2, 4)", {1, 1e-50, 0, 0, 1e-60, 0, 0, 0}));
+  write("zeros.npy", npy_bytes("<f8", "(4,)", {0, 0, 0, 0}));
+  output_of("for x in tail zeros; do wingbeat run 'fft 4 f32' $x.npy out.npy $ON || exit; done");
+}
+
+TEST_CASE_FIXTURE(Shell, "an output's name may not promise another format") {
+  const std::string quantize = "wingbeat run 'hadamard 4 f32 quantize=i8' in.npy $ON ";
+  expect_failure("wingbeat run 'fft 4 f64' in.npy out.npz $ON", 2, "end its name with .npy");
+  expect_failure(quantize + "out.npy --scales scales.NPZ", 2, "end its name with .npy");
+  expect_failure("wingbeat precision 'fft 4 f32' in.npy --plot errors.png $ON", 2, "end its name with .svg");
+}
+
+TEST_CASE_FIXTURE(Shell, "a second output, or standard output, loses no other data") {
+  const std::string quantize = "wingbeat run 'hadamard 4 f32 quantize=i8' in.npy $ON ";
+  write("scales.npy", "earlier");
+  expect_failure(quantize + "absent/out.npy --scales scales.npy", 1, "absent/out.npy");
+  expect_failure(quantize + "out.npy --scales ./in.npy", 2, "would replace in.npy");
+  expect_failure(quantize + "out.npy --scales out.npy", 2, "would replace out.npy");
+  write("all.npy", kRamp);
+  output_of("wingbeat run 'fft 4 f64' in.npy out.npy $ON && wingbeat run 'fft 4 f64' in.npy /dev/stdout $ON >>all.npy");
+  CHECK(read("all.npy") == kRamp + read("out.npy"));
+}
+
+TEST_CASE_FIXTURE(Shell, "a file that code includes is read afresh") {
+  write("load.cu", "#include \"" + (folder() / "gain.h").string() +
+                       "\"\nreal load(real value, Element) { return value * kGain; }");
+  for (const double gain : {2, 3}) {
+    write("gain.h", fmt::format("constexpr int kGain = {};", gain));
+    output_of("wingbeat run 'hadamard 4 f64 norm=none load=load.cu' in.npy out.npy $ON");
+    CHECK(read("out.npy") == npy_bytes("<f8", "(4,)", {6 * gain, -2 * gain, -4 * gain, 0}));
+  }
+}
+
 TEST_CASE_FIXTURE(Shell, "a header that claims a terabyte allocates nothing") {
   write("huge.npy", npy_bytes("<f8", "(34359738368, 4)", {0, 1, 2, 3}));
   expect_failure("ulimit -v 100000; wingbeat run 'fft 4 f32' huge.npy out.npy", 2, "cut short");

@@ -14,6 +14,7 @@
 #include "npy/files.hpp"
 #include "npy/refuse.hpp"
 #include "tools/cli/job.hpp"
+#include "tools/cli/output_names.hpp"
 #include "tools/cli/precision_plot.hpp"
 #include "tools/cli/precision_report.hpp"
 #include "wingbeat/deployment.hpp"
@@ -189,11 +190,8 @@ const Plan& reference_plan(const Study& study, const std::shared_future<Plan>& p
 std::string plot_path_for(const PrecisionRequest& request) {
   std::string path =
       request.plot_path.value_or(std::filesystem::path(request.run.input_path).stem().string() + "-precision.svg");
-  for (const std::string& read : {request.run.input_path, request.run.filter_path.value_or("")}) {
-    std::error_code missing;
-    if (std::filesystem::equivalent(path, read, missing))
-      npy::refuse("the plot would replace {}: name another file with --plot", read);
-  }
+  check_own_file(path, "--plot", {request.run.input_path, request.run.filter_path.value_or("")});
+  check_extension(path, ".svg");
   return path;
 }
 

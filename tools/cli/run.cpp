@@ -1,9 +1,9 @@
-#include <filesystem>
 #include <utility>
 
 #include "npy/refuse.hpp"
 #include "tools/cli/code_arguments.hpp"
 #include "tools/cli/job.hpp"
+#include "tools/cli/output_names.hpp"
 #include "tools/cli/precision_report.hpp"
 
 namespace wingbeat::cli {
@@ -15,13 +15,22 @@ npy::Dtype saved_dtype(const npy::Dtype& stored) {
   return npy::stored_dtype(stored.scalar_bytes > 2 ? "f64" : "f32", stored.is_complex);
 }
 
-void save(const std::string& path, const Placement& placement, const Buffer& buffer) {
+npy::Draft draft(const std::string& path, const Placement& placement, const Buffer& buffer) {
   npy::NpyHeader header{saved_dtype(placement.format.dtype), placement.shape};
   header.has_limb_axis = std::exchange(header.dtype.limbs, 1) == 2;
   const Shape shape = header.stored_shape();
   Buffer data(static_cast<size_t>(npy::element_count(shape)) * header.dtype.bytes());
   npy::convert(placement.shape, placement.format, buffer.data() + placement.array_offset, header.format(), data.data());
-  npy::write_npy(path, header.dtype, shape, data);
+  return npy::draft_npy(path, header.dtype, shape, data);
+}
+
+void check_outputs(const RunRequest& request) {
+  check_extension(request.output_path, ".npy");
+  if (!request.scales_path) return;
+  check_extension(*request.scales_path, ".npy");
+  std::vector<std::string> others = request.array_paths;
+  others.insert(others.end(), {request.output_path, request.input_path, request.filter_path.value_or("")});
+  check_own_file(*request.scales_path, "--scales", others);
 }
 
 Job load(const RunRequest& request) {
@@ -29,10 +38,6 @@ Job load(const RunRequest& request) {
   const Problem& problem = files.written.problem;
   if (problem.has_option("quantize") != request.scales_path.has_value()) {
     npy::refuse("quantize= and --scales, the file for its scales, go together: give both or neither");
-  }
-  if (request.scales_path && std::filesystem::weakly_canonical(std::filesystem::absolute(*request.scales_path)) ==
-                                 std::filesystem::weakly_canonical(std::filesystem::absolute(request.output_path))) {
-    npy::refuse("--scales names the output's file: give it one of its own");
   }
   if (request.array_paths.size() + request.scalars.size() > 0 && !problem.has_option("load") &&
       !problem.has_option("store")) {
@@ -45,6 +50,7 @@ Job load(const RunRequest& request) {
 
 // The input is checked in full before a device is opened, so a bad file gets the same answer on every machine.
 void run(const RunRequest& request) {
+  check_outputs(request);
   Job job = load(request);
   const CodeArguments arguments(request.array_paths, request.scalars);
   std::vector<Binding> bindings = arguments.bindings();
@@ -53,9 +59,10 @@ void run(const RunRequest& request) {
   if (request.scales_path) bindings.push_back({WINGBEAT_SCALES, scales.data(), scales.size()});
   const Plan plan(job.arrangement.problem, request.plan.options());
   const Result result = transform(std::move(job), plan, std::move(bindings));
-  // First, so that no output is left without its scales.
-  if (request.scales_path) save(*request.scales_path, scales_placement, scales);
-  save(request.output_path, result.placement, result.buffer);
+  // Neither is replaced until both are written, since codes mean nothing with another run's scales.
+  npy::Draft output = draft(request.output_path, result.placement, result.buffer);
+  if (request.scales_path) draft(*request.scales_path, scales_placement, scales).publish();
+  output.publish();
   // The output file may be the standard output.
   if (result.statistics) print_statistics(stderr, *result.statistics);
 }
