@@ -14,8 +14,9 @@ LockedFile::LockedFile(const std::filesystem::path& path, int flags, mode_t mode
     : descriptor_(open(path.c_str(), flags | O_CLOEXEC, mode)) {
   struct stat status {};
   is_regular_ = descriptor_ >= 0 && fstat(descriptor_, &status) == 0 && S_ISREG(status.st_mode);
+  const bool can_be_locked = is_regular_ || S_ISDIR(status.st_mode);
   constexpr std::chrono::milliseconds kPause{1};
-  for (auto pauses = patience / kPause; is_regular_ && pauses > 0; --pauses) {
+  for (auto pauses = patience / kPause; can_be_locked && pauses > 0; --pauses) {
     is_locked_ = flock(descriptor_, LOCK_EX | LOCK_NB) == 0;
     if (is_locked_ || errno != EWOULDBLOCK) return;
     std::this_thread::sleep_for(kPause);

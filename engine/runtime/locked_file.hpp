@@ -19,7 +19,7 @@ class LockedFile {
 
   // Negative if the file could not be opened, and then errno says why.
   int descriptor() const { return descriptor_; }
-  // No other kind of file is locked.
+  // Only such a file, or a folder, is locked.
   bool is_regular() const { return is_regular_; }
   bool is_locked() const { return is_locked_; }
 

@@ -75,10 +75,10 @@ WINGBEAT_API wingbeat_status wingbeat_plan_measure(const wingbeat_plan* plan, do
 /* A row for each stored result: PROBLEM, DEVICE, MAPPING, SECONDS and DEFAULT_SECONDS. */
 WINGBEAT_API wingbeat_status wingbeat_tuning_list(wingbeat_report** report);
 
-/* Writes every stored result to a file, and tells how many there are. */
+/* Merges every stored result into a file, and tells how many it then has. One that it cannot read whole is refused. */
 WINGBEAT_API wingbeat_status wingbeat_tuning_export(const char* path, size_t* count);
 
-/* Merges such a file in, and tells how many results were new or later. A file with any fault is refused whole. */
+/* Merges such a file in, and tells how many results were new or later. A bad entry is logged and skipped. */
 WINGBEAT_API wingbeat_status wingbeat_tuning_import(const char* path, size_t* count);
 
 /* ---- The cache that the environment names ---- */

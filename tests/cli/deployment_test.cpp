@@ -163,6 +163,22 @@ TEST_CASE_FIXTURE(Deployment, "the cache is private until it is shared, and then
   CHECK(output_of("umask 77; rm ../cache/fft-*; wingbeat warm one.txt --arch sm_90" + modes) == "644\n755\n");
 }
 
+TEST_CASE_FIXTURE(Deployment, "recording reads the manifest through its lock, as mandatory locks require") {
+  output_of("mkdir ../cache && echo 'fft 8 f32' >../cache/used.txt");
+  transform(kWatched + "WINGBEAT_TEST_CALL=open WINGBEAT_TEST_ERRNO=13 WINGBEAT_RECORD=$WINGBEAT_CACHE_DIR/used.txt");
+  CHECK(read("../cache/used.txt") == "fft 8 f32\nfft 4 f64\n");
+}
+
+TEST_CASE_FIXTURE(Deployment, "an export from an empty cache, or after a failure, keeps the file's results") {
+  output_of("wingbeat tune 'fft 4 f64' --seconds 0.01 --export tuned.json $ON && rm -r ../cache");
+  const std::string earlier = read("tuned.json");
+  expect_mention(earlier, "fft 4 f64");
+  output_of("wingbeat tune --export tuned.json");
+  expect_failure("wingbeat tune --manifest one.txt --export tuned.json --device cuda:99", 1, "one.txt");
+  CHECK(read("tuned.json") == earlier);
+  expect_failure("wingbeat tune --export one.txt", 2, "would lose what is in one.txt");
+}
+
 TEST_CASE_FIXTURE(Deployment, "a tuning is used, exported, imported and warmed") {
   const std::string explain = "wingbeat explain 'fft 4 f64' $ON";
   expect_mention(output_of("wingbeat tune --manifest one.txt --seconds 0.01 --export ../tuned.json $ON"), "best of");

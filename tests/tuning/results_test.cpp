@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <fstream>
+#include <utility>
 
 #include "cache/directory.hpp"
 #include "engine/device/kernel_cache.hpp"
@@ -141,13 +142,53 @@ TEST_SUITE("tuning") {
     expect_mention(scratch.read(file), "unheard-of");
   }
 
-  TEST_CASE_FIXTURE(FileSandbox, "a bad import is refused whole") {
+  TEST_CASE_FIXTURE(FileSandbox, "an export adds to a file's results, and refuses a file that it cannot keep whole") {
+    const fs::path out = scratch.write("out.json", kSample);
+    CHECK(export_tunings(open_store(), out) == 2);
+    CHECK(scratch.read(out) == from_this_planner(kSample));
+    import(edited_sample("1790000000", "1780000000"));
+    keep_tuning(open_store(), tuning_on("A"));
+    CHECK(export_tunings(open_store(), out) == 3);
+    CHECK(scratch.read(out).find("1780000000") == std::string::npos);
+    import(edited_sample("1790000000", "1799999999"));
+    CHECK(export_tunings(open_store(), out) == 3);
+    expect_mention(scratch.read(out), "1799999999");
+    for (const std::string& text : {kSample.substr(0, 500), edited_sample("\"version\": 1", "\"version\": 2"),
+                                    edited_sample("threads=64", "treads=64")}) {
+      scratch.write(out, text);
+      check_fails(Fault::bad_request, "would lose", [&] { export_tunings(open_store(), out); });
+      CHECK(scratch.read(out) == text);
+    }
+    CHECK(export_tunings(open_store(), scratch.write(out, "")) == 3);
+  }
+
+  TEST_CASE_FIXTURE(FileSandbox, "processes with caches of their own export into one file at once") {
+    constexpr size_t kProcesses = 8;
+    expect_children_succeed(kProcesses, [&](size_t child) {
+      directory_variable.set((scratch.path() / std::to_string(child)).c_str());
+      keep_tuning(open_store(), tuning_on(std::to_string(child)));
+      export_tunings(open_store(), scratch.path() / "all.json");
+    });
+    CHECK(import_tunings(open_store(), scratch.path() / "all.json") == kProcesses);
+  }
+
+  TEST_CASE_FIXTURE(FileSandbox, "an import skips an entry that does not fit, with a warning") {
+    const auto skipped = [&](const std::string& text, const char* part) {
+      fs::remove(file);
+      CHECK(import(text) == 1);
+      CHECK(stored().size() == 1);
+      expect_mention(std::exchange(warnings, ""), part);
+    };
+    skipped(edited_sample("8*8*8*8", "8*8*8"), "skips the entry for 'fft 4096 f32 batch=100 scale=2'");
+    skipped(from_this_planner(edited_sample("fft 4096 f32 batch", "fft 4096 f64 batch")), "not an example of");
+    skipped(edited_sample("threads=64", "treads=64"), "skips entry 2");
+    skipped(edited_sample("2e-06", "-1"), "entry 2: \"seconds\"");
+  }
+
+  TEST_CASE_FIXTURE(FileSandbox, "an import of what is no tuning file is refused") {
     const auto refused = [&](const std::string& text, const char* part) {
       check_fails(Fault::bad_request, part, [&] { import(text); });
     };
-    refused(edited_sample("8*8*8*8", "8*8*8"), "the entry for 'fft 4096 f32 batch=100 scale=2' is wrong");
-    refused(from_this_planner(edited_sample("fft 4096 f32 batch", "fft 4096 f64 batch")), "not an example of");
-    refused(edited_sample("2e-06", "-1"), "entry 2: \"seconds\"");
     refused("[]", "not a tuning file");
     refused(std::string(100000, '['), "nested");
     check_fails(Fault::bad_request, "cannot read", [&] { import_tunings(open_store(), directory / "absent"); });

@@ -160,8 +160,25 @@ TEST_SUITE("tuning") {
     CHECK_MESSAGE(!run(2).result, "one against one decides nothing");
   }
 
-  TEST_CASE_FIXTURE(Stage, "a spent budget starts nothing more, and a bad request is refused") {
-    CHECK(tune(device, problem, {.seconds = 1e-9}).trials.size() == 1);
+  TEST_CASE_FIXTURE(Stage, "however short the time, the default is checked against another formula") {
+    device->cast(problem, usual, {1e-4, setting(1, 0.25F)});
+    const TuneReport report = tune(device, problem, {.seconds = 1e-9});
+    CHECK(!report.result);
+    expect_mention(errors, usual);
+  }
+
+  TEST_CASE_FIXTURE(Stage, "where no other formula runs, nothing is accepted") {
+    const auto crash = [](std::span<const Region>) { fail(Fault::internal, "it cannot run"); };
+    for (const std::string& mapping : candidate_mappings(problem, device->spec()))
+      device->cast(problem, mapping, {.spoil = crash});
+    device->cast(problem, usual, {});
+    const TuneReport report = tune(device, problem, {.seconds = 1e-9});
+    CHECK(report.trials.size() == 4);
+    CHECK(!report.result);
+  }
+
+  TEST_CASE_FIXTURE(Stage, "a spent budget starts only that check, and a bad request is refused") {
+    CHECK(tune(device, problem, {.seconds = 1e-9}).result.value().candidates == 2);
     check_fails(Fault::bad_request, "more than 0", [&] { tune(device, problem, {.seconds = NAN}); });
     check_fails(Fault::bad_request, "batch of 0", [&] { tune(device, parse_problem("fft 8 f32 batch=0"), {}); });
     check_fails(Fault::bad_request, "choose one", [&] { choose_plan(device, problem, {rival, 1}); });
@@ -172,8 +189,10 @@ TEST_SUITE("tuning") {
       device->cast(problem, mapping, {.compiles_for_ever = true});
     }
     device->cast(problem, usual, {});
-    const TuneReport report = tune(device, problem, {.seconds = 0.3, .jobs = 3, .most_candidates = 3});
-    CHECK(report.trials.size() == 1);
+    device->cast(problem, rival, {});
+    const TuneReport report =
+        tune(device, problem, {.seconds = 0.3, .jobs = 3, .most_candidates = 3, .incumbents = {rival}});
+    CHECK(report.trials.size() == 2);
     CHECK(report.result.value().mapping == usual);
   }
 

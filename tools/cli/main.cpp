@@ -112,7 +112,7 @@ CLI::App* add_tune(CLI::App& app, TuneRequest& request) {
   add_jobs(*command, request.jobs);
   command->add_flag("--trials", request.lists_trials, "Print every mapping that was measured");
   command->add_option("--import", request.imports, "First merge the results in this file")->allow_extra_args(false);
-  command->add_option("--export", request.export_path, "Finally write all stored results to this file");
+  command->add_option("--export", request.export_path, "Finally merge all stored results into this file");
   command->add_flag("--list", request.lists_results, "Print all stored results");
   return command;
 }

@@ -13,6 +13,12 @@ size_t Jury::hear(const Mapping& mapping, Digest output) {
   return camp;
 }
 
+bool Jury::has_heard_besides(const Formula& formula) const {
+  const std::string text = to_text(formula);
+  return std::ranges::any_of(camps_,
+                             [&](const Camp& camp) { return camp.formulas.size() > camp.formulas.count(text); });
+}
+
 std::optional<size_t> Jury::verdict() const {
   std::vector<std::pair<size_t, size_t>> votes;
   votes.reserve(camps_.size());

@@ -22,6 +22,9 @@ class Jury {
   // The camp with the most formulas, or else with the most mappings. Nothing on a tie.
   std::optional<size_t> verdict() const;
 
+  // Whether a mapping with another formula than this one has been heard.
+  bool has_heard_besides(const Formula& formula) const;
+
   size_t members(size_t camp) const { return camps_.at(camp).members; }
 
  private:

@@ -99,6 +99,25 @@ void check_fits(const Tuning& tuning) {
   lower(form, parse_mapping(tuning.mapping), typical_card(tuning.architecture).spec);
 }
 
+std::string text_of(const fs::path& file) {
+  try {
+    return npy::InputFile(file).read_rest(kMaxTuningBytes);
+  } catch (const npy::Refusal& refusal) {
+    reject("cannot read {}: {}", file.string(), refusal.what());
+  }
+}
+
+// Those in a file that an export is about to replace.
+std::vector<Tuning> results_to_keep(const fs::path& file) {
+  std::error_code left_to_the_writer;
+  if (!npy::is_replaced_whole(file) || !fs::exists(file, left_to_the_writer)) return {};
+  const std::string text = text_of(file);
+  TuningFile contents = text.empty() ? TuningFile{} : parse_tuning_file(text);
+  if (!contents.fault.empty())
+    reject("exporting would lose what is in {}: {}; name another file, or remove it", file.string(), contents.fault);
+  return std::move(contents.tunings);
+}
+
 }  // namespace
 
 std::shared_ptr<const std::vector<Tuning>> stored_tunings(const cache::Store& store) {
@@ -132,10 +151,14 @@ std::shared_ptr<const std::vector<Tuning>> stored_tunings(const cache::Store& st
 void keep_tuning(const cache::Store& store, const Tuning& tuning) { merge_into_file(store, {tuning}, true); }
 
 size_t export_tunings(const cache::Store& store, const fs::path& file) {
+  // The file itself is replaced by renaming, so those who export into it at once take turns by its folder.
+  const LockedFile lock(file.parent_path() / ".", O_RDONLY | O_DIRECTORY, 0, kWritersPatience);
+  const std::vector<Tuning> earlier = results_to_keep(file);
   try {
-    const TuningFile contents = store.settings().directory.empty() ? TuningFile{} : read_contents(store);
+    TuningFile contents = store.settings().directory.empty() ? TuningFile{} : read_contents(store);
     if (!contents.fault.empty())
       fail(Fault::unavailable, "{}: {}; mend or remove that file", path_in(store).string(), contents.fault);
+    merge(earlier, contents.tunings);
     write_tuning_file(file, contents.tunings);
     return contents.tunings.size();
   } catch (const std::runtime_error& error) {
@@ -144,20 +167,21 @@ size_t export_tunings(const cache::Store& store, const fs::path& file) {
 }
 
 size_t import_tunings(const cache::Store& store, const fs::path& file) {
-  TuningFile contents;
-  try {
-    contents = parse_tuning_file(npy::InputFile(file).read_rest(kMaxTuningBytes));
-  } catch (const npy::Refusal& refusal) {
-    reject("cannot read {}: {}", file.string(), refusal.what());
-  }
-  if (!contents.fault.empty()) reject("cannot import {}: {}", file.string(), contents.fault);
-  for (const Tuning& tuning : contents.tunings) {
+  TuningFile contents = parse_tuning_file(text_of(file));
+  if (!contents.fault.empty() && contents.entry_faults.empty())
+    reject("cannot import {}: {}", file.string(), contents.fault);
+  for (const std::string& fault : contents.entry_faults)
+    log(LogLevel::warning, "importing {} skips {}", file.string(), fault);
+  std::erase_if(contents.tunings, [&](const Tuning& tuning) {
     try {
       check_fits(tuning);
+      return false;
     } catch (const Error& error) {
-      reject("cannot import {}: the entry for '{}' is wrong: {}", file.string(), tuning.example, error.what());
+      if (error.fault() != Fault::bad_request) throw;
+      log(LogLevel::warning, "importing {} skips the entry for '{}': {}", file.string(), tuning.example, error.what());
+      return true;
     }
-  }
+  });
   return merge_into_file(store, std::move(contents.tunings), false);
 }
 

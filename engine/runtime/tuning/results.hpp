@@ -21,11 +21,11 @@ std::shared_ptr<const std::vector<Tuning>> stored_tunings(const cache::Store& st
 // under another name. Throws Fault::unavailable if the cache may not or cannot be written.
 void keep_tuning(const cache::Store& store, const Tuning& tuning);
 
-// Writes a tuning file with all results, and returns how many there are.
+// Merges all results into a tuning file, and returns how many it then has. One that cannot be fully read is rejected.
 size_t export_tunings(const cache::Store& store, const std::filesystem::path& file);
 
 // Merges another tuning file in: of two results with one key, the later stays. Returns how many it added or replaced.
-// A file with any fault, or a mapping that does not fit its problem, is rejected whole.
+// An entry that is damaged, or whose mapping does not fit its problem, is logged and skipped.
 size_t import_tunings(const cache::Store& store, const std::filesystem::path& file);
 
 }  // namespace wingbeat::engine

@@ -17,6 +17,7 @@
 #include "engine/runtime/tuning/jury.hpp"
 #include "engine/runtime/tuning/neighbours.hpp"
 #include "engine/runtime/tuning/rig.hpp"
+#include "engine/runtime/tuning/steps.hpp"
 
 namespace wingbeat::engine {
 namespace {
@@ -26,6 +27,7 @@ using Status = Trial::Status;
 constexpr size_t kRankedFirst = 34;  // After these, two candidates in three are neighbours of the leaders.
 constexpr size_t kLeaders = 3;
 constexpr size_t kFinalists = 6;
+constexpr size_t kMostWitnesses = 3;      // Each is called only if the one before has failed.
 constexpr double kContenderRatio = 1.08;  // Of a first timing to the best one.
 constexpr double kFinalSeconds = 0.5;
 constexpr double kClearRatio = 0.99;  // Of a winner's time to the default's, in three rounds of four.
@@ -36,11 +38,19 @@ struct Entrant {
   std::future<std::unique_ptr<Plan>> loading;  // Valid until it is judged.
   std::unique_ptr<Plan> plan;                  // Kept only while it could reach the final.
   std::optional<size_t> camp;
-  bool is_seeded = false;  // The default or an incumbent.
+  bool is_seeded = false;   // The default or an incumbent.
+  bool is_witness = false;  // It checks the default's formula, so it too is measured whatever the budget.
   bool is_cancelled = false;
 
   bool is_ready() const { return loading.wait_for(std::chrono::seconds(0)) == std::future_status::ready; }
 };
+
+// Copies only move data, so formulas that differ in them alone share all their arithmetic, and any fault in it.
+Formula without_copies(Formula formula) {
+  std::erase_if(formula, [](const Node& node) { return node.kind == Node::Kind::copy; });
+  for (Node& node : formula) node.inner = without_copies(std::move(node.inner));
+  return formula;
+}
 
 class Contest {
  public:
@@ -72,7 +82,7 @@ class Contest {
       }
     }
     convict_dissenters();
-    const Entrant* const winner = run_final(rig);
+    const Entrant* const winner = is_unchecked() ? give_up() : run_final(rig);
     TuneReport report;
     for (const Entrant& entrant : entrants_) {
       if (!entrant.is_cancelled) report.trials.push_back(entrant.trial);
@@ -83,12 +93,18 @@ class Contest {
   }
 
  private:
-  // The default, the incumbents, and then a different formula, so that even a short contest has a second opinion.
+  // The default, the incumbents, and then the formulas that can check the default's, the most unlike it first.
   void line_up() {
     ranked_ = ranked_mappings(planning_form(problem_), machine_for(device_->spec(), problem_));
-    const auto other = std::find_if(ranked_.begin(), ranked_.end(),
-                                    [&](const Mapping& mapping) { return mapping.formula != ranked_[0].formula; });
-    if (other != ranked_.end()) std::rotate(ranked_.begin() + 1, other, other + 1);
+    const Formula arithmetic = without_copies(ranked_[0].formula);
+    const auto add_witnesses = [&](const auto& differs) {
+      for (const Mapping& mapping : ranked_) {
+        if (witnesses_.size() < kMostWitnesses && differs(mapping.formula)) witnesses_.push_back(mapping);
+      }
+    };
+    add_witnesses([&](const Formula& formula) { return without_copies(formula) != arithmetic; });
+    if (witnesses_.empty()) add_witnesses([&](const Formula& formula) { return formula != ranked_[0].formula; });
+    needs_witness_ = !witnesses_.empty() && has_comparable_output(form_);
     if (!start_ranked() || next_rank_ != 0) fail(Fault::internal, "the default mapping is not valid");
     for (const std::string& text : options_.incumbents) {
       if (const Mapping incumbent = parse_mapping(text); novelty_.admits(incumbent)) start({incumbent});
@@ -96,9 +112,29 @@ class Contest {
     for (Entrant& entrant : entrants_) entrant.is_seeded = true;
   }
 
-  bool any_loading(bool seeded_only = false) const {
-    return std::any_of(entrants_.begin(), entrants_.end(),
-                       [&](const Entrant& e) { return e.loading.valid() && (e.is_seeded || !seeded_only); });
+  bool any_loading(bool needed_only = false) const {
+    return std::any_of(entrants_.begin(), entrants_.end(), [&](const Entrant& e) {
+      return e.loading.valid() && (e.is_seeded || e.is_witness || !needed_only);
+    });
+  }
+
+  bool is_unchecked() const { return needs_witness_ && !jury_.has_heard_besides(ranked_[0].formula); }
+
+  void call_witness() {
+    const auto will_check = [&](const Entrant& e) {
+      return e.loading.valid() && (e.is_seeded || e.is_witness) && e.candidate.mapping.formula != ranked_[0].formula;
+    };
+    for (; is_unchecked() && !witnesses_.empty() && std::ranges::none_of(entrants_, will_check);
+         witnesses_.pop_front()) {
+      if (novelty_.admits(witnesses_.front())) start({witnesses_.front()});
+      for (Entrant& entrant : entrants_) entrant.is_witness |= entrant.candidate.mapping == witnesses_.front();
+    }
+  }
+
+  // No other formula could be run. If that was for want of memory, the caller may free some.
+  const Entrant* give_up() const {
+    if (shortage_) std::rethrow_exception(shortage_);
+    return nullptr;
   }
 
   // Until the final.
@@ -113,6 +149,7 @@ class Contest {
   }
 
   void start_more() {
+    call_witness();
     size_t busy = 0;
     size_t unjudged = 0;
     for (const Entrant& entrant : entrants_) {
@@ -192,6 +229,7 @@ class Contest {
     } catch (const Error& error) {
       const bool is_wrong = is_checking && error.fault() == Fault::device;
       if (!is_wrong && &entrant == &entrants_.front()) throw;
+      if (error.fault() == Fault::out_of_memory) shortage_ = std::current_exception();
       disqualify(trial, is_wrong ? Status::wrong : Status::failed, error.what());
     }
     judge_seconds_ = (judge_seconds_ + seconds_since(begun)) / 2;
@@ -274,6 +312,9 @@ class Contest {
   CompileQueue queue_{jobs_};  // A candidate may have several kernels, and the better ranked must not wait for them.
   std::vector<Mapping> ranked_;
   size_t next_rank_ = 0;
+  std::deque<Mapping> witnesses_;  // Those not called yet.
+  bool needs_witness_ = false;
+  std::exception_ptr shortage_;
   std::deque<Entrant> entrants_;  // Last, because destroying it waits for threads that read the rest.
 };
 

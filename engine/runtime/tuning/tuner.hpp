@@ -34,7 +34,7 @@ struct Trial {
 std::string_view name_of(Trial::Status status);
 
 struct TuneOptions {
-  // Compiles that outlast it are called off. The default and the incumbents are measured whatever the budget.
+  // Compiles that outlast it are called off. The default, the incumbents and a second formula are measured anyway.
   double seconds = 10;
   size_t jobs = 0;  // Compiles at once. Zero suits the machine.
   size_t most_candidates = std::numeric_limits<size_t>::max();
@@ -45,7 +45,7 @@ struct TuneOptions {
 
 struct TuneReport {
   std::vector<Trial> trials;     // In the order of starting, so the default is first.
-  std::optional<Tuning> result;  // Nothing if the outputs disagree so that none can be trusted.
+  std::optional<Tuning> result;  // Nothing if the outputs disagree, or no second formula could be run.
   double elapsed_seconds = 0;
   std::string storing_fault;  // Why tune_and_keep could not store the result, if it could not.
 };

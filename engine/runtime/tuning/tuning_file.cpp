@@ -1,7 +1,6 @@
 #include "engine/runtime/tuning/tuning_file.hpp"
 
 #include <algorithm>
-#include <functional>
 
 #include "engine/common/error.hpp"
 #include "engine/common/input_limits.hpp"
@@ -83,24 +82,25 @@ FlatJson checked_file(const std::string& text) {
 
 TuningFile parse_tuning_file(const std::string& text) {
   TuningFile contents;
-  const auto attempt = [&](const std::string& where, const std::function<void()>& read) {
-    try {
-      read();
-    } catch (const Error& error) {
-      if (contents.fault.empty()) contents.fault = where + error.what();
-    }
-  };
-  attempt("", [&] {
+  try {
     size_t number = 0;
     FlatJson file = checked_file(text);
     for (const FlatJson::Fields& entry : *file.entries) {
-      attempt(fmt::format("entry {}: ", ++number), [&] { contents.tunings.push_back(read_entry(entry)); });
+      try {
+        ++number;
+        contents.tunings.push_back(read_entry(entry));
+      } catch (const Error& error) {
+        contents.entry_faults.push_back(fmt::format("entry {}: {}", number, error.what()));
+        contents.fault = contents.entry_faults.front();
+      }
     }
     if (file.fields["planner"] != JsonScalar(planner_fingerprint()))
       std::for_each(contents.tunings.begin(), contents.tunings.end(), renew_key);
     // Results that were apart may now share a key, and the later one is to be found first.
     std::stable_sort(contents.tunings.begin(), contents.tunings.end(), goes_before);
-  });
+  } catch (const Error& error) {
+    if (contents.fault.empty()) contents.fault = error.what();
+  }
   return contents;
 }
 

@@ -37,8 +37,9 @@ inline auto place_of(const Tuning& tuning) {
 inline bool names_content(const Tuning& tuning) { return tuning.key.problem.find(':') != std::string::npos; }
 
 struct TuningFile {
-  std::vector<Tuning> tunings;  // Those that could be read.
-  std::string fault;            // The first, if there is any.
+  std::vector<Tuning> tunings;            // Those that could be read.
+  std::string fault;                      // The first, if there is any.
+  std::vector<std::string> entry_faults;  // Empty if the fault is the whole file's.
 };
 
 // Keys from another planner are worked out afresh. Of results with one place, the latest comes first.
