@@ -39,16 +39,18 @@ bool CodeBindings::take(const Problem& problem, const wingbeat_binding& binding)
     arguments.arrays.at(number) = bytes_at(binding.pointer, binding.bytes);
     return true;
   }
-  if (!is_among(WINGBEAT_SCALAR_ARGUMENT)) return false;
-  const int number = binding.operand - WINGBEAT_SCALAR_ARGUMENT;
-  if (binding.pointer == nullptr || binding.bytes == 0 || binding.bytes > sizeof(uint64_t)) {
+  const bool holds_value = is_among(WINGBEAT_SCALAR_VALUE);
+  if (!holds_value && !is_among(WINGBEAT_SCALAR_ARGUMENT)) return false;
+  const int number = binding.operand - (holds_value ? WINGBEAT_SCALAR_VALUE : WINGBEAT_SCALAR_ARGUMENT);
+  const void* const value = holds_value ? &binding.pointer : binding.pointer;
+  if (value == nullptr || binding.bytes == 0 || binding.bytes > sizeof(uint64_t)) {
     reject(
         "WINGBEAT_SCALAR_ARGUMENT + {} must point to a value of 1 to 8 bytes: bind an array as WINGBEAT_ARRAY_ARGUMENT",
         number);
   }
   mark_given(arguments.given.scalars, number, binding.operand);
   arguments.given.scalar_bytes.at(number) = static_cast<uint8_t>(binding.bytes);
-  std::memcpy(&arguments.scalars.at(number), binding.pointer, binding.bytes);
+  std::memcpy(&arguments.scalars.at(number), value, binding.bytes);
   return true;
 }
 

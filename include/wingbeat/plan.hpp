@@ -3,10 +3,12 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <functional>
 #include <initializer_list>
 #include <memory>
 #include <string>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -62,12 +64,44 @@ Binding array_argument(int number, const T* first, size_t count) {
   return {WINGBEAT_ARRAY_ARGUMENT + number, first, count * sizeof(T)};
 }
 
-// The same for at.scalar<T>(number). The value must last until the plan is executed.
+// The same for at.scalar<T>(number). The variable is read when the plan is executed.
 template <class T>
 Binding scalar_argument(int number, const T& value) {
   static_assert(sizeof(T) <= sizeof(uint64_t), "a scalar has 8 bytes at most");
   return {WINGBEAT_SCALAR_ARGUMENT + number, &value, sizeof value};
 }
+
+// A temporary could be gone by then, so the binding holds its value.
+template <class T>
+Binding scalar_argument(int number, const T&& value) {
+  Binding binding = scalar_argument(number, value);
+  binding.operand = WINGBEAT_SCALAR_VALUE + number;
+  std::memcpy(&binding.pointer, static_cast<const void*>(&value), sizeof value);
+  return binding;
+}
+
+namespace detail {
+
+template <class Element, class = void>
+struct ScalarOf {
+  using type = Element;
+};
+template <class Element>
+struct ScalarOf<Element, std::void_t<typename Element::value_type>> {
+  using type = typename Element::value_type;
+};
+
+// Doubles for floats are large enough, so nothing else would notice them.
+template <class Element>
+void check_floats(const std::vector<Element>& /*array*/, const std::string& type_name) {
+  using Scalar = typename ScalarOf<Element>::type;
+  const char* const other = std::is_same_v<Scalar, double> ? "f32" : std::is_same_v<Scalar, float> ? "f64" : nullptr;
+  if (other == nullptr || type_name.rfind(other, 0) != 0) return;
+  throw Error(WINGBEAT_BAD_REQUEST, "the problem takes " + type_name + ", and a vector holds " +
+                                        (std::is_same_v<Scalar, double> ? "doubles" : "floats") + ": change either");
+}
+
+}  // namespace detail
 
 // Copies share one immutable handle.
 class Plan {
@@ -120,6 +154,7 @@ class Plan {
   }
   template <class In, class Tap, class Out>
   void execute_host(const std::vector<In>& input, const std::vector<Tap>& filter, std::vector<Out>& output) const {
+    detail::check_floats(filter, problem_.type_name());
     execute_host({bound(WINGBEAT_INPUT, problem_.input(), input),
                   {WINGBEAT_FILTER, filter.data(), filter.size() * sizeof(Tap)},
                   bound(WINGBEAT_OUTPUT, problem_.output(), output)});
@@ -155,6 +190,7 @@ class Plan {
 
   template <class Element>
   Binding bound(wingbeat_operand operand, const Layout& layout, const std::vector<Element>& array) const {
+    if (!problem_.is_in_place() || operand == WINGBEAT_INPUT) detail::check_floats(array, layout.type_name);
     // One in-place array holds both sides, which may reach down to different bytes.
     int64_t lowest = layout.first_byte;
     if (problem_.is_in_place()) {

@@ -94,9 +94,11 @@ enum {
   /* Plus i: the array that load and store code has as at.pointer<T>(i). */
   WINGBEAT_ARRAY_ARGUMENT = 1024,
   /* Plus i: what it has as at.scalar<T>(i). Up to 8 bytes of host memory, which are read during the call. */
-  WINGBEAT_SCALAR_ARGUMENT = 2048
+  WINGBEAT_SCALAR_ARGUMENT = 2048,
+  /* Plus i: the same, with the value's bytes in the binding's pointer field itself. */
+  WINGBEAT_SCALAR_VALUE = 3072
 };
-#define WINGBEAT_MAX_ARGUMENTS 8 /* Of each of those two kinds. */
+#define WINGBEAT_MAX_ARGUMENTS 8 /* Arrays, and scalars. */
 
 /* An element is a scalar, or an interleaved pair of them where the operand is complex. A pointer to an operand always
  * addresses index zero, so the operand occupies BYTES bytes from `pointer + FIRST_BYTE`. The filters have one

@@ -79,6 +79,30 @@ TEST_CASE("wrong operands are refused before anything is written") {
   CHECK(data == kRamp);
 }
 
+TEST_CASE("a vector of the wrong kind of float is refused") {
+  std::vector<std::complex<double>> wide(4, 1);
+  Signal narrow(8);
+  expect_bad_request([&] { plan_of("fft 4 f32").execute_host(wide, narrow); }, "takes f32, and a vector holds doubles");
+  expect_bad_request([&] { plan_of("fft 4 f32").execute_host(narrow, wide); }, "holds doubles");
+  expect_bad_request([&] { plan_of("fft 4 f64").execute_host(wide, narrow); }, "holds floats");
+}
+
+TEST_CASE("a scalar argument keeps a temporary's value, and follows a variable") {
+  const Plan plan(Problem("fft 4 f32", {.load = "value * at.scalar<float>(0) * at.scalar<float>(1)"}),
+                  Options().device(test_device_name()));
+  Signal output(4);
+  float temporary = 2;
+  float variable = 1;
+  const std::vector<Binding> bindings{{WINGBEAT_INPUT, kRamp.data(), kRampBytes},
+                                      {WINGBEAT_OUTPUT, output.data(), kRampBytes},
+                                      scalar_argument(0, static_cast<float&&>(temporary)),
+                                      scalar_argument(1, variable)};
+  temporary = 0;
+  variable = 5;
+  plan.execute_host(bindings);
+  CHECK(output[0] == Complex(60));
+}
+
 TEST_CASE("the log callback hears of a plan until it is removed") {
   std::vector<std::string> messages;
   const auto collect = [](void* context, wingbeat_log_level, const char* message) {
