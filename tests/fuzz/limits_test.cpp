@@ -80,8 +80,8 @@ TEST_SUITE("fuzz") {
                      write("t.json", R"({"format": "wingbeat-tuning", "version": 1, "entries": [)" + entries + "]}"));
     };
     check_fails(Fault::bad_request, "over 200000 entries", [&] { import(times(200'000, "{},") + "{}"); });
-    check_fails(Fault::bad_request, "entry 1: \"problem\" is missing",
-                [&] { import(times(14, "[") + times(14, "]")); });
+    import(times(14, "[") + times(14, "]"));
+    expect_mention(warnings, "entry 1: \"problem\" is missing");
     check_fails(Fault::bad_request, "nested", [&] { import(times(15, "[") + times(15, "]")); });
     const cache::Store store = open_store();
     REQUIRE(store.publish({"big"}, {"", ""}));
