@@ -1,39 +1,23 @@
 // The library's own copy of an MPI communicator. Every member but rank, size and handle is collective.
+//
+// Each begins by comparing outcomes. So a rank that throws anywhere within `together` skips ahead to its comparison,
+// which meets whichever one the others reach next, and all throw the same SharedFailure.
 #pragma once
 
 #include <mpi.h>
 
 #include <cstdint>
-#include <functional>
 #include <memory>
 #include <string>
 #include <type_traits>
 #include <vector>
 
-#include "engine/api/boundary.hpp"
-#include "wingbeat/wingbeat.hpp"
+#include "engine/distributed/failure.hpp"
 
 namespace wingbeat::engine::distributed {
 
-// api::guarded, for a body that also calls libwingbeat.
-template <class Body>
-wingbeat_status status_after(const Body& body) noexcept {
-  try {
-    body();
-    return WINGBEAT_SUCCESS;
-  } catch (const wingbeat::Error& error) {
-    wingbeat_set_last_error(error.what());
-    return error.status();
-  } catch (...) {
-    return api::report_current_exception();
-  }
-}
-
-// `action` completes "cannot ...".
-void check_mpi(int result, const char* action);
-
-// Whether MPI is initialised and not yet finalised.
-bool is_mpi_running();
+// Ends the job, since MPI's errors cannot be passed on by MPI. `what` is such as "MPI cannot broadcast".
+void check_mpi(int result, const char* what);
 
 class Communicator {
  public:
@@ -43,14 +27,25 @@ class Communicator {
   int size() const { return size_; }
   MPI_Comm handle() const { return *handle_; }
 
-  // The ranks that give the same colour, and those of this node. Both keep their order.
+  // The ranks that give the same colour, and those of this node. Both keep their order. This communicator outlives its
+  // parts, and they are used in step, since it compares outcomes for them.
   Communicator split(int colour) const;
   Communicator node() const;
 
-  // Runs `step`, which must not itself be collective. If it throws on any rank, all throw the lowest such rank's error.
-  // A rank that is `patient` sleeps while it waits, and leaves its core to the one that compiles.
-  enum class Waiting { eager, patient };
-  void together(const std::function<void()>& step, Waiting waiting = Waiting::eager) const;
+  enum class Waiting {
+    eager,
+    patient,  // Sleeps, and leaves its core to the rank that compiles.
+    limited,  // The others may be stuck in a library that waits for this rank. If it failed, it soon ends the job.
+  };
+  // If any rank failed, all throw the lowest such rank's failure. It allocates nothing.
+  void compare(Outcome& outcome, Waiting waiting = Waiting::eager) const;
+
+  template <class Step>
+  void together(const Step& step, Waiting waiting = Waiting::eager) const {
+    Outcome outcome;
+    outcome.attempt(step);
+    compare(outcome, waiting);
+  }
 
   std::string broadcast(std::string bytes, int root = 0) const;
   void keep_largest(std::vector<double>& values) const;
@@ -58,16 +53,20 @@ class Communicator {
   template <class Value>
   std::vector<Value> gather(const Value& mine) const {
     static_assert(std::is_trivially_copyable_v<Value>);
-    std::vector<Value> all(size_);
+    std::vector<Value> all;
+    together([&] { all.resize(size_); });
     check_mpi(MPI_Allgather(&mine, sizeof(Value), MPI_BYTE, all.data(), sizeof(Value), MPI_BYTE, handle()),
-              "gather the boxes");
+              "MPI cannot gather the boxes");
     return all;
   }
 
  private:
-  explicit Communicator(MPI_Comm owned);
+  explicit Communicator(std::shared_ptr<MPI_Comm> handle, const Communicator* whole = nullptr);
+  // Frees the communicator that is then put in it.
+  std::shared_ptr<MPI_Comm> empty_handle() const;
 
   std::shared_ptr<MPI_Comm> handle_;
+  const Communicator* whole_;  // If this is a part of one.
   int rank_ = 0;
   int size_ = 0;
 };

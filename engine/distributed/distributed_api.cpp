@@ -104,15 +104,24 @@ wingbeat_status wingbeat_distributed_plan_create(const wingbeat_problem* problem
   return status_after([&] {
     if (plan != nullptr) *plan = nullptr;
     const Communicator ranks = Communicator::copy_of(communicator);
-    ranks.together([&] { required(plan, "plan"); });
-    DistributedPlan made(ranks,
-                         {problem, input, output, options != nullptr ? *options : wingbeat_distributed_options{}});
-    Attributes attributes = attributes_of(made);
-    *plan = new wingbeat_distributed_plan{std::move(made), std::move(attributes)};
+    release_what_graphs_used();
+    std::unique_ptr<wingbeat_distributed_plan> made;
+    ranks.together([&] {
+      required(plan, "plan");
+      DistributedPlan value(ranks,
+                            {problem, input, output, options != nullptr ? *options : wingbeat_distributed_options{}});
+      Attributes attributes = attributes_of(value);
+      made = std::make_unique<wingbeat_distributed_plan>(
+          wingbeat_distributed_plan{std::move(value), std::move(attributes)});
+    });
+    *required(plan, "plan") = made.release();
   });
 }
 
-void wingbeat_distributed_plan_destroy(wingbeat_distributed_plan* plan) { delete plan; }
+void wingbeat_distributed_plan_destroy(wingbeat_distributed_plan* plan) {
+  delete plan;
+  release_what_graphs_used();
+}
 
 wingbeat_status wingbeat_distributed_plan_get_box(const wingbeat_distributed_plan* plan, wingbeat_operand operand,
                                                   wingbeat_box* box) {

@@ -4,14 +4,15 @@
 
 #include "engine/common/error.hpp"
 #include "engine/device/profiler.hpp"
+#include "engine/distributed/mpi_library.hpp"
 
 namespace wingbeat::engine::distributed {
 namespace {
 
 std::unique_ptr<Transport> open_transport(const std::string& name, const Communicator& ranks,
                                           const Accelerator& accelerator, const Itinerary& itinerary) {
-  if (name == "nccl") return open_nccl(ranks, accelerator);
-  return name == "gpu-mpi" ? open_direct_mpi(ranks, accelerator) : open_staged_mpi(ranks, accelerator, itinerary);
+  if (name == "nccl") return open_nccl(ranks, accelerator, itinerary);
+  return (name == "gpu-mpi" ? open_direct_mpi : open_staged_mpi)(ranks, accelerator, itinerary);
 }
 
 std::string describe_exchange(const Exchange& exchange) {
@@ -59,27 +60,26 @@ void check_size(std::string_view name, size_t bytes, const Holding& holding) {
 
 }  // namespace
 
+DistributedPlan::Equipment::~Equipment() {
+  if (accelerator) accelerator->wait_for_turns();
+}
+
 DistributedPlan::DistributedPlan(Communicator ranks, const Request& request)
     : ranks_(std::move(ranks)),
       share_(agree_on_share(ranks_, request)),
-      range_name_("execute distributed " + share_.transform.text) {
+      range_name_("execute distributed " + share_.transform.text),
+      equipment_(std::make_shared<Equipment>()) {
   const ProfilerRange range("plan distributed " + share_.transform.text);
   const int local_rank = ranks_.node().rank();
-  std::shared_ptr<void> inside;
-  ranks_.together([&] {
-    accelerator_ = open_accelerator(request.options.device, local_rank);
-    inside = accelerator_->enter();
-  });
+  ranks_.together([&] { equipment_->accelerator = open_accelerator(request.options.device, local_rank); });
+  const Accelerator& accelerator = *equipment_->accelerator;
+  const std::shared_ptr<void> inside = accelerator.enter();
   const std::string& transport = request.options.settings.transport;
-  transport_ = open_transport(transport, ranks_, *accelerator_, share_.itinerary);
-  const std::vector<PlanHandle> plans = plan_stages(ranks_, *accelerator_, request, share_);
-  ranks_.together([&] {
-    work_.emplace(*accelerator_, share_, plans);
-    for (const Exchange& exchange : share_.itinerary.exchanges) {
-      while (packed_.size() < exchange.rounds.size()) packed_.push_back(accelerator_->make_event());
-    }
-    description_ = describe_share(share_, plans, transport);
-  });
+  equipment_->transport = open_transport(transport, ranks_, accelerator, share_.itinerary);
+  const std::vector<PlanHandle> plans = plan_stages(ranks_, accelerator, request, share_);
+  equipment_->work.emplace(accelerator, share_, plans);
+  equipment_->packed = accelerator.make_events(share_.itinerary.most_rounds());
+  description_ = describe_share(share_, plans, transport);
 }
 
 // In place needs no care: the first stage has read all the input before the last writes anything.
@@ -99,28 +99,41 @@ void DistributedPlan::check_arrays(const void* input, const void* output) const 
   }
 }
 
-void DistributedPlan::run(const void* input, void* output, wingbeat_stream stream) {
+void DistributedPlan::run(const void* input, void* output, wingbeat_stream stream, Outcome& outcome) {
   const ProfilerRange range(range_name_);
+  Equipment& own = *equipment_;
   for (size_t s = 0; s < share_.stages(); ++s) {
     const Exchange* const exchange = share_.exchange_after(s);
     for (int chunk = 0; chunk < share_.decomposition.stages[s].chunks; ++chunk) {
-      work_->run(s, chunk, input, output, stream);
-      if (exchange != nullptr) accelerator_->record(packed_[chunk], stream);
+      if (!outcome.is_failure()) outcome.attempt([&] { own.work->run(s, chunk, input, output, stream); });
+      if (exchange != nullptr) outcome.attempt([&] { own.accelerator->record(own.packed[chunk], stream); });
     }
-    if (exchange != nullptr) transport_->deliver(*exchange, packed_, work_->buffers(), stream);
+    if (exchange != nullptr) own.transport->deliver(*exchange, own.packed, own.work->buffers(), stream, outcome);
   }
+  outcome.attempt([&] { own.accelerator->end_turn(stream); });
 }
 
 void DistributedPlan::execute(const void* input, void* output, wingbeat_stream stream) {
   if (!is_mpi_running()) reject("MPI is not running: execute the plan before MPI_Finalize");
-  ranks_.together([&] { check_arrays(input, output); });
-  const std::shared_ptr<void> inside = accelerator_->enter();
-  run(input, output, stream);
+  Accelerator& accelerator = *equipment_->accelerator;
+  Accelerator::Visit visit(nullptr, nullptr);
+  ranks_.together([&] {
+    check_arrays(input, output);
+    visit = accelerator.visit(stream);
+    if (share_.stages() > 1 && !equipment_->transport->only_enqueues() && accelerator.is_captured(stream)) {
+      reject("a graph cannot capture MPI's messages: use the transport nccl, or execute outside the capture");
+    }
+    accelerator.begin_turn(stream, equipment_);
+  });
+  Outcome outcome;
+  run(input, output, stream, outcome);
+  ranks_.compare(outcome);
 }
 
 void DistributedPlan::execute_host(const void* input, size_t input_bytes, void* output, size_t output_bytes) {
   if (!is_mpi_running()) reject("MPI is not running: execute the plan before MPI_Finalize");
-  const std::shared_ptr<void> inside = accelerator_->enter();
+  const Accelerator& accelerator = *equipment_->accelerator;
+  std::shared_ptr<void> inside;
   Stream stream;
   Memory source;
   Memory target;
@@ -129,15 +142,22 @@ void DistributedPlan::execute_host(const void* input, size_t input_bytes, void* 
     check_size("input", input_bytes, share_.input);
     check_size("output", output_bytes, share_.output);
     const bool is_in_place = share_.transform.is_in_place;
-    stream = accelerator_->make_stream();
-    target = accelerator_->allocate(std::max(share_.output.bytes, is_in_place ? share_.input.bytes : 0));
-    source = is_in_place ? target : accelerator_->allocate(share_.input.bytes);
-    if (share_.output.has_gaps()) accelerator_->copy(target.get(), output, share_.output.bytes, stream.get());
-    accelerator_->copy(source.get(), input, share_.input.bytes, stream.get());
+    inside = accelerator.enter();
+    stream = accelerator.make_stream();
+    target = accelerator.allocate(std::max(share_.output.bytes, is_in_place ? share_.input.bytes : 0));
+    source = is_in_place ? target : accelerator.allocate(share_.input.bytes);
+    if (share_.output.has_gaps()) accelerator.copy(target.get(), output, share_.output.bytes, stream.get());
+    accelerator.copy(source.get(), input, share_.input.bytes, stream.get());
+    accelerator.begin_turn(stream.get(), equipment_);
   });
-  run(source.get(), target.get(), stream.get());
-  accelerator_->copy(output, target.get(), share_.output.bytes, stream.get());
-  accelerator_->synchronise(stream.get());
+  Outcome outcome;
+  run(source.get(), target.get(), stream.get(), outcome);
+  outcome.attempt([&] { accelerator.synchronise(stream.get()); });
+  ranks_.compare(outcome);  // So that the caller's arrays stay as they were if any rank's transform failed.
+  ranks_.together([&] {
+    accelerator.copy(output, target.get(), share_.output.bytes, stream.get());
+    accelerator.synchronise(stream.get());
+  });
 }
 
 }  // namespace wingbeat::engine::distributed

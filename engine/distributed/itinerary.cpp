@@ -65,6 +65,12 @@ int64_t Exchange::sent_bytes() const {
   return bytes;
 }
 
+size_t Itinerary::most_rounds() const {
+  size_t most = 0;
+  for (const Exchange& exchange : exchanges) most = std::max(most, exchange.rounds.size());
+  return most;
+}
+
 int64_t Itinerary::sent_bytes() const {
   int64_t bytes = 0;
   for (const Exchange& exchange : exchanges) bytes += exchange.sent_bytes();

@@ -54,6 +54,7 @@ struct Itinerary {
   int64_t arriving_bytes = 0;  // The most room that one exchange's receives take.
   int64_t buffer_bytes = 0;
 
+  size_t most_rounds() const;
   int64_t sent_bytes() const;
 };
 

@@ -51,9 +51,13 @@ ProblemHandle plain_problem(const Request& request, const Share& share) {
 
 // One device works in place only where both sides have one layout.
 bool needs_copy(const Communicator& ranks, const Request& request, const Share& share) {
-  const bool fits =
-      share.input.box.is_empty() || status_after([&] { plain_problem(request, share); }) == WINGBEAT_SUCCESS;
-  std::vector<double> misfits{fits ? 0.0 : 1.0};
+  std::vector<double> misfits{0};
+  try {
+    if (!share.input.box.is_empty()) plain_problem(request, share);
+  } catch (const wingbeat::Error& error) {
+    if (error.status() != WINGBEAT_BAD_REQUEST) throw;
+    misfits[0] = 1;
+  }
   ranks.keep_largest(misfits);
   return misfits[0] != 0;
 }

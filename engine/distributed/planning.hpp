@@ -1,4 +1,4 @@
-// The collective steps that lead to a plan. Each fails on all ranks or on none.
+// The collective steps that lead to a plan. Within `Communicator::together`, each fails on all ranks or on none.
 #pragma once
 
 #include <string>

@@ -1,7 +1,8 @@
 /* FFTs across the ranks of an MPI communicator, each with its own GPU. Link libwingbeat_distributed.
  *
  * The conventions of wingbeat.h hold here, and wingbeat_last_error() explains a failure. A function marked collective
- * must be called by every rank, in the same order. If it refuses on one rank, it does so on all, with one message.
+ * must be called by every rank, in the same order. If it fails on one rank, it does so on all, with one message. A
+ * failure that the others cannot be told of, such as one of the network, is printed and ends the job with MPI_Abort.
  */
 #ifndef WINGBEAT_DISTRIBUTED_H
 #define WINGBEAT_DISTRIBUTED_H
@@ -91,7 +92,7 @@ WINGBEAT_API wingbeat_status wingbeat_distributed_plan_create(const wingbeat_pro
                                                               const wingbeat_distributed_options* options,
                                                               wingbeat_distributed_plan** plan);
 
-/* Collective until MPI is finalised. The plan's executions must have finished. */
+/* Collective until MPI is finalised. It waits for the plan's executions. */
 WINGBEAT_API void wingbeat_distributed_plan_destroy(wingbeat_distributed_plan* plan);
 
 /* This rank's WINGBEAT_INPUT or WINGBEAT_OUTPUT, with its strides filled in. An empty box is all zeros. */
@@ -131,8 +132,8 @@ WINGBEAT_API wingbeat_status wingbeat_distributed_plan_get_real(const wingbeat_d
  * to each box's first element, and may be NULL for an empty box. An inplace problem takes one array, which has room for
  * the larger of INPUT_BYTES and OUTPUT_BYTES.
  *
- * A plan owns its buffers, so its executions must not overlap: keep them on one stream, or wait in between. If the GPU
- * or the network fails during one, only the ranks that see it return an error, and the job should abort. */
+ * It allocates nothing. A plan owns its buffers, so each execution comes after the one before, on whichever stream.
+ * Only with NCCL can a graph capture it. */
 WINGBEAT_API wingbeat_status wingbeat_distributed_execute(wingbeat_distributed_plan* plan, const void* input,
                                                           void* output, wingbeat_stream stream);
 

@@ -129,8 +129,10 @@ class ExchangeCalls {
   WINGBEAT_IMPORT(cuMemcpyAsync);
   WINGBEAT_IMPORT(cuCtxGetStreamPriorityRange);
   WINGBEAT_IMPORT(cuStreamCreateWithPriority);
-  WINGBEAT_IMPORT(cuStreamWaitEvent);
+  WINGBEAT_IMPORT(cuStreamAddCallback);
   WINGBEAT_IMPORT(cuEventQuery);
+  WINGBEAT_IMPORT(cuEventRecordWithFlags);
+  WINGBEAT_IMPORT(cuEventSynchronize);
 #undef WINGBEAT_IMPORT
 #undef WINGBEAT_IMPORT_SYMBOL
 };
