@@ -98,11 +98,16 @@ WB_INLINE void signal(unsigned* counter) {
   asm volatile("red.release.gpu.global.add.u32 [%0], 1;" ::"l"(counter) : "memory");
 }
 
-// Returns once `count` signals have arrived, and sees all that came before them.
+// Returns once `count` signals have arrived, and sees all that came before them. Signals are only ever lost when
+// something else writes the counter, and then the kernel traps. The bound counts polls rather than time, so a context
+// that is preempted, or stopped in a debugger, comes no nearer to it.
 WB_INLINE void await(const unsigned* counter, unsigned count) {
   unsigned seen = 0;
+  unsigned polls_left = 1U << 27;
+#pragma unroll 1
   do {
     asm volatile("ld.acquire.gpu.global.u32 %0, [%1];" : "=r"(seen) : "l"(counter) : "memory");
+    if (--polls_left == 0) __trap();
   } while (seen < count);
 }
 

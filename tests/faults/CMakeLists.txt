@@ -13,4 +13,9 @@ target_link_libraries(wingbeat-full-card PRIVATE wingbeat_fault_jobs wingbeat_cu
 add_test(NAME full-card COMMAND wingbeat-full-card)
 set_tests_properties(full-card PROPERTIES RUN_SERIAL ON SKIP_RETURN_CODE 77)
 
-set_property(TARGET wingbeat_fault_jobs wingbeat-fault-tests wingbeat-full-card APPEND PROPERTY COMPILE_OPTIONS -O0)
+add_executable(wingbeat-lost-signal lost_signal.cpp)
+target_link_libraries(wingbeat-lost-signal PRIVATE wingbeat_support)
+add_test(NAME lost-signal COMMAND wingbeat-lost-signal)
+set_tests_properties(lost-signal PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600)
+
+set_property(TARGET wingbeat_fault_jobs wingbeat-lost-signal wingbeat-fault-tests wingbeat-full-card APPEND PROPERTY COMPILE_OPTIONS -O0)
