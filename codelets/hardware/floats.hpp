@@ -65,7 +65,8 @@ WB_INLINE Pack<BFloat, 2> to_bfloats(float first, float second) {
 
 template <int kExponentBits>
 WB_INLINE Pack<Float8<kExponentBits>, 2> to_float8s(float first, float second) {
-#if __CUDA_ARCH__ >= 890
+// CUDA 12.0 has these instructions for sm_90 alone.
+#if __CUDA_ARCH__ >= 900 || (__CUDA_ARCH__ >= 890 && 100 * __CUDACC_VER_MAJOR__ + __CUDACC_VER_MINOR__ >= 1201)
   unsigned short bits = 0;
   if constexpr (kExponentBits == 4) {
     asm("cvt.rn.satfinite.e4m3x2.f32 %0, %1, %2;" : "=h"(bits) : "f"(second), "f"(first));
