@@ -48,10 +48,16 @@ Strides strides_of(const std::vector<testing::Dimension>& dimensions) {
   return strides;
 }
 
-// The input of an ntt is under its least modulus, so that it is reduced in every row.
-ChecksumArguments with_limits(const Problem& problem, ChecksumArguments arguments) {
+// Residues are under the least modulus, so that they are reduced in every row.
+ChecksumArguments with_limits(const Problem& problem, bool unreduced, ChecksumArguments arguments) {
   const std::vector<engine::Natural>& moduli = problem.ntt.moduli;
   if (moduli.empty()) return arguments;
+  if (unreduced) {
+    std::ranges::fill(arguments.limits, 1 << 16);
+    arguments.is_signed = problem.ntt.input_is_signed;
+    arguments.flipped_bits = arguments.is_signed ? testing::sign_bit_of(problem.type) : UINT64_MAX;
+    return arguments;
+  }
   const testing::Limbs limits = testing::limb_limits(std::min_element(moduli.begin(), moduli.end())->limbs);
   for (size_t i = 0; i < limits.size(); ++i) arguments.limits[i] = limits[i % testing::limbs_in(problem.type)];
   return arguments;
@@ -93,8 +99,9 @@ engine::DeviceMemory upload(engine::Device& device, const std::vector<T>& values
 
 }  // namespace
 
-Checksum::Checksum(std::shared_ptr<engine::Device> device)
+Checksum::Checksum(std::shared_ptr<engine::Device> device, bool unreduced)
     : device_(std::move(device)),
+      unreduced_(unreduced),
       kernel_(device_->load({"bench-checksum", kKernelText}, kChecksumThreads, 2 * kChecksumThreads * sizeof(double))),
       squares_(device_->allocate(kSquaresBytes)) {}
 
@@ -109,7 +116,7 @@ void Checksum::fill(const Problem& problem, std::byte* origin, int64_t first, in
   const std::array regions{Region{origin + first * bytes, static_cast<size_t>(count * bytes), false, true}};
   const ChecksumArguments arguments{
       .task = Task::fill, .type = stored(problem.type), .items = count, .data = origin, .first = first};
-  launch(with_limits(problem, arguments), regions, stream);
+  launch(with_limits(problem, unreduced_, arguments), regions, stream);
 }
 
 Sums Checksum::sum_input(const Problem& problem) const {
@@ -127,7 +134,7 @@ Sums Checksum::sum_input(const Problem& problem) const {
   if (problem.op == engine::Operator::ntt) sums.moduli = upload(*device_, problem.ntt.moduli);
   const std::array regions{Region{sums.high.get(), bytes, false, true},
                            Region{sums.low.get(), sums.low ? bytes : 0, false, true}, moduli_region(problem, sums)};
-  launch(with_limits(problem, summing(Task::sum_input, problem, layout, sums)), regions, nullptr);
+  launch(with_limits(problem, unreduced_, summing(Task::sum_input, problem, layout, sums)), regions, nullptr);
   device_->synchronise(nullptr);
   return sums;
 }
@@ -138,8 +145,10 @@ Sums Checksum::expected_output(const Problem& problem) const {
   const size_t count = input.groups * layout.scalars_per_transform;
   std::vector<double> high = download(*device_, input.high, count);
   if (engine::is_integer(problem.type)) {
+    Problem of_residues = problem;
+    of_residues.ntt.input_is_signed = false;
     return {.groups = input.groups,
-            .high = upload(*device_, testing::integer_reference(problem, std::move(high))),
+            .high = upload(*device_, testing::integer_reference(of_residues, std::move(high))),
             .moduli = input.moduli};
   }
   if (problem.type != engine::Scalar::f64) {

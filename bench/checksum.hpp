@@ -24,7 +24,8 @@ struct Sums {
 
 class Checksum {
  public:
-  explicit Checksum(std::shared_ptr<engine::Device> device);
+  // With `unreduced`, an ntt's input is words at the far end of their range, in place of residues.
+  explicit Checksum(std::shared_ptr<engine::Device> device, bool unreduced = false);
 
   // Enqueues writing the benchmark's input to the scalars [first, first + count) of `origin`.
   void fill(const engine::Problem& problem, std::byte* origin, int64_t first, int64_t count, void* stream) const;
@@ -43,6 +44,7 @@ class Checksum {
   void launch(ChecksumArguments arguments, std::span<const engine::Region> regions, void* stream) const;
 
   std::shared_ptr<engine::Device> device_;
+  bool unreduced_;
   std::unique_ptr<engine::Kernel> kernel_;
   engine::DeviceMemory squares_;
 };

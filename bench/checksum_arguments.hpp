@@ -21,8 +21,10 @@ struct ChecksumArguments {
   long long items;  // Shared out among the threads of all blocks.
   long long blocks;
   void* data;
-  long long first;               // Where filling starts.
-  unsigned long long limits[4];  // The input's integer at offset i is under limits[i mod 4], unless that is zero.
+  long long first;                  // Where filling starts.
+  unsigned long long limits[4];     // The input's integer at offset i is under limits[i mod 4], unless that is zero.
+  unsigned long long flipped_bits;  // Then these are inverted, which makes it no residue.
+  bool is_signed;
 
   // Of an ntt, whose sums are taken mod p, an element of `limbs` scalars for each item. Otherwise there are none.
   const unsigned long long* moduli;  // Four limbs each.

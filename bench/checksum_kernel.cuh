@@ -69,7 +69,7 @@ WB_INLINE WideSum signed_sum(const ChecksumArguments& arguments, long long item)
 }
 
 WB_INLINE unsigned long long word_at(const ChecksumArguments& arguments, long long offset) {
-  return testing::scramble_below(arguments.limits[offset & 3], offset);
+  return testing::scramble_below(arguments.limits[offset & 3], offset) ^ arguments.flipped_bits;
 }
 
 template <class Word>
@@ -94,6 +94,19 @@ struct Residue {
   }
 };
 
+// Horner's rule over the word's bits, of which a signed word's first has a negative weight.
+WB_INLINE Residue reduced(Residue word, int bits, bool is_signed, const Residue& modulus) {
+  for (int bit = bits; bit < 256; ++bit) word.add(Residue(word), false);
+  Residue rest;
+  for (int bit = 0; bit < bits; ++bit) {
+    const bool is_set = word.add(Residue(word), false);
+    rest.add(Residue(rest), false);
+    const bool is_negative = rest.add(Residue{{is_set ? 1ULL : 0ULL}}, is_signed && bit == 0);
+    if (is_negative || rest.add(modulus, true)) rest.add(modulus, false);
+  }
+  return rest;
+}
+
 // An output that is not reduced is wrong, whatever it sums to.
 template <class Word>
 WB_INLINE bool process_residues(const ChecksumArguments& arguments, long long item) {
@@ -108,6 +121,8 @@ WB_INLINE bool process_residues(const ChecksumArguments& arguments, long long it
     Residue term;
     WB_UNROLL
     for (int i = 0; i < 4; ++i) term.limb[i] = i < arguments.limbs ? term_at<Word>(arguments, offset + i) : 0;
+    if (arguments.flipped_bits != 0)
+      term = reduced(term, 8 * sizeof(Word) * arguments.limbs, arguments.is_signed, modulus);
     Residue complement = term;
     if (!complement.add(modulus, true)) wrong = true;
     // The complement is term - p, so adding it wraps unless the sum goes negative.

@@ -25,8 +25,8 @@ void poison(std::byte* first, int64_t bytes, cudaStream_t stream) {
 
 }  // namespace
 
-Rig::Rig(std::shared_ptr<engine::Device> device, int runs)
-    : device_(std::move(device)), checksum_(device_), stopwatch_(runs) {}
+Rig::Rig(std::shared_ptr<engine::Device> device, int runs, bool unreduced)
+    : device_(std::move(device)), checksum_(device_, unreduced), stopwatch_(runs) {}
 
 std::byte* Rig::reserve(Buffer& buffer, int64_t bytes) {
   if (!buffer.memory || bytes > buffer.size) {

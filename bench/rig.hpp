@@ -15,7 +15,7 @@ namespace wingbeat::bench {
 
 class Rig {
  public:
-  Rig(std::shared_ptr<engine::Device> device, int runs);
+  Rig(std::shared_ptr<engine::Device> device, int runs, bool unreduced);
 
   const Checksum& checksum() const { return checksum_; }
   void* stream() const { return stopwatch_.stream(); }

@@ -122,7 +122,7 @@ class Runner {
         ledger_(ledger),
         device_(engine::open_device("cuda:0")),
         idle_device_(without_launches(device_)),
-        rig_(device_, settings.runs) {}
+        rig_(device_, settings.runs, settings.unreduced) {}
 
   void run(const std::vector<Row>& rows) {
     // The process before this one left its wave's kernels in the cache.

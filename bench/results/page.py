@@ -27,8 +27,7 @@ SECTIONS = {
     "real": Section("Real and cosine transforms"),
     "half": Section(
         "16-bit Fourier transforms",
-        "cuFFT computes in `f16`. Wingbeat computes in `f32` unless the problem says otherwise, "
-        "and keeps 13 bits between passes.",
+        "cuFFT computes in `f16`. Wingbeat computes in `f32` unless the problem says otherwise.",
     ),
     "convolution": Section(
         "Convolution",

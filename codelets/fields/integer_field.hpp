@@ -16,6 +16,7 @@ template <class Multiplier, int kHeadroomMultiple>
 struct LazyField : Multiplier {
   using Word = typename Multiplier::Word;
   using Value = Word;
+  static constexpr bool kFillsWord = false;
   static constexpr int kHeadroom = kHeadroomMultiple;
   static constexpr int kShrunk = kHeadroom / 2;
   static constexpr int kSmall = Multiplier::kProduct < kShrunk ? Multiplier::kProduct : kShrunk;
@@ -60,17 +61,17 @@ struct LazyField : Multiplier {
 };
 
 // For a prime that fills its word. Values are always under p, whatever their bound says.
-template <class Multiplier, bool kTakesAnyWord>
+template <class Multiplier>
 struct StrictField : Multiplier {
   using Word = typename Multiplier::Word;
   using Value = Word;
+  static constexpr bool kFillsWord = true;
   static constexpr int kHeadroom = 2;
   static constexpr int kShrunk = 1;
   static constexpr int kSmall = 1;
   static_assert(Multiplier::kProduct == 1);
 
-  // Only Goldilocks promises to take any word, and no word reaches twice that prime.
-  WB_INLINE Value from_caller(Word word) const { return kTakesAnyWord ? difference(word, this->p) : word; }
+  WB_INLINE Value from_caller(Word word) const { return word; }
 
   template <int kFrom>
   WB_INLINE Word to_caller(Value a) const {

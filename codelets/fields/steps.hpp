@@ -2,7 +2,7 @@
 // last one left: `apply<kIn>` takes values up to that bound, and leaves them up to `kOut<Field, kIn, kRadix>`.
 #pragma once
 
-#include "codelets/fields/words.hpp"
+#include "codelets/fields/reduction.hpp"
 #include "codelets/reversal.hpp"
 #include "codelets/units/field_dft.hpp"
 
@@ -10,6 +10,9 @@ namespace wb {
 
 // How far values are reduced while they are in memory.
 enum class Form { callers, small, any };
+
+// What a stage's registers hold on entry: the field's own values, or the caller's words, which it must reduce.
+enum class Intake { values, unsigned_words, signed_words };
 
 // Memory holds plain words. The field itself is read where it is needed, since each row may have its own.
 template <class FieldType>
@@ -111,18 +114,21 @@ struct Remaining<kBound, kExit, Step, Rest...> {
   }
 };
 
-template <class ModulusOfRow, Form kEntry, Form kExit, class... Steps, class Block, class Word, class Layout>
+template <class ModulusOfRow, Intake kIntake, Form kEntry, Form kExit, class... Steps, class Block, class Word,
+          class Layout>
 WB_INLINE void in_field(const Block& block, Registers<Word, Layout>& registers) {
   using Field = typename Block::Ring::Field;
   using Value = typename Field::Value;
   for_each_line(block, registers, [](auto cursor, Word(&words)[Layout::kRadix]) {
-    constexpr int kBound = kEntry == Form::callers ? 1 : kEntry == Form::small ? Field::kSmall : Field::kHeadroom;
+    constexpr int kBound = kEntry == Form::small ? Field::kSmall : Field::kHeadroom;
     cursor.table_shift = ModulusOfRow::table_shift(cursor);
     const auto field = Table<0, 0>::at<Field>(cursor, 0);
     Value line[Layout::kRadix];
-    WB_UNROLL
-    for (int j = 0; j < Layout::kRadix; ++j) {
-      line[j] = kEntry == Form::callers ? field.from_caller(words[j]) : bit_cast<Value>(words[j]);
+    if constexpr (kIntake == Intake::values) {
+      WB_UNROLL
+      for (int j = 0; j < Layout::kRadix; ++j) line[j] = bit_cast<Value>(words[j]);
+    } else {
+      reduction::take<kIntake == Intake::signed_words, kEntry == Form::small>(field, cursor, words, line);
     }
     Remaining<kBound, kExit, Steps...>::run(field, cursor, line, words);
   });

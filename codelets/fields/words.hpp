@@ -33,6 +33,24 @@ WB_INLINE U256 operator-(U256 a, const U256& b) {
   return a;
 }
 
+// a - b, or a if that would be negative.
+WB_INLINE U256 minus_if_possible(const U256& a, const U256& b) {
+  Carry borrow;
+  U256 less;
+  WB_UNROLL
+  for (int i = 0; i < kLimbs; ++i) less.limb[i] = borrow.subtract(a.limb[i], b.limb[i], i > 0);
+  const bool is_negative = borrow.subtract(0, 0, true) != 0;
+  WB_UNROLL
+  for (int i = 0; i < kLimbs; ++i) less.limb[i] = is_negative ? a.limb[i] : less.limb[i];
+  return less;
+}
+
+WB_INLINE U256 halved(U256 a) {
+  WB_UNROLL
+  for (int i = 0; i < kLimbs; ++i) a.limb[i] = a.limb[i] >> 1 | (i + 1 < kLimbs ? a.limb[i + 1] << 31 : 0);
+  return a;
+}
+
 // x - m if that is not negative, else x. Needs x < 2m, and 2m no larger than the word's range.
 WB_INLINE U32 take_away(U32 x, U32 m) { return lesser(x, x - m); }
 WB_INLINE U64 take_away(U64 x, U64 m) { return static_cast<int>(high(x - m)) < 0 ? x : x - m; }

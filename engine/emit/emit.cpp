@@ -54,6 +54,9 @@ std::string stage_text(const StagePlan& stage, size_t number, const LaunchPlan& 
   text += live;
   if (stage.load.buffer == Buffer::warp) {
     text += shuffle_text(stage.shuffle, number);
+  } else if (stage.reduces_as_it_loads) {
+    call(fmt::format("load_by_halves<{}, {}, {}>", moduli_type(stage, schedule), stage.intake == Intake::signed_words,
+                     transfer_arguments(stage.load)));
   } else {
     call(fmt::format("load<{}>", transfer_arguments(stage.load)));
   }

@@ -116,15 +116,21 @@ std::string field_step(const Operation& step) {
 
 std::vector<std::string> operation_calls(const StagePlan& stage, const Schedule& schedule) {
   constexpr std::array<std::string_view, 3> kForms{"callers", "small", "any"};
+  constexpr std::array<std::string_view, 3> kIntakes{"values", "unsigned_words", "signed_words"};
   std::vector<std::string> calls;
   for (const Operation& operation : stage.operations) {
     calls.push_back(schedule.field ? field_step(operation) : operation_call(operation, stage.layout.radix, schedule));
   }
   if (!schedule.field || calls.empty()) return calls;
+  return {fmt::format("in_field<{}, Intake::{}, Form::{}, Form::{},\n      {}>", moduli_type(stage, schedule),
+                      kIntakes.at(stage.reduces_as_it_loads ? 0 : static_cast<size_t>(stage.intake)),
+                      kForms.at(static_cast<size_t>(stage.entry)), kForms.at(static_cast<size_t>(stage.exit)),
+                      fmt::join(calls, ",\n      "))};
+}
+
+std::string moduli_type(const StagePlan& stage, const Schedule& schedule) {
   const size_t moduli = schedule.table_copies();
-  return {fmt::format("in_field<Moduli<{}, {}, {}>, Form::{}, Form::{},\n      {}>", index_type(stage.row), moduli,
-                      schedule.table_bytes / moduli, kForms.at(static_cast<size_t>(stage.entry)),
-                      kForms.at(static_cast<size_t>(stage.exit)), fmt::join(calls, ",\n      "))};
+  return fmt::format("Moduli<{}, {}, {}>", index_type(stage.row), moduli, schedule.table_bytes / moduli);
 }
 
 }  // namespace wingbeat::engine

@@ -66,7 +66,7 @@ std::string field_type(const Field& field) {
           field.word == Scalar::u256 ? "WideMontgomery" : fmt::format("Montgomery<{}, {}>", word, field.headroom > 1);
   }
   if (field.headroom > 1) return fmt::format("LazyField<{}, {}>", multiplier, field.headroom);
-  return fmt::format("StrictField<{}, {}>", multiplier, field.takes_any_word);
+  return fmt::format("StrictField<{}>", multiplier);
 }
 
 }  // namespace

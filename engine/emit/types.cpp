@@ -45,8 +45,6 @@ std::string space_type(const Access& access) {
 std::string access_in(std::string_view space, const Access& access) {
   std::string type = fmt::format("Elements<{},\n      {}, {}, {}, {}, {}>", space, index_type(access.offset),
                                  access.parts, access.width, access.gap, factor_text(access.factor));
-  if (access.has_joint_exponents)
-    type = fmt::format("JointExponents<{},\n      {}, {}>", space, index_type(access.offset), access.width);
   if (access.end) type = end_type(access, space);
   for (const ViewLink& link : access.links) {
     if (is_product(link.kind)) {

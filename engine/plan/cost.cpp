@@ -191,7 +191,10 @@ class LaunchModel {
   double dram_bytes(const Traffic& traffic, Dim nearest) const {
     const auto carries = [&](PassChoice pass) { return pass->workload->pass().carries(nearest); };
     const bool is_lonely = passes_.size() > 1 && std::all_of(passes_.begin(), passes_.end(), carries);
+    const bool widens = passes_.size() > 1 && flow_.stages[0].is_complex &&
+                        bytes_of(passes_[0]->workload->pass().source.scalar) < bytes_of(flow_.compute);
     const double per_run = weights_.dram_run_bytes + (is_lonely ? weights_.lonely_run_bytes : 0) +
+                           (widens ? weights_.widened_run_bytes : 0) +
                            (traffic.run_bytes < 2 * kSectorBytes ? weights_.short_run_bytes : 0);
     return traffic.bytes * (1 + per_run / traffic.run_bytes);
   }

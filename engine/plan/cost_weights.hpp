@@ -14,6 +14,7 @@ struct CostWeights {
   double dram_run_bytes = 6.58;     // What each contiguous piece costs beyond its length.
   double lonely_run_bytes = 41.9;   // The same, added when its neighbours belong to other groups.
   double short_run_bytes = 5.17;    // The same, added when it is under two sectors.
+  double widened_run_bytes = 16;    // The same, added when 16-bit complex data is handed over as floats.
   double l2_speed = 2.1;            // L2's bandwidth over DRAM's.
   double l2_line_bytes = 38.7;      // What a request for one line costs beyond its sectors.
   double l2_write_weight = 0.593;
@@ -72,6 +73,7 @@ inline constexpr std::array kCostWeightNames{
     WINGBEAT_WEIGHT(dram_run_bytes),
     WINGBEAT_WEIGHT(lonely_run_bytes),
     WINGBEAT_WEIGHT(short_run_bytes),
+    WINGBEAT_WEIGHT(widened_run_bytes),
     WINGBEAT_WEIGHT(l2_speed),
     WINGBEAT_WEIGHT(l2_line_bytes),
     WINGBEAT_WEIGHT(l2_write_weight),

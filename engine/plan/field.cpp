@@ -63,9 +63,7 @@ Field field_for(const Problem& problem, Arithmetic arithmetic) {
   if (arithmetic == Arithmetic::fp64) return {arithmetic, Scalar::u64};
   // Further multiples of a 256-bit prime would cost more in registers than they save in reductions.
   const int most = problem.type == Scalar::u256 ? 1 : kMostSpareBits;
-  const std::vector<Natural>& moduli = problem.ntt.moduli;
-  return {arithmetic, word_for(problem, arithmetic), 1 << std::min(spare_bits(problem, arithmetic), most),
-          std::any_of(moduli.begin(), moduli.end(), is_goldilocks)};
+  return {arithmetic, word_for(problem, arithmetic), 1 << std::min(spare_bits(problem, arithmetic), most)};
 }
 
 PipeWork multiplication_work(const Field& field) {

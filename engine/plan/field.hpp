@@ -11,9 +11,8 @@ namespace wingbeat::engine {
 // All that a kernel knows of its moduli, so the primes of one class share kernels.
 struct Field {
   Arithmetic arithmetic = Arithmetic::shoup;
-  Scalar word = Scalar::u64;    // Narrower than the data when the primes allow it.
-  int headroom = 1;             // How many times the largest prime fits a word, up to 16. 1 keeps every value reduced.
-  bool takes_any_word = false;  // Goldilocks' inputs need not be reduced.
+  Scalar word = Scalar::u64;  // Narrower than the data when the primes allow it.
+  int headroom = 1;           // How many times the largest prime fits a word, up to 16. 1 keeps every value reduced.
 
   // The quotient's low partial products can go when there is room for results up to 4p.
   bool is_rough() const { return arithmetic == Arithmetic::shoup && word == Scalar::u64 && headroom >= 8; }

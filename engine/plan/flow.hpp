@@ -121,8 +121,6 @@ struct Flow {
   std::vector<Array> arrays;  // The first and last list the batch axes, then the problem's axes.
   std::vector<Stage> stages;
   Scalar compute = Scalar::f32;
-  // Of the arrays between passes. If it is not `compute` it gives only their size (codelets/joint_exponent.hpp).
-  Scalar handed_over = Scalar::f32;
   std::optional<Field> field;
   int64_t moduli = 1;
   Cross cross = Cross::folded;   // As seen in the forward direction.

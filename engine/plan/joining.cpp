@@ -93,7 +93,7 @@ class Joiner {
     }
     if (scored.mapping.launches.size() > kMaxLaunches) return {};
     // A plan that needs scratch as large as its data must be clearly quicker than one that needs only a ring.
-    const int64_t scratch = outline_.scratch_scalars[0] * bytes_of(flow_.handed_over) * flow_.extent(kBatchDim);
+    const int64_t scratch = outline_.scratch_scalars[0] * bytes_of(flow_.compute) * flow_.extent(kBatchDim);
     if (scored.mapping.launches.size() > 1 && scratch > kMaxRingBytes) scored.seconds *= 1.12;
     return scored;
   }

@@ -104,12 +104,14 @@ class PassModel {
   std::vector<TiledPass> tilings_;
 };
 
-// The model is too coarse to choose a lag. Through a ring both ends can wait, so more slack pays. Two passes of floats
-// are mostly limited by L2, and do better to keep less in it.
+// The model is too coarse to choose a lag, so these are measured. More slack pays where blocks compute for longer, and
+// through a ring, where both ends can wait. Passes that are limited by L2 do better to keep less in it.
 int usual_lag(const Flow& flow, std::span<const PassChoice> passes) {
-  if (passes[0]->workload->pass().target.space == Space::ring) return 130;
-  const bool computes_much = flow.field || flow.handed_over != flow.compute || passes.size() > 2;
-  return computes_much ? LaunchOptions{}.lag : 75;
+  const PassOutline& first = passes[0]->workload->pass();
+  const bool widens = bytes_of(first.source.scalar) < bytes_of(flow.compute);
+  if (first.target.space == Space::ring) return widens ? LaunchOptions{}.lag : 130;
+  if (flow.field && flow.compute != Scalar::u256) return flow.compute == Scalar::u64 ? 120 : 90;
+  return flow.field || passes.size() > 2 ? LaunchOptions{}.lag : 75;
 }
 
 class Shortlist {

@@ -48,10 +48,12 @@ inline int registers_allowed(int threads, int blocks) {
   return std::min(kMaxRegistersPerThread, kRegistersPerLane / warps / kRegisterStep * kRegisterStep);
 }
 
-// The blocks that one SM holds, registers aside. The driver keeps 1 KiB of shared memory for each.
+// The blocks that one SM holds, registers aside. From sm_80 on, the driver keeps 1 KiB of shared memory for each.
 inline int resident_blocks(const DeviceSpec& spec, int threads, int64_t shared_bytes) {
   const auto warps = static_cast<int>(ceil_div(threads, kWarpThreads));
-  const auto by_shared = static_cast<int>(spec.shared_bytes_per_sm / (shared_bytes + 1024));
+  const int64_t reserved_bytes = spec.architecture >= 80 ? 1024 : 0;
+  const auto by_shared =
+      static_cast<int>(spec.shared_bytes_per_sm / std::max<int64_t>(1, shared_bytes + reserved_bytes));
   return std::max(1, std::min({spec.blocks_per_sm, spec.threads_per_sm / kWarpThreads / warps, by_shared}));
 }
 

@@ -9,6 +9,7 @@
 #include "engine/plan/limits.hpp"
 #include "engine/plan/lower_pass.hpp"
 #include "engine/plan/scaling.hpp"
+#include "engine/problem/ntt.hpp"
 
 namespace wingbeat::engine {
 namespace {
@@ -98,13 +99,24 @@ LaunchPlan lower_launch(const Flow& flow, const LaunchOutline& launch, std::span
   for (const PassPlan& pass : plan.passes) {
     const StagePlan& stage = pass.stages.back();
     const int64_t elements = pass.tiles * stage.layout.items * stage.layout.vector * stage.layout.radix;
-    plan.group_bytes = std::max(plan.group_bytes, elements * (stage.is_complex ? 2 : 1) * bytes_of(flow.handed_over));
+    plan.group_bytes = std::max(plan.group_bytes, elements * (stage.is_complex ? 2 : 1) * bytes_of(flow.compute));
   }
-  plan.slot_bytes = launch.slot_scalars * bytes_of(flow.handed_over);
+  plan.slot_bytes = launch.slot_scalars * bytes_of(flow.compute);
   return plan;
 }
 
-// A stage that opens by multiplying takes any values. Any other is handed small ones, which its forerunner mostly has.
+// The caller's words are reduced by the first stage that computes, and not at all where it multiplies each of them.
+// Only 64-bit words for a small prime are reduced sooner, as they are loaded.
+void take_callers_words(StagePlan& stage, const Operation& first, Schedule& schedule) {
+  const Problem& problem = schedule.problem;
+  const bool has_small_prime = problem.type == Scalar::u64 && std::ranges::min(problem.ntt.moduli).bits() <= 32;
+  StagePlan& taker = has_small_prime ? schedule.launches[0].passes[0].stages[0] : stage;
+  taker.intake = has_signed_input(problem) ? Intake::signed_words : Intake::unsigned_words;
+  taker.reduces_as_it_loads = has_small_prime;
+  stage.entry = first.is_scaled || first.kind == Operation::Kind::filter ? Form::any : Form::small;
+}
+
+// Chooses how far values are reduced on their way into each stage. A product takes any value; a DFT needs small ones.
 void choose_forms(Schedule& schedule) {
   StagePlan* previous = nullptr;
   for (LaunchPlan& launch : schedule.launches) {
@@ -114,9 +126,12 @@ void choose_forms(Schedule& schedule) {
           return step.kind != Operation::Kind::reverse_bits;
         });
         if (first == stage.operations.end()) continue;
-        stage.entry = stage.exit = Form::callers;
-        if (previous != nullptr)
+        stage.exit = Form::callers;
+        if (previous == nullptr) {
+          take_callers_words(stage, *first, schedule);
+        } else {
           stage.entry = previous->exit = first->kind == Operation::Kind::dft ? Form::small : Form::any;
+        }
         previous = &stage;
       }
     }
@@ -176,7 +191,7 @@ Schedule lower(const Problem& problem, const Mapping& mapping, const DeviceSpec&
     first_pass += outline.launches[l].passes.size();
   }
   for (size_t i = 0; i < schedule.scratch_bytes.size(); ++i) {
-    schedule.scratch_bytes.at(i) = outline.scratch_scalars.at(i) * bytes_of(flow.handed_over);
+    schedule.scratch_bytes.at(i) = outline.scratch_scalars.at(i) * bytes_of(flow.compute);
   }
   schedule.table_bytes *= flow.moduli;
   if (flow.field) choose_forms(schedule);

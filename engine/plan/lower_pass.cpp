@@ -240,7 +240,6 @@ class PassLowering {
     const bool enters_launch = array == context_.launch.passes.front().first_stage;
     const bool leaves_launch = array == context_.launch.passes.back().end_stage;
     access.buffer = enters_launch ? Buffer::source : place.space == Space::ring ? Buffer::ring : Buffer::target;
-    access.has_joint_exponents = flow_.handed_over != flow_.compute && array > 0 && array < flow_.stages.size();
     if (place.space == Space::ring) access.offset.digits.push_back({Source::slot, 1, 0, context_.launch.slot_scalars});
     if (place.space == Space::input || place.space == Space::output)
       access.alignment = std::min(access.bytes(), kWidestAccessBytes);

@@ -208,25 +208,6 @@ void choose_arithmetic(const Problem& problem, const Formula& formula, Arithmeti
   flow.compute = problem.convolution || has_convolution(formula) ? prepared_scalar(problem) : problem.compute;
 }
 
-// Two narrow hand-overs leave the error at 1.35 times that of rounding once. Their range has room for 2^26 halves' sum.
-Scalar handed_over_scalar(const Problem& problem, const Flow& flow) {
-  constexpr int kMostNarrowCuts = 2;
-  constexpr double kLeastTerms = 1024;  // With fewer, the error strays too far from its mean.
-  constexpr double kMostTerms = 1 << 26;
-  double terms = 1;
-  for (size_t axis = 0; axis < problem.axes.size(); ++axis) terms *= double(core_of(problem, axis).length);
-  if (problem.type != Scalar::f16 || flow.compute != Scalar::f32 || is_emulated(problem.precision) ||
-      problem.round_each_stage || problem.convolution || problem.fusion.ends || terms < kLeastTerms ||
-      terms > kMostTerms) {
-    return flow.compute;
-  }
-  int cuts = 0;
-  for (size_t s = 1; s < flow.stages.size(); ++s) {
-    if (is_cut(flow.stages[s].before) && (!flow.arrays[s].is_complex || ++cuts > kMostNarrowCuts)) return flow.compute;
-  }
-  return problem.type;
-}
-
 }  // namespace
 
 bool runs_backwards(const Problem& problem) {
@@ -304,7 +285,6 @@ Flow make_flow(const Problem& problem, const Formula& formula, Arithmetic arithm
   if (convolves(problem)) multiply_and_return(builder, problem, untouched, lines);
   if (problem.op == Operator::ntt) fold_in_scale(builder.flow());
   Flow flow = builder.finish(backwards);
-  flow.handed_over = handed_over_scalar(problem, flow);
   describe_ends(problem, flow);
   return flow;
 }

@@ -83,7 +83,7 @@ class Placer {
     if (!problem_.in_place || !is_whole || !has_whole_axes(flow_.arrays[passes.back().end_stage])) return std::nullopt;
     const Array& input = flow_.arrays.front();
     const auto same_extent = [&](Dim a, Dim b) { return flow_.extent(a) == flow_.extent(b); };
-    if (problem_.fusion.ends || problem_.type != flow_.handed_over || array.is_complex != input.is_complex ||
+    if (problem_.fusion.ends || problem_.type != flow_.compute || array.is_complex != input.is_complex ||
         !std::equal(array.dims.begin(), array.dims.end(), input.dims.begin(), same_extent)) {
       return std::nullopt;
     }
@@ -117,7 +117,7 @@ class Placer {
 
   std::optional<Home> induced(const Array& array, const PassOutline& pass) const {
     if (pass.target.space == Space::output && has_steps(problem_, Side::output)) return std::nullopt;
-    if (pass.target.scalar != flow_.handed_over || array.is_complex != flow_.arrays[pass.end_stage].is_complex) {
+    if (pass.target.scalar != flow_.compute || array.is_complex != flow_.arrays[pass.end_stage].is_complex) {
       return std::nullopt;
     }
     Home home{pass.target.space, pass.target.scalar, {}, pass.target.start};
@@ -150,14 +150,14 @@ class Placer {
 
   Home ring_home(size_t launch, const PassOutline& reader) {
     int64_t& slot = outline_.launches[launch].slot_scalars;
-    Home home{Space::ring, flow_.handed_over, {}, slot};
+    Home home{Space::ring, flow_.compute, {}, slot};
     slot += round_up(pack(reader, groups_.empty() ? nullptr : &groups_[launch], home), line_scalars());
     return home;
   }
 
   Home scratch_home(const PassOutline& reader, Space taken) {
     const size_t buffer = taken == Space::scratch0 ? 1 : 0;
-    Home home{buffer == 0 ? Space::scratch0 : Space::scratch1, flow_.handed_over};
+    Home home{buffer == 0 ? Space::scratch0 : Space::scratch1, flow_.compute};
     outline_.scratch_scalars.at(buffer) = std::max(outline_.scratch_scalars.at(buffer), pack(reader, nullptr, home));
     return home;
   }
@@ -184,7 +184,7 @@ class Placer {
     return size;
   }
 
-  int64_t line_scalars() const { return kLineBytes / bytes_of(flow_.handed_over); }
+  int64_t line_scalars() const { return kLineBytes / bytes_of(flow_.compute); }
 
   void set_source(PassOutline& pass, Home home) const {
     pass.source = std::move(home);

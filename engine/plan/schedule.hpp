@@ -67,7 +67,6 @@ struct Access {
   int width = 1;
   int64_t gap = 0;
   int factor = kUnscaled;
-  bool has_joint_exponents = false;
   Index offset;
   std::vector<ViewLink> links;  // From memory towards the registers.
   std::vector<Bound> bounds;
@@ -143,6 +142,9 @@ struct Move {
 // How far a prime field's values are reduced between two stages.
 enum class Form { callers, small, any };
 
+// What a stage's registers hold when it starts to compute: the field's own values, or the caller's words.
+enum class Intake { values, unsigned_words, signed_words };
+
 struct StagePlan {
   Layout layout;
   bool is_complex = true;
@@ -156,6 +158,8 @@ struct StagePlan {
   int row_threads = 0;  // For cuFFTDx, the threads that share a line.
   // In a prime field.
   Index row;  // In the flattened batch, which picks the modulus.
+  Intake intake = Intake::values;
+  bool reduces_as_it_loads = false;  // Then the intake describes what it loads, and it computes on values.
   Form entry = Form::any;
   Form exit = Form::any;
 };

@@ -98,11 +98,20 @@ class Search {
     } else {
       shapes_.push_back(axis_shapes(core_of(problem_, axis), limits));
     }
-    if (convolves(problem_)) std::erase_if(shapes_.back(), has_convolution);
+    if (convolves(problem_) || stays_in_halves(limits.unit_prime)) std::erase_if(shapes_.back(), has_convolution);
     balanced_shapes_.push_back(shapes_.back().size());
     if (is_butterfly(problem_.op) || !splits_early(problem_, axis)) return;
     for (Formula& shape : lopsided_shapes(core_of(problem_, axis).length, limits))
       shapes_.back().push_back(std::move(shape));
+  }
+
+  // Rader's and Bluestein's algorithms compute in floats. Were they only a choice, the batch would decide the
+  // precision.
+  bool stays_in_halves(int64_t unit_prime) const {
+    for (size_t axis = 0; axis < problem_.axes.size(); ++axis) {
+      if (largest_prime_factor(core_of(problem_, axis).length) > unit_prime) return false;
+    }
+    return problem_.compute == Scalar::f16;
   }
 
   bool has_low_stage() const { return is_butterfly(problem_.op) && !problem_.round_each_stage; }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <numeric>
+#include <utility>
 
 #include "engine/common/error.hpp"
 #include "engine/math/integers.hpp"
@@ -69,6 +70,8 @@ void check_via(const Problem& problem) {
   if (convolution.prepares && (problem.in_place || convolution.filters > 1)) {
     reject("'prepare' takes neither inplace nor filters=: its batch is the filters");
   }
+  if (convolution.prepares && problem.ntt.filter_is_signed)
+    reject("the input of 'prepare' is the filters: use isigned");
   if (problem.op == Operator::hadamard && problem.type == Scalar::u64) {
     reject("via=hadamard cannot take u64, since dividing by the length needs more bits than 64: use u32 or f64");
   }
@@ -116,6 +119,7 @@ Problem filter_problem(const Problem& problem) {
   filters.scale = 1;
   filters.ntt.scale = 1;
   filters.ntt.scale_is_negative = false;
+  filters.ntt.input_is_signed = std::exchange(filters.ntt.filter_is_signed, false);
   const int64_t given = problem.convolution->filters;
   const int64_t repeats = prepared_rows(problem) / given;
   filters.batch = repeats > 1 ? std::vector<Axis>{{repeats}, {given}} : std::vector<Axis>{{given}};

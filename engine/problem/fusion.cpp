@@ -81,11 +81,16 @@ void check_stored_type(const Problem& problem, Side side) {
            code_option(side));
   }
   if (stored.scalar == problem.type) return;
-  if (problem.op == Operator::ntt && side == Side::input && !end.code && stored.scalar != Scalar::u8 &&
-      stored.scalar != Scalar::u32) {
-    reject(
-        "ntt takes reduced residues, which itype={} need not hold: use u8 or u32, or give load= code that reduces them",
-        type_text(stored));
+  constexpr std::array kWholeNumbers{Scalar::u8, Scalar::u32, Scalar::i8, Scalar::i16, Scalar::i32};
+  if (problem.op == Operator::ntt && side == Side::input && !end.code) {
+    if (std::ranges::count(kWholeNumbers, stored.scalar) == 0) {
+      reject(
+          "ntt takes whole numbers that fit {}, which itype={} need not hold: use u8, u32, i8, i16 or i32, or give "
+          "load= code",
+          name_of(problem.type), type_text(stored));
+    }
+    if (problem.ntt.input_is_signed)
+      reject("itype={} says whether the input is signed: leave isigned out", type_text(stored));
   }
   const bool is_float = stored.scalar == Scalar::f32 || stored.scalar == Scalar::f64;
   if (stored.scalar == Scalar::u256 || is_double_word(stored.scalar) ||

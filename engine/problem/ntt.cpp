@@ -9,6 +9,7 @@
 #include "engine/common/input_limits.hpp"
 #include "engine/math/integers.hpp"
 #include "engine/problem/fields.hpp"
+#include "engine/problem/fusion.hpp"
 #include "engine/problem/geometry.hpp"
 #include "engine/problem/names.hpp"
 
@@ -166,6 +167,12 @@ bool is_twisted(const Problem& problem) {
   return problem.ntt.negacyclic || problem.ntt.coset != 1 || is_standard_field(problem.ntt.field);
 }
 
+bool has_signed_input(const Problem& problem) {
+  const Scalar stored = stored_type(problem, Side::input).scalar;
+  const bool is_signed_type = stored == Scalar::i8 || stored == Scalar::i16 || stored == Scalar::i32;
+  return problem.ntt.input_is_signed || (is_signed_type && !ends_of(problem).at(Side::input).code);
+}
+
 Natural ntt_scale(const Problem& problem, size_t modulus_index) {
   if (is_standard_field(problem.ntt.field)) return ntt_scale(with_standard_spelled_out(problem), modulus_index);
   const PrimeField field(problem.ntt.moduli.at(modulus_index));
@@ -242,6 +249,8 @@ void validate_ntt(const Problem& problem) {
     reject("norm={} does not apply to ntt: use backward or none, and scale= for any other factor",
            name_of(problem.norm));
   }
+  if (problem.type == Scalar::u256 && (ntt.input_is_signed || ntt.filter_is_signed))
+    reject("isigned and fsigned apply to u32 and u64, not to u256: give each negative value as p minus its size");
   if (is_standard_field(ntt.field)) return check_standard(problem);
   if (ntt.extend > 1 && problem.inverse) {
     reject("extend= is forward only: to undo it, invert all the points and keep the first coefficients");

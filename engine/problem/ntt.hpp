@@ -25,6 +25,9 @@ Natural defining_root(const Problem& problem, size_t modulus_index, size_t axis)
 // Whether it is negacyclic or on a coset.
 bool is_twisted(const Problem& problem);
 
+// Whether the words that reach the transform are in two's complement: by isigned, or by a signed itype=.
+bool has_signed_input(const Problem& problem);
+
 // scale=, times 1/N where the norm says so.
 Natural ntt_scale(const Problem& problem, size_t modulus_index);
 

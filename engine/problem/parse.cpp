@@ -20,8 +20,9 @@
 namespace wingbeat::engine {
 namespace {
 
-constexpr std::string_view kFlags[] = {"inverse",   "inplace", "pad",        "centered",  "transposed", "negacyclic",
-                                       "correlate", "prepare", "instrument", "magnitude", "power"};
+constexpr std::string_view kFlags[] = {"inverse",    "inplace",   "pad",     "centered",   "transposed",
+                                       "negacyclic", "correlate", "prepare", "instrument", "magnitude",
+                                       "power",      "isigned",   "fsigned"};
 constexpr std::string_view kSettings[] = {"batch",   "norm",  "scale",   "istride",  "ostride",  "idist",   "odist",
                                           "compute", "round", "base",    "block",    "matrices", "modulus", "field",
                                           "root",    "coset", "extend",  "iorder",   "oorder",   "via",     "filter",
@@ -98,7 +99,8 @@ bool applies_to(const Problem& problem, std::string_view option) {
   if (problem.convolution && contains(kSpectrumOptions, option)) return false;
   if (option == "base" || option == "transposed" || option == "block") return op == Operator::hadamard;
   if (option == "matrices") return op == Operator::structured;
-  if (contains(kNttOptions, option)) return op == Operator::ntt;
+  if (contains(kNttOptions, option) || option == "isigned") return op == Operator::ntt;
+  if (option == "fsigned") return op == Operator::ntt && problem.convolution;
   if (op == Operator::ntt) return option != "compute" && option != "round" && option != "centered";
   return option != "norm" || takes_norm(op);
 }
@@ -198,6 +200,8 @@ void read_ntt_options(const Options& options, NttOptions& ntt) {
   ntt.smallest_root = options.contains("root") && options.at("root") == "smallest";
   if (options.contains("root") && !ntt.smallest_root) ntt.roots = parse_wide_list(options.at("root"), "root");
   ntt.negacyclic = options.contains("negacyclic");
+  ntt.input_is_signed = options.contains("isigned");
+  ntt.filter_is_signed = options.contains("fsigned");
   if (options.contains("coset")) ntt.coset = parse_wide(options.at("coset"), "coset");
   if (options.contains("extend")) ntt.extend = parse_positive(options.at("extend"), "extend", "a factor, like 2");
   if (options.contains("iorder")) ntt.input_order = parse_name<Order>(options.at("iorder"), "iorder", kOrderNames);

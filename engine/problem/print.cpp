@@ -47,6 +47,8 @@ std::string ntt_text(const NttOptions& ntt) {
   std::string text = ntt.field.empty() ? list_text("modulus", ntt.moduli) : " field=" + ntt.field;
   text += ntt.smallest_root ? " root=smallest" : list_text("root", ntt.roots);
   if (ntt.negacyclic) text += " negacyclic";
+  if (ntt.input_is_signed) text += " isigned";
+  if (ntt.filter_is_signed) text += " fsigned";
   if (ntt.coset != 1) text += " coset=" + to_text(ntt.coset);
   if (ntt.extend != 1) text += fmt::format(" extend={}", ntt.extend);
   for (const Side side : kSides) {

@@ -72,6 +72,8 @@ struct NttOptions {
   Natural coset = 1;  // This and the scale are as written, and each modulus reduces them.
   Natural scale = 1;
   bool scale_is_negative = false;
+  bool input_is_signed = false;  // These words are in two's complement.
+  bool filter_is_signed = false;
 
   Order order(Side side) const { return side == Side::input ? input_order : output_order; }
   bool operator==(const NttOptions&) const = default;

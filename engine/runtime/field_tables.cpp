@@ -39,6 +39,23 @@ class Encoder {
     for (int multiple = 2; multiple < field_.headroom; multiple *= 2) doublings = write_word(multiple * p_, doublings);
   }
 
+  // What codelets/fields/reduction.hpp needs to take the caller's words modulo p.
+  void write_reduction(Scalar stored, std::byte* to) const {
+    if (stored == Scalar::u256) {
+      Natural multiple = prime_.modulus();
+      for (uint64_t bit = 0; bit < shift_; ++bit) multiple = multiple + multiple;
+      write_word(multiple, to + wb::kMultipleByte);
+      write_word(shift_ + 1, to + wb::kDivisorByte);
+      return;
+    }
+    const uint64_t quotient = (stored == Scalar::u32 ? UINT32_MAX : UINT64_MAX) / p_;
+    const uint64_t multiple = quotient * p_;
+    write_word(quotient, write_word(0 - p_, to + wb::kDivisorByte));
+    std::memcpy(to + wb::kMultipleByte, &multiple, sizeof multiple);
+    write_factor(prescale(), to + wb::kOneByte);
+    write_factor(prime_.multiply(prescale(), prime_.power(2, 32)), to + wb::kHalfRangeByte);
+  }
+
   // What each residue must have been multiplied by: the word's range, for a reduction that divides by it.
   Natural prescale() const {
     const bool divides = field_.arithmetic == Arithmetic::montgomery || field_.arithmetic == Arithmetic::goldilocks;
@@ -208,6 +225,7 @@ void write_copy(const Schedule& schedule, size_t modulus, std::byte* to) {
   const Encoder encoder(*schedule.field, prime);
   const ResidueTables residues(schedule.problem, modulus, prime, encoder);
   encoder.write_constants(to);
+  encoder.write_reduction(schedule.problem.type, to);
   for (const PlacedTable& placed : schedule.tables) {
     std::byte* next = to + placed.byte;
     for (const Natural& residue : residues.values_of(placed.table)) next = encoder.write_factor(residue, next);

@@ -73,7 +73,7 @@ class CUNTT_API Plan : public detail::PlanBase {
   const PlanConfig& config() const noexcept { return config_; }
   std::size_t points_per_transform() const noexcept { return std::size_t{1} << config_.log_n; }
 
-  // These take separate device arrays of word_bits words, and only enqueue. The input must be reduced.
+  // These take separate device arrays of word_bits words, and only enqueue. Each word is taken modulo p.
   void execute_async(const std::uint32_t* input, std::uint32_t* output) const;
   void execute_async(const std::uint64_t* input, std::uint64_t* output) const;
 

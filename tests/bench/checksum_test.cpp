@@ -17,8 +17,10 @@ using testing::Layout;
 
 // The checksum's verdict on the reference's own rounded output, after `damage` has had its way with that.
 template <class Damage>
-double error_after(const std::string& text, const Damage& damage) {
-  static const Checksum checksum(testing::test_device());
+double error_after(const std::string& text, const Damage& damage, bool unreduced = false) {
+  static const std::array<Checksum, 2> kChecksums{Checksum(testing::test_device()),
+                                                  Checksum(testing::test_device(), true)};
+  const Checksum& checksum = kChecksums.at(unreduced ? 1 : 0);
   engine::Device& device = *testing::test_device();
   const engine::Problem problem = engine::parse_problem(text);
   const int64_t bytes = testing::scalar_bytes(problem.type);
@@ -84,6 +86,10 @@ TEST_SUITE("bench") {
       CHECK(error_after(problem, adding(1)) > 0);
     }
     CHECK(error_after("ntt 256 u32 field=ml-dsa batch=3", adding(8380417)) > 0);
+    for (const char* problem : {"ntt 32 u32 field=babybear batch=3 isigned", "ntt 8 u256 field=bn254 batch=3"}) {
+      CHECK(error_after(problem, adding(0), true) == 0);
+      CHECK(error_after(problem, adding(1), true) > 0);
+    }
   }
 
   TEST_CASE("the rows of a convolution's sum share a filter and a modulus") {

@@ -223,6 +223,15 @@ TEST_SUITE("fusion") {
     expect_bad_request([&] { plan.execute(nullptr, nullptr, nullptr, 0); }, "WINGBEAT_ARRAY_ARGUMENT + 0");
   }
 
+  TEST_CASE("an ntt takes narrow signed integers, and whatever its load code gives, by value") {
+    constexpr uint64_t kGoldilocks = 0xffffffff00000001;
+    CHECK(result_of<uint64_t>(plan_of("ntt 2 u64 field=goldilocks itype=i8"), std::vector<int8_t>{-128, 2}) ==
+          std::vector<uint64_t>{kGoldilocks - 126, kGoldilocks - 130});
+    // 10^15 is 45 modulo 97.
+    CHECK(result_of<uint64_t>(plan_of("ntt 2 u64 modulus=97", {.load = "value * 1000000000000000"}),
+                              std::vector<uint64_t>{1, 0}) == std::vector<uint64_t>{45, 45});
+  }
+
   TEST_CASE("code works on 256-bit residues") {
     const Plan plan = plan_of("ntt 2 u256 field=bn254 otype=u32",
                               {.load = "at.index == 0 ? value : real{{5}}", .store = "value.limb[0]"});
@@ -252,7 +261,8 @@ TEST_SUITE("fusion") {
         {"fft 8 f32 quantize=i8 group=0", "group="},
         {"hadamard 8 u32 power", "for floats"},
         {"ntt 8 u256 field=bn254 itype=u32", "itype=none"},
-        {"ntt 4 u64 field=goldilocks itype=i8", "code that reduces"},
+        {"ntt 4 u64 field=goldilocks itype=f32", "whole numbers"},
+        {"ntt 4 u64 field=goldilocks itype=u32 isigned", "leave isigned out"},
         {"fft 8 f32 load=absent.cu", "cannot read load=absent.cu"}};
     for (const auto& fault : faults) expect_bad_request([&] { Problem{fault.first}; }, fault.second);
     expect_bad_request([] { Problem("fft 8 f32", {.window = {1, 2}}); }, "needs the input's");

@@ -28,7 +28,7 @@ const Seeds& legal_problems() {
                                "superset-zeta 5x4 f32 pad inverse",
                                "structured 8 f32 matrices=1,1,1,-1;0.8,0.6,-0.6,0.8;1,0,2,1 inverse",
                                "ntt 4096 u64 field=goldilocks coset=7 extend=2 oorder=reversed",
-                               "ntt 256 u64 modulus=576460756061519873,0x3001 negacyclic root=smallest batch=6",
+                               "ntt 256 u64 modulus=576460756061519873,0x3001 negacyclic root=smallest isigned batch=6",
                                "ntt 4x2 u32 modulus=17 root=4 scale=-3 inverse iorder=reversed",
                                "ntt 256 u32 field=ml-kem batch=37",
                                "ntt 127 u32 field=koalabear",

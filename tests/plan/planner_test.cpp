@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "engine/device/cuda/nvrtc.hpp"
+#include "engine/plan/limits.hpp"
 #include "engine/runtime/blueprint.hpp"
 #include "tests/support/blueprints.hpp"
 #include "tests/support/dice.hpp"
@@ -98,6 +99,23 @@ TEST_SUITE("plan") {
     CHECK(design("fft 2^14 f32").geometry.launches.at(0).blocks > 1);
   }
 
+  TEST_CASE("with compute=f16 the length decides the arithmetic, and the batch does not") {
+    for (const int64_t batch : {1, 64, 1 << 20}) {
+      const auto arithmetic = [&](const char* transform) {
+        return design(fmt::format("{} f16 compute=f16 batch={}", transform, batch)).schedule.compute;
+      };
+      for (const char* transform : {"fft 61", "fft 47", "rfft 106", "dct2 37x8"})
+        CHECK_MESSAGE(arithmetic(transform) == Scalar::f16, transform, " ", batch);
+      CHECK(arithmetic("fft 67") == Scalar::f32);
+    }
+  }
+
+  TEST_CASE("only GPUs from sm_80 on reserve shared memory for each block") {
+    CHECK(resident_blocks(typical_card(75).spec, 128, 32 << 10) == 2);
+    CHECK(resident_blocks(typical_card(75).spec, 128, 0) == 8);
+    CHECK(resident_blocks(typical_card(86).spec, 128, 50 << 10) == 1);
+  }
+
   TEST_CASE("every candidate is legal and prints as it parses") {
     for (const char* problem : {"fft 2^18 f32 batch=9", "rfft 30x1018 f64 inverse", "dct4 10007 f32 batch=500"}) {
       const std::vector<std::string> candidates = candidate_mappings(parse_problem(problem), typical_card(90).spec);
@@ -105,6 +123,22 @@ TEST_SUITE("plan") {
       CHECK(candidates[0] == design(problem).mapping);
       for (size_t i = 0; i < candidates.size(); i += 5) CHECK(design(problem, candidates[i]).mapping == candidates[i]);
     }
+  }
+
+  TEST_CASE("CUDA 12.0 gets the software conversion to 8-bit floats for sm_89, which it has no instruction for") {
+    const auto is_unchanged_by_version = [](int target) {
+      const KernelSource source = design("hadamard 4 f32 quantize=f8e4m3", "[4] threads=32", target).kernels.at(0);
+      const auto cubin_under = [&](int minor) {
+        KernelSource versioned = source;
+        versioned.text.insert(0, fmt::format("#undef __CUDACC_VER_MAJOR__\n#undef __CUDACC_VER_MINOR__\n"
+                                             "#define __CUDACC_VER_MAJOR__ 12\n#define __CUDACC_VER_MINOR__ {}\n",
+                                             minor));
+        return compile_cubin(versioned, target);
+      };
+      return cubin_under(0) == cubin_under(1);
+    };
+    CHECK_FALSE(is_unchanged_by_version(89));
+    CHECK(is_unchanged_by_version(90));
   }
 
   TEST_CASE("each kind of kernel compiles with NVRTC") {

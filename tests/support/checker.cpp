@@ -255,14 +255,17 @@ Outcome check(const std::shared_ptr<engine::Device>& device, const Case& request
   try {
     const engine::Plan plan = make_plan(device, request.problem, request.mapping);
     outcome.mapping = plan.blueprint().mapping;
-    for (const ResidueKind kind : {ResidueKind::uniform, ResidueKind::extremes, ResidueKind::largest}) {
+    for (const ResidueKind kind :
+         {ResidueKind::any_words, ResidueKind::uniform, ResidueKind::extremes, ResidueKind::largest}) {
       const Values input = seeded_input(plan.blueprint().problem, request.seed, kind);
       outcome = judge(plan, input, run(plan, input, {.misaligned = request.misaligned}));
-      if (!outcome.passed() && kind != ResidueKind::uniform) {
+      if (plan.blueprint().problem.op != engine::Operator::ntt) break;
+      constexpr std::array kKindNames{"uniform", "extreme", "largest", "unreduced"};
+      if (!outcome.passed()) {
         engine::fail(engine::Fault::device, "{} wrong scalars on the {} operands", outcome.error,
-                     kind == ResidueKind::largest ? "largest" : "extreme");
+                     kKindNames.at(static_cast<size_t>(kind)));
       }
-      if (!outcome.passed() || !request.worst_case || plan.blueprint().problem.op != engine::Operator::ntt) break;
+      if (!request.worst_case && kind == ResidueKind::uniform) break;
     }
   } catch (const std::exception& error) {
     outcome.fault = error.what();

@@ -35,7 +35,7 @@ struct ComplexNumbers : PlainNumbers<std::complex<Real>> {
   using Element = std::complex<Real>;
 
   template <class Scalar>
-  Element load(const Scalar* from) const {
+  Element load(const Scalar* from, uint64_t /*sign_bit*/) const {
     return Element(from[0], this->parts == 2 ? from[1] : 0);
   }
   void store(Element value, Real* to) const { std::copy_n(reinterpret_cast<Real*>(&value), this->parts, to); }
@@ -51,7 +51,7 @@ struct ComplexNumbers : PlainNumbers<std::complex<Real>> {
 template <class Real>
 struct RealNumbers : PlainNumbers<Real> {
   template <class Scalar>
-  static Real load(const Scalar* from) {
+  static Real load(const Scalar* from, uint64_t /*sign_bit*/) {
     return *from;
   }
   static void store(Real value, Real* to) { *to = value; }
@@ -59,7 +59,7 @@ struct RealNumbers : PlainNumbers<Real> {
 };
 
 struct WrappingNumbers : PlainNumbers<uint64_t> {
-  static uint64_t load(const double* from) { return word_in(*from); }
+  static uint64_t load(const double* from, uint64_t /*sign_bit*/) { return word_in(*from); }
   void store(uint64_t value, double* to) const { *to = carrying(type, value); }
 
   // Dividing leaves the low 32 bits right, which is all that a Hadamard convolution keeps.
@@ -82,10 +82,10 @@ class ModularNumbers : public Modulus {
     scale = negated_if(ntt_.scale_is_negative, this->reduce(ntt_.scale.limbs));
   }
 
-  Element load(const double* from) const {
+  Element load(const double* from, uint64_t sign_bit) const {
     Limbs limbs{};
     std::memcpy(limbs.data(), from, sizeof(Element));
-    return this->reduce(limbs);
+    return residue_of<Modulus>(*this, limbs, sign_bit);
   }
   static void store(const Element& value, double* to) { std::memcpy(to, &value, sizeof(Element)); }
   static Element conjugate(const Element& a) { return a; }

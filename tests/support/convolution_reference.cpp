@@ -213,13 +213,15 @@ std::vector<Scalar> convolve_rows(const Problem& problem, const std::vector<Numb
   std::vector<Scalar> output(rows * row_scalars);
   parallel_for(rows, [&](size_t row) {
     const Numbers& own = numbers[row % numbers.size()];
-    const auto loaded = [&](const auto& scalars, size_t index, size_t count) {
+    const auto loaded = [&](const auto& scalars, size_t index, size_t count, bool is_signed) {
+      const uint64_t sign_bit = is_signed ? sign_bit_of(problem.type) : 0;
       std::vector<typename Numbers::Element> elements(count);
-      for (size_t i = 0; i < count; ++i) elements[i] = own.load(&scalars.at((index * count + i) * parts));
+      for (size_t i = 0; i < count; ++i) elements[i] = own.load(&scalars.at((index * count + i) * parts), sign_bit);
       return elements;
     };
-    const auto result = RowConvolver(problem, own)(loaded(input, row, points),
-                                                   loaded(filters, row % problem.convolution->filters, taps), directly);
+    const auto result = RowConvolver(problem, own)(
+        loaded(input, row, points, problem.ntt.input_is_signed),
+        loaded(filters, row % problem.convolution->filters, taps, problem.ntt.filter_is_signed), directly);
     for (size_t i = 0; i < result.size(); ++i) own.store(result[i], &output[row * row_scalars + i * parts]);
   });
   return output;
@@ -237,12 +239,8 @@ std::vector<ModularNumbers<Modulus>> numbers_of_moduli(const Problem& problem) {
 std::vector<double> seeded_filters(const Problem& problem) {
   Problem filters{.op = problem.op, .type = problem.type, .batch = {{problem.convolution->filters}}};
   for (const int64_t taps : problem.convolution->filter) filters.axes.push_back({taps});
-  // A filter that meets several moduli must be under them all.
-  std::vector<engine::Natural>& moduli = filters.ntt.moduli = problem.ntt.moduli;
-  if (!moduli.empty() && problem.convolution->filters % std::ssize(moduli) != 0) {
-    moduli = {*std::min_element(moduli.begin(), moduli.end())};
-  }
-  return seeded_input(engine::with_packed_strides(filters), kFilterSeed);
+  if (problem.op == Operator::ntt) filters.ntt.moduli = {problem.ntt.moduli.front()};
+  return seeded_input(engine::with_packed_strides(filters), kFilterSeed, ResidueKind::any_words);
 }
 
 template <class Real>

@@ -50,6 +50,14 @@ class WideModulus {
   int shift_ = 0;
 };
 
+// What a word stands for. If `sign_bit` is not zero, the word is in two's complement with its sign there.
+template <class Modulus>
+typename Modulus::Residue residue_of(const Modulus& modulus, Limbs word, uint64_t sign_bit) {
+  const Limbs negative_part{word[0] & sign_bit};
+  word[0] &= ~sign_bit;
+  return modulus.subtract(modulus.reduce(word), modulus.reduce(negative_part));
+}
+
 template <class Modulus, class Residue = typename Modulus::Residue>
 Residue power(const Modulus& modulus, Residue base, Limbs exponent) {
   Residue result{1};

@@ -213,8 +213,7 @@ class Transform {
       root = mod_.multiply(root, root);
     }
     values = arranged(std::move(values), inner, stored, stored, ntt_.input_order);
-    // Weighing also reduces the words that Goldilocks takes.
-    weigh(values, inner, problem_.inverse ? Residues{Residue{1}} : powers(twist, stored, scale(axis, length)));
+    if (!problem_.inverse) weigh(values, inner, powers(twist, stored, scale(axis, length)));
     values = arranged(std::move(values), inner, stored, length, Order::natural);
     values = sums(std::move(values), inner, length, problem_.inverse ? inverse(root) : root);
     if (problem_.inverse) weigh(values, inner, powers(inverse(twist), length, scale(axis, length)));
@@ -259,6 +258,9 @@ std::vector<double> by_modulus(const Problem& problem, const std::vector<double>
     for (size_t row = 0; row < rows_each; ++row) {
       std::memcpy(&rows[row * from / limbs], &values[(row * count + m) * from], from * sizeof(double));
     }
+    const Modulus modulus(problem.ntt.moduli[m].limbs);
+    const uint64_t sign_bit = problem.ntt.input_is_signed ? sign_bit_of(problem.type) : 0;
+    for_all(rows.size(), 1, [&](size_t i) { rows[i] = residue_of(modulus, Modulus::limbs_of(rows[i]), sign_bit); });
     rows = Transform<Modulus>(problem, m)(std::move(rows));
     for (size_t row = 0; row < rows_each; ++row) {
       std::memcpy(&result[(row * count + m) * to], &rows[row * to / limbs], to * sizeof(double));

@@ -150,7 +150,7 @@ TEST_CASE("seeded residues are reduced by their own row's modulus, and reach it"
   }
   const Doubles shared = residues_for("ntt 16 u32 modulus=97,17 batch=2 idist=0");
   CHECK(same_bits({shared.begin(), shared.begin() + 16}, {shared.begin() + 16, shared.end()}));
-  const Doubles words = residues_for("ntt 64 u64 field=goldilocks");
+  const Doubles words = residues_for("ntt 1024 u64 field=goldilocks", 1, ResidueKind::any_words);
   CHECK(std::any_of(words.begin(), words.end(), [](double word) { return word_in(word) > 0xffffffff00000001; }));
 }
 

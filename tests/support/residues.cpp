@@ -10,8 +10,6 @@
 namespace wingbeat::testing {
 namespace {
 
-constexpr uint64_t kGoldilocks = 0xffffffff00000001;
-
 bool may_overlap(const Layout& layout) {
   std::vector<Dimension> all = layout.batch;
   all.insert(all.end(), layout.transform.begin(), layout.transform.end());
@@ -24,16 +22,19 @@ bool may_overlap(const Layout& layout) {
   return false;
 }
 
-// One limb of the residue whose first limb has the counter `element`.
-uint64_t draw_limb(const Limbs& modulus, bool any_word, ResidueKind kind, uint64_t element, size_t limb) {
+// One limb of the word whose first limb has the counter `element`.
+uint64_t draw_limb(const Limbs& modulus, engine::Scalar type, ResidueKind kind, uint64_t element, size_t limb) {
   const uint64_t dice = scramble(~element);
-  if (kind == ResidueKind::uniform) {
-    if (any_word && dice % 4 == 0) return kGoldilocks + scramble_below(0 - kGoldilocks, element);
-    return scramble_below(limb_limits(modulus)[limb], element + limb);
+  if (kind == ResidueKind::any_words && dice % (element / 512 % 2 == 0 ? 2 : 32) == 0) {
+    const uint64_t sign_bit = sign_bit_of(type);
+    const std::array<uint64_t, 5> words{modulus[limb], UINT64_MAX, sign_bit, sign_bit - 1, scramble(element + limb)};
+    return words[dice / 32 % words.size()];
   }
+  if (kind == ResidueKind::uniform || kind == ResidueKind::any_words)
+    return scramble_below(limb_limits(modulus)[limb], element + limb);
   const Limbs largest{modulus[0] - 1, modulus[1], modulus[2], modulus[3]};
-  const std::array<Limbs, 5> choices{largest, Limbs{0}, Limbs{1}, modulus, Limbs{UINT64_MAX}};
-  return choices[kind == ResidueKind::largest ? 0 : dice % (any_word ? 5 : 3)][limb];
+  const std::array<Limbs, 3> choices{largest, Limbs{0}, Limbs{1}};
+  return choices[kind == ResidueKind::largest ? 0 : dice % 3][limb];
 }
 
 }  // namespace
@@ -50,14 +51,13 @@ Limbs limb_limits(const Limbs& modulus) {
 std::vector<double> seeded_residues(const engine::Problem& problem, uint64_t seed, ResidueKind kind) {
   const Layout layout(problem, engine::Side::input);
   std::vector<engine::Natural> moduli = problem.ntt.moduli;
-  const bool any_word = problem.type == engine::Scalar::u64 && moduli == std::vector<engine::Natural>{kGoldilocks};
   if (may_overlap(layout)) moduli = {*std::min_element(moduli.begin(), moduli.end())};
   const uint64_t start = scramble(seed);
   std::vector<double> values(layout.scalars());
   layout.for_each([&](size_t packed, int64_t offset) {
     const Limbs& modulus = moduli[packed / layout.scalars_per_transform % moduli.size()].limbs;
     const size_t limb = packed % limbs_in(problem.type);
-    values[packed] = carrying(problem.type, draw_limb(modulus, any_word, kind, start + offset - limb, limb));
+    values[packed] = carrying(problem.type, draw_limb(modulus, problem.type, kind, start + offset - limb, limb));
   });
   return values;
 }

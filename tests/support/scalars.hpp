@@ -26,6 +26,8 @@ inline std::vector<double> carried(const std::vector<uint64_t>& words, engine::S
   for (size_t i = 0; i < words.size(); ++i) values[i] = carrying(type, words[i]);
   return values;
 }
+inline uint64_t sign_bit_of(engine::Scalar type) { return uint64_t{1} << (8 * scalar_bytes(type) - 1); }
+
 inline uint64_t word_in(double carrier) { return std::bit_cast<uint64_t>(carrier); }
 
 // To nearest even, overflowing to infinity.

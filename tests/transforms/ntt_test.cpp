@@ -1,6 +1,7 @@
 // Number-theoretic transforms against their definitions. Only a GPU runs all of ntt_cases() here.
 #include <fmt/core.h>
 
+#include "tests/support/accuracy.hpp"
 #include "tests/support/expect.hpp"
 #include "tests/support/ntt_answers.hpp"
 #include "tests/transforms/ntt_cases.hpp"
@@ -31,6 +32,35 @@ TEST_CASE("ntt is exact on extreme operands at each class's largest prime") {
                      "[16*8] columns=2 threads=32"});
   }
   expect_correct(at_worst(cases));
+}
+
+TEST_CASE("small signed values mean themselves") {
+  const auto minus = [](uint64_t size) { return 0 - size; };
+  const Values output = run(make_plan(test_device(), "ntt 4 u32 modulus=17 root=4 isigned"),
+                            carried({minus(2), minus(1), 0, 1}, engine::Scalar::u32));
+  CHECK(same_bits(output, carried({15, 7, 15, 6})));
+}
+
+// Every check of an ntt has words that are no residues. These add signed ones, and each way that words are reduced.
+TEST_CASE("every arithmetic takes any word modulo p, signed or not") {
+  std::vector<Case> cases;
+  const std::vector<std::array<const char*, 2>> rings{{"u32 modulus=17", "shoup"},
+                                                      {"u32 field=babybear", "barrett"},
+                                                      {"u32 modulus=4293918721", "montgomery"},
+                                                      {"u64 modulus=17,2013265921,97", "shoup"},
+                                                      {"u64 modulus=4293918721", "montgomery"},
+                                                      {"u64 modulus=1125899865948161,17,97", "fp64"},
+                                                      {"u64 modulus=576460756061519873", "shoup"},
+                                                      {"u64 field=goldilocks", "goldilocks"}};
+  for (const auto& [ring, arithmetic] : rings) {
+    cases.push_back({fmt::format("ntt 8 {} batch=150 negacyclic isigned", ring),
+                     fmt::format("[4*2] columns=16 threads=32 arithmetic={}", arithmetic)});
+  }
+  cases.push_back(
+      {"ntt 16 u256 modulus=97,21888242871839275222246405745257275088548364400416034343698204186575808495617 "
+       "batch=16"});
+  cases.push_back({"convolve 16 u64 via=ntt modulus=97,17 batch=4 filters=3 fsigned"});
+  expect_correct(cases);
 }
 
 TEST_CASE("Goldilocks units that shift are exact on extreme operands, under any root") {

@@ -96,6 +96,14 @@ TEST_SUITE("transforms") {
     expect_passed(judge(plan, input, run(plan, input)));
   }
 
+  TEST_CASE("a faint tone beside a strong one survives in halves, whatever the batch") {
+    for (const size_t batch : {1, 64}) {
+      Values input(batch * 2 * 8192);
+      for (size_t i = 0; i < input.size(); i += 2) input[i] = i % 256 == 0 ? 1 + 0x1p-10 : 1;
+      CHECK(run(plan_for(fmt::format("fft 8192 f16 batch={}", batch)), input)[2 * 512] == 0.0625);
+    }
+  }
+
   TEST_CASE("halves keep their whole range between passes, and their infinities") {
     const engine::Plan plan =
         make_plan(test_device(), "fft 4096 f16 batch=2 norm=forward", "[16+16|16] columns=8 threads=64");

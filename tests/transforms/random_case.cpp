@@ -201,6 +201,7 @@ void draw_ntt_options(Dice& dice, Problem& problem) {
     ntt.scale = dice.between(1, int64_t{1} << 40);
     ntt.scale_is_negative = dice.one_in(2);
   }
+  ntt.input_is_signed = problem.type != Scalar::u256 && dice.one_in(3);
 }
 
 Problem draw_via(Dice& dice) {
@@ -252,6 +253,7 @@ std::string draw_convolution(Dice& dice, const Problem& problem, bool must_be_cy
   std::vector<std::string> moduli(ntt.moduli.size());
   std::transform(ntt.moduli.begin(), ntt.moduli.end(), moduli.begin(), [](const auto& p) { return to_text(p); });
   text += ntt.field.empty() ? fmt::format(" modulus={}", fmt::join(moduli, ",")) : " field=" + ntt.field;
+  if (problem.type != Scalar::u256) text += dice.pick({"", "", " isigned", " fsigned", " isigned fsigned"});
   return text + fmt::format("{} coset={} scale={}", ntt.negacyclic ? " negacyclic" : "", to_text(ntt.coset),
                             dice.pick({1, 1, 1, -77}));
 }

@@ -27,9 +27,11 @@ std::string take_field(Problem& form) {
   for (const Arithmetic arithmetic : suitable_arithmetics(form)) arithmetics.push_back(name_of(arithmetic));
   std::sort(arithmetics.begin(), arithmetics.end());
   const Field field = field_for(form, Arithmetic::montgomery);
+  // Stored tuning files spell Goldilocks' class as "unreduced".
+  const bool has_goldilocks = std::ranges::count(form.ntt.moduli, Natural(kGoldilocks)) > 0;
   std::string text = fmt::format("{} moduli={} word={} headroom={}{} arithmetic={}", is_twisted(form) ? " twisted" : "",
                                  form.ntt.moduli.size(), name_of(field.word), field.headroom,
-                                 field.takes_any_word ? " unreduced" : "", fmt::join(arithmetics, ","));
+                                 has_goldilocks ? " unreduced" : "", fmt::join(arithmetics, ","));
   // Which lengths Bluestein's algorithm can pad to depends on the very primes.
   bool is_rough = false;
   for (size_t axis = 0; axis < form.axes.size(); ++axis)
