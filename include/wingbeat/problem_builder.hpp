@@ -203,6 +203,9 @@ class ProblemBuilder {
   }
   ProblemBuilder& smallest_root() { return set("root", "smallest"); }
   ProblemBuilder& negacyclic(bool on = true) { return flag("negacyclic", on); }
+  // The words of the input, or of a convolution's filter, are in two's complement.
+  ProblemBuilder& signed_input(bool on = true) { return flag("isigned", on); }
+  ProblemBuilder& signed_filter(bool on = true) { return flag("fsigned", on); }
   ProblemBuilder& coset(const Integer& shift) { return set("coset", shift.text()); }
   ProblemBuilder& extend(int64_t factor) { return set("extend", std::to_string(factor)); }
   ProblemBuilder& input_order(Order order) { return set("iorder", to_string(order)); }

@@ -84,6 +84,12 @@ TEST_CASE("the builder spells the butterfly operators and their options") {
       "cannot read 'A \"b\".npy'");
 }
 
+TEST_CASE("the builder says which words are signed") {
+  ProblemBuilder product(Operator::convolve, {4}, Type::u32);
+  product.via(Operator::ntt).modulus(17).signed_input().signed_filter();
+  CHECK(Problem(product).text() == Problem("convolve 4 u32 via=ntt modulus=17 isigned fsigned").text());
+}
+
 TEST_CASE("the builder spells an ntt, and the problem tells its moduli and roots") {
   ProblemBuilder seal(Operator::ntt, {4}, Type::u64);
   seal.batch(2).moduli({17, "0x61"}).smallest_root().negacyclic().output_order(Order::reversed).scale(UINT64_MAX);

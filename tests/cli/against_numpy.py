@@ -85,6 +85,41 @@ class AgainstIntegers(unittest.TestCase):
         result = run("ntt 64 u64 field=goldilocks", np.array(x, ">u8"))
         self.assertEqual(result.tolist(), evaluate(x, points, GOLDILOCKS))
 
+    def test_whole_numbers_of_any_dtype_mean_themselves(self) -> None:
+        arrays = [
+            np.array([-2, -1, 127, -128], np.int8),
+            np.array([-(2**31), 2**31 - 1, -1, 0], ">i4"),
+            np.array([2**32 - 1, 2**31, BABYBEAR, 1], np.uint32),
+            np.array([-(2**63), 2**63 - 1, -1, 2**32], np.int64),
+            np.array([2**64 - 1, 2**63, GOLDILOCKS, 2**32], np.uint64),
+            np.array([-1e300, 1e30, -3, 2.0**64]),
+        ]
+        for word, prime in (("u32", BABYBEAR), ("u64", GOLDILOCKS), ("u32 isigned", BABYBEAR)):
+            root = next(r for r in (pow(g, prime // 4, prime) for g in range(2, 99)) if r * r % prime == prime - 1)
+            for array in arrays:
+                with self.subTest(word=word, dtype=array.dtype.str):
+                    result = run(f"ntt 4 {word} modulus={prime} root={root}", array)
+                    self.assertEqual(result.tolist(), evaluate([int(x) for x in array], powers(root, 4, prime), prime))
+
+    def test_a_negative_number_takes_the_prime_of_its_row(self) -> None:
+        x = np.array([[-1, -(2**40)], [-5, 2**40]])
+        expected = [evaluate(column, [1, -1], prime) for column, prime in zip(x.T.tolist(), (97, 17), strict=True)]
+        self.assertEqual(run("ntt 2 u32 modulus=97,17", x, "--axes", "0").T.tolist(), expected)
+        backwards = np.array([x[1, 0], -7, x[0, 0], x[1, 1], -7, x[0, 1]])
+        result = run("ntt 2 u32 modulus=97,17 batch=2 istride=-2 idist=3", backwards)
+        self.assertEqual(result.reshape(2, 2).tolist(), expected)
+        for problem, array in (("batch=2 idist=1", np.array([1, -1, 1])), ("", x + 0.5)):
+            with self.assertRaises(subprocess.CalledProcessError):
+                run(f"ntt 2 u32 modulus=97,17 {problem}", array)
+
+    def test_a_filter_is_taken_by_each_prime_that_it_meets(self) -> None:
+        primes, x = [5, 11, 13], np.arange(-3, 3).reshape(6, 1)
+        for taps, flag in (([-1, 2**40], ""), ([1, 2**32 - 1], ""), ([-1, 2**31], "fsigned")):
+            with self.subTest(taps=taps), tempfile.TemporaryDirectory() as folder:
+                np.save(Path(folder, "h.npy"), np.array(taps).reshape(2, 1))
+                result = run(f"convolve 1 u32 via=ntt modulus=5,11,13 {flag}", x, "--filter", f"{folder}/h.npy")
+                self.assertEqual(result.tolist(), [[(r - 3) * taps[r % 2] % primes[r % 3]] for r in range(6)])
+
     def test_seal_rows_take_their_primes_in_turn(self) -> None:
         primes = [193, 257] * 2
         rows = [residues(16, prime - row) for row, prime in enumerate(primes)]

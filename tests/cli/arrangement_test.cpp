@@ -3,7 +3,6 @@
 #include "npy/npy.hpp"
 #include "tests/api/refusal.hpp"
 #include "tools/cli/arrangement.hpp"
-#include "tools/cli/residues.hpp"
 
 namespace wingbeat::testing {
 namespace {
@@ -12,13 +11,6 @@ using npy::Shape;
 
 std::string arranged(const std::string& problem, const Shape& shape, const std::vector<int>& axes = {}) {
   return cli::arrange(cli::parse_for_file(problem), shape, axes).problem.text();
-}
-
-// `words` is the file's array in C order.
-void check_words(const std::string& problem, const Shape& shape, const std::vector<uint64_t>& words,
-                 const std::vector<int>& axes = {}) {
-  cli::check_reduced(cli::arrange(cli::parse_for_file(problem), shape, axes),
-                     reinterpret_cast<const std::byte*>(words.data()));
 }
 
 }  // namespace
@@ -62,23 +54,6 @@ TEST_CASE("u256 files have a last axis of limbs") {
   CHECK(cli::arrange(cli::parse_for_file("ntt 4 u256 field=bn254 ostride=2"), {4, 4}, {}).output.shape == Shape{7, 4});
   expect_bad_request([] { arranged("ntt 8 u256 field=bn254", {8}); }, "last axis of 4");
   expect_bad_request([] { arranged("ntt 4 u256 field=bn254", {4}); }, "not counting the file's last axis");
-}
-
-TEST_CASE("an unreduced value is refused by its place in the file") {
-  CHECK_NOTHROW(check_words("ntt 2 u64 modulus=97,17", {2, 2}, {96, 96, 16, 16}));
-  expect_bad_request(
-      [] {
-        check_words("ntt 2 u64 modulus=97,17", {2, 2}, {96, 96, 16, 16}, {0});
-      },
-      "element [0, 1] holds 96, which is not under its modulus, 17");
-  CHECK_NOTHROW(check_words("ntt 2 u64 modulus=17 istride=-2", {3}, {1, 99, 1}));
-  expect_bad_request([] { check_words("ntt 2 u64 modulus=17 istride=-2", {3}, {1, 99, 17}); }, "element [2] holds 17");
-  expect_bad_request(
-      [] {
-        check_words("ntt 2 u256 modulus=17", {2, 4}, {1, 0, 0, 0, 1, 0, 0, 16});
-      },
-      "element [1] holds 0x0000000000000010000");
-  CHECK_NOTHROW(check_words("ntt 1 u64 modulus=17,0xffffffff00000001", {2, 1}, {16, UINT64_MAX}));
 }
 
 TEST_SUITE_END();

@@ -20,7 +20,7 @@ TEST_SUITE_BEGIN("convolution");
 TEST_CASE_FIXTURE(FilterShell, "run refuses a filter that does not suit the problem") {
   write("none.npy", npy_bytes("<f8", "(0, 2)", {}));
   write("large.npy", npy_bytes("<f8", "(2, 1)", {1e300, 9}));
-  write("nine.npy", npy_bytes("<f8", "(2, 1)", {1, 9}));
+  write("half.npy", npy_bytes("<f8", "(1,)", {0.5}));
   expect_failure("wingbeat run 'convolve 4 f64 via=rfft' in.npy out.npy $ON", 2, "--filter");
   expect_refusal("fft 4 f64", "shift.npy", "takes no filter");
   expect_refusal("convolve 4 f64 via=rfft", "absent.npy", "absent.npy");
@@ -29,11 +29,7 @@ TEST_CASE_FIXTURE(FilterShell, "run refuses a filter that does not suit the prob
   expect_refusal("convolve 4 f64 via=rfft filters=2", "shift.npy", "has filter=2 filters=2");
   expect_refusal("convolve 2x2 f64 via=rfft", "shift.npy", "must end in 2 axes");
   expect_refusal("convolve 4 f32 via=rfft", "large.npy", "in the filter");
-  write("in.npy", npy_bytes("<f8", "(6, 1)", {0, 0, 0, 0, 0, 0}));
-  // The second filter meets all of three moduli, and only the second of two.
-  expect_refusal("convolve 1 u32 via=ntt modulus=5,11,13", "nine.npy", "filter's element [1, 0] holds 9");
-  expect_refusal("convolve 1 u32 via=ntt modulus=11,7", "nine.npy", "modulus, 7");
-  output_of("wingbeat run 'convolve 1 u32 via=ntt modulus=5,11' in.npy out.npy --filter nine.npy $ON");
+  expect_refusal("convolve 4 u32 via=ntt modulus=97", "half.npy", "in the filter");
 }
 
 TEST_CASE_FIXTURE(FilterShell, "a recorded convolution is warmed with its preparation, and runs from a frozen cache") {

@@ -1,5 +1,6 @@
 #include <doctest/doctest.h>
 
+#include <algorithm>
 #include <cmath>
 #include <cstring>
 #include <limits>
@@ -149,6 +150,25 @@ TEST_SUITE("cuntt") {
     // wingbeat-cuntt-sweep runs them all.
     for (size_t i = 0; i < variations.size(); i += 23) sample.push_back(variations[i].after);
     expect_right(sample);
+  }
+
+  TEST_CASE("an NTT on the device takes each word modulo p") {
+    use_test_device();
+    constexpr uint64_t kPrime = 998244353;
+    std::vector<uint32_t> words(256);
+    std::vector<uint64_t> expected;
+    for (size_t i = 0; i < words.size(); ++i) expected.push_back((words[i] = UINT32_MAX - 12345677 * i) % kPrime);
+    reference_ntt(expected, kPrime);
+    const auto input = test_device()->allocate(1024);
+    const auto output = test_device()->allocate(1024);
+    test_device()->upload(input.get(), std::as_bytes(std::span(words)));
+    for (const bool is_automatic : {true, false}) {
+      const cuntt::Plan plan({.log_n = 8, .modulus = kPrime, .word_bits = 32, .auto_select = is_automatic});
+      plan.execute_async(reinterpret_cast<uint32_t*>(input.get()), reinterpret_cast<uint32_t*>(output.get()));
+      test_device()->synchronise(nullptr);
+      test_device()->download(std::as_writable_bytes(std::span(words)), output.get());
+      CHECK(std::ranges::equal(words, expected));
+    }
   }
 
   TEST_CASE("each backend takes the lengths that its capability states") {

@@ -3,6 +3,7 @@
 #include <CLI/StringTools.hpp>
 #include <algorithm>
 #include <iterator>
+#include <numeric>
 #include <sstream>
 
 #include "npy/refuse.hpp"
@@ -28,6 +29,30 @@ FilterShape filter_shape(const Shape& file_shape, int64_t rank, bool limbs) {
   }
   const auto end = file_shape.end() - (limbs ? 1 : 0);
   return {Shape(end - rank, end), npy::element_count(Shape(file_shape.begin(), end - rank))};
+}
+
+// Row r meets filter r modulo their count, and likewise a modulus. A number that no word holds has a residue for each
+// modulus, so then the filters are repeated until each meets only one.
+std::vector<std::byte> converted(const npy::NpyArray& array, const Problem& problem) {
+  const Layout layout = problem.filter();
+  const Shape& shape = array.header.shape;
+  const npy::Format format{word_dtype(problem, npy::stored_dtype(problem.type_name(), layout.is_complex), "fsigned"),
+                           npy::packed_strides(shape)};
+  const std::vector<Limbs> moduli = has_limbs(problem) ? std::vector<Limbs>() : problem.moduli();
+  const int64_t taps = npy::element_count(layout.shape);
+  int64_t first = 0;
+  int64_t count = problem.filter_count();
+  const npy::Wrap wrap = [&](long double value, int64_t element) {
+    count = std::lcm(count, std::ssize(moduli));
+    return residue_of(value, moduli[(first + element / taps) % moduli.size()][0], format.dtype);
+  };
+  std::vector<std::byte> filters;
+  for (; first < count; first += problem.filter_count()) {
+    filters.resize(filters.size() + layout.bytes);
+    npy::convert(shape, array.header.format(), array.data.data(), format, &filters[filters.size() - layout.bytes],
+                 moduli.empty() ? npy::Wrap() : wrap);
+  }
+  return filters;
 }
 
 }  // namespace
@@ -64,16 +89,11 @@ std::vector<std::byte> FilterFile::filters_for(const Problem& problem) const {
     npy::refuse("the problem has filter={} filters={}, and the filter's file has the shape {}: leave those options out",
                 fmt::join(layout.shape, "x"), problem.filter_count(), npy::shape_text(file_shape));
   }
-  const Placement placement{
-      file_shape, {npy::stored_dtype(problem.type_name(), layout.is_complex), npy::packed_strides(file_shape)}};
-  std::vector<std::byte> filters(layout.bytes);
   try {
-    npy::convert(file_shape, array_->header.format(), array_->data.data(), placement.format, filters.data());
+    return converted(*array_, problem);
   } catch (const npy::Refusal& refusal) {
     npy::refuse("in the filter, {}", refusal.what());
   }
-  check_filters_reduced(problem, placement, filters.data());
-  return filters;
 }
 
 }  // namespace wingbeat::cli

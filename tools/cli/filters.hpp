@@ -18,7 +18,8 @@ class FilterFile {
   // The problem's text, with the filter= and filters= that it leaves to the file.
   std::string completed(const std::string& text) const;
 
-  // Packed, in the problem's type. It refuses a file that the problem does not take, and a file that is missing.
+  // Packed, in the problem's type, and repeated if their residues depend on the row. It refuses a file that the problem
+  // does not take, and a file that is missing.
   std::vector<std::byte> filters_for(const Problem& problem) const;
 
  private:

@@ -13,6 +13,14 @@ Binding bind(wingbeat_operand operand, const Placement& placement, const Buffer&
   return {operand, buffer.data() + placement.pointer_offset, buffer.size() - placement.array_offset};
 }
 
+// The file's filters may have been repeated.
+WrittenProblem for_filters(const WrittenProblem& written, const Buffer& filters) {
+  const Problem& problem = written.problem;
+  if (filters.empty() || filters.size() == problem.filter().bytes) return written;
+  const auto copies = static_cast<int64_t>(filters.size() / problem.filter().bytes);
+  return {problem.with(fmt::format("filters={}", copies * problem.filter_count())), written.has_batch};
+}
+
 }  // namespace
 
 Files::Files(const RunRequest& request)
@@ -29,11 +37,12 @@ Files::Files(const RunRequest& request)
 Job make_job(const Files& files, const WrittenProblem& written) {
   Buffer filters = files.filters.filters_for(written.problem);
   const npy::NpyArray& array = files.input;
-  Arrangement arrangement = arrange(written, array.header.shape, files.axes);
+  Arrangement arrangement = arrange(for_filters(written, filters), array.header.shape, files.axes);
   const Placement& input = arrangement.input;
   Buffer buffer(std::max(input.buffer_bytes, written.problem.is_in_place() ? arrangement.output.buffer_bytes : 0));
-  npy::convert(input.shape, array.header.format(), array.data.data(), input.format, buffer.data() + input.array_offset);
-  if (!written.problem.has_option("load")) check_reduced(arrangement, buffer.data());
+  const npy::Format words{word_dtype(written.problem, input.format.dtype, "isigned"), input.format.strides};
+  npy::convert(input.shape, array.header.format(), array.data.data(), words, buffer.data() + input.array_offset,
+               input_residues(arrangement, words.dtype));
   return {std::move(arrangement), std::move(buffer), std::move(filters)};
 }
 

@@ -1,23 +1,14 @@
 #include "tools/cli/residues.hpp"
 
-#include <algorithm>
-#include <cstring>
-#include <numeric>
+#include <cmath>
 
 #include "npy/refuse.hpp"
 
 namespace wingbeat::cli {
 namespace {
 
-constexpr Limbs kGoldilocks{0xffffffff00000001};
-
-bool is_less(const Limbs& a, const Limbs& b) {
-  return std::lexicographical_compare(a.rbegin(), a.rend(), b.rbegin(), b.rend());
-}
-
-std::string text_of(const Limbs& value) {
-  return is_less(value, {0, 1}) ? std::to_string(value[0]) : Integer(value).text();
-}
+constexpr int16_t kInGap = -1;
+constexpr int16_t kInSeveralRows = -2;
 
 // In row-major order.
 template <class Visit>
@@ -28,56 +19,52 @@ void for_each_offset(const Shape& extents, const Shape& strides, int64_t offset,
   }
 }
 
-Shape file_index(const Placement& placement, int64_t byte) {
-  const int64_t scalar = (byte - placement.array_offset) / placement.format.dtype.bytes();
-  Shape index(placement.shape.size());
-  for (size_t axis = 0; axis < index.size(); ++axis) {
-    index[axis] = scalar / placement.format.strides[axis] % placement.shape[axis];
-  }
-  return index;
-}
-
-struct Residues {
-  const char* name;
-  const Placement& placement;
-  Layout layout;
-  const std::byte* buffer;
-};
-
-void check_row(const Problem& problem, const Residues& array, int64_t start, const Limbs& modulus) {
-  const Layout& layout = array.layout;
-  if (modulus == kGoldilocks && layout.element_bytes == sizeof(uint64_t)) return;
-  for_each_offset(layout.shape, layout.strides, start, [&](int64_t element) {
-    const int64_t byte = array.placement.pointer_offset + element * layout.element_bytes;
-    Limbs value{};
-    std::memcpy(value.data(), array.buffer + byte, layout.element_bytes);
-    if (is_less(value, modulus)) return;
-    Shape index = file_index(array.placement, byte);
-    if (has_limbs(problem)) index.pop_back();
-    npy::refuse("the {}'s element [{}] holds {}, which is not under its modulus, {}: reduce the data first", array.name,
-                fmt::join(index, ", "), text_of(value), text_of(modulus));
+// For each element of the input's array, the number of the modulus that it meets.
+std::vector<int16_t> moduli_met(const Arrangement& arrangement, size_t moduli) {
+  const Layout layout = arrangement.problem.input();
+  const Placement& input = arrangement.input;
+  std::vector<int16_t> met((input.buffer_bytes - input.array_offset) / layout.element_bytes, kInGap);
+  const auto zero = static_cast<int64_t>((input.pointer_offset - input.array_offset) / layout.element_bytes);
+  size_t row = 0;
+  for_each_offset(arrangement.problem.batch(), layout.distances, zero, [&](int64_t start) {
+    const auto own = static_cast<int16_t>(row++ % moduli);
+    for_each_offset(layout.shape, layout.strides, start, [&](int64_t element) {
+      int16_t& number = met.at(element);
+      number = number == kInGap || number == own ? own : kInSeveralRows;
+    });
   });
+  return met;
 }
 
 }  // namespace
 
-void check_reduced(const Arrangement& arrangement, const std::byte* input_buffer) {
-  const Problem& problem = arrangement.problem;
-  const std::vector<Limbs> moduli = problem.moduli();
-  if (moduli.empty()) return;
-  const Residues input{"input", arrangement.input, problem.input(), input_buffer};
-  size_t row = 0;
-  for_each_offset(problem.batch(), input.layout.distances, 0,
-                  [&](int64_t start) { check_row(problem, input, start, moduli[row++ % moduli.size()]); });
+npy::Dtype word_dtype(const Problem& problem, npy::Dtype stored, const char* sign_option) {
+  if (problem.has_option(sign_option)) stored.kind = npy::Dtype::Kind::signed_integer;
+  return stored;
 }
 
-void check_filters_reduced(const Problem& problem, const Placement& placement, const std::byte* filters) {
+// A long double holds 64 bits, and fmod is exact.
+long double residue_of(long double value, uint64_t modulus, const npy::Dtype& word) {
+  const auto p = static_cast<long double>(modulus);
+  long double residue = std::fmod(value, p);
+  if (residue < 0) residue += p;
+  return word.kind == npy::Dtype::Kind::signed_integer && 2 * residue > p ? residue - p : residue;
+}
+
+npy::Wrap input_residues(const Arrangement& arrangement, const npy::Dtype& word) {
+  const Problem& problem = arrangement.problem;
   const std::vector<Limbs> moduli = problem.moduli();
-  const Residues array{"filter", placement, problem.filter(), filters};
-  const int64_t count = problem.filter_count();
-  for (int64_t row = 0; row < std::lcm(count, std::ssize(moduli)); ++row) {
-    check_row(problem, array, row % count * array.layout.distances[0], moduli[row % moduli.size()]);
-  }
+  if (moduli.empty() || has_limbs(problem) || problem.has_option("load")) return {};
+  return [&arrangement, word, moduli, met = std::vector<int16_t>()](long double value, int64_t element) mutable {
+    if (moduli.size() == 1) return residue_of(value, moduli[0][0], word);
+    if (met.empty()) met = moduli_met(arrangement, moduli.size());
+    const int16_t number = met.at(element);
+    if (number == kInSeveralRows) {
+      npy::refuse("rows with different moduli share the input's {:.20g}, which {} cannot hold: save each row apart",
+                  value, npy::type_name(word));
+    }
+    return residue_of(value, moduli[number == kInGap ? 0 : number][0], word);
+  };
 }
 
 }  // namespace wingbeat::cli

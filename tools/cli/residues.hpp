@@ -1,16 +1,20 @@
-// The library trusts an ntt's input to be reduced. A file deserves no such trust.
+// A file's whole numbers mean themselves modulo p. The library reduces any word, so these handle what no word holds.
 #pragma once
 
-#include <cstddef>
+#include <cstdint>
 
 #include "tools/cli/arrangement.hpp"
 
 namespace wingbeat::cli {
 
-// Refuses the first value that is not under its row's modulus, by its index in the file. Gaps may hold anything.
-void check_reduced(const Arrangement& arrangement, const std::byte* input_buffer);
+// The dtype of an operand's words, which are two's complement if the problem has the flag `sign_option`.
+npy::Dtype word_dtype(const Problem& problem, npy::Dtype stored, const char* sign_option);
 
-// The same for packed filters, each of which must be under every modulus that it meets.
-void check_filters_reduced(const Problem& problem, const Placement& placement, const std::byte* filters);
+// A number that `word` can hold, and that equals `value` modulo `modulus`.
+long double residue_of(long double value, uint64_t modulus, const npy::Dtype& word);
+
+// Takes each of the input's elements by its row's modulus. It is empty where words are not residues: with no modulus,
+// with load code, and for limbs.
+npy::Wrap input_residues(const Arrangement& arrangement, const npy::Dtype& word);
 
 }  // namespace wingbeat::cli
