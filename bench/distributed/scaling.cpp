@@ -59,7 +59,7 @@ void print_stage_times(const Job& job, const Share& share, std::vector<PlanHandl
 }
 
 // Weak scaling: each GPU has a cube of `side`.
-void measure(int side, int most_gpus, const std::vector<int>& widths, const std::string& device) {
+void measure_kernels(int side, int most_gpus, const std::vector<int>& widths, const std::string& device) {
   std::vector<Job> jobs;
   for (int across = 1; across * across * across <= most_gpus; across *= 2) {
     const std::string problem = fmt::format("fft {0}x{0}x{0} f64", int64_t{side} * across);
@@ -148,6 +148,6 @@ int main(int argc, char** argv) {
   project->add_option("--between", cluster.between, "And to other nodes")->check(CLI::PositiveNumber);
   project->add_option("--message", cluster.message_seconds, "Seconds for each message")->check(CLI::NonNegativeNumber);
   return wingbeat::cli::exit_status(app, argc, argv, [&] {
-    *measure ? wingbeat::bench::measure(side, gpus, widths, device) : wingbeat::bench::project(path, cluster);
+    *measure ? wingbeat::bench::measure_kernels(side, gpus, widths, device) : wingbeat::bench::project(path, cluster);
   });
 }

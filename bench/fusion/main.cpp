@@ -58,14 +58,14 @@ struct PeerStep {
   int64_t hop;
 };
 
-struct Request {
+struct FusionRequest {
   size_t candidates = 0;
   std::vector<std::string> mappings;
 };
 
 class Bench {
  public:
-  explicit Bench(Request request) : request_(std::move(request)) {
+  explicit Bench(FusionRequest request) : request_(std::move(request)) {
     for (int run = 0; run < 50; ++run) time_copy(kInputBytes);  // Brings an idle GPU's clocks up.
   }
 
@@ -240,7 +240,7 @@ class Bench {
     std::fflush(stdout);
   }
 
-  Request request_;
+  FusionRequest request_;
   std::shared_ptr<engine::Device> device_ = engine::open_device("cuda");
   Stopwatch stopwatch_{kRuns};
   DeviceMemory input_ = device_->allocate(kInputBytes);
@@ -249,7 +249,7 @@ class Bench {
   bool missed_ = false;
 };
 
-bool meets_targets(const Request& request, const std::string& only) {
+bool meets_targets(const FusionRequest& request, const std::string& only) {
   Bench bench(request);
   fmt::print(
       "problem with a window,mapping,launches,registers,spilled bytes,us,copies,us around "
@@ -273,7 +273,7 @@ bool meets_targets(const Request& request, const std::string& only) {
 
 int main(int argc, char** argv) {
   CLI::App app("Time rotate-and-quantise against a copy, and a spectrogram against cuFFT", "wingbeat-fusion");
-  wingbeat::bench::Request request;
+  wingbeat::bench::FusionRequest request;
   std::string only;
   app.add_option("--only", only, "Run one part")->check(CLI::IsMember({"rotate", "neighbours", "spectrogram"}));
   app.add_option("--candidates", request.candidates, "Also time this many of the planner's other mappings");

@@ -13,7 +13,7 @@
 namespace wingbeat::bench {
 namespace {
 
-struct Request {
+struct SurveyRequest {
   SurveyOptions survey{.jobs = engine::default_jobs()};
   std::string manifest;
   uint64_t seed = 1;
@@ -22,7 +22,7 @@ struct Request {
   std::string device = "cuda";
 };
 
-void add_options(CLI::App& app, Request& request) {
+void add_options(CLI::App& app, SurveyRequest& request) {
   SurveyOptions& survey = request.survey;
   app.option_defaults()->always_capture_default();
   auto* const manifest =
@@ -45,7 +45,7 @@ void add_options(CLI::App& app, Request& request) {
       ->needs(against);
 }
 
-std::vector<std::string> problems_of(Request& request) {
+std::vector<std::string> problems_of(SurveyRequest& request) {
   if (request.count > 0) return draw_problems(request.seed, request.count);
   if (request.manifest.empty() && !request.survey.earlier.empty()) return surveyed_problems(request.survey.earlier);
   if (request.manifest.empty()) throw std::runtime_error("give a manifest, or --problems N");
@@ -58,7 +58,7 @@ std::vector<std::string> problems_of(Request& request) {
   return problems;
 }
 
-int run(Request& request) {
+int run_survey(SurveyRequest& request) {
   SurveyOptions& survey = request.survey;
   survey.problems = problems_of(request);
   if (request.lists) {
@@ -76,10 +76,10 @@ int run(Request& request) {
 
 int main(int argc, char** argv) try {
   CLI::App app("Times the default mapping against other candidates, or against the tuner");
-  wingbeat::bench::Request request;
+  wingbeat::bench::SurveyRequest request;
   wingbeat::bench::add_options(app, request);
   CLI11_PARSE(app, argc, argv);
-  return wingbeat::bench::run(request);
+  return wingbeat::bench::run_survey(request);
 } catch (const std::exception& error) {
   fmt::print(stderr, "wingbeat-survey: {}\n", error.what());
   return 2;

@@ -50,7 +50,7 @@ Sound read_sound(const std::string& path) {
 }
 
 // Two seconds of a tone that rises evenly from nothing to the highest that the rate can hold.
-void write_demo(const std::string& path) {
+void write_demo_sound(const std::string& path) {
   constexpr int kRate = 8000;
   std::vector<float> samples(size_t{2} * kRate);
   for (size_t i = 0; i < samples.size(); ++i) {
@@ -125,7 +125,7 @@ int main(int argc, char** argv) {
   app.add_flag("--write-demo", demo, "First save a rising tone to IN");
   return wingbeat::cli::exit_status(app, argc, argv, [&] {
     if (demo) examples::check_demo_is_new(from);
-    if (demo) write_demo(from);
+    if (demo) write_demo_sound(from);
     if (std::error_code absent; std::filesystem::equivalent(from, to, absent))
       wingbeat::npy::refuse("the image would replace the sound: name another file");
     draw(from, to, settings);
