@@ -1,6 +1,11 @@
 find_package(doctest REQUIRED)
 add_subdirectory(support)
 
+# doctest itself, for every program of tests.
+add_library(wingbeat_test_main OBJECT main.cpp)
+target_link_libraries(wingbeat_test_main PUBLIC doctest::doctest)
+target_compile_options(wingbeat_test_main PRIVATE -O1)
+
 # What cannot be built here still shows in CTest's summary.
 function(wingbeat_skip_test name needs)
   add_test(NAME ${name} COMMAND sh -c "echo Skipped, for want of ${needs} && exit 77")
@@ -35,8 +40,8 @@ if(NOT MPFR_INCLUDE_DIR)
   list(FILTER test_sources EXCLUDE REGEX "/precision/[^/]+$")
   wingbeat_skip_test(precision MPFR)
 endif()
-add_executable(wingbeat-tests main.cpp ${test_sources})
-target_link_libraries(wingbeat-tests PRIVATE wingbeat_support doctest::doctest)
+add_executable(wingbeat-tests ${test_sources})
+target_link_libraries(wingbeat-tests PRIVATE wingbeat_support wingbeat_test_main)
 target_compile_options(wingbeat-tests PRIVATE -O1)
 target_compile_definitions(wingbeat-tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
 
@@ -47,6 +52,10 @@ foreach(suite IN LISTS suites)
   add_test(NAME ${suite} COMMAND wingbeat-tests --test-suite=${suite})
   set_tests_properties(${suite} PROPERTIES LABELS doctest FAIL_REGULAR_EXPRESSION "test cases: +0 \\| +0 passed")
 endforeach()
+# CTest starts the costliest entries first, so that none is left to run alone at the end. A cost is in CPU seconds.
+set_tests_properties(transforms PROPERTIES COST 130)
+list(FILTER suites INCLUDE REGEX "^(convolution|fusion|plan|precision)$")
+set_tests_properties(${suites} PROPERTIES COST 40)
 
 file(GLOB folder_lists CONFIGURE_DEPENDS */CMakeLists.txt)
 list(FILTER folder_lists EXCLUDE REGEX "/support/CMakeLists.txt$")

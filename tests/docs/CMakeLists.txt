@@ -11,4 +11,5 @@ if(NOT PYTHON3)
 endif()
 
 add_test(NAME docs COMMAND ${PYTHON3} -B ${CMAKE_CURRENT_SOURCE_DIR}/check.py ${PROJECT_BINARY_DIR})
+set_tests_properties(docs PROPERTIES COST 80)
 add_test(NAME docs-harness COMMAND ${PYTHON3} -B ${CMAKE_CURRENT_SOURCE_DIR}/harness_test.py ${PROJECT_BINARY_DIR})

@@ -2,8 +2,8 @@ add_library(wingbeat_fault_jobs OBJECT jobs.cpp)
 target_link_libraries(wingbeat_fault_jobs PUBLIC wingbeat wingbeat_engine)
 
 # It replaces operator new and dlopen, for the library too.
-add_executable(wingbeat-fault-tests ../main.cpp host.cpp shortages.cpp)
-target_link_libraries(wingbeat-fault-tests PRIVATE wingbeat_fault_jobs wingbeat_fake_driver doctest::doctest)
+add_executable(wingbeat-fault-tests host.cpp shortages.cpp)
+target_link_libraries(wingbeat-fault-tests PRIVATE wingbeat_fault_jobs wingbeat_fake_driver wingbeat_test_main)
 # RPATH rather than RUNPATH, so that a real driver on LD_LIBRARY_PATH does not come first.
 target_link_options(wingbeat-fault-tests PRIVATE LINKER:--disable-new-dtags)
 add_test(NAME faults COMMAND wingbeat-fault-tests)

@@ -1,8 +1,8 @@
 # The library under load. It is a process of its own, since it starts from a cold cache and watches its own memory.
 if(WINGBEAT_BUILD_BENCH)
-  add_executable(wingbeat-load ../main.cpp churn.cpp crowd.cpp huge.cpp job.cpp separable.cpp)
+  add_executable(wingbeat-load churn.cpp crowd.cpp huge.cpp job.cpp separable.cpp)
   target_link_libraries(wingbeat-load PRIVATE wingbeat::wingbeat wingbeat_bench_core wingbeat_cuda_headers
-                                              doctest::doctest)
+                                              wingbeat_test_main)
   target_compile_definitions(wingbeat-load PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
   set_target_properties(wingbeat-load PROPERTIES UNITY_BUILD ON)
   add_test(NAME load-program COMMAND wingbeat-load)
