@@ -81,16 +81,23 @@ def check_manual(site, root, only=()):
     return chosen
 
 
+def long_blocks(page, of_gpu):
+    """With the files that they use."""
+    examples = [block for block in page.blocks if block.long and ("gpu" in block.needs) == of_gpu]
+    code = "".join(block.before + block.code + block.after for block in examples)
+    return [block for block in page.blocks if block in examples or block.file and block.file in code]
+
+
 def check_long_examples(site, root, of_gpu, only=()):
     """One at a time, since they take every core or time the GPU."""
     _, chosen = read_manual(root, only)
     folder = site.copy_of_checkout()
     total = Counter()
     for page in chosen:
-        if blocks := [block for block in page.blocks if block.long and ("gpu" in block.needs) == of_gpu]:
+        if blocks := long_blocks(page, of_gpu):
             start = time.monotonic()
             outcomes = check_blocks(Examples(site, page, blocks, folder), blocks)
-            page.faults += [(blocks[0].line, outcome) for outcome in outcomes if outcome != "run"]
+            page.faults += [(blocks[0].line, outcome) for outcome in outcomes if outcome not in ("run", "saved")]
             report(page, root, outcomes, start)
             total += outcomes
     conclude(site, total, chosen)

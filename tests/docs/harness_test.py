@@ -41,6 +41,7 @@ PAGES = {
 LONG_PAGES = {
     "writing": ("<!-- long: it writes -->\n```sh\n[[ ! -L tools && -f CMakeLists.txt ]]\n```", None),
     "failing": ("<!-- long: slow -->\n```sh\nfalse\n```", "exit status 1"),
+    "reading": ("```text file=a.txt\nA\n```\n<!-- long: slow -->\n```sh\ngrep A a.txt\n```", None),
     "lacking": ("<!-- long: slow -->\n<!-- needs absent: it is -->\n```sh\ntrue\n```", "for want of absent"),
     "others": ("```sh\nfalse\n```\n<!-- long: slow -->\n<!-- needs gpu: it does -->\n```sh\nfalse\n```", None),
 }

@@ -7,9 +7,10 @@ if(TARGET wingbeat_distributed)
 endif()
 configure_file(settings.cmake.in settings.cmake @ONLY)
 
-# Runs the script of that name, unless one of the programs that it NEEDS is missing.
+# Runs the script of that name, unless one of the programs that it NEEDS is missing. One that is for a RELEASE is left
+# to tools/release-check.
 function(add_install_test name)
-  cmake_parse_arguments(PARSE_ARGV 1 its "" "" NEEDS)
+  cmake_parse_arguments(PARSE_ARGV 1 its RELEASE "" NEEDS)
   foreach(program IN LISTS its_NEEDS)
     find_program(path_of_${program} ${program} NO_CACHE)
     if(NOT path_of_${program})
@@ -19,6 +20,9 @@ function(add_install_test name)
   endforeach()
   add_test(NAME install-${name} COMMAND ${CMAKE_COMMAND} -DSETTINGS=${CMAKE_CURRENT_BINARY_DIR}/settings.cmake
                                         ${its_UNPARSED_ARGUMENTS} -P ${CMAKE_CURRENT_SOURCE_DIR}/${name}.cmake)
+  if(its_RELEASE)
+    set_tests_properties(install-${name} PROPERTIES LABELS release)
+  endif()
 endfunction()
 
 add_library(wingbeat_range_printer MODULE range_printer.cpp)
@@ -29,9 +33,9 @@ target_compile_options(wingbeat-profiled PRIVATE -O0)
 
 add_install_test(ranges -DPROGRAM=$<TARGET_FILE:wingbeat-profiled> -DTOOL=$<TARGET_FILE:wingbeat_range_printer>)
 add_install_test(symbols ${libraries})
-add_install_test(fetch NEEDS git)
+add_install_test(fetch RELEASE NEEDS git)
 if(WINGBEAT_INSTALL)
   add_install_test(prefix)
-  add_install_test(archive NEEDS pkg-config)
-  add_install_test(debian NEEDS pkg-config dpkg-shlibdeps file)
+  add_install_test(archive RELEASE NEEDS pkg-config)
+  add_install_test(debian RELEASE NEEDS pkg-config dpkg-shlibdeps file)
 endif()
