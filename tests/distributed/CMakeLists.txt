@@ -13,9 +13,10 @@ target_compile_definitions(wingbeat-distributed-tests PRIVATE DOCTEST_CONFIG_SUP
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS one-machine.txt)
 file(STRINGS one-machine.txt one_machine REGEX "^[A-Z]")
 
+# Jobs take turns: ranks spin while they wait, and Open MPI removes a folder that all its jobs share as one ends.
 function(add_mpi_test name ranks program)
   add_test(NAME ${name} COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} $<TARGET_FILE:${program}> ${ARGN})
-  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${one_machine}" TIMEOUT 900
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${one_machine}" TIMEOUT 900 RESOURCE_LOCK mpi
                                           FAIL_REGULAR_EXPRESSION "test cases: +0 \\| +0 passed")
 endfunction()
 
@@ -75,5 +76,5 @@ if(WINGBEAT_INSTALL)
   add_test(NAME distributed-install
            COMMAND ${CMAKE_COMMAND} -DSETTINGS=${CMAKE_CURRENT_BINARY_DIR}/../install/settings.cmake
                    "-DMPIEXEC=${MPIEXEC_EXECUTABLE};${MPIEXEC_NUMPROC_FLAG};2" -P ${CMAKE_CURRENT_SOURCE_DIR}/install.cmake)
-  set_tests_properties(distributed-install PROPERTIES ENVIRONMENT "${one_machine}" TIMEOUT 900)
+  set_tests_properties(distributed-install PROPERTIES ENVIRONMENT "${one_machine}" TIMEOUT 900 RESOURCE_LOCK mpi)
 endif()

@@ -32,6 +32,7 @@ class Site:
         self.toolkit = Path(nvcc).resolve().parents[1] if nvcc else None
         self.environment = dict(os.environ, PYTHONDONTWRITEBYTECODE="1")
         self.environment.update(line.split("=") for line in ONE_MACHINE.read_text().splitlines() if line[0] != "#")
+        self.environment["OMPI_MCA_orte_tmpdir_base"] = str(scratch)  # Apart from other tests' jobs.
         for name in ("CACHE", "CACHE_LIMIT", "DEVICE", "LOG", "RECORD"):
             self.environment.pop(f"WINGBEAT_{name}", None)
         for name, *folders in [
