@@ -41,7 +41,6 @@ endif()
 
 include(tools/packaging/dependencies.cmake)
 
-add_subdirectory(npy)
 add_subdirectory(engine)
 if(WINGBEAT_BUILD_TOOLS)
   add_subdirectory(tools)

@@ -1,6 +1,8 @@
 #include "cache/directory.hpp"
 
 #include <dirent.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <atomic>
@@ -8,8 +10,6 @@
 #include <fstream>
 #include <memory>
 #include <system_error>
-
-#include "cache/store.hpp"
 
 namespace wingbeat::cache {
 namespace {
@@ -131,29 +131,15 @@ int64_t total_bytes(const std::vector<Listing>& entries) {
   return bytes;
 }
 
-Inspection inspect(const Listing& entry) {
-  try {
-    const std::optional<std::string> file = Store({entry.path.parent_path(), Mode::readonly}, {}).read_file(entry.path);
-    if (!file) return {Condition::unreadable, "", "it has just been removed"};
-    if (const std::optional<Entry> whole = decode(*file, entry.key)) return {Condition::whole, whole->producer};
-    if (is_other_format(*file)) return {Condition::other_format, "", "it is in another version's format"};
-    return {Condition::damaged, "", file->empty() ? "it is empty" : "it is cut short or altered"};
-  } catch (const std::runtime_error& error) {
-    return {Condition::unreadable, "", error.what()};
-  }
-}
-
 std::vector<Listing> evict(const fs::path& directory, int64_t limit, const std::set<fs::path>& kept) {
   return evict_from(contents_of(directory), limit, kept);
 }
 
-std::vector<Listing> prune(const fs::path& directory, int64_t limit) {
+std::vector<Listing> prune(const fs::path& directory, int64_t limit, bool (*is_useless)(const Listing&)) {
   Remover remover;
   std::vector<Listing> removed;
   for (const Listing& entry : list_entries(directory)) {
-    const Condition condition = inspect(entry).condition;
-    const bool useless = condition == Condition::damaged || condition == Condition::other_format;
-    if (useless && remover.remove(entry)) removed.push_back(entry);
+    if (is_useless(entry) && remover.remove(entry)) removed.push_back(entry);
   }
   for (Listing& entry : evict(directory, limit)) removed.push_back(std::move(entry));
   remover.report();

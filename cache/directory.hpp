@@ -1,4 +1,4 @@
-// The cache as a whole: listing, checking, evicting and sharing. Files that are not named like entries are never
+// The cache as a whole: listing, evicting and sharing. Files that are not named like entries are never
 // touched. Other processes may be at work meanwhile. Faults are thrown, as std::runtime_error.
 #pragma once
 
@@ -32,24 +32,13 @@ std::vector<Listing> list_entries(const std::filesystem::path& directory);
 
 int64_t total_bytes(const std::vector<Listing>& entries);
 
-enum class Condition { whole, damaged, other_format, unreadable };
-
-struct Inspection {
-  Condition condition = Condition::whole;
-  std::string producer;  // If it is whole.
-  std::string fault;     // If it is not.
-};
-
-// Reads and checks the entry. This does not count as using it.
-Inspection inspect(const Listing& entry);
-
 // Removes the least recently used entries that are not in `kept`, until at most `limit` bytes remain, and the drafts of
 // writers that died. Returns the entries removed.
 std::vector<Listing> evict(const std::filesystem::path& directory, int64_t limit,
                            const std::set<std::filesystem::path>& kept = {});
 
-// Removes damaged entries, and then evicts.
-std::vector<Listing> prune(const std::filesystem::path& directory, int64_t limit);
+// Removes the entries that `is_useless` picks, and then evicts.
+std::vector<Listing> prune(const std::filesystem::path& directory, int64_t limit, bool (*is_useless)(const Listing&));
 
 // Removes every entry.
 std::vector<Listing> clear(const std::filesystem::path& directory);

@@ -6,8 +6,6 @@
 #include <system_error>
 #include <utility>
 
-#include "cache/directory.hpp"
-
 namespace wingbeat::cache {
 namespace {
 
@@ -159,6 +157,25 @@ void Store::make_private_directory(const std::filesystem::path& directory) const
     result = files_.mkdir(directory.c_str(), S_IRWXU);
   }
   if (result < 0 && errno != EEXIST) checked(result, "mkdir");
+}
+
+Inspection inspect(const Listing& entry) {
+  try {
+    const std::optional<std::string> file = Store({entry.path.parent_path(), Mode::readonly}, {}).read_file(entry.path);
+    if (!file) return {Condition::unreadable, "", "it has just been removed"};
+    if (const std::optional<Entry> whole = decode(*file, entry.key)) return {Condition::whole, whole->producer};
+    if (is_other_format(*file)) return {Condition::other_format, "", "it is in another version's format"};
+    return {Condition::damaged, "", file->empty() ? "it is empty" : "it is cut short or altered"};
+  } catch (const std::runtime_error& error) {
+    return {Condition::unreadable, "", error.what()};
+  }
+}
+
+std::vector<Listing> prune(const std::filesystem::path& directory, int64_t limit) {
+  return prune(directory, limit, [](const Listing& entry) {
+    const Condition condition = inspect(entry).condition;
+    return condition == Condition::damaged || condition == Condition::other_format;
+  });
 }
 
 }  // namespace wingbeat::cache

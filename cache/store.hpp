@@ -12,6 +12,7 @@
 #include <optional>
 #include <string>
 
+#include "cache/directory.hpp"
 #include "cache/entry.hpp"
 #include "cache/settings.hpp"
 
@@ -69,5 +70,19 @@ class Store {
   FaultHandler on_fault_;
   FileSystem files_;
 };
+
+enum class Condition { whole, damaged, other_format, unreadable };
+
+struct Inspection {
+  Condition condition = Condition::whole;
+  std::string producer;  // If it is whole.
+  std::string fault;     // If it is not.
+};
+
+// Reads and checks the entry. This does not count as using it.
+Inspection inspect(const Listing& entry);
+
+// Removes damaged entries, and then evicts.
+std::vector<Listing> prune(const std::filesystem::path& directory, int64_t limit);
 
 }  // namespace wingbeat::cache

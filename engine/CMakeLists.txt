@@ -1,10 +1,16 @@
+# Files, and NumPy's format. The command links these too.
+file(GLOB files_sources CONFIGURE_DEPENDS files/*.cpp npy/*.cpp)
+add_library(wingbeat_files STATIC ${files_sources})
+target_include_directories(wingbeat_files PUBLIC ${PROJECT_SOURCE_DIR})
+target_link_libraries(wingbeat_files PUBLIC ${wingbeat_fmt})
+
 # Everything behind the C ABI. The tests and the benchmark link it directly.
 file(GLOB engine_sources CONFIGURE_DEPENDS
      ${PROJECT_SOURCE_DIR}/cache/*.cpp common/*.cpp math/*.cpp problem/*.cpp plan/*.cpp emit/*.cpp runtime/*.cpp
-     runtime/tuning/*.cpp)
+     runtime/deploy/*.cpp runtime/tuning/*.cpp)
 add_library(wingbeat_engine STATIC ${engine_sources})
 target_include_directories(wingbeat_engine PUBLIC ${PROJECT_SOURCE_DIR})
-target_link_libraries(wingbeat_engine PUBLIC wingbeat_npy ${wingbeat_fmt} Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(wingbeat_engine PUBLIC wingbeat_files ${wingbeat_fmt} Threads::Threads ${CMAKE_DL_LIBS})
 target_link_libraries(wingbeat_engine PRIVATE nlohmann_json::nlohmann_json)
 
 # Notes of the planner's choices are keyed by all that could change them.

@@ -2,7 +2,7 @@
 add_library(wingbeat_cli STATIC cli/arrangement.cpp cli/exit_status.cpp cli/filters.cpp cli/progress_bar.cpp
                                 cli/residues.cpp)
 target_include_directories(wingbeat_cli PUBLIC ${PROJECT_SOURCE_DIR})
-target_link_libraries(wingbeat_cli PUBLIC wingbeat::wingbeat wingbeat_npy CLI11::CLI11)
+target_link_libraries(wingbeat_cli PUBLIC wingbeat::wingbeat wingbeat_files CLI11::CLI11)
 
 add_executable(wingbeat-command cli/code_arguments.cpp cli/deployment.cpp cli/job.cpp cli/main.cpp
                                 cli/output_names.cpp cli/precision.cpp cli/precision_plot.cpp cli/precision_report.cpp

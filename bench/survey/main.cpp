@@ -7,7 +7,7 @@
 #include "bench/survey/draw.hpp"
 #include "bench/survey/survey.hpp"
 #include "engine/device/compile_queue.hpp"
-#include "engine/runtime/manifest.hpp"
+#include "engine/runtime/deploy/manifest.hpp"
 #include "engine/runtime/tuning/tuner.hpp"
 
 namespace wingbeat::bench {

@@ -1,11 +1,11 @@
 // Reports, and the functions that warm the cache and look after it.
 #include <array>
 
-#include "cache/directory.hpp"
+#include "cache/store.hpp"
 #include "engine/api/handles.hpp"
 #include "engine/device/kernel_cache.hpp"
-#include "engine/runtime/cache_access.hpp"
-#include "engine/runtime/warm.hpp"
+#include "engine/runtime/deploy/cache_access.hpp"
+#include "engine/runtime/deploy/warm.hpp"
 
 using namespace wingbeat;
 using namespace wingbeat::engine;

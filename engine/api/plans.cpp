@@ -4,8 +4,8 @@
 #include "engine/device/side_by_side.hpp"
 #include "engine/problem/convolution.hpp"
 #include "engine/runtime/choice.hpp"
-#include "engine/runtime/plan_export.hpp"
-#include "engine/runtime/recording.hpp"
+#include "engine/runtime/deploy/plan_export.hpp"
+#include "engine/runtime/deploy/recording.hpp"
 
 using namespace wingbeat::engine;
 using namespace wingbeat::engine::api;

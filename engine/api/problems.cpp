@@ -3,13 +3,13 @@
 
 #include "engine/api/handles.hpp"
 #include "engine/common/input_limits.hpp"
+#include "engine/npy/convert.hpp"
 #include "engine/problem/convolution.hpp"
 #include "engine/problem/fusion.hpp"
 #include "engine/problem/geometry.hpp"
 #include "engine/problem/ntt.hpp"
 #include "engine/problem/precision.hpp"
 #include "engine/problem/words.hpp"
-#include "npy/convert.hpp"
 
 using namespace wingbeat::engine;
 using namespace wingbeat::engine::api;

@@ -3,7 +3,7 @@
 #include "engine/api/handles.hpp"
 #include "engine/common/clock.hpp"
 #include "engine/device/kernel_cache.hpp"
-#include "engine/runtime/cache_access.hpp"
+#include "engine/runtime/deploy/cache_access.hpp"
 #include "engine/runtime/tuning/rig.hpp"
 #include "engine/runtime/tuning/tuner.hpp"
 

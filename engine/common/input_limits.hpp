@@ -1,4 +1,4 @@
-// The most that the library takes from its user. docs/limits.md lists these, with those of npy/limits.hpp and the
+// The most that the library takes from its user. docs/limits.md lists these, with those of engine/npy/ and the
 // cache. A later release may raise one, and may not lower it.
 #pragma once
 

@@ -3,8 +3,8 @@
 #include <cmath>
 
 #include "engine/common/error.hpp"
-#include "npy/npy.hpp"
-#include "npy/refuse.hpp"
+#include "engine/files/refuse.hpp"
+#include "engine/npy/npy.hpp"
 
 namespace wingbeat::engine {
 namespace {
@@ -12,14 +12,15 @@ namespace {
 SignMatrix signs_of(const npy::NpyArray& array) {
   const npy::Shape& shape = array.header.shape;
   if (shape.size() != 2 || shape[0] != shape[1] || shape[0] < 2 || shape[0] > kMaxBaseOrder) {
-    npy::refuse("the file's shape is {}: save a square matrix of order 2 to {}", npy::shape_text(shape), kMaxBaseOrder);
+    files::refuse("the file's shape is {}: save a square matrix of order 2 to {}", npy::shape_text(shape),
+                  kMaxBaseOrder);
   }
   SignMatrix matrix{static_cast<int>(shape[0]), {}};
   for (const double value : npy::doubles_of(array)) {
-    if (std::abs(value) != 1) npy::refuse("it holds {}: save entries of +1 and -1, and scale with norm=", value);
+    if (std::abs(value) != 1) files::refuse("it holds {}: save entries of +1 and -1, and scale with norm=", value);
     matrix.entries.push_back(static_cast<int8_t>(value));
   }
-  if (!is_hadamard(matrix)) npy::refuse("its rows are not orthogonal, so it is not a Hadamard matrix");
+  if (!is_hadamard(matrix)) files::refuse("its rows are not orthogonal, so it is not a Hadamard matrix");
   return matrix;
 }
 
@@ -27,8 +28,8 @@ SignMatrix signs_of(const npy::NpyArray& array) {
 
 SignMatrix read_base_file(const std::string& path) {
   try {
-    return signs_of(npy::read_npy(path, size_t{kMaxBaseOrder} * kMaxBaseOrder, npy::Pipes::refused));
-  } catch (const npy::Refusal& refusal) {
+    return signs_of(npy::read_npy(path, size_t{kMaxBaseOrder} * kMaxBaseOrder, files::Pipes::refused));
+  } catch (const files::Refusal& refusal) {
     reject("base={} is no use: {}", path, refusal.what());
   }
 }

@@ -6,9 +6,9 @@
 #include "engine/common/encoding.hpp"
 #include "engine/common/error.hpp"
 #include "engine/common/input_limits.hpp"
+#include "engine/files/files.hpp"
+#include "engine/files/refuse.hpp"
 #include "engine/problem/options.hpp"
-#include "npy/files.hpp"
-#include "npy/refuse.hpp"
 
 namespace wingbeat::engine {
 namespace {
@@ -93,8 +93,8 @@ std::string clean_code(std::string bytes, std::string_view option) {
 
 std::string read_code_file(const std::string& path, std::string_view option) {
   try {
-    return clean_code(npy::InputFile(path, npy::Pipes::refused).read_rest(kMaxCodeBytes), option);
-  } catch (const npy::Refusal& refusal) {
+    return clean_code(files::InputFile(path, files::Pipes::refused).read_rest(kMaxCodeBytes), option);
+  } catch (const files::Refusal& refusal) {
     reject("cannot read {}={}: {}. The option names a file; a program can attach the text instead", option, path,
            refusal.what());
   }

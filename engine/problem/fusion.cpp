@@ -9,15 +9,15 @@
 #include "cache/hash.hpp"
 #include "engine/common/error.hpp"
 #include "engine/common/input_limits.hpp"
+#include "engine/files/refuse.hpp"
 #include "engine/math/integers.hpp"
+#include "engine/npy/npy.hpp"
 #include "engine/problem/code_text.hpp"
 #include "engine/problem/convolution.hpp"
 #include "engine/problem/geometry.hpp"
 #include "engine/problem/names.hpp"
 #include "engine/problem/precision.hpp"
 #include "engine/problem/words.hpp"
-#include "npy/npy.hpp"
-#include "npy/refuse.hpp"
 
 namespace wingbeat::engine {
 namespace {
@@ -33,10 +33,10 @@ void refuse_both(const Options& options, std::string_view name) {
 
 Weights read_window_file(const std::string& path) {
   try {
-    const npy::NpyArray array = npy::read_npy(path, kMaxWindowValues, npy::Pipes::refused);
-    if (array.header.dtype.is_complex) npy::refuse("it is complex: save real weights, or multiply in load= code");
+    const npy::NpyArray array = npy::read_npy(path, kMaxWindowValues, files::Pipes::refused);
+    if (array.header.dtype.is_complex) files::refuse("it is complex: save real weights, or multiply in load= code");
     return {path, array.header.shape, std::make_shared<const std::vector<double>>(npy::doubles_of(array))};
-  } catch (const npy::Refusal& refusal) {
+  } catch (const files::Refusal& refusal) {
     reject("window={} is no use: {}", path, refusal.what());
   }
 }

@@ -8,12 +8,12 @@
 #include "engine/common/error.hpp"
 #include "engine/common/host_limits.hpp"
 #include "engine/math/roots.hpp"
+#include "engine/npy/dtype.hpp"
 #include "engine/problem/fusion.hpp"
 #include "engine/problem/precision.hpp"
 #include "engine/runtime/field_tables.hpp"
 #include "engine/runtime/matrix_tables.hpp"
 #include "include/wingbeat/emulated_float.hpp"
-#include "npy/dtype.hpp"
 
 namespace wingbeat::engine {
 namespace {

@@ -5,7 +5,7 @@
 #include <functional>
 #include <string>
 
-#include "npy/refuse.hpp"
+#include "engine/files/refuse.hpp"
 #include "tests/support/mention.hpp"
 #include "wingbeat/wingbeat.hpp"
 
@@ -15,7 +15,7 @@ inline void expect_bad_request(const std::function<void()>& action, const std::s
   try {
     action();
     FAIL_CHECK("accepted, instead of refusing with: " << cause);
-  } catch (const npy::Refusal& refusal) {
+  } catch (const files::Refusal& refusal) {
     expect_mention(refusal.what(), cause);
   } catch (const wingbeat::Error& error) {
     CHECK(error.status() == WINGBEAT_BAD_REQUEST);

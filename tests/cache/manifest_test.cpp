@@ -1,4 +1,4 @@
-#include "engine/runtime/manifest.hpp"
+#include "engine/runtime/deploy/manifest.hpp"
 
 #include <sys/wait.h>
 #include <unistd.h>
@@ -12,9 +12,9 @@
 #include <thread>
 
 #include "cache/directory.hpp"
-#include "engine/runtime/recording.hpp"
-#include "engine/runtime/warm.hpp"
-#include "npy/npy.hpp"
+#include "engine/npy/npy.hpp"
+#include "engine/runtime/deploy/recording.hpp"
+#include "engine/runtime/deploy/warm.hpp"
 #include "tests/problem/random_problem.hpp"
 #include "tests/support/children.hpp"
 #include "tests/support/sandbox.hpp"

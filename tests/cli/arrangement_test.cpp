@@ -1,6 +1,6 @@
 #include <doctest/doctest.h>
 
-#include "npy/npy.hpp"
+#include "engine/npy/npy.hpp"
 #include "tests/api/refusal.hpp"
 #include "tools/cli/arrangement.hpp"
 

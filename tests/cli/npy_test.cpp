@@ -1,4 +1,4 @@
-#include "npy/npy.hpp"
+#include "engine/npy/npy.hpp"
 
 #include <doctest/doctest.h>
 

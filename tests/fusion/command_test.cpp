@@ -3,7 +3,7 @@
 #include <cstring>
 
 #include "engine/device/cuda/nvrtc.hpp"
-#include "npy/npy.hpp"
+#include "engine/npy/npy.hpp"
 #include "tests/cli/shell.hpp"
 #include "tests/support/sandbox.hpp"
 #include "wingbeat/deployment.hpp"

@@ -7,10 +7,10 @@
 
 #include "cache/directory.hpp"
 #include "cache/entry.hpp"
+#include "engine/npy/npy.hpp"
 #include "engine/runtime/choice.hpp"
-#include "engine/runtime/plan_export.hpp"
+#include "engine/runtime/deploy/plan_export.hpp"
 #include "engine/runtime/tuning/results.hpp"
-#include "npy/npy.hpp"
 #include "tests/fuzz/rules.hpp"
 #include "tests/support/npy_file.hpp"
 #include "tests/support/scoped_variable.hpp"

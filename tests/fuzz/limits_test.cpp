@@ -11,15 +11,15 @@
 #include "engine/common/host_limits.hpp"
 #include "engine/device/kernel_cache.hpp"
 #include "engine/device/shared_library.hpp"
+#include "engine/files/refuse.hpp"
+#include "engine/npy/limits.hpp"
+#include "engine/npy/npy.hpp"
 #include "engine/problem/code_text.hpp"
 #include "engine/problem/fusion.hpp"
 #include "engine/runtime/blueprint.hpp"
-#include "engine/runtime/manifest.hpp"
+#include "engine/runtime/deploy/manifest.hpp"
 #include "engine/runtime/tables.hpp"
 #include "engine/runtime/tuning/results.hpp"
-#include "npy/limits.hpp"
-#include "npy/npy.hpp"
-#include "npy/refuse.hpp"
 #include "tests/fuzz/targets.hpp"
 #include "tests/support/sandbox.hpp"
 
@@ -160,7 +160,7 @@ TEST_SUITE("fuzz") {
     for (const char* name : {".", "/dev/zero"}) {
       check_fails(Fault::bad_request, "name a file", [&] { read_manifest(name); });
       check_fails(Fault::bad_request, "name a file", [&] { import_tunings(open_store(), name); });
-      CHECK_THROWS_WITH_AS(npy::read_npy(name), doctest::Contains("name a file"), npy::Refusal);
+      CHECK_THROWS_WITH_AS(npy::read_npy(name), doctest::Contains("name a file"), files::Refusal);
     }
     expect_mention(SharedLibrary("./pipe").failure(), "not a regular file");
     set_log_callback({});
@@ -178,8 +178,8 @@ TEST_SUITE("fuzz") {
       pipe << "fft 8 f32\n";
     };
     // Side by side, since each takes seconds.
-    const auto late = std::async(std::launch::async, write_after, "late", npy::kLongestPipeWait / 5, Wait{});
-    const auto slow = std::async(std::launch::async, write_after, "slow", Wait{}, npy::kLongestPipeWait * 7 / 5);
+    const auto late = std::async(std::launch::async, write_after, "late", files::kLongestPipeWait / 5, Wait{});
+    const auto slow = std::async(std::launch::async, write_after, "slow", Wait{}, files::kLongestPipeWait * 7 / 5);
     auto unwritten = std::async(std::launch::async, [] { read_manifest("unwritten"); });
     auto unread = std::async(std::launch::async, [] { export_tunings(open_store(), "unread"); });
     for (const char* name : {"late", "slow"}) CHECK(read_manifest(name).size() == 1);

@@ -6,9 +6,9 @@
 #include <cstring>
 
 #include "engine/common/error.hpp"
+#include "engine/files/refuse.hpp"
 #include "engine/plan/limits.hpp"
 #include "engine/runtime/tables.hpp"
-#include "npy/refuse.hpp"
 #include "tests/support/npy_file.hpp"
 
 namespace wingbeat::fuzz {
@@ -32,7 +32,7 @@ bool accepts(const std::function<void()>& action) {
     return true;
   } catch (const std::runtime_error& refusal) {
     const auto* const error = dynamic_cast<const Error*>(&refusal);
-    if (error != nullptr ? error->fault() != Fault::bad_request : typeid(refusal) != typeid(npy::Refusal)) throw;
+    if (error != nullptr ? error->fault() != Fault::bad_request : typeid(refusal) != typeid(files::Refusal)) throw;
     const size_t length = std::strlen(refusal.what());
     require(length > 0 && length < kLongestMessage, "a refusal has a message that can be read");
     return false;

@@ -10,7 +10,7 @@
 #include "engine/problem/fusion.hpp"
 #include "engine/problem/geometry.hpp"
 #include "engine/problem/ntt.hpp"
-#include "engine/runtime/manifest.hpp"
+#include "engine/runtime/deploy/manifest.hpp"
 #include "engine/runtime/tuning/notes.hpp"
 #include "tests/fuzz/rules.hpp"
 

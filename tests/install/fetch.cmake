@@ -4,7 +4,7 @@ include(${CMAKE_CURRENT_LIST_DIR}/linkage.cmake)
 open_scratch()
 
 # A repository of its own, since the tree may have uncommitted changes, or be no repository.
-list(APPEND parts CMakeLists.txt README.md cache codelets docs engine include npy tools)
+list(APPEND parts CMakeLists.txt README.md cache codelets docs engine include tools)
 list(TRANSFORM parts PREPEND ${tree}/)
 file(COPY ${parts} DESTINATION ${scratch}/origin)
 foreach(name DIR INDEX_FILE WORK_TREE)

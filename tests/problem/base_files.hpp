@@ -5,7 +5,7 @@
 
 #include "engine/common/scratch_folder.hpp"
 #include "engine/math/hadamard.hpp"
-#include "npy/npy.hpp"
+#include "engine/npy/npy.hpp"
 
 namespace wingbeat::testing {
 

@@ -19,10 +19,11 @@ const std::map<std::string, std::vector<std::string>> kMayInclude{
     {"codelets/",
      {"include/wingbeat/double_word.hpp", "include/wingbeat/emulated_float.hpp", "include/wingbeat/tally.hpp"}},
     {"cache/", {}},
-    {"npy/", {}},
+    {"engine/files/", {}},
+    {"engine/npy/", {"engine/files/"}},
     {"engine/common/", {}},
     {"engine/math/", {"engine/common/"}},
-    {"engine/problem/", {"engine/math/", "npy/", "cache/hash.hpp"}},
+    {"engine/problem/", {"engine/math/", "engine/npy/", "cache/hash.hpp"}},
     {"engine/plan/", {"engine/problem/"}},
     {"engine/emit/", {"engine/plan/"}},
     {"engine/device/", {"engine/common/", "cache/"}},
@@ -33,7 +34,7 @@ const std::map<std::string, std::vector<std::string>> kMayInclude{
       "include/wingbeat/statistics.h"}},
     {"engine/api/", {"engine/runtime/", "include/"}},
     {"engine/distributed/", {"engine/api/", "codelets/distributed/tables.hpp"}},
-    {"tools/", {"include/", "npy/"}},
+    {"tools/", {"include/", "engine/npy/"}},
 };
 
 bool reaches(const std::string& folder, const std::string& header) {
@@ -47,6 +48,8 @@ bool reaches(const std::string& folder, const std::string& header) {
 bool may_include(const std::string& file, const std::string& header) {
   // The emulator replaces only the whole.
   if (header.starts_with("codelets/hardware/")) return file == "codelets/hardware.hpp";
+  // The cuButterfly API is a layer on top, which nothing else knows of.
+  if (header.starts_with("engine/api/cuntt/")) return file.starts_with("engine/api/cuntt/");
   const auto rule = std::find_if(kMayInclude.rbegin(), kMayInclude.rend(),
                                  [&](const auto& candidate) { return file.starts_with(candidate.first); });
   return rule != kMayInclude.rend() && reaches(rule->first, header);
@@ -82,13 +85,14 @@ TEST_SUITE("tree") {
     CHECK(!may_include("cache/store.cpp", "engine/common/error.hpp"));
     CHECK(!may_include("tools/cli/main.cpp", "engine/runtime/plan.hpp"));
     CHECK(!may_include("codelets/index.hpp", "codelets/hardware/memory.hpp"));
+    CHECK(!may_include("engine/api/plans.cpp", "engine/api/cuntt/design.hpp"));
     CHECK(!may_include("engine/new/file.cpp", "engine/common/error.hpp"));
   }
 
   TEST_CASE("the source keeps to them" * doctest::skip(!fs::exists(source_root() / "codelets"))) {
     const fs::path root = source_root();
     size_t includes = 0;
-    for (const char* top : {"include", "codelets", "cache", "npy", "engine", "tools"}) {
+    for (const char* top : {"include", "codelets", "cache", "engine", "tools"}) {
       if (!fs::exists(root / top)) continue;
       for (const fs::directory_entry& entry : fs::recursive_directory_iterator(root / top)) {
         if (!entry.is_regular_file()) continue;

@@ -4,8 +4,8 @@
 #include <numeric>
 #include <optional>
 
-#include "npy/npy.hpp"
-#include "npy/refuse.hpp"
+#include "engine/files/refuse.hpp"
+#include "engine/npy/npy.hpp"
 
 namespace wingbeat::cli {
 namespace {
@@ -45,8 +45,8 @@ Arrangement arrange_flat(const Problem& problem, const Shape& file_shape) {
   const Layout in = problem.input();
   const Layout out = problem.output();
   if (static_cast<size_t>(npy::element_count(file_shape)) < in.bytes / in.element_bytes) {
-    npy::refuse("with explicit strides the input is a flat buffer: these reach over {} elements, and the file has {}",
-                in.bytes / in.element_bytes, npy::element_count(file_shape));
+    files::refuse("with explicit strides the input is a flat buffer: these reach over {} elements, and the file has {}",
+                  in.bytes / in.element_bytes, npy::element_count(file_shape));
   }
   const bool shared = problem.is_in_place();
   const int64_t lowest = std::min(in.first_byte, out.first_byte);
@@ -63,19 +63,19 @@ Arrangement arrange_flat(const Problem& problem, const Shape& file_shape) {
 Indices resolve_axes(const std::vector<int>& given, size_t rank, const Shape& file_shape) {
   const auto dimensions = static_cast<int>(file_shape.size());
   if (file_shape.size() < rank) {
-    npy::refuse("the problem has {} axes, and the file's shape {} has fewer", rank, npy::shape_text(file_shape));
+    files::refuse("the problem has {} axes, and the file's shape {} has fewer", rank, npy::shape_text(file_shape));
   }
   if (!given.empty() && given.size() != rank) {
-    npy::refuse("--axes lists {}, and the problem's shape has {}: give one for each", given.size(), rank);
+    files::refuse("--axes lists {}, and the problem's shape has {}: give one for each", given.size(), rank);
   }
   Indices axes;
   for (size_t index = 0; index < rank; ++index) {
     const int axis = given.empty() ? static_cast<int>(index) - static_cast<int>(rank) : given[index];
     if (axis < -dimensions || axis >= dimensions) {
-      npy::refuse("--axes names axis {}, which the file's shape {} does not have", axis, npy::shape_text(file_shape));
+      files::refuse("--axes names axis {}, which the file's shape {} does not have", axis, npy::shape_text(file_shape));
     }
     const auto resolved = static_cast<size_t>((axis + dimensions) % dimensions);
-    if (contains(axes, resolved)) npy::refuse("--axes names axis {} twice", resolved);
+    if (contains(axes, resolved)) files::refuse("--axes names axis {} twice", resolved);
     axes.push_back(resolved);
   }
   return axes;
@@ -88,7 +88,7 @@ void check_batch(const Problem& problem, Shape file_batch) {
   std::erase(file_batch, 1);
   const bool single = given.size() <= 1 || file_batch.size() <= 1;
   if (single ? npy::element_count(given) != npy::element_count(file_batch) : given != file_batch) {
-    npy::refuse(
+    files::refuse(
         "batch={} does not match the file, whose other axes hold {} transform(s) in the shape {}: leave batch= out",
         fmt::join(problem.batch(), "x"), npy::element_count(file_batch), npy::shape_text(file_batch));
   }
@@ -155,7 +155,7 @@ Arrangement arrange_shaped(const WrittenProblem& written, const Shape& file_shap
   const Problem& problem = written.problem;
   const Shape needed = problem.input().shape;
   if (pick(file_shape, axes) != needed) {
-    npy::refuse(
+    files::refuse(
         "the problem takes an input of shape {}, and the file's shape {} has {} on axes {}: change SHAPE or --axes",
         npy::shape_text(needed), npy::shape_text(file_shape), npy::shape_text(pick(file_shape, axes)),
         fmt::join(axes, ","));
@@ -183,7 +183,7 @@ Arrangement arrange_elements(const WrittenProblem& written, const Shape& shape, 
   const char* const option = layout_option(written.problem);
   if (option == nullptr)
     return arrange_shaped(written, shape, resolve_axes(axes, written.problem.shape().size(), shape));
-  if (!axes.empty()) npy::refuse("--axes sets the strides itself: leave out either it or {}=", option);
+  if (!axes.empty()) files::refuse("--axes sets the strides itself: leave out either it or {}=", option);
   return arrange_flat(written.problem, shape);
 }
 
@@ -225,20 +225,20 @@ bool has_limbs(const Problem& problem) { return problem.type_name() == "u256"; }
 
 Arrangement arrange(const WrittenProblem& written, const Shape& file_shape, const std::vector<int>& axes) {
   if (written.problem.input().type_name == "none" || written.problem.output().type_name == "none") {
-    npy::refuse("itype=none and otype=none leave no array for a file: name a type, or call the library");
+    files::refuse("itype=none and otype=none leave no array for a file: name a type, or call the library");
   }
   if (!has_limbs(written.problem)) return arrange_elements(written, file_shape, axes);
   if (file_shape.empty() || file_shape.back() != kLimbs) {
-    npy::refuse("u256 takes a last axis of {} uint64 limbs, low first, and the file's shape is {}: split each value",
-                kLimbs, npy::shape_text(file_shape));
+    files::refuse("u256 takes a last axis of {} uint64 limbs, low first, and the file's shape is {}: split each value",
+                  kLimbs, npy::shape_text(file_shape));
   }
   try {
     Arrangement arrangement = arrange_elements(written, Shape(file_shape.begin(), file_shape.end() - 1), axes);
     add_limb_axis(arrangement.input);
     if (written.problem.output().type_name == "u256") add_limb_axis(arrangement.output);
     return arrangement;
-  } catch (const npy::Refusal& refusal) {
-    npy::refuse("not counting the file's last axis, of limbs, {}", refusal.what());
+  } catch (const files::Refusal& refusal) {
+    files::refuse("not counting the file's last axis, of limbs, {}", refusal.what());
   }
 }
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "npy/convert.hpp"
+#include "engine/npy/convert.hpp"
 #include "wingbeat/wingbeat.hpp"
 
 namespace wingbeat::cli {

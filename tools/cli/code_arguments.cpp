@@ -4,8 +4,8 @@
 #include <charconv>
 #include <cstdint>
 
-#include "npy/npy.hpp"
-#include "npy/refuse.hpp"
+#include "engine/files/refuse.hpp"
+#include "engine/npy/npy.hpp"
 
 namespace wingbeat::cli {
 namespace {
@@ -17,7 +17,7 @@ std::vector<std::byte> read_array(const std::string& path) {
   npy::Dtype native = array.header.dtype;
   native.swapped = false;
   if (native.scalar_bytes > sizeof(double))
-    npy::refuse("'{}' holds long doubles, which a GPU lacks: save float64", path);
+    files::refuse("'{}' holds long doubles, which a GPU lacks: save float64", path);
   std::vector<std::byte> bytes(array.data.size());
   npy::convert(shape, array.header.format(), array.data.data(), {native, npy::packed_strides(shape)}, bytes.data());
   return bytes;
@@ -41,7 +41,7 @@ std::vector<std::byte> parse_scalar(std::string_view text) {
   for (const auto& [prefix, parse] : kTypes) {
     if (text.starts_with(prefix) && parse(text.substr(prefix.size()), bytes)) return bytes;
   }
-  npy::refuse(
+  files::refuse(
       "--scalar cannot be '{}': write f32, f64, i32, i64, u32 or u64, a colon and a value that fits, like f32:0.5",
       text);
 }
@@ -50,7 +50,7 @@ std::vector<std::byte> parse_scalar(std::string_view text) {
 
 CodeArguments::CodeArguments(const std::vector<std::string>& array_paths, const std::vector<std::string>& scalars) {
   if (std::max(array_paths.size(), scalars.size()) > WINGBEAT_MAX_ARGUMENTS) {
-    npy::refuse("--array and --scalar can each be given {} times at most", WINGBEAT_MAX_ARGUMENTS);
+    files::refuse("--array and --scalar can each be given {} times at most", WINGBEAT_MAX_ARGUMENTS);
   }
   for (const std::string& path : array_paths) arrays_.push_back(read_array(path));
   for (const std::string& text : scalars) scalars_.push_back(parse_scalar(text));

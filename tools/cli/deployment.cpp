@@ -7,7 +7,7 @@
 #include <limits>
 #include <stdexcept>
 
-#include "npy/refuse.hpp"
+#include "engine/files/refuse.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/progress_bar.hpp"
 
@@ -79,7 +79,7 @@ void warm(const WarmRequest& request) {
 }
 
 void look_after_cache(const CacheRequest& request) {
-  if (request.limit && request.action != "prune") npy::refuse("--limit applies only to prune: leave it out");
+  if (request.limit && request.action != "prune") files::refuse("--limit applies only to prune: leave it out");
   if (request.action == "list") return list_entries();
   if (request.action == "verify") return verify_entries();
   const auto prune = [&] { return request.limit ? prune_cache(*request.limit) : prune_cache(); };

@@ -6,7 +6,7 @@
 #include <new>
 #include <system_error>
 
-#include "npy/refuse.hpp"
+#include "engine/files/refuse.hpp"
 #include "wingbeat/wingbeat.hpp"
 
 namespace wingbeat::cli {
@@ -26,7 +26,7 @@ int exit_status(CLI::App& app, int argc, char** argv, const std::function<void()
     return 0;
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : kBadRequest;
-  } catch (const npy::Refusal& refusal) {
+  } catch (const files::Refusal& refusal) {
     return complain(refusal.what(), kBadRequest);
   } catch (const Error& error) {
     return complain(error.what(), error.status() == WINGBEAT_BAD_REQUEST ? kBadRequest : kFailure);

@@ -6,7 +6,7 @@
 #include <numeric>
 #include <sstream>
 
-#include "npy/refuse.hpp"
+#include "engine/files/refuse.hpp"
 #include "tools/cli/arrangement.hpp"
 #include "tools/cli/residues.hpp"
 
@@ -20,12 +20,12 @@ struct FilterShape {
 
 FilterShape filter_shape(const Shape& file_shape, int64_t rank, bool limbs) {
   if (std::ssize(file_shape) < rank + (limbs ? 1 : 0) || (limbs && file_shape.back() != std::ssize(Limbs{}))) {
-    npy::refuse("the filter's file has the shape {}: it must end in {} of taps, as SHAPE has{}",
-                npy::shape_text(file_shape), rank == 1 ? "one axis" : fmt::format("{} axes", rank),
-                limbs ? ", and then 4 uint64 limbs" : "");
+    files::refuse("the filter's file has the shape {}: it must end in {} of taps, as SHAPE has{}",
+                  npy::shape_text(file_shape), rank == 1 ? "one axis" : fmt::format("{} axes", rank),
+                  limbs ? ", and then 4 uint64 limbs" : "");
   }
   if (npy::element_count(file_shape) == 0) {
-    npy::refuse("the filter's file has the shape {}: save at least one value", npy::shape_text(file_shape));
+    files::refuse("the filter's file has the shape {}: save at least one value", npy::shape_text(file_shape));
   }
   const auto end = file_shape.end() - (limbs ? 1 : 0);
   return {Shape(end - rank, end), npy::element_count(Shape(file_shape.begin(), end - rank))};
@@ -78,21 +78,22 @@ std::string FilterFile::completed(const std::string& text) const {
 
 std::vector<std::byte> FilterFile::filters_for(const Problem& problem) const {
   if (problem.filter_count() == 0) {
-    if (array_) npy::refuse("--filter is for convolve, and '{}' takes no filter: leave it out", problem.text());
+    if (array_) files::refuse("--filter is for convolve, and '{}' takes no filter: leave it out", problem.text());
     return {};
   }
-  if (!array_) npy::refuse("convolve needs a filter: name its .npy file with --filter");
+  if (!array_) files::refuse("convolve needs a filter: name its .npy file with --filter");
   const Layout layout = problem.filter();
   const Shape& file_shape = array_->header.shape;
   const FilterShape shape = filter_shape(file_shape, std::ssize(layout.shape), has_limbs(problem));
   if (shape.taps != layout.shape || shape.count != problem.filter_count()) {
-    npy::refuse("the problem has filter={} filters={}, and the filter's file has the shape {}: leave those options out",
-                fmt::join(layout.shape, "x"), problem.filter_count(), npy::shape_text(file_shape));
+    files::refuse(
+        "the problem has filter={} filters={}, and the filter's file has the shape {}: leave those options out",
+        fmt::join(layout.shape, "x"), problem.filter_count(), npy::shape_text(file_shape));
   }
   try {
     return converted(*array_, problem);
-  } catch (const npy::Refusal& refusal) {
-    npy::refuse("in the filter, {}", refusal.what());
+  } catch (const files::Refusal& refusal) {
+    files::refuse("in the filter, {}", refusal.what());
   }
 }
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "npy/npy.hpp"
+#include "engine/npy/npy.hpp"
 #include "wingbeat/wingbeat.hpp"
 
 namespace wingbeat::cli {

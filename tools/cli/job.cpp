@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "npy/refuse.hpp"
+#include "engine/files/refuse.hpp"
 #include "tools/cli/residues.hpp"
 
 namespace wingbeat::cli {
@@ -30,7 +30,7 @@ Files::Files(const RunRequest& request)
       axes(request.axes) {
   if (!request.has_two_limbs) return;
   if (!written.problem.type_name().ends_with("x2"))
-    npy::refuse("--limbs is for f32x2 and f64x2 data, not {}: leave it out", written.problem.type_name());
+    files::refuse("--limbs is for f32x2 and f64x2 data, not {}: leave it out", written.problem.type_name());
   input.header.take_limb_axis("input");
 }
 

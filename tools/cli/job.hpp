@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "npy/npy.hpp"
+#include "engine/npy/npy.hpp"
 #include "tools/cli/arrangement.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/filters.hpp"

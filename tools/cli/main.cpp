@@ -2,7 +2,7 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "npy/refuse.hpp"
+#include "engine/files/refuse.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/exit_status.hpp"
 #include "tools/cli/progress_bar.hpp"
@@ -159,7 +159,7 @@ int dispatch(int argc, char** argv) {
     if (cache_command->parsed()) return look_after_cache(cache_request);
     if (precision_command->parsed()) return precision(precision_request);
     if (doctor_command->parsed()) return doctor();
-    npy::refuse(
+    files::refuse(
         "name a command: run, explain, warm, tune, cache, precision or doctor. For more, run 'wingbeat --help'");
   });
 }

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "npy/refuse.hpp"
+#include "engine/files/refuse.hpp"
 
 namespace wingbeat::cli {
 
@@ -15,7 +15,7 @@ void check_extension(const std::string& path, std::string_view extension) {
                                          ".h5",  ".hdf5", ".pt",  ".wav", ".svg", ".png", ".jpg",  ".pdf"};
   const std::string given = CLI::detail::to_lower(fs::path(path).extension());
   if (given == extension || std::ranges::count(kKnown, given) == 0) return;
-  npy::refuse("'{}' would hold {} data, not {}: end its name with {}", path, extension, given, extension);
+  files::refuse("'{}' would hold {} data, not {}: end its name with {}", path, extension, given, extension);
 }
 
 void check_own_file(const std::string& path, std::string_view option, const std::vector<std::string>& other_files) {
@@ -23,7 +23,7 @@ void check_own_file(const std::string& path, std::string_view option, const std:
     std::error_code unreachable;
     const fs::path place = fs::weakly_canonical(fs::absolute(other, unreachable), unreachable);
     if (!unreachable && place == fs::weakly_canonical(fs::absolute(path, unreachable), unreachable))
-      npy::refuse("{} would replace {}: give it a file of its own", option, other);
+      files::refuse("{} would replace {}: give it a file of its own", option, other);
   }
 }
 

@@ -11,8 +11,8 @@
 #include <string_view>
 #include <utility>
 
-#include "npy/files.hpp"
-#include "npy/refuse.hpp"
+#include "engine/files/files.hpp"
+#include "engine/files/refuse.hpp"
 #include "tools/cli/job.hpp"
 #include "tools/cli/output_names.hpp"
 #include "tools/cli/precision_plot.hpp"
@@ -59,12 +59,12 @@ class Study {
       : request_(request.plan), files_(request), own_(files_.written.problem.text()) {
     const Problem& problem = files_.written.problem;
     if (problem.type_name().starts_with('u'))
-      npy::refuse("{} arithmetic is exact: give a problem with floating-point data", problem.type_name());
+      files::refuse("{} arithmetic is exact: give a problem with floating-point data", problem.type_name());
     for (const char* option : {"itype", "otype", "quantize"}) {
-      if (problem.has_option(option)) npy::refuse("precision chooses the types itself: leave {}= out", option);
+      if (problem.has_option(option)) files::refuse("precision chooses the types itself: leave {}= out", option);
     }
     if (make_job(files_, written_in(kReferenceFormat)).arrangement.problem.transform_count() == 0)
-      npy::refuse("the input holds no transform: give some data");
+      files::refuse("the input holds no transform: give some data");
   }
 
   const std::string& own_format() const { return own_.format; }
@@ -88,7 +88,7 @@ class Study {
   void set_reference(const Result& result) {
     reference_ = limbs_of(result);
     if (std::ranges::all_of(reference_, [](const auto& limbs) { return std::isfinite(limbs[0]); })) return;
-    npy::refuse(
+    files::refuse(
         "the result is not finite even in {}, so no error can be told: take NaNs and infinities out of the data",
         kReferenceFormat);
   }
@@ -98,7 +98,7 @@ class Study {
       compare(limbs_of(run(format, plan.get())), trial);
       if (trial.kind != Kind::real) return;
       trial.seconds = is_measured(plan.get()) ? measured_seconds(plan.get()) : plan.get().predicted_seconds();
-    } catch (const npy::Refusal& refusal) {
+    } catch (const files::Refusal& refusal) {
       trial.fault = refusal.what();
     } catch (const Error& error) {
       if (error.status() != WINGBEAT_BAD_REQUEST) throw;
@@ -180,7 +180,7 @@ const Plan& reference_plan(const Study& study, const std::shared_future<Plan>& p
   } catch (const Error& error) {
     const bool is_from_code = error.status() == WINGBEAT_COMPILATION_ERROR || error.status() == WINGBEAT_BAD_REQUEST;
     if (!is_from_code || !study.has_code()) throw;
-    npy::refuse(
+    files::refuse(
         "{}\nThe reference runs your code on double words, which have arithmetic, fma, sqrt and abs: give any other "
         "function a cast, as in exp(double(value))",
         error.what());
@@ -238,7 +238,7 @@ void precision(const PrecisionRequest& request) {
 
   const std::string svg = plot_svg(problem, trials, request.tolerance);
   std::fflush(stdout);
-  npy::write_file(path, {std::as_bytes(std::span(svg))});
+  files::write_file(path, {std::as_bytes(std::span(svg))});
   fmt::print("\nplot: {}\n", path);
   if (request.tolerance > 0) recommend(trials, request.tolerance);
 }

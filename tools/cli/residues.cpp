@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "npy/refuse.hpp"
+#include "engine/files/refuse.hpp"
 
 namespace wingbeat::cli {
 namespace {
@@ -60,8 +60,8 @@ npy::Wrap input_residues(const Arrangement& arrangement, const npy::Dtype& word)
     if (met.empty()) met = moduli_met(arrangement, moduli.size());
     const int16_t number = met.at(element);
     if (number == kInSeveralRows) {
-      npy::refuse("rows with different moduli share the input's {:.20g}, which {} cannot hold: save each row apart",
-                  value, npy::type_name(word));
+      files::refuse("rows with different moduli share the input's {:.20g}, which {} cannot hold: save each row apart",
+                    value, npy::type_name(word));
     }
     return residue_of(value, moduli[number == kInGap ? 0 : number][0], word);
   };

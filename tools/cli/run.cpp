@@ -1,6 +1,6 @@
 #include <utility>
 
-#include "npy/refuse.hpp"
+#include "engine/files/refuse.hpp"
 #include "tools/cli/code_arguments.hpp"
 #include "tools/cli/job.hpp"
 #include "tools/cli/output_names.hpp"
@@ -15,7 +15,7 @@ npy::Dtype saved_dtype(const npy::Dtype& stored) {
   return npy::stored_dtype(stored.scalar_bytes > 2 ? "f64" : "f32", stored.is_complex);
 }
 
-npy::Draft draft(const std::string& path, const Placement& placement, const Buffer& buffer) {
+files::Draft draft(const std::string& path, const Placement& placement, const Buffer& buffer) {
   npy::NpyHeader header{saved_dtype(placement.format.dtype), placement.shape};
   header.has_limb_axis = std::exchange(header.dtype.limbs, 1) == 2;
   const Shape shape = header.stored_shape();
@@ -37,11 +37,11 @@ Job load(const RunRequest& request) {
   const Files files(request);
   const Problem& problem = files.written.problem;
   if (problem.has_option("quantize") != request.scales_path.has_value()) {
-    npy::refuse("quantize= and --scales, the file for its scales, go together: give both or neither");
+    files::refuse("quantize= and --scales, the file for its scales, go together: give both or neither");
   }
   if (request.array_paths.size() + request.scalars.size() > 0 && !problem.has_option("load") &&
       !problem.has_option("store")) {
-    npy::refuse("--array and --scalar are for load= or store= code: leave them out");
+    files::refuse("--array and --scalar are for load= or store= code: leave them out");
   }
   return make_job(files, files.written);
 }
@@ -60,7 +60,7 @@ void run(const RunRequest& request) {
   const Plan plan(job.arrangement.problem, request.plan.options());
   const Result result = transform(std::move(job), plan, std::move(bindings));
   // Neither is replaced until both are written, since codes mean nothing with another run's scales.
-  npy::Draft output = draft(request.output_path, result.placement, result.buffer);
+  files::Draft output = draft(request.output_path, result.placement, result.buffer);
   if (request.scales_path) draft(*request.scales_path, scales_placement, scales).publish();
   output.publish();
   // The output file may be the standard output.

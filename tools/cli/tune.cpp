@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "npy/refuse.hpp"
+#include "engine/files/refuse.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/progress_bar.hpp"
 #include "wingbeat/deployment.hpp"
@@ -77,7 +77,7 @@ void list_results() {
 void tune(const TuneRequest& request) {
   const bool has_problem = !request.plan.problem.empty();
   if (!has_problem && !request.manifest && request.imports.empty() && !request.export_path && !request.lists_results) {
-    npy::refuse("tune needs a PROBLEM, --manifest, --import, --export or --list");
+    files::refuse("tune needs a PROBLEM, --manifest, --import, --export or --list");
   }
   const auto results = [](size_t count) { return counted(static_cast<int64_t>(count), "result", "results"); };
   for (const std::string& path : request.imports)

@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "npy/refuse.hpp"
+#include "engine/files/refuse.hpp"
 #include "tools/cli/exit_status.hpp"
 #include "tools/examples/any_device.hpp"
 #include "tools/examples/demo_file.hpp"
@@ -111,7 +111,7 @@ int main(int argc, char** argv) {
   app.add_flag("--write-demo", demo, "First save coloured squares to IN");
   return wingbeat::cli::exit_status(app, argc, argv, [&] {
     if (!(sigma > 0 && sigma <= kWidestSigma)) {
-      wingbeat::npy::refuse("--sigma is {}, and must be above 0 and at most {}", sigma, kWidestSigma);
+      wingbeat::files::refuse("--sigma is {}, and must be above 0 and at most {}", sigma, kWidestSigma);
     }
     if (demo) examples::check_demo_is_new(from);
     if (demo) examples::write_png(from, demo_image());

@@ -9,8 +9,8 @@
 #include <string>
 #include <vector>
 
-#include "npy/files.hpp"
-#include "npy/refuse.hpp"
+#include "engine/files/files.hpp"
+#include "engine/files/refuse.hpp"
 
 namespace examples {
 
@@ -28,7 +28,7 @@ inline Image read_png(const std::string& path) {
   constexpr int64_t kMostPixels = int64_t{1} << 28;
   png_image png{.version = PNG_IMAGE_VERSION};
   const auto check = [&](int succeeded) {
-    if (succeeded == 0) wingbeat::npy::refuse("cannot read '{}' as a PNG image: {}", path, png.message);
+    if (succeeded == 0) wingbeat::files::refuse("cannot read '{}' as a PNG image: {}", path, png.message);
   };
   check(png_image_begin_read_from_file(&png, path.c_str()));
   png.format &= PNG_FORMAT_FLAG_COLOR | PNG_FORMAT_FLAG_ALPHA;
@@ -36,7 +36,7 @@ inline Image read_png(const std::string& path) {
   Image image{png.height, png.width, PNG_IMAGE_PIXEL_CHANNELS(png.format), {}};
   if (image.height * image.width > kMostPixels) {
     png_image_free(&png);
-    wingbeat::npy::refuse("'{}' has over {} pixels: use a smaller image", path, kMostPixels);
+    wingbeat::files::refuse("'{}' has over {} pixels: use a smaller image", path, kMostPixels);
   }
   image.samples.resize(image.height * image.width * image.channels);
   check(png_image_finish_read(&png, nullptr, image.samples.data(), 0, nullptr));
@@ -55,7 +55,7 @@ inline void write_png(const std::string& path, const Image& image) {
   if (png_image_write_to_memory(&png, bytes.data(), &size, 0, image.samples.data(), 0, nullptr) == 0) {
     throw std::runtime_error(fmt::format("cannot write '{}' as a PNG image: {}", path, png.message));
   }
-  wingbeat::npy::write_file(path, {std::span(bytes).first(size)});
+  wingbeat::files::write_file(path, {std::span(bytes).first(size)});
 }
 
 }  // namespace examples

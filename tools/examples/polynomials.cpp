@@ -2,14 +2,14 @@
 #include <algorithm>
 #include <charconv>
 
-#include "npy/refuse.hpp"
+#include "engine/files/refuse.hpp"
 #include "tools/cli/exit_status.hpp"
 #include "tools/examples/any_device.hpp"
 #include "wingbeat/wingbeat.hpp"
 
 namespace {
 
-using wingbeat::npy::refuse;
+using wingbeat::files::refuse;
 using Polynomial = std::vector<uint64_t>;  // The constant term first.
 
 wingbeat::Problem product_problem(int64_t degree, const std::string& modulus) {

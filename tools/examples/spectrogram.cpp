@@ -8,7 +8,7 @@
 #include <numbers>
 #include <numeric>
 
-#include "npy/refuse.hpp"
+#include "engine/files/refuse.hpp"
 #include "tools/cli/exit_status.hpp"
 #include "tools/examples/any_device.hpp"
 #include "tools/examples/demo_file.hpp"
@@ -36,7 +36,7 @@ struct Settings {
 Sound read_sound(const std::string& path) {
   SF_INFO info{};
   const SoundFile file(sf_open(path.c_str(), SFM_READ, &info), sf_close);
-  if (!file) wingbeat::npy::refuse("cannot read '{}' as a sound file: {}", path, sf_strerror(nullptr));
+  if (!file) wingbeat::files::refuse("cannot read '{}' as a sound file: {}", path, sf_strerror(nullptr));
   constexpr sf_count_t kBlock = 4096;
   Sound sound{info.samplerate, {}};
   std::vector<float> block(kBlock * info.channels);
@@ -45,7 +45,7 @@ Sound read_sound(const std::string& path) {
       sound.samples.push_back(std::accumulate(first, first + info.channels, 0.0F) / static_cast<float>(info.channels));
     }
   }
-  if (sound.samples.empty()) wingbeat::npy::refuse("'{}' holds no samples", path);
+  if (sound.samples.empty()) wingbeat::files::refuse("'{}' holds no samples", path);
   return sound;
 }
 
@@ -98,7 +98,8 @@ void draw(const std::string& from, const std::string& to, const Settings& settin
   Sound sound = read_sound(from);
   const int64_t frames =
       1 + (std::max<int64_t>(std::ssize(sound.samples) - settings.frame, 0) + settings.hop - 1) / settings.hop;
-  if (frames > kWidestImage) wingbeat::npy::refuse("{} frames are too many for one image: use a longer --hop", frames);
+  if (frames > kWidestImage)
+    wingbeat::files::refuse("{} frames are too many for one image: use a longer --hop", frames);
   sound.samples.resize((frames - 1) * settings.hop + settings.frame);
   examples::write_png(to, drawn(power_of_frames(sound.samples, frames, settings), frames, settings.range));
   fmt::print("A pixel is {:.4g} ms wide and {:.4g} Hz high\n", 1e3 * double(settings.hop) / sound.rate,
@@ -127,7 +128,7 @@ int main(int argc, char** argv) {
     if (demo) examples::check_demo_is_new(from);
     if (demo) write_demo_sound(from);
     if (std::error_code absent; std::filesystem::equivalent(from, to, absent))
-      wingbeat::npy::refuse("the image would replace the sound: name another file");
+      wingbeat::files::refuse("the image would replace the sound: name another file");
     draw(from, to, settings);
   });
 }

@@ -6,8 +6,8 @@
 #include <numeric>
 #include <random>
 
-#include "npy/npy.hpp"
-#include "npy/refuse.hpp"
+#include "engine/files/refuse.hpp"
+#include "engine/npy/npy.hpp"
 #include "tools/cli/exit_status.hpp"
 #include "tools/examples/any_device.hpp"
 #include "tools/examples/demo_file.hpp"
@@ -16,6 +16,7 @@
 namespace {
 
 namespace cli = wingbeat::cli;
+namespace files = wingbeat::files;
 namespace npy = wingbeat::npy;
 
 constexpr double kTurn = 2 * std::numbers::pi;
@@ -26,7 +27,7 @@ std::vector<float> amplitudes_of(std::vector<float> signal) {
   const auto length = static_cast<int64_t>(signal.size());
   const auto samples = static_cast<double>(length);
   const double mean = std::accumulate(signal.begin(), signal.end(), 0.0) / samples;
-  if (!std::isfinite(mean)) npy::refuse("the signal holds a NaN or an infinity: replace those samples");
+  if (!std::isfinite(mean)) files::refuse("the signal holds a NaN or an infinity: replace those samples");
   for (int64_t time = 0; time < length; ++time) {
     const double window = 1 - std::cos(kTurn * static_cast<double>(time) / samples);
     signal[time] = static_cast<float>((signal[time] - mean) * window);
@@ -61,7 +62,7 @@ std::vector<float> read_signal(const std::string& path) {
   const npy::NpyArray array = npy::read_npy(path);
   const npy::Shape& shape = array.header.shape;
   if (shape.size() != 1 || shape[0] == 0) {
-    npy::refuse("'{}' has the shape {}: save the samples of one channel", path, npy::shape_text(shape));
+    files::refuse("'{}' has the shape {}: save the samples of one channel", path, npy::shape_text(shape));
   }
   std::vector<float> signal(shape[0]);
   npy::convert(shape, array.header.format(), array.data.data(), {npy::stored_dtype("f32", false), {1}},
@@ -101,7 +102,7 @@ int main(int argc, char** argv) {
   app.add_option("RATE,--rate", rate, "Samples per second")->capture_default_str();
   app.add_flag("--write-demo", demo, "First save three tones in noise to FILE");
   return cli::exit_status(app, argc, argv, [&] {
-    if (!std::isfinite(rate) || rate <= 0) npy::refuse("the sample rate is {}, and must be above zero", rate);
+    if (!std::isfinite(rate) || rate <= 0) files::refuse("the sample rate is {}, and must be above zero", rate);
     if (demo) examples::check_demo_is_new(path);
     if (demo) write_demo(path, rate);
     const std::vector<float> signal = read_signal(path);

@@ -28,7 +28,7 @@ install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/ TYPE INCLUDE COMPONENT wingbeat
         FILES_MATCHING REGEX "\\.h(pp)?$" REGEX "/distributed\\.h(pp)?$" EXCLUDE)
 write_basic_package_version_file(wingbeat-config-version.cmake COMPATIBILITY SameMajorVersion)
 install(FILES wingbeat-config.cmake ${CMAKE_CURRENT_BINARY_DIR}/wingbeat-config-version.cmake
-              ${PROJECT_SOURCE_DIR}/engine/api/cuButterfly-target.cmake
+              ${PROJECT_SOURCE_DIR}/engine/api/cuntt/cuButterfly-target.cmake
         DESTINATION ${package_directory} COMPONENT wingbeat_development)
 # The version of cuButterfly whose API this is.
 write_basic_package_version_file(cuButterflyConfigVersion.cmake VERSION 0.6.0 COMPATIBILITY SameMajorVersion)

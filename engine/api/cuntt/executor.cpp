@@ -6,7 +6,7 @@
 #include "engine/common/clock.hpp"
 #include "engine/device/cuda/nvrtc.hpp"
 #include "engine/device/default_device.hpp"
-#include "engine/runtime/recording.hpp"
+#include "engine/runtime/deploy/recording.hpp"
 
 namespace cuntt::detail {
 namespace {

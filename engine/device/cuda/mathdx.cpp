@@ -5,7 +5,7 @@
 #include <string>
 
 #include "engine/common/error.hpp"
-#include "npy/files.hpp"
+#include "engine/files/files.hpp"
 
 namespace wingbeat::engine {
 namespace {
@@ -43,7 +43,7 @@ cache::Hash hash_of_contents(const Headers& headers) {
   if (const std::lock_guard lock(mutex); listing == last_listing) return last_contents;
   cache::Hash contents;
   for (const auto& [name, path] : headers)
-    contents = cache::hash_of(npy::InputFile(path).read_rest(fs::file_size(path)), cache::hash_of(name, contents));
+    contents = cache::hash_of(files::InputFile(path).read_rest(fs::file_size(path)), cache::hash_of(name, contents));
   const std::lock_guard lock(mutex);
   last_listing = listing;
   return last_contents = contents;

@@ -12,10 +12,10 @@
 #include "engine/common/error.hpp"
 #include "engine/common/input_limits.hpp"
 #include "engine/common/log.hpp"
+#include "engine/files/files.hpp"
+#include "engine/files/refuse.hpp"
 #include "engine/plan/schedule.hpp"
-#include "engine/runtime/locked_file.hpp"
-#include "npy/files.hpp"
-#include "npy/refuse.hpp"
+#include "engine/runtime/deploy/locked_file.hpp"
 
 namespace wingbeat::engine {
 namespace {
@@ -101,8 +101,8 @@ void check_fits(const Tuning& tuning) {
 
 std::string text_of(const fs::path& file) {
   try {
-    return npy::InputFile(file).read_rest(kMaxTuningBytes);
-  } catch (const npy::Refusal& refusal) {
+    return files::InputFile(file).read_rest(kMaxTuningBytes);
+  } catch (const files::Refusal& refusal) {
     reject("cannot read {}: {}", file.string(), refusal.what());
   }
 }
@@ -110,7 +110,7 @@ std::string text_of(const fs::path& file) {
 // Those in a file that an export is about to replace.
 std::vector<Tuning> results_to_keep(const fs::path& file) {
   std::error_code left_to_the_writer;
-  if (!npy::is_replaced_whole(file) || !fs::exists(file, left_to_the_writer)) return {};
+  if (!files::is_replaced_whole(file) || !fs::exists(file, left_to_the_writer)) return {};
   const std::string text = text_of(file);
   TuningFile contents = text.empty() ? TuningFile{} : parse_tuning_file(text);
   if (!contents.fault.empty())

@@ -4,10 +4,10 @@
 
 #include "engine/common/error.hpp"
 #include "engine/common/input_limits.hpp"
+#include "engine/files/files.hpp"
 #include "engine/plan/schedule.hpp"
 #include "engine/problem/validate.hpp"
 #include "engine/runtime/tuning/flat_json.hpp"
-#include "npy/files.hpp"
 
 namespace wingbeat::engine {
 namespace {
@@ -117,7 +117,7 @@ void write_tuning_file(const std::filesystem::path& path, std::vector<Tuning> tu
   if (text.size() > kMaxTuningBytes)
     reject("it would be over {} MiB, which is the limit: use a cache directory for each purpose",
            kMaxTuningBytes >> 20);
-  npy::write_file(path, {std::as_bytes(std::span(text))});
+  files::write_file(path, {std::as_bytes(std::span(text))});
 }
 
 }  // namespace wingbeat::engine

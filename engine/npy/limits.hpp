@@ -1,7 +1,6 @@
 // The most that a file may claim. docs/limits.md lists these.
 #pragma once
 
-#include <chrono>
 #include <cstddef>
 
 namespace wingbeat::npy {
@@ -9,8 +8,5 @@ namespace wingbeat::npy {
 inline constexpr size_t kMaxHeaderBytes = size_t{1} << 20;
 inline constexpr size_t kMaxDimensions = 64;  // As in NumPy.
 inline constexpr int kLog2MaxElements = 48;   // Leaves room for padding and wider types in 63 bits.
-
-// For another process to open the other end of a named pipe.
-inline constexpr std::chrono::milliseconds kLongestPipeWait{5000};
 
 }  // namespace wingbeat::npy

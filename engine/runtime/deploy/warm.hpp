@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "engine/common/device_spec.hpp"
-#include "engine/runtime/manifest.hpp"
+#include "engine/runtime/deploy/manifest.hpp"
 
 namespace wingbeat::engine {
 

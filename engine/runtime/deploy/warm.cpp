@@ -1,4 +1,4 @@
-#include "engine/runtime/warm.hpp"
+#include "engine/runtime/deploy/warm.hpp"
 
 #include <fmt/format.h>
 
@@ -15,8 +15,8 @@
 #include "engine/device/cuda/nvrtc.hpp"
 #include "engine/device/emulator/host_compiler.hpp"
 #include "engine/problem/convolution.hpp"
-#include "engine/runtime/cache_access.hpp"
 #include "engine/runtime/choice.hpp"
+#include "engine/runtime/deploy/cache_access.hpp"
 #include "engine/runtime/tuning/results.hpp"
 
 namespace wingbeat::engine {
@@ -137,11 +137,11 @@ class Warming {
     }
     std::string message;
     for (const auto& [line, text] : by_line) message += (message.empty() ? "" : "\n") + text;
-    // A bad request sorts first, so it is the fault only if it is the only kind.
+    // Bad requests sort first, so the last failure is one only if every failure is.
     throw Error(failures_.rbegin()->first.first, message);
   }
 
-  // Nothing is evicted until all of the output is known.
+  // Eviction waits until the end, so that it can spare every entry that this run made.
   cache::Store store(cache::Store::FaultHandler on_fault) const {
     return {{.directory = settings_.directory, .limit = cache::kNoLimit}, std::move(on_fault)};
   }
@@ -191,7 +191,7 @@ class Warming {
   std::mutex mutex_;
   std::map<std::filesystem::path, KernelJob> kernels_;
   std::set<std::filesystem::path> output_;
-  std::map<std::pair<Fault, std::string>, std::set<int>> failures_;  // The lines of each.
+  std::map<std::pair<Fault, std::string>, std::set<int>> failures_;  // Line numbers, by fault and message.
 };
 
 }  // namespace

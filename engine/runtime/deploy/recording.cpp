@@ -1,4 +1,4 @@
-#include "engine/runtime/recording.hpp"
+#include "engine/runtime/deploy/recording.hpp"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -12,12 +12,12 @@
 #include "engine/common/error.hpp"
 #include "engine/common/input_limits.hpp"
 #include "engine/common/log.hpp"
+#include "engine/files/files.hpp"
+#include "engine/npy/npy.hpp"
 #include "engine/problem/fusion.hpp"
 #include "engine/problem/geometry.hpp"
-#include "engine/runtime/locked_file.hpp"
-#include "engine/runtime/manifest.hpp"
-#include "npy/files.hpp"
-#include "npy/npy.hpp"
+#include "engine/runtime/deploy/locked_file.hpp"
+#include "engine/runtime/deploy/manifest.hpp"
 
 namespace wingbeat::engine {
 namespace {
@@ -44,7 +44,7 @@ Problem with_content_saved(const Problem& problem, const fs::path& folder) {
     std::optional<Code>& code = ends.at(side).code;
     if (!code) continue;
     code->path.clear();
-    npy::write_file(folder / file_name_for(*code, side), {std::as_bytes(std::span(code->text))});
+    files::write_file(folder / file_name_for(*code, side), {std::as_bytes(std::span(code->text))});
   }
   if (ends.window && ends.window->path.empty()) {
     npy::write_npy(folder / file_name_for(*ends.window), npy::stored_dtype("f64", false), ends.window->shape,
@@ -63,7 +63,7 @@ void add_to_manifest(const fs::path& path, const Problem& problem, std::string_v
   const LockedFile file(path, O_RDWR | O_CREAT | O_APPEND | O_NONBLOCK, DEFFILEMODE, kRecordersPatience);
   if (file.descriptor() < 0) throw_errno();
   if (!file.is_regular()) return append_to(file, text + '\n', 0);
-  const std::string old = npy::InputFile(file.descriptor()).read_rest(kMaxManifestBytes);
+  const std::string old = files::InputFile(file.descriptor()).read_rest(kMaxManifestBytes);
   if (is_utf16(old)) reject("it is in UTF-16: save it as UTF-8");
   const std::vector<ManifestLine> lines = parse_manifest(old, folder);
   for (const ManifestLine& line : lines) {

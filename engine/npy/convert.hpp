@@ -6,7 +6,7 @@
 #include <functional>
 #include <vector>
 
-#include "npy/dtype.hpp"
+#include "engine/npy/dtype.hpp"
 
 namespace wingbeat::npy {
 

@@ -1,4 +1,4 @@
-#include "engine/runtime/cache_access.hpp"
+#include "engine/runtime/deploy/cache_access.hpp"
 
 namespace wingbeat::engine {
 

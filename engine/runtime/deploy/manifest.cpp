@@ -1,4 +1,4 @@
-#include "engine/runtime/manifest.hpp"
+#include "engine/runtime/deploy/manifest.hpp"
 
 #include <algorithm>
 #include <system_error>
@@ -6,9 +6,9 @@
 #include "engine/common/encoding.hpp"
 #include "engine/common/error.hpp"
 #include "engine/common/input_limits.hpp"
+#include "engine/files/files.hpp"
 #include "engine/problem/fusion.hpp"
 #include "engine/problem/words.hpp"
-#include "npy/files.hpp"
 
 namespace wingbeat::engine {
 namespace {
@@ -104,7 +104,7 @@ std::vector<ManifestLine> parse_manifest(std::string_view text, const fs::path& 
 
 std::vector<ManifestLine> read_manifest(const fs::path& path) {
   try {
-    npy::InputFile file(path);
+    files::InputFile file(path);
     const std::string text = as_utf8(file.read_rest(kMaxManifestBytes));
     if (text.find('\0') != std::string::npos) reject("it is not text: save it as UTF-8, with one problem a line");
     // A pipe is in no folder.

@@ -1,4 +1,4 @@
-#include "engine/runtime/plan_export.hpp"
+#include "engine/runtime/deploy/plan_export.hpp"
 
 #include <algorithm>
 #include <charconv>
@@ -13,7 +13,7 @@
 namespace wingbeat::engine {
 namespace {
 
-// The bytes are a cache entry that holds fields, each its size in decimal, a colon, and itself.
+// An export is a cache entry that holds a list of fields, each written as SIZE:BYTES.
 constexpr const char* kExportFormat = "exported plans 1";
 
 void put_field(std::string& fields, std::string_view field) {
@@ -42,7 +42,7 @@ std::string source_hash(const Blueprint& blueprint) {
   return cache::to_hex(hash);
 }
 
-// A frozen cache may have served the problem in its batched form.
+// The blueprint whose source has this hash. A frozen cache may have planned the problem in its batched form.
 Blueprint matching_blueprint(const Problem& problem, const DeviceSpec& spec, const Choice& choice,
                              std::string_view hash) {
   for (const std::optional<Problem>& form : {std::optional(planning_form(problem)), batched_form(problem)}) {

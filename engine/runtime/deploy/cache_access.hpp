@@ -1,4 +1,4 @@
-// For work on the cache itself. A plan can do without the cache, but this cannot, so its faults are errors.
+// For commands that manage the cache. A plan only warns of a faulty cache, but for these it is an error.
 #pragma once
 
 #include <string_view>

@@ -5,7 +5,7 @@
 #include <stdexcept>
 #include <utility>
 
-namespace wingbeat::npy {
+namespace wingbeat::files {
 
 // A fault in the request or the input, as opposed to every other failure.
 struct Refusal : std::runtime_error {
@@ -17,4 +17,4 @@ template <class... Arguments>
   throw Refusal(fmt::format(message, std::forward<Arguments>(arguments)...));
 }
 
-}  // namespace wingbeat::npy
+}  // namespace wingbeat::files

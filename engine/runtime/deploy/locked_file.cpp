@@ -1,4 +1,4 @@
-#include "engine/runtime/locked_file.hpp"
+#include "engine/runtime/deploy/locked_file.hpp"
 
 #include <fcntl.h>
 #include <sys/file.h>

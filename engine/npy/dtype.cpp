@@ -1,4 +1,4 @@
-#include "npy/dtype.hpp"
+#include "engine/npy/dtype.hpp"
 
 #include <algorithm>
 #include <array>
@@ -8,7 +8,7 @@
 #include <cstring>
 #include <limits>
 
-#include "npy/refuse.hpp"
+#include "engine/files/refuse.hpp"
 
 namespace wingbeat::npy {
 namespace {
@@ -97,8 +97,9 @@ Dtype parse_descr(std::string_view descr) {
     if (is('f', bytes)) return {Kind::floating, bytes, false, swapped};
     if (is('c', 2 * bytes)) return {Kind::floating, bytes, true, swapped};
   }
-  refuse("its dtype '{}' is not a numeric type of this machine: save booleans, integers, floats or complex numbers",
-         descr);
+  files::refuse(
+      "its dtype '{}' is not a numeric type of this machine: save booleans, integers, floats or complex numbers",
+      descr);
 }
 
 std::string descr_of(const Dtype& dtype) {
@@ -117,7 +118,7 @@ Dtype stored_dtype(std::string_view type, bool is_complex) {
       if (type == type_name(dtype) + "x2") return {Kind::floating, bytes, is_complex, false, 2};
     }
   }
-  refuse("this command cannot convert a file to {}", type);
+  files::refuse("this command cannot convert a file to {}", type);
 }
 
 std::string type_name(const Dtype& dtype) {

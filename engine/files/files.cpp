@@ -1,4 +1,4 @@
-#include "npy/files.hpp"
+#include "engine/files/files.hpp"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -13,10 +13,9 @@
 #include <system_error>
 #include <thread>
 
-#include "npy/limits.hpp"
-#include "npy/refuse.hpp"
+#include "engine/files/refuse.hpp"
 
-namespace wingbeat::npy {
+namespace wingbeat::files {
 namespace {
 
 namespace fs = std::filesystem;
@@ -31,14 +30,14 @@ void check(bool succeeded) {
 
 [[noreturn]] void refuse_errno() { refuse("{}", std::generic_category().message(errno)); }
 
-// It takes the descriptor over. Null on failure, with errno set.
+// The stream owns the descriptor. Null on failure, with errno set.
 File stream_on(int descriptor, const char* mode) {
   File file(descriptor < 0 ? nullptr : fdopen(descriptor, mode), std::fclose);
   if (!file && descriptor >= 0) close(descriptor);
   return file;
 }
 
-// Opening never waits, and reading and writing do. Null on failure, with errno set.
+// Does not wait for the other end of a pipe, though later reads and writes block. Null on failure, with errno set.
 File open_at_once(const std::string& path, int flags) {
   const int descriptor = open(path.c_str(), flags | O_NONBLOCK | O_CLOEXEC | O_NOCTTY, DEFFILEMODE);
   File file = stream_on(descriptor, flags == O_RDONLY ? "rb" : "wb");
@@ -46,7 +45,7 @@ File open_at_once(const std::string& path, int flags) {
   return file;
 }
 
-// Before opening, which for some devices is an action.
+// Checked before the file is opened, because opening some devices has side effects.
 void check_kind(const struct stat& status, Pipes pipes) {
   const bool is_null = S_ISCHR(status.st_mode) && status.st_rdev == makedev(1, 3);
   if (S_ISREG(status.st_mode) || is_null || (S_ISFIFO(status.st_mode) && pipes == Pipes::allowed)) return;
@@ -55,7 +54,7 @@ void check_kind(const struct stat& status, Pipes pipes) {
   refuse("it is a device or a socket: name a file{}", pipes == Pipes::allowed ? " or a pipe" : "");
 }
 
-// A writer may take as long as it likes, once it is there. Without one, a read finds the end at once.
+// A pipe with no writer reads as empty, so give one time to connect. Once it has, there is no time limit.
 void await_writer(std::FILE* pipe) {
   const auto deadline = std::chrono::steady_clock::now() + kLongestPipeWait;
   for (pollfd arrival{fileno(pipe), POLLIN, 0}; std::chrono::steady_clock::now() < deadline;) {
@@ -191,4 +190,4 @@ void Draft::discard() {
   if (!draft_.empty()) unlink(draft_.c_str());
 }
 
-}  // namespace wingbeat::npy
+}  // namespace wingbeat::files

@@ -19,7 +19,7 @@ class LockedFile {
 
   // Negative if the file could not be opened, and then errno says why.
   int descriptor() const { return descriptor_; }
-  // Only such a file, or a folder, is locked.
+  // Only regular files and folders are locked.
   bool is_regular() const { return is_regular_; }
   bool is_locked() const { return is_locked_; }
 

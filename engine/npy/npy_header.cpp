@@ -2,9 +2,9 @@
 #include <charconv>
 #include <set>
 
-#include "npy/limits.hpp"
-#include "npy/npy.hpp"
-#include "npy/refuse.hpp"
+#include "engine/files/refuse.hpp"
+#include "engine/npy/limits.hpp"
+#include "engine/npy/npy.hpp"
 
 namespace wingbeat::npy {
 namespace {
@@ -69,7 +69,8 @@ class Scanner {
   }
 
   [[noreturn]] void damaged(std::string_view expected) const {
-    refuse("its header is damaged (expected {} at character {}): save it again with numpy.save", expected, position_);
+    files::refuse("its header is damaged (expected {} at character {}): save it again with numpy.save", expected,
+                  position_);
   }
 
  private:
@@ -80,10 +81,11 @@ class Scanner {
 };
 
 void check_limits(const Shape& shape) {
-  if (shape.size() > kMaxDimensions) refuse("it has {} dimensions, and the limit is {}", shape.size(), kMaxDimensions);
+  if (shape.size() > kMaxDimensions)
+    files::refuse("it has {} dimensions, and the limit is {}", shape.size(), kMaxDimensions);
   int64_t room = int64_t{1} << kLog2MaxElements;
   for (const int64_t length : shape) room /= std::max<int64_t>(length, 1);
-  if (room == 0) refuse("its shape {} is past the limit of 2^{} elements", shape_text(shape), kLog2MaxElements);
+  if (room == 0) files::refuse("its shape {} is past the limit of 2^{} elements", shape_text(shape), kLog2MaxElements);
 }
 
 }  // namespace
@@ -101,7 +103,7 @@ NpyHeader parse_npy_header(std::string_view text) {
     if (missing.erase(key) == 0) scanner.damaged("descr, fortran_order and shape, once each");
     scanner.expect(":");
     if (key == "descr") {
-      if (scanner.accept("[")) refuse("its dtype is structured: save one numeric field as a plain array");
+      if (scanner.accept("[")) files::refuse("its dtype is structured: save one numeric field as a plain array");
       header.dtype = parse_descr(scanner.string());
     } else if (key == "shape") {
       scanner.list("(", ")", [&] { header.shape.push_back(scanner.length()); });

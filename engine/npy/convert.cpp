@@ -1,4 +1,4 @@
-#include "npy/convert.hpp"
+#include "engine/npy/convert.hpp"
 
 #include <algorithm>
 #include <array>
@@ -7,12 +7,12 @@
 #include <functional>
 #include <numeric>
 
-#include "npy/refuse.hpp"
+#include "engine/files/refuse.hpp"
 
 namespace wingbeat::npy {
 namespace {
 
-// From a high limb to its low one, or zero.
+// The distance from a double word's high limb to its low one. Zero for other numbers.
 int64_t low_byte(const Format& format) {
   const Dtype& dtype = format.dtype;
   return dtype.limbs == 2 ? static_cast<int64_t>(dtype.scalar_bytes)
@@ -23,7 +23,7 @@ struct Part {
   long double high = 0;
   long double low = 0;
 
-  // Adding a zero would lose the sign of one.
+  // Adding a zero low limb would turn -0 into +0.
   long double sum() const { return low == 0 ? high : high + low; }
 };
 
@@ -47,20 +47,20 @@ class Conversion {
     if (target_.dtype.is_complex) {
       write_part(imaginary, to + target_.dtype.bytes() / 2);
     } else if (imaginary.sum() != 0) {
-      refuse(
+      files::refuse(
           "the input's element [{}] has the imaginary part {:g}, but the problem takes real data: save the real part",
           fmt::join(index_, ", "), imaginary.sum());
     }
   }
 
-  // Small values beside larger ones are lost as any rounding loses them, but an array must not be lost whole.
+  // Single values may underflow, as in any rounding, but an array that would become all zeros is refused.
   void check_something_is_left() const {
     std::array<std::byte, sizeof(double)> stored{};
     if (largest_ == 0) return;
     write_scalar(target_.dtype, largest_, stored.data());
     if (read_scalar(target_.dtype, stored.data()) != 0) return;
-    refuse("the input's largest magnitude is {:g}, which underflows {}: use a wider type, or scale the data", largest_,
-           type_name(target_.dtype));
+    files::refuse("the input's largest magnitude is {:g}, which underflows {}: use a wider type, or scale the data",
+                  largest_, type_name(target_.dtype));
   }
 
  private:
@@ -81,8 +81,8 @@ class Conversion {
     if (!std::isfinite(value)) return;
     largest_ = std::max(largest_, std::abs(value));
     if (std::abs(value) > kFitsEveryFloat && !std::isfinite(read_scalar(dtype, to))) {
-      refuse("the input's element [{}] holds {:g}, which overflows {}: use a wider type, or scale the data",
-             fmt::join(index_, ", "), value, type_name(dtype));
+      files::refuse("the input's element [{}] holds {:g}, which overflows {}: use a wider type, or scale the data",
+                    fmt::join(index_, ", "), value, type_name(dtype));
     }
   }
 
@@ -98,9 +98,9 @@ class Conversion {
       const long double wrapped = wrap_(value, (to - start_) / static_cast<int64_t>(dtype.bytes()));
       if (fits(wrapped)) return wrapped;
     }
-    refuse("the input's element [{}] holds {:.20g}, and {} takes whole numbers{}: convert the data first",
-           fmt::join(index_, ", "), value, type_name(dtype),
-           wrap_ && !is_whole ? "" : fmt::format(" from {} to {}", least, largest));
+    files::refuse("the input's element [{}] holds {:.20g}, and {} takes whole numbers{}: convert the data first",
+                  fmt::join(index_, ", "), value, type_name(dtype),
+                  wrap_ && !is_whole ? "" : fmt::format(" from {} to {}", least, largest));
   }
 
   const Format& source_;

@@ -7,8 +7,8 @@
 #include <string_view>
 #include <vector>
 
-#include "npy/convert.hpp"
-#include "npy/files.hpp"
+#include "engine/files/files.hpp"
+#include "engine/npy/convert.hpp"
 
 namespace wingbeat::npy {
 
@@ -35,13 +35,14 @@ NpyHeader parse_npy_header(std::string_view text);
 // As Python prints a tuple.
 std::string shape_text(const Shape& shape);
 
-NpyArray read_npy(const std::string& path, size_t most_elements = SIZE_MAX, Pipes pipes = Pipes::allowed);
+NpyArray read_npy(const std::string& path, size_t most_elements = SIZE_MAX, files::Pipes pipes = files::Pipes::allowed);
 
 // The array's values in C order. Refuses an imaginary part that is not zero.
 std::vector<double> doubles_of(const NpyArray& array);
 
 // In C order. The dtype is one that `stored_dtype` gives.
-Draft draft_npy(const std::string& path, const Dtype& dtype, const Shape& shape, std::span<const std::byte> data);
+files::Draft draft_npy(const std::string& path, const Dtype& dtype, const Shape& shape,
+                       std::span<const std::byte> data);
 inline void write_npy(const std::string& path, const Dtype& dtype, const Shape& shape,
                       std::span<const std::byte> data) {
   draft_npy(path, dtype, shape, data).publish();

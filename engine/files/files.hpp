@@ -1,6 +1,7 @@
 // Reading that allocates only for bytes that exist, and writing that is whole or nothing.
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <cstdio>
 #include <initializer_list>
@@ -10,7 +11,10 @@
 #include <string_view>
 #include <vector>
 
-namespace wingbeat::npy {
+namespace wingbeat::files {
+
+// How long another process has to open the other end of a named pipe. docs/limits.md lists it.
+inline constexpr std::chrono::milliseconds kLongestPipeWait{5000};
 
 // A pipe can be read only once, which will not do for a file that a problem's text names.
 enum class Pipes { allowed, refused };
@@ -20,7 +24,7 @@ enum class Pipes { allowed, refused };
 class InputFile {
  public:
   explicit InputFile(const std::string& path, Pipes pipes = Pipes::allowed);
-  // Reads through an open regular file itself. Where locks are mandatory, as on SMB, a second one would be kept out.
+  // Reads a regular file that is already open and locked. Where locks are mandatory, as on SMB, reopening it fails.
   explicit InputFile(int descriptor);
 
   bool is_regular() const { return is_regular_; }
@@ -43,8 +47,8 @@ class InputFile {
 // /dev/stdout, is written directly instead.
 bool is_replaced_whole(const std::string& path);
 
-// New content for a file, which is kept under another name until `publish`, so that a failure leaves the old one. What
-// is not replaced whole is written at once, unless it is a pipe that nothing reads.
+// An atomic write: the content goes to a temporary file that `publish` renames, so a failure leaves the old file. A
+// device or a pipe is written directly, and a pipe that nothing reads is an error.
 class Draft {
  public:
   Draft(const std::string& path, std::initializer_list<std::span<const std::byte>> parts);
@@ -58,12 +62,12 @@ class Draft {
   void discard();
 
   std::string path_;
-  std::string target_;  // After links.
-  std::string draft_;   // Empty unless it is waiting.
+  std::string target_;  // The path with its symbolic links resolved.
+  std::string draft_;   // The temporary file, until it is published.
 };
 
 inline void write_file(const std::string& path, std::initializer_list<std::span<const std::byte>> parts) {
   Draft(path, parts).publish();
 }
 
-}  // namespace wingbeat::npy
+}  // namespace wingbeat::files
