@@ -30,7 +30,7 @@ struct Varier {
 void vary_shared_fields(Varier<ButterflyConfig>& varier) {
   VARY(compute_unit = ComputeUnit::Radix4);
   VARY(compute_unit = ComputeUnit::Radix8);
-  VARY(shared_layout = SharedLayout::XorSwizzle);
+  VARY(shared_layout = cuntt::SharedLayout::XorSwizzle);
   VARY(complex_multiply = ComplexMultiply::Gauss3);
   const ButterflyConfig base = varier.base;
   varier.base.compute_unit = ComputeUnit::Radix8;
@@ -177,7 +177,7 @@ ButterflyConfig draw_butterflies(FieldDice& dice, uint32_t most_log_n) {
   c.backend = dice.up_to(ButterflyBackend::StagePipeline);
   c.compute_unit = dice.up_to(ComputeUnit::Radix8);
   c.local_exchange = dice.up_to(LocalExchange::WarpRegister);
-  c.shared_layout = dice.up_to(SharedLayout::XorSwizzle);
+  c.shared_layout = dice.up_to(cuntt::SharedLayout::XorSwizzle);
   c.stage_space = dice.pick({0, 0, 1, 2, 4, 8});
   c.stage_handoff = dice.up_to(StageHandoff::NamedBarrier);
   c.pipeline_warps = dice.pick({4, 6, 8, 16});
