@@ -41,11 +41,13 @@ Attributes plan_attributes(const wingbeat_plan& plan, const Blueprint& blueprint
           {WINGBEAT_PLAN_PREDICTED_SECONDS, blueprint.predicted_seconds},
           {WINGBEAT_PLAN_DESCRIPTION, describe(blueprint)},
           {WINGBEAT_PLAN_SOURCE, joined_source(blueprint)},
+          {WINGBEAT_PLAN_TABLE_BYTES, blueprint.schedule.table_bytes},
           {WINGBEAT_PLAN_TABLE_SECONDS, plan.loaded ? plan.loaded->table_seconds() : 0.0}};
 }
 
 void add_preparation(wingbeat_plan& plan, const Blueprint& preparation) {
   plan.attributes[WINGBEAT_PLAN_FILTER_WORKSPACE_BYTES] = preparation.workspace_bytes;
+  std::get<int64_t>(plan.attributes[WINGBEAT_PLAN_TABLE_BYTES]) += preparation.schedule.table_bytes;
   if (plan.preparer) std::get<double>(plan.attributes[WINGBEAT_PLAN_TABLE_SECONDS]) += plan.preparer->table_seconds();
   std::get<std::string>(plan.attributes[WINGBEAT_PLAN_DESCRIPTION]) += fmt::format(
       "filter: {} bytes\nprepared filter: {} bytes, by {} with a workspace of {} bytes\n", plan.spans.given_filter.size,

@@ -89,6 +89,7 @@ enum {
   WINGBEAT_PLAN_DESCRIPTION = 310,       /* text: launches, passes, tables and workspace, for people to read */
   WINGBEAT_PLAN_SOURCE = 311,            /* text: the CUDA source of each kernel, one after another */
   WINGBEAT_PLAN_TABLE_SECONDS = 312,     /* real: what computing and uploading its tables took; 0 in a preview */
+  WINGBEAT_PLAN_TABLE_BYTES = 313,       /* integer: the device memory that its tables take */
   /* These are 0 except for convolve. */
   WINGBEAT_PLAN_FILTER_BYTES = 320,          /* integer: all the filters */
   WINGBEAT_PLAN_PREPARED_FILTER_BYTES = 321, /* integer */

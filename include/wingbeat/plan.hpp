@@ -175,6 +175,7 @@ class Plan {
   std::string description() const { return text_of(WINGBEAT_PLAN_DESCRIPTION); }
   std::string source() const { return text_of(WINGBEAT_PLAN_SOURCE); }
   double predicted_seconds() const { return real_of(WINGBEAT_PLAN_PREDICTED_SECONDS); }
+  size_t table_bytes() const { return size_of(WINGBEAT_PLAN_TABLE_BYTES); }
   double table_seconds() const { return real_of(WINGBEAT_PLAN_TABLE_SECONDS); }
   std::vector<std::string> candidates() const {
     return detail::list_of<std::string, const char*>(wingbeat_plan_get_candidates, handle());
