@@ -48,8 +48,8 @@ void check_modulus(const Problem& problem, const Natural& modulus) {
 }
 
 void check_standard(const Problem& problem) {
-  if (problem.type != Scalar::u32 || lengths_of(problem.axes) != std::vector{kStandardLength}) {
-    reject("field={} is the standard's transform, so it needs '{} {} u32': for another, give modulus={}",
+  if (problem.type == Scalar::u256 || lengths_of(problem.axes) != std::vector{kStandardLength}) {
+    reject("field={} is the standard's transform, so it needs '{} {} u32' or u64: for another, give modulus={}",
            problem.ntt.field, problem.convolution ? kConvolveName : name_of(problem.op), kStandardLength,
            to_text(problem.ntt.moduli.front()));
   }

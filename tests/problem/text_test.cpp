@@ -91,7 +91,7 @@ const Pairs kRefusals{
     {"ntt 8 u32 field=m31", "unknown field 'm31'"},
     {"ntt 8 u32 field=babybear modulus=17", "not both"},
     {"ntt 128 u32 field=ml-kem", "'ntt 256 u32'"},
-    {"ntt 256 u64 field=ml-dsa", "'ntt 256 u32'"},
+    {"ntt 256 u256 field=ml-dsa", "'ntt 256 u32'"},
     {"ntt 256 u32 field=ml-kem oorder=natural", "'oorder' does not apply to field=ml-kem"},
     {"ntt 8 u32 batch=2 modulus=97,17 coset=34", "zero under modulus 17"},
     {"ntt 8 u32 modulus=17 extend=0", "extend= cannot be"},
