@@ -4,6 +4,11 @@ if(TARGET wingbeat_python)
   set(paths ${PROJECT_BINARY_DIR}/python:${PROJECT_SOURCE_DIR}/.deps/python:${PROJECT_SOURCE_DIR}/.deps/frameworks)
   # torch.compile would spend half a minute finding which vector instructions its own CPU kernels may use.
   set_tests_properties(python PROPERTIES ENVIRONMENT "PYTHONPATH=${paths};TORCHINDUCTOR_VEC_ISA_OK=0" COST 150)
+  # These measure or fill all of the GPU's memory, so nothing else may run beside them.
+  add_test(NAME python-full-card COMMAND ${python} -B -m pytest -q -rs -p no:cacheprovider
+                                         ${CMAKE_CURRENT_SOURCE_DIR}/test_full_card.py)
+  set_tests_properties(python-full-card PROPERTIES ENVIRONMENT "PYTHONPATH=${paths};WINGBEAT_TEST_FULL_CARD=1"
+                                                   RUN_SERIAL ON)
 else()
   wingbeat_skip_test(python "Python 3.11, its headers and nanobind")
 endif()

@@ -1,5 +1,5 @@
 import pytest
-from support import converter
+from support import converter, framework
 
 
 @pytest.fixture(params=["numpy", "torch", "cupy", "jax"])
@@ -10,3 +10,13 @@ def array(request):
 @pytest.fixture(params=["numpy", "torch", "cupy"])
 def mutable(request):
     return converter(request.param)
+
+
+@pytest.fixture
+def torch():
+    return framework("torch")
+
+
+@pytest.fixture
+def cupy():
+    return framework("cupy")

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import time
 
 import numpy as np
 import pytest
@@ -25,6 +26,8 @@ ON_GPU = os.environ["WINGBEAT_DEVICE"] != "emulator"
 TORCH_DEVICE = "cuda" if ON_GPU else "cpu"
 if not ON_GPU:
     os.environ["JAX_PLATFORMS"] = "cpu"
+
+BUSY_CYCLES = 10**9  # For a kernel that keeps a stream waiting.
 
 needs_gpu = pytest.mark.skipif(not ON_GPU, reason="needs a GPU")
 
@@ -53,6 +56,15 @@ def python(*arguments, **environment):
     return subprocess.run(
         [sys.executable, *arguments], env=os.environ | environment, capture_output=True, text=True, check=False
     )
+
+
+def soon(condition):
+    """Whether it comes true. The driver releases a graph's references from a thread of its own."""
+    for _ in range(500):
+        if condition():
+            return True
+        time.sleep(0.01)
+    return False
 
 
 def to_numpy(x):

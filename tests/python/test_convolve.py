@@ -50,15 +50,7 @@ def test_words_take_the_wider_type():
     for pair in ((narrow, wide), (wide, narrow)):
         assert wingbeat.convolve(*pair, via="subset-zeta").tolist() == [2**31, 1]
     assert wingbeat.convolve(np.array([-1, 0], "int8"), wide, via="subset-zeta").tolist() == [-(2**31), -1]
-
-
-def test_filters_must_be_reduced():
-    x = np.arange(8, dtype="uint32").reshape(2, 4)
-    with pytest.raises(TypeError, match="fit the input"):
-        wingbeat.convolve(x, np.array([2**32 + 1]), modulus=17)
-    for filters in (x + np.array([[50], [0]], "uint32"), x[0] + 50):
-        with pytest.raises(ValueError, match="modulo 17"):
-            wingbeat.convolve(x, filters, modulus=(17, 97))
+    assert wingbeat.convolve(narrow, np.array([2**63, 1], "uint64"), via="subset-zeta").tolist() == [2**63, 1]
 
 
 def test_exact_products(array):

@@ -1,8 +1,8 @@
 """The functions against SciPy and direct sums, for each library's arrays."""
 
+import fractions
 import inspect
 import os
-import re
 
 import numpy as np
 import pytest
@@ -10,7 +10,6 @@ import scipy.fft
 import scipy.linalg
 import wingbeat
 from support import assert_close, converter, framework, noise, to_numpy
-from wingbeat._butterflies import needs_limbs
 
 SHAPE = (3, 4, 6)
 CALLS = [
@@ -199,6 +198,11 @@ def test_numpy_arrays_as_they_come():
         ("rfft", {}),
         ("irfftn", {"axes": ()}),
         ("dct", {"type": 5}),
+        ("dct", {"type": 2.0}),
+        ("fft", {"workers": 0}),
+        ("fftn", {"workers": -(2**20)}),
+        ("dct", {"workers": 0}),
+        ("dstn", {"workers": 1.5}),
     ],
 )
 def test_bad_arguments_raise_what_scipy_raises(name, arguments):
@@ -207,6 +211,44 @@ def test_bad_arguments_raise_what_scipy_raises(name, arguments):
         getattr(scipy.fft, name)(x, **arguments)
     with pytest.raises(theirs.type):
         getattr(wingbeat, name)(x, **arguments)
+
+
+def test_what_is_kept_does_not_change_what_an_argument_means():
+    x = noise((4, 2), "complex128")
+    wingbeat.clear_plans()
+    for name, arguments in (("fft", {"n": True}), ("fftn", {"s": (True,), "axes": (False,)}), ("dct", {"n": True})):
+        assert_close(getattr(wingbeat, name)(x, **arguments), getattr(scipy.fft, name)(x, **arguments))
+    for name, option, good, bad in (
+        ("fftn", "s", (2,), (2.0,)),
+        ("hadamard", "block", 2, 2.0),
+        ("dct", "type", 2, 2.0),
+    ):
+        getattr(wingbeat, name)(x, **{option: good})
+        with pytest.raises((TypeError, ValueError), match="integer"):
+            getattr(wingbeat, name)(x, **{option: bad})
+
+
+def test_a_scale_is_read_at_each_call():
+    scale = framework("torch").tensor(2.0)
+    assert wingbeat.hadamard(np.ones(2), scale=scale).tolist() == [4, 0]
+    assert wingbeat.hadamard(np.ones(2), scale=scale.mul_(2)).tolist() == [8, 0]
+
+
+def test_an_out_in_the_other_byte_order():
+    x = noise(SHAPE, "complex128")
+    for name, given in (("fft", x), ("ihfft", x.real), ("irfft", x)):
+        expected = getattr(scipy.fft, name)(given)
+        out = np.zeros(expected.shape, expected.dtype.newbyteorder())
+        assert getattr(wingbeat, name)(given, out=out) is out
+        assert_close(out.astype(expected.dtype), expected)
+
+
+def test_arrays_of_pythons_numbers():
+    for values in ([1, 2.5], [2**70, fractions.Fraction(1, 3)], [1, True]):
+        x = np.array(values, object)
+        assert_close(wingbeat.fft(x), scipy.fft.fft(x))
+    assert_close(wingbeat.fft(np.array([1j, fractions.Fraction(1, 2)], object)), scipy.fft.fft([1j, 0.5]))
+    assert wingbeat.zeta(np.array([2**60, 1], object)).tolist() == [2**60, 2**60 + 1]
 
 
 @pytest.mark.parametrize("x", [np.ones(4, np.longdouble), np.array(["a"]), np.array([None])])
@@ -238,81 +280,6 @@ def test_zeta(array):
     np.testing.assert_array_equal(to_numpy(wingbeat.zeta(array(values))), subsets @ values)
     sums = array(subsets.T @ values)
     np.testing.assert_array_equal(to_numpy(wingbeat.zeta(sums, kind="superset", inverse=True)), values)
-
-
-def test_ntt(array):
-    result = wingbeat.ntt(array(np.arange(4, dtype="int32")), field="babybear")
-    assert to_numpy(result).tolist() == [6, 569722814, 2013265919, 1443543103]
-
-
-def evaluations(coefficients, root, modulus, count):
-    return [sum(int(c) * pow(root, j * k, modulus) for j, c in enumerate(coefficients)) % modulus for k in range(count)]
-
-
-def test_ntt_gives_each_row_its_modulus(mutable):
-    values = np.arange(24, dtype="int32").reshape(2, 3, 4).transpose(1, 0, 2) % 17
-    x = mutable(np.arange(24, dtype="int32").reshape(2, 3, 4) % 17).swapaxes(0, 1)
-    result = to_numpy(wingbeat.ntt(x, modulus=[17, 41], root=[2, 3], extend=2))
-    assert result.tolist() == [[evaluations(a, 2, 17, 8), evaluations(b, 3, 41, 8)] for a, b in values]
-
-
-def test_ntt_of_limbs():
-    problem = wingbeat.Problem("ntt 2 u256 field=bn254")
-    (modulus,), (root,) = problem.moduli, problem.roots
-    values = [modulus - 1, 2**200 + 5]
-    limbs = np.array([[value >> 64 * i & 2**64 - 1 for i in range(4)] for value in values], "uint64")
-    result = wingbeat.ntt(limbs, field="bn254")
-    assert [int.from_bytes(row.tobytes(), "little") for row in result] == evaluations(values, root, modulus, 2)
-    limbs[0, 0] += np.uint64(1)
-    with pytest.raises(ValueError, match="not reduced"):
-        wingbeat.ntt(limbs, field="bn254")
-
-
-def test_limbs_are_asked_for_in_every_wide_field_and_no_other():
-    with pytest.raises(wingbeat.BadRequestError) as refusal:
-        wingbeat.Problem("ntt 2 u64 field=unknown")
-    fields = re.findall(r"([\w-]+), ", str(refusal.value).partition("use one of")[2])
-    assert {"babybear", "bn254"} < set(fields)
-    for field in fields:
-        problem = wingbeat.Problem(f"ntt 256 {'u32' if field.startswith('ml-') else 'u256'} field={field}")
-        assert needs_limbs((256, 4), "uint64", (("field", field),)) == (problem.moduli[0] >= 2**64), field
-
-
-def test_ntt_refusals():
-    with pytest.raises(ValueError, match="not reduced"):
-        wingbeat.ntt(np.array([0, -1, 2, 3], "int32"), field="babybear")
-    with pytest.raises(TypeError, match="integers"):
-        wingbeat.ntt(np.ones(4), field="babybear")
-    with pytest.raises(TypeError, match="four"):
-        wingbeat.ntt(np.ones(8, "uint64"), field="bn254")
-    with pytest.raises(TypeError, match="moduls"):
-        wingbeat.ntt(np.ones(4, "int32"), moduls=17)
-    with pytest.raises(wingbeat.BadRequestError, match="prime"):
-        wingbeat.ntt(np.ones(4, "int32"), modulus=21)
-
-
-class Bare:
-    """Speaks DLPack and nothing else."""
-
-    def __init__(self, array):
-        self.__dlpack__, self.__dlpack_device__ = array.__dlpack__, array.__dlpack_device__
-
-
-def test_any_dlpack_array(mutable):
-    values = noise(SHAPE, "complex64")
-    x = VIEWS["transposed"](mutable(values))
-    result = wingbeat.fft(Bare(x))
-    assert isinstance(result, wingbeat.Array)
-    taker = __import__(type(x).__module__.partition(".")[0])
-    assert_close(taker.from_dlpack(result), scipy.fft.fft(VIEWS["transposed"](values)))
-    signal = mutable(noise((4,)))
-    assert_close(taker.from_dlpack(wingbeat.convolve(Bare(signal), Bare(signal))), wingbeat.convolve(signal, signal))
-    with pytest.raises(TypeError, match="resized"):
-        wingbeat.fft(Bare(x), n=9)
-    with pytest.raises(TypeError, match="broadcast"):
-        wingbeat.convolve(Bare(mutable(noise((2, 3, 4)))), Bare(mutable(noise((2, 1, 4)))))
-    with pytest.raises(TypeError, match="immutable"):
-        wingbeat.fft(Bare(x), out=Bare(x))
 
 
 def test_jax():

@@ -1,37 +1,21 @@
 """Streams, allocators and graphs, against torch.fft and CuPy."""
 
 import gc
-import time
 
 import numpy as np
 import pytest
 import wingbeat
-from support import assert_close, framework, needs_gpu, noise
+from support import BUSY_CYCLES, assert_close, needs_gpu, noise, soon
 
 pytestmark = needs_gpu
 
-BUSY_CYCLES = 10**9
 LARGE = (128, 2**16)  # Its plan has a workspace, with counters to clear.
 VIEWS = {"sliced": lambda x: x[1::2, 3:67, ::3], "transposed": lambda x: x.swapaxes(0, 2)}
 
 
-@pytest.fixture
-def torch():
-    return framework("torch")
-
-
-@pytest.fixture
-def cupy():
-    return framework("cupy")
-
-
 def retired_after_waiting():
-    """The driver releases a graph's references from a thread of its own."""
-    for _ in range(500):
-        if not (retired := wingbeat.plan_cache_info().retired):
-            break
-        time.sleep(0.01)
-    return retired
+    soon(lambda: not wingbeat.plan_cache_info().retired)
+    return wingbeat.plan_cache_info().retired
 
 
 @pytest.mark.parametrize("view", VIEWS.values(), ids=VIEWS)
@@ -134,19 +118,6 @@ def test_a_dropped_plan_outlives_its_graph(torch):
     gc.collect()
     torch.cuda.synchronize()
     assert retired_after_waiting() == 0
-
-
-def test_cupy_graphs(cupy):
-    x = cupy.zeros((4, 131), "complex64")
-    y = wingbeat.fft(x)
-    with cupy.cuda.Stream(non_blocking=True) as stream:
-        stream.begin_capture()
-        wingbeat.fft(x, out=y)
-        graph = stream.end_capture()
-        x[...] = cupy.array(noise(x.shape, "complex64"))
-        graph.launch(stream)
-    stream.synchronize()
-    assert_close(y, cupy.fft.fft(x))
 
 
 def test_compiled_graphs_train(torch):

@@ -24,6 +24,25 @@ def test_a_window_and_another_stored_type(array):
     assert_close(plan(array(x)), (abs(scipy.fft.rfft(x * window)) ** 2).astype("float32"))
 
 
+def test_a_window_from_any_library(array):
+    window = np.hanning(8)
+    assert Problem("rfft 8 f64", window=array(window)) == Problem("rfft 8 f64", window=window)
+
+
+def test_a_window_that_numpy_cannot_read(torch):
+    window = torch.tensor([0.5, 2], dtype=torch.bfloat16, device=TORCH_DEVICE)
+    assert Problem("fft 2 f32", window=window) == Problem("fft 2 f32", window=[0.5, 2])
+    with pytest.raises(wingbeat.BadRequestError, match="gradient"):
+        Problem("fft 2 f32", window=window.requires_grad_())
+
+
+def test_a_stored_type_is_not_read_with_another_sign():
+    plan = Plan("hadamard 2 f64 itype=i32")
+    assert plan(np.array([-1, 3], "int32")).tolist() == [2, -4]
+    with pytest.raises(TypeError, match="holds int32, not uint32"):
+        plan(np.array([2**31, 0], "uint32"))
+
+
 def test_code_takes_arguments_and_scalars(mutable):
     code = "value * at.pointer<const double>(0)[at.index] * at.scalar<double>(0)"
     plan = Plan(Problem("dct2 8 f64", load_code=code))

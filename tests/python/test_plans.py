@@ -1,6 +1,5 @@
 """Problems, plans, the two caches, and the package around them."""
 
-import concurrent.futures
 import copy
 import dataclasses
 import os
@@ -177,28 +176,6 @@ def test_a_transform_with_a_workspace(array):
     values = noise((2**15 + 1,), "complex64")
     assert Plan("rfft 2^16 f32 inverse").workspace_bytes > 0
     assert_close(wingbeat.irfft(array(values)), scipy.fft.irfft(values))
-
-
-def test_the_cache_is_bounded_and_drops_the_least_recently_used():
-    x = noise((3, 4, 6), "complex128")
-    limit = wingbeat.plan_cache_info().limit
-    wingbeat.set_plan_limit(2)
-    try:
-        for norm in ("backward", "ortho", "backward", "forward", "backward", "ortho"):
-            assert_close(wingbeat.fft(x, norm=norm), scipy.fft.fft(x, norm=norm))
-        assert dataclasses.astuple(wingbeat.plan_cache_info())[:4] == (2, 4, 2, 2)
-        wingbeat.clear_plans()
-        assert wingbeat.plan_cache_info().size == 0
-    finally:
-        wingbeat.set_plan_limit(limit)
-
-
-def test_threads_share_the_cache(mutable):
-    inputs = [noise((3, 4, 6), "complex128", seed) for seed in range(32)]
-    wingbeat.clear_plans()
-    with concurrent.futures.ThreadPoolExecutor(8) as pool:
-        for x, y in zip(inputs, pool.map(lambda x: wingbeat.fft(mutable(x)), inputs), strict=True):
-            assert_close(y, scipy.fft.fft(x))
 
 
 def test_what_was_warmed_serves_a_frozen_cache(tmp_path):

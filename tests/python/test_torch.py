@@ -1,5 +1,6 @@
 """Gradients, the custom operator and torch.compile."""
 
+import numpy as np
 import pytest
 import wingbeat
 from support import TORCH_DEVICE, assert_close, framework, noise, python
@@ -160,7 +161,8 @@ def test_the_operator_meets_pytorchs_rules():
     wingbeat.fft(tensor((4,), "complex128"))
     # Exported models hold these, so a new one goes last and has a default.
     names = " ".join(each.name for each in torch.ops.wingbeat.transform.default._schema.arguments)
-    assert names == "x filters operator axes lengths inverse norm options orthogonalize has_limbs mode correlates scale"
+    first = "x filters operator axes lengths inverse norm options orthogonalize has_limbs mode correlates scale"
+    assert names == f"{first} modulus_axis"
     step = ("rfft", [-1], [3], False, "ortho", "", False, False, "", False, 1.0)
     torch.library.opcheck(torch.ops.wingbeat.transform, (tensor((4,)), None, *step))
 
@@ -217,3 +219,45 @@ def test_every_function_compiles_whole():
     assert_close(compiled[0], eager[0])
     assert compiled[1].equal(eager[1])
     assert_close(*(torch.autograd.grad(y[0].square().sum(), x)[0] for y in (compiled, eager)))
+
+
+@pytest.mark.parametrize("dynamic", [False, True])
+def test_residues_compile_whole(dynamic):
+    def products(x, h):
+        return wingbeat.convolve(wingbeat.ntt(x, modulus=(17, 97), modulus_axis=0), h, modulus=(17, 97), modulus_axis=0)
+
+    torch.compiler.reset()
+    x = torch.arange(-12, 12, device=TORCH_DEVICE).reshape(2, 3, 4)
+    h = torch.tensor([1, -1], dtype=torch.int8, device=TORCH_DEVICE)
+    assert torch.compile(products, fullgraph=True, dynamic=dynamic, backend="aot_eager")(x, h).equal(products(x, h))
+
+
+def test_a_gradient_never_uses_another_base(tmp_path):
+    np.save(path := tmp_path / "base.npy", np.array([[1, 1], [1, -1]]))
+    y = wingbeat.hadamard(tensor((4,)), base=path).sum()
+    y.backward(retain_graph=True)
+    np.save(path, np.array([[1, -1], [1, 1]]))
+    with pytest.raises(RuntimeError, match="not the file that the forward pass used"):
+        y.backward()
+
+
+def test_old_versions():
+    """They are imitated by taking away what they lack."""
+    script = """
+import numpy, torch, torch._dynamo, wingbeat
+recent = torch.compiler.is_dynamo_compiling
+del torch.compiler.is_dynamo_compiling, torch._library.custom_ops.CustomOpDef.register_vmap
+print(wingbeat.hadamard(numpy.ones(2)), wingbeat.Plan("hadamard 2 f64")(numpy.ones(2)))
+x = torch.ones(2, dtype=torch.float64, requires_grad=True)
+for version, oldest in (("2.1.2", "2.3"), ("2.3.0", "2.4")):
+    torch.__version__ = version
+    try:
+        wingbeat.hadamard(x)
+    except wingbeat.UnavailableError as error:
+        print(f"PyTorch {oldest} or later" in str(error))
+torch.__version__, torch.compiler.is_dynamo_compiling = "2.4.1+cu121", recent
+wingbeat.hadamard(x).sum().backward()
+print(x.grad.tolist())
+"""
+    result = python("-c", script)
+    assert result.stdout == "[2. 0.] [2. 0.]\nTrue\nTrue\n[2.0, 0.0]\n", result.stderr

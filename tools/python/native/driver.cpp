@@ -7,6 +7,22 @@
 #include "wingbeat/wingbeat.hpp"
 
 namespace wingbeat::python {
+namespace {
+
+void* look_up(const char* name) {
+  void* const library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
+  return library != nullptr ? dlsym(library, name) : nullptr;
+}
+
+Context retained_primary(int gpu) {
+  const Driver& driver = Driver::get();
+  Context context;
+  driver.check(driver.cuDevicePrimaryCtxRetain(&context.handle, gpu), "find the GPU's primary context");
+  driver.check(driver.cuCtxGetId(context.handle, &context.number), "identify the context");
+  return context;
+}
+
+}  // namespace
 
 const Driver& Driver::get() {
   static const Driver driver = [] {
@@ -18,9 +34,7 @@ const Driver& Driver::get() {
 }
 
 void* Driver::find(const char* name) {
-  void* const library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
-  void* const function = library != nullptr ? dlsym(library, name) : nullptr;
-  if (function != nullptr) return function;
+  if (void* const function = look_up(name)) return function;
   throw Error(WINGBEAT_UNAVAILABLE, std::string("no NVIDIA driver with ") + name + " was found: run `wingbeat doctor`");
 }
 
@@ -37,21 +51,47 @@ int current_gpu() {
   return Driver::get().cuCtxGetDevice(&gpu) == CUDA_SUCCESS ? gpu : 0;
 }
 
-CUcontext context_for(int gpu) {
+unsigned long long current_context_number() {
+  static const auto number_of = reinterpret_cast<decltype(::cuCtxGetId)*>(look_up("cuCtxGetId"));
+  unsigned long long number = 0;
+  return number_of != nullptr && number_of(nullptr, &number) == CUDA_SUCCESS ? number : 0;
+}
+
+Context primary_context(int gpu) {
   const Driver& driver = Driver::get();
-  CUcontext context = nullptr;
-  driver.check(driver.cuCtxGetCurrent(&context), "find the current context");
-  if (context != nullptr && current_gpu() == gpu) return context;
-  // Never released, like the library's own reference.
-  driver.check(driver.cuDevicePrimaryCtxRetain(&context, gpu), "find the GPU's primary context");
+  unsigned flags = 0;
+  int is_active = 0;
+  driver.check(driver.cuDevicePrimaryCtxGetState(gpu, &flags, &is_active), "query the GPU's primary context");
+  if (is_active == 0) return {};
+  const Context context = retained_primary(gpu);
+  driver.cuDevicePrimaryCtxRelease(gpu);
   return context;
 }
 
-InContext::InContext(CUcontext context) {
+Context context_for(int gpu) {
+  const Driver& driver = Driver::get();
+  if (Context current{nullptr, current_context_number()}; current.number != 0 && current_gpu() == gpu) {
+    driver.check(driver.cuCtxGetCurrent(&current.handle), "find the current context");
+    return current;
+  }
+  const Context primary = primary_context(gpu);
+  // Once started, it is never released, like the library's own reference.
+  return primary.handle != nullptr ? primary : retained_primary(gpu);
+}
+
+Capture capture_on(CUstream stream) {
+  const Driver& driver = Driver::get();
+  Capture capture;
+  driver.check(driver.get_capture_info(stream, &capture.status, &capture.number, &capture.graph, nullptr, nullptr),
+               "query the stream");
+  return capture;
+}
+
+InContext::InContext(const Context& context) {
   CUcontext current = nullptr;
   driver_.check(driver_.cuCtxGetCurrent(&current), "find the current context");
-  if (current == context) return;
-  driver_.check(driver_.cuCtxPushCurrent(context), "enter the GPU's context");
+  if (current == context.handle) return;
+  driver_.check(driver_.cuCtxPushCurrent(context.handle), "enter the GPU's context");
   pushed_ = true;
 }
 

@@ -4,6 +4,7 @@
 #include <cuda.h>
 
 #include <cstddef>
+#include <cstdint>
 
 namespace wingbeat::python {
 
@@ -25,14 +26,20 @@ struct Driver {
   WINGBEAT_IMPORT(cuGetErrorString);
   WINGBEAT_IMPORT(cuCtxGetCurrent);
   WINGBEAT_IMPORT(cuCtxGetDevice);
+  WINGBEAT_IMPORT(cuCtxGetId);
   WINGBEAT_IMPORT(cuCtxPushCurrent);
   WINGBEAT_IMPORT(cuCtxPopCurrent);
+  WINGBEAT_IMPORT(cuDevicePrimaryCtxGetState);
   WINGBEAT_IMPORT(cuDevicePrimaryCtxRetain);
+  WINGBEAT_IMPORT(cuDevicePrimaryCtxRelease);
   WINGBEAT_IMPORT(cuMemAlloc);
   WINGBEAT_IMPORT(cuMemFree);
+  WINGBEAT_IMPORT(cuMemcpy);
+  WINGBEAT_IMPORT(cuPointerGetAttribute);
   WINGBEAT_IMPORT(cuEventCreate);
   WINGBEAT_IMPORT(cuEventRecord);
   WINGBEAT_IMPORT(cuEventQuery);
+  WINGBEAT_IMPORT(cuEventSynchronize);
   WINGBEAT_IMPORT(cuEventDestroy);
   WINGBEAT_IMPORT(cuStreamGetId);
   WINGBEAT_IMPORT(cuStreamIsCapturing);
@@ -51,12 +58,38 @@ struct Driver {
 // The GPU of this thread's context, else 0.
 int current_gpu();
 
-// The context that a plan for "cuda:N" gets on this thread: the current one if it is that GPU's, else the primary one.
-CUcontext context_for(int gpu);
+// The number of this thread's context, else 0. It does not start the driver, and needs none.
+unsigned long long current_context_number();
+
+struct Context {
+  CUcontext handle = nullptr;
+  unsigned long long number = 0;  // Unlike a handle, it is never used again for another context.
+};
+
+// Its handle is null unless it is in use. It is the only kind of context whose handle stays safe to keep, since the
+// application may destroy any other at any time.
+Context primary_context(int gpu);
+
+// Where this thread's work for that GPU goes: the current context if it is that GPU's, else the primary one.
+Context context_for(int gpu);
+
+struct Capture {
+  CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+  cuuint64_t number = 0;
+  CUgraph graph = nullptr;
+};
+
+// A default stream is the current context's.
+Capture capture_on(CUstream stream);
+
+// Python passes streams as integers.
+inline CUstream stream_at(uintptr_t address) { return reinterpret_cast<CUstream>(address); }
+
+inline bool is_legacy(CUstream stream) { return stream == nullptr || stream == CU_STREAM_LEGACY; }
 
 class InContext {
  public:
-  explicit InContext(CUcontext context);
+  explicit InContext(const Context& context);
   ~InContext();
   InContext(const InContext&) = delete;
   InContext& operator=(const InContext&) = delete;

@@ -1,9 +1,16 @@
+#include <unistd.h>
+
+#include <algorithm>
 #include <exception>
+#include <span>
 #include <string>
+#include <string_view>
 #include <tuple>
+#include <utility>
 #include <vector>
 
 #include "tools/python/native/bindings.hpp"
+#include "tools/python/native/driver.hpp"
 #include "wingbeat/deployment.hpp"
 
 namespace wingbeat::python {
@@ -33,6 +40,30 @@ void bind_options(nb::module_& module) {
       .def("shared", &Options::shared, kSelf);
 }
 
+// A value that stands for all that a plan depends on beside its problem: this thread's context, and the library's
+// environment variables. Every call asks for it, so it is made again only when something has changed.
+nb::object surroundings() {
+  // The GIL guards these. Setting a variable to another value gives it another address.
+  static unsigned long long known_context = 0;
+  static std::vector<char*> known_variables;
+  static nb::handle value;
+  const unsigned long long context = current_context_number();
+  size_t count = 0;
+  while (environ != nullptr && environ[count] != nullptr) ++count;
+  const std::span variables(environ, count);
+  if (!value || context != known_context ||
+      !std::equal(variables.begin(), variables.end(), known_variables.begin(), known_variables.end())) {
+    std::string text = std::to_string(context);
+    for (const std::string_view variable : variables) {
+      if (variable.starts_with("WINGBEAT_")) (text += '\0') += variable;
+    }
+    std::exchange(value, nb::bytes(text.data(), text.size()).release()).dec_ref();
+    known_context = context;
+    known_variables.assign(variables.begin(), variables.end());
+  }
+  return nb::borrow(value);
+}
+
 auto trials_of(const Problem& problem, const Options& options) {
   std::vector<std::tuple<std::string, bool, double, double, std::string, std::string>> rows;
   for (const Trial& trial : tune(problem, options)) {
@@ -53,6 +84,9 @@ NB_MODULE(_native, module) {  // NOLINT(performance-unnecessary-value-param)
   bind_options(module);
   bind_plans(module);
   bind_memory(module);
+  bind_lifetimes(module);
+  module.def("surroundings", surroundings);
+  module.def("context_for", [](int gpu) { return gpu == kHost ? 0 : context_for(gpu).number; });
   module.def("version", wingbeat::version);
   module.def("tune", trials_of, WithoutGil());
   module.def("warm", wingbeat::warm, WithoutGil());

@@ -1,11 +1,13 @@
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <tuple>
 #include <vector>
 
 #include "tools/python/native/bindings.hpp"
 #include "tools/python/native/lifetime.hpp"
+#include "wingbeat/wingbeat.hpp"
 
 namespace wingbeat::python {
 namespace {
@@ -32,20 +34,16 @@ class LivePlan {
   LivePlan(const Problem& problem, const Options& options, const std::string& device)
       : plan_(problem, options), workspace_bytes_(plan_.workspace_bytes()), gpu_(gpu_named(device)) {
     if (gpu_ == kHost) return;
-    lifetime_ = std::make_unique<Lifetime>(plan_, gpu_);
-    Lifetime::sweep();
+    lease_.emplace(retired_plans(), std::make_shared<Plan>(plan_), gpu_);
+    retired_plans().sweep();
   }
-  ~LivePlan() {
-    if (lifetime_) Lifetime::retire(std::move(lifetime_));
-  }
-  LivePlan(const LivePlan&) = delete;
-  LivePlan& operator=(const LivePlan&) = delete;
 
   const Plan& plan() const { return plan_; }
   int gpu() const { return gpu_; }
 
-  void run(uintptr_t input, uintptr_t output, uintptr_t workspace, uintptr_t stream) const {
-    enqueue(stream, [&](wingbeat_stream on) {
+  // Returns whether a graph captured the work.
+  bool run(uintptr_t input, uintptr_t output, uintptr_t workspace, uintptr_t stream) const {
+    return enqueue(stream, [&](wingbeat_stream on) {
       return wingbeat_execute(plan_.handle(), pointer_to(input), pointer_to(output), pointer_to(workspace),
                               workspace_bytes_, on);
     });
@@ -67,16 +65,18 @@ class LivePlan {
 
  private:
   template <class Execute>
-  void enqueue(uintptr_t address, Execute execute) const {
-    auto* const stream = static_cast<wingbeat_stream>(pointer_to(address));
-    detail::check(execute(stream));
-    if (lifetime_) lifetime_->note_use(stream);
+  bool enqueue(uintptr_t stream, Execute execute) const {
+    detail::check(execute(stream_at(stream)));
+    if (!lease_) return false;
+    if (!is_legacy(stream_at(stream))) return lease_->lifetime().note_use(stream_at(stream)) == Lifetime::Use::captured;
+    lease_->lifetime().note_default_stream();
+    return false;
   }
 
   Plan plan_;
   size_t workspace_bytes_;
   int gpu_;
-  std::unique_ptr<Lifetime> lifetime_;
+  std::optional<Lease> lease_;
 };
 
 // Attributes go by their numbers, so a new one needs no new binding.
@@ -141,7 +141,6 @@ void bind_plans(nb::module_& module) {
       .def("real", plan_query<double>(wingbeat_plan_get_real))
       .def(
           "candidates", [](const LivePlan& live) { return live.plan().candidates(); }, WithoutGil());
-  module.def("sweep", &Lifetime::sweep, WithoutGil());
 }
 
 }  // namespace wingbeat::python

@@ -1,12 +1,12 @@
 """GPU butterfly transforms for PyTorch, CuPy, JAX, NumPy and any other DLPack array."""
 
 from wingbeat import _native, _nvrtc, scipy_backend
+from wingbeat._array import Array
 from wingbeat._butterflies import hadamard, ntt, zeta
-from wingbeat._calls import PlanCacheInfo, clear_plans, plan_cache_info, set_plan_limit
 from wingbeat._convolve import convolve
 from wingbeat._deployment import Trial, tune, warm
-from wingbeat._dlpack import Array
 from wingbeat._errors import BadRequestError, CompilationError, DeviceError, Error, OutOfMemoryError, UnavailableError
+from wingbeat._kept import PlanCacheInfo, clear_plans, plan_cache_info, set_plan_limit
 from wingbeat._plan import ArraySpec, Plan, PreparedFilter
 from wingbeat._problem import Problem, ProblemOptions
 from wingbeat._scipy_functions import (

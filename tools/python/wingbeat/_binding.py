@@ -10,9 +10,10 @@ import numpy as np
 
 from wingbeat._calls import adopt
 from wingbeat._launch import Binding
-from wingbeat._layout import HOST, Layout
+from wingbeat._layout import HOST, Layout, have_same_bits
 from wingbeat._library import NUMPY, Library
 from wingbeat._operand import Operand
+from wingbeat._residues import can_hold, has_sign
 
 
 @functools.lru_cache(maxsize=256)
@@ -33,6 +34,10 @@ def _placed(operand: Operand, library: Library, signature: Hashable) -> _Placed:
     return _Placed(layout, operand.origin_in(layout), max(len(layout.span), len(operand.layout.span)))
 
 
+def _can_hold(operand: Operand, array: Layout, library: Library) -> bool:
+    return not operand.modulus_bits or can_hold(array.dtype, operand.modulus_bits, library.promotion)
+
+
 @functools.lru_cache(maxsize=256)
 def result_allocator(source: Operand | None, target: Operand, library: Library, given: Layout) -> Callable[[], Any]:
     """The result takes after the input: its batch axes, and its kind of dtype if both hold the same elements."""
@@ -40,7 +45,11 @@ def result_allocator(source: Operand | None, target: Operand, library: Library, 
         raise ValueError("this plan cannot make its own output, as it has strides or no input: pass it as out=")
     source, target = source.spelled_for(given.dtype), target.spelled_for(given.dtype)
     batch = target.layout.shape[: -len(target.row)] if source.takes_buffer else given.shape[: -len(source.row)]
-    is_alike = source.layout.dtype == target.layout.dtype
+    is_alike = (
+        target.takes_either_sign
+        and have_same_bits(given.dtype, target.layout.dtype)
+        and _can_hold(target, given, library)
+    )
     return library.allocator(
         Layout.packed(batch + target.row, given.dtype if is_alike else target.layout.dtype, given.gpu)
     )
@@ -56,6 +65,7 @@ class Call:
         if self.gpu not in (HOST, plan_gpu):
             raise ValueError(f"the arrays are on another device than the plan: make one with device='cuda:{self.gpu}'")
         self.bindings: list[Binding] = []
+        self.sign_flags: list[str] = []  # What the problem needs for these arrays to mean their values.
         self._kept: list[Any] = []
         self._stand_ins: list[tuple[Any, bytes]] = []
 
@@ -79,7 +89,19 @@ class Call:
             size = len(layout.span)
         if layout.gpu != self.gpu:
             raise ValueError(f"the {role} must be on the same device as the other arrays")
+        if operand and operand.modulus_bits:
+            self._note_residues(operand, layout, adopted, is_written)
         self.add(number, library.address(adopted) + origin, size, adopted)
+
+    def _note_residues(self, operand: Operand, layout: Layout, array: Any, is_written: bool) -> None:
+        if is_written and not _can_hold(operand, layout, self.library):
+            raise TypeError(
+                f"{layout.dtype} cannot hold every residue of this plan: write to an array of u{layout.dtype}"
+            )
+        if operand.sign_flag and has_sign(layout.dtype, operand.modulus_bits, self.library.promotion):
+            self.sign_flags.append(operand.sign_flag)
+        elif operand.sign_flag and layout.dtype == "int64":
+            self.library.check_limbs(array)
 
     def bind_argument(self, number: int, array: Any) -> None:
         """Code may write to any argument, so one that cannot take that is stood in for by a copy."""

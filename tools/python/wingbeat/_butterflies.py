@@ -2,19 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+import os
+from collections.abc import Sequence
 from typing import Any, Literal, TypeVar, Unpack
 
+from wingbeat import _residues
 from wingbeat._calls import transform
-from wingbeat._layout import DTYPES, FLOATS, WORDS, Shape
+from wingbeat._layout import FLOATS, WORDS, Shape
 from wingbeat._problem import FieldOptions, File, Order, options_text
-from wingbeat._step import LIMBS, SWAPPED_NORM, Job, Promotion, Step, integers, negative_axes
+from wingbeat._step import SWAPPED_NORM, Job, Promotion, Step, integer, integers, negative_axes
 
 A = TypeVar("A")
-Options = tuple[tuple[str, Any], ...]
-
-_WIDE_FIELDS = ("bn254", "bls12")
-_FIELD_OPTIONS = tuple(FieldOptions.__annotations__)
 
 
 def _axes_of(axis: Sequence[int], shape: Shape, has_limbs: bool = False) -> Shape:
@@ -35,7 +33,7 @@ def _butterfly(shape: Shape, dtype: str, _: Promotion, name: str, axis: Shape, i
         raise ValueError(f'Invalid norm value {norm!r}, should be "backward", "ortho", "forward" or "none"')
     axes = _axes_of(axis, shape)
     lengths, text = tuple([shape[each] for each in axes]), options_text(dict(options))
-    step = Step(name, axes, lengths, inverse, norm, text, scale=1.0 if scale is None else float(scale))
+    step = Step(name, axes, lengths, inverse, norm, text, scale=scale)
     if name != "hadamard" and dtype in ("float16", "bfloat16"):
         dtype = "float32"
     return Job(step, word_or_float(dtype), shape)
@@ -57,7 +55,9 @@ def hadamard(
 
     `base` is K or a .npy file that holds H_K, and `block` makes the transform block-diagonal.
     """
-    options = (("base", base), ("transposed", bool(transposed)), ("block", block))
+    matrix = os.fspath(base) if base is not None and isinstance(base, (str, os.PathLike)) else integer(base)
+    options = (("base", matrix), ("transposed", bool(transposed)), ("block", integer(block)))
+    scale = 1.0 if scale is None else float(scale)
     request = (_butterfly, "hadamard", integers(axis, "axis"), bool(inverse), norm or "backward", scale, options)
     result: A = transform(request, x, out)
     return result
@@ -74,46 +74,21 @@ def zeta(
     """g[S] = Σ f[T] over the subsets or supersets T of S. The inverse is the Möbius transform. Integers wrap."""
     if kind not in ("subset", "superset"):
         raise ValueError(f'kind must be "subset" or "superset", not {kind!r}')
-    result: A = transform((_butterfly, f"{kind}-zeta", integers(axis, "axis"), bool(inverse), "", None, ()), x, out)
+    result: A = transform((_butterfly, f"{kind}-zeta", integers(axis, "axis"), bool(inverse), "", 1.0, ()), x, out)
     return result
 
 
-def field_options(given: Mapping[str, Any]) -> Options:
-    """FieldOptions as a part of a request."""
-    for name in given:
-        if name not in _FIELD_OPTIONS:
-            raise TypeError(f"unexpected keyword argument {name!r}")
-    return tuple(
-        [
-            (name, integers(value, name) if name in ("modulus", "root") and not isinstance(value, str) else value)
-            for name, value in given.items()
-            if value is not None and value is not False
-        ]
-    )
-
-
-def needs_limbs(shape: Shape, dtype: str, options: Options) -> bool:
-    """Checks an array of residues, and tells whether its field is wider than its words."""
-    if dtype not in WORDS:
-        raise TypeError(f"residues must be 32-bit or 64-bit integers, not {dtype}")
-    given = dict(options)
-    moduli = given.get("modulus")
-    is_wide = (given.get("field") or "").lower().startswith(_WIDE_FIELDS) or (
-        isinstance(moduli, tuple) and any(int(modulus) >= 1 << 64 for modulus in moduli)
-    )
-    if is_wide and (DTYPES[dtype].size != 8 or shape[-1:] != (LIMBS,)):
-        raise TypeError("residues over 64 bits need a last axis of four 64-bit integers, the low limb first")
-    return is_wide
-
-
-def _number_theoretic(
-    shape: Shape, dtype: str, _: Promotion, axis: Shape, inverse: bool, norm: str, options: Options
-) -> Job:
-    has_limbs = needs_limbs(shape, dtype, options)
+def _number_theoretic(shape: Shape, dtype: str, promotion: Promotion, axis: Shape, *rest: Any) -> Job:
+    modulus_axis, inverse, norm, options = rest
+    moduli = _residues.moduli_of(options)
+    bits = _residues.bits_of(moduli)
+    has_limbs = _residues.needs_limbs(shape, dtype, bits)
     axes = _axes_of(axis, shape, has_limbs)
     lengths = tuple([shape[each] * (dict(options)["extend"] or 1) for each in axes])
-    step = Step("ntt", axes, lengths, inverse, norm, options_text(dict(options)), has_limbs=has_limbs)
-    return Job(step, dtype, shape)
+    words, signs = _residues.words_for([dtype], bits, promotion)
+    along = _residues.axis_of_moduli(shape, axes, has_limbs, len(moduli), modulus_axis)
+    text = options_text(dict(options + signs))
+    return Job(Step("ntt", axes, lengths, inverse, norm, text, has_limbs=has_limbs, modulus_axis=along), words, shape)
 
 
 def ntt(
@@ -126,13 +101,19 @@ def ntt(
     extend: int | None = None,
     iorder: Order | None = None,
     oorder: Order | None = None,
+    modulus_axis: int | None = None,
     out: A | None = None,
     **field: Unpack[FieldOptions],
 ) -> A:
-    """X[k] = Σ x[j]·w^(jk) mod p, for reduced residues. Give `field` or `modulus`; the rest is as in problem text.
+    """X[k] = Σ x[j]·w^(jk) mod p, for any integers. Give `field` or `modulus`; the rest is as in problem text.
 
-    A field over 64 bits takes a last axis of four 64-bit limbs, which `axis` does not count.
+    Several moduli take turns along the batch axis `modulus_axis`. A field over 64 bits takes a last axis of four 64-bit
+    limbs, which neither `axis` nor `modulus_axis` counts.
     """
-    options = (("scale", scale), ("extend", extend), ("iorder", iorder), ("oorder", oorder), *field_options(field))
-    result: A = transform((_number_theoretic, integers(axis, "axis"), bool(inverse), norm or "", options), x, out)
+    axes, modulus_axis = integers(axis, "axis") or (), integer(modulus_axis)
+    own = (("scale", integer(scale)), ("extend", integer(extend)), ("iorder", iorder), ("oorder", oorder))
+    options = own + _residues.field_options(field)
+    if _residues.holds_objects(x):
+        x = _residues.as_words(x, options, x, axes, modulus_axis)
+    result: A = transform((_number_theoretic, axes, modulus_axis, bool(inverse), norm or "", options), x, out)
     return result

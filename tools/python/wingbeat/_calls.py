@@ -1,6 +1,7 @@
 """From a request and an array to a result, by way of a bounded cache.
 
-The cache's key is the request and the array's raw signature, so a repeated call checks and works out nothing.
+The cache's key is the request, the array's raw signature, the CUDA context and the library's environment variables,
+so a repeated call checks and works out nothing.
 """
 
 from __future__ import annotations
@@ -8,16 +9,18 @@ from __future__ import annotations
 import functools
 import sys
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from wingbeat import _dlpack, _native
+from wingbeat._array import can_describe
+from wingbeat._kept import KEPT, Entry, is_out_of_memory, make_room
 from wingbeat._launch import Launch, is_staged, make_launch
-from wingbeat._layout import COMPLEX_OF, Layout
+from wingbeat._layout import COMPLEX_OF, Layout, have_same_bits
 from wingbeat._library import NUMPY, Library
 from wingbeat._planning import device_for
+from wingbeat._problem import file_digest, named_files
 from wingbeat._step import Job, Request, is_expressible, request_for
 
 
@@ -44,7 +47,7 @@ def _is_from(module: str, class_name: str, kind: type) -> bool:
 
 def adopt(x: Any) -> tuple[Library, Any]:
     """The library of an array, and the array in a form whose memory holds its values."""
-    library = _library_of(x.__class__) or (_dlpack.library_for(x) if hasattr(x, "__dlpack__") else NUMPY)
+    library = _library_of(x.__class__) or (_dlpack.library_for(x) if can_describe(x) else NUMPY)
     return library, library.adopt(x)
 
 
@@ -62,9 +65,16 @@ def _entry_for(kind: type) -> Callable[[Request, Any, Any, Any], Any]:
     return _adopt_and_run
 
 
-def transform(request: Request, x: Any, out: Any, filters: Any = None) -> Any:
+def is_torch_compiling() -> bool:
     torch = sys.modules.get("torch")
-    if torch is not None and torch.compiler.is_dynamo_compiling() and isinstance(x, torch.Tensor):
+    try:
+        return torch is not None and torch.compiler.is_dynamo_compiling()
+    except AttributeError:  # Other arrays work beside any version.
+        return False
+
+
+def transform(request: Request, x: Any, out: Any, filters: Any = None) -> Any:
+    if is_torch_compiling() and isinstance(x, sys.modules["torch"].Tensor):
         # Straight there, since torch.compile does not trace through caches.
         from wingbeat import _torch_operator
 
@@ -74,10 +84,29 @@ def transform(request: Request, x: Any, out: Any, filters: Any = None) -> Any:
 
 def run(library: Library, request: Request, x: Any, out: Any, filters: Any) -> Any:
     if out is None:
-        return launch_for(library, request, library.signature(x), None)(x, filters, None)
+        return launch(library, request, library.signature(x), None, x, filters, None)
     library.prepare_to_write(out)
-    launch_for(library, request, library.signature(x), library.signature(out))(x, filters, out)
+    launch(library, request, library.signature(x), library.signature(out), x, filters, out)
     return out
+
+
+def launch(
+    library: Library, request: Request, signature: Hashable, out_signature: Hashable, x: Any, filters: Any, out: Any,
+    may_retry: bool = True,
+) -> Any:  # fmt: skip
+    key = (library, request, signature, out_signature, _native.surroundings())
+    # What `with_room` would do, less a call.
+    entry: Entry | None
+    try:
+        entry = KEPT.entries.get(key) or KEPT.add(key, _build(*key[:4]))
+        KEPT.clock = entry.last_use = KEPT.clock + 1
+        return entry.launch(x, filters, out)
+    except Exception as error:
+        if not may_retry or not is_out_of_memory(error):
+            raise
+    entry = None  # Or its plans would not be idle.
+    make_room()
+    return launch(library, request, signature, out_signature, x, filters, out, False)
 
 
 def _build(library: Library, request: Request, signature: Hashable, out_signature: Hashable) -> Launch:
@@ -88,7 +117,18 @@ def _build(library: Library, request: Request, signature: Hashable, out_signatur
     check_out((target.dtype, target.shape, target.gpu), (result.dtype, result.shape, result.gpu))
     if not job.step.axes:
         return lambda x, filters, out: x if out is None else library.assign(out, x)
+    build = functools.partial(
+        _launch_for, library, request, job, given, result, None if out_signature is None else target
+    )
+    if not (files := named_files(job.step.options)):
+        return build()
+    for_contents = functools.lru_cache(maxsize=4)(lambda digests: build())
+    return lambda x, filters, out: for_contents(tuple(map(file_digest, files)))(x, filters, out)
 
+
+def _launch_for(
+    library: Library, request: Request, job: Job, given: Layout, result: Layout, target: Layout | None
+) -> Launch:
     # Staging would copy a view's gaps too, and packed arrays share their plans.
     wants_packed = library.packs_cheaply and is_staged(library, given.gpu, device_for(given.gpu))
     source = given.cropped(job.shape)
@@ -96,6 +136,7 @@ def _build(library: Library, request: Request, signature: Hashable, out_signatur
         not (job.conjugates_input or job.conjugates_output)
         and (
             given.dtype == job.dtype
+            or (have_same_bits(given.dtype, job.dtype) and not job.step.has_limbs)
             or (job.step.takes_reals and COMPLEX_OF.get(given.dtype) == job.dtype and not wants_packed)
         )
         and all(have >= want for have, want in zip(given.shape, job.shape, strict=True))
@@ -103,7 +144,7 @@ def _build(library: Library, request: Request, signature: Hashable, out_signatur
     )
     if not is_ready:
         return _conforming(library, job, given)
-    if out_signature is None:
+    if target is None:
         return make_launch(library, job.step, source, result)
     is_direct = target.is_packed or (not wants_packed and is_expressible(job.step, source, target))
     return _into(library, request, job, source, target if is_direct else None)
@@ -122,15 +163,15 @@ def check_out(given: tuple[Any, Any, Any], wanted: tuple[Any, Any, Any]) -> None
 def _conforming(library: Library, job: Job, given: Layout) -> Launch:
     """For an input that must be copied first, or an output that must be conjugated."""
 
-    def launch(x: Any, filters: Any, out: Any) -> Any:
+    def perform(x: Any, filters: Any, out: Any) -> Any:
         request = request_for(job.step, filters)
-        x = library.pack(library.conform(x, given.shape, given.dtype, job))
+        x = library.keep(library.pack(library.conform(x, given.shape, given.dtype, job)))
         if not job.conjugates_output:
             return run(library, request, x, out, filters)
-        y = library.conjugate(run(library, request, x, None, filters))
+        y = library.keep(library.conjugate(run(library, request, x, None, filters)))
         return y if out is None else library.assign(out, y)
 
-    return launch
+    return perform
 
 
 def _into(library: Library, request: Request, job: Job, source: Layout, target: Layout | None) -> Launch:
@@ -145,7 +186,7 @@ def _into(library: Library, request: Request, job: Job, source: Layout, target: 
     can_be_in_place = source == target and job.step.mode in ("", "cyclic")
     placed = functools.cache(lambda in_place: make_launch(library, job.step, source, target, in_place=in_place))
 
-    def launch(x: Any, filters: Any, out: Any) -> None:
+    def perform(x: Any, filters: Any, out: Any) -> None:
         distance = library.address(out) - library.address(x)
         if distance not in clashes:
             placed(False)(x, filters, out)
@@ -154,35 +195,4 @@ def _into(library: Library, request: Request, job: Job, source: Layout, target: 
         else:
             through_copy(x, filters, out)
 
-    return launch
-
-
-launch_for = functools.lru_cache(maxsize=256)(_build)
-
-
-@dataclass(frozen=True)
-class PlanCacheInfo:
-    hits: int
-    misses: int
-    limit: int
-    size: int
-    retired: int  # Plans that have been dropped, but are kept for unfinished work or a CUDA graph.
-
-
-def plan_cache_info() -> PlanCacheInfo:
-    hits, misses, limit, size = launch_for.cache_info()
-    return PlanCacheInfo(hits, misses, limit or 0, size, _native.sweep())
-
-
-def set_plan_limit(limit: int) -> None:
-    """Empties the cache of plans, and from now on keeps this many. The least recently used goes first."""
-    global launch_for
-    if not isinstance(limit, int) or limit < 0:
-        raise ValueError(f"the limit must be a number of plans, 0 or more, not {limit!r}")
-    launch_for = functools.lru_cache(maxsize=limit)(_build)
-
-
-def clear_plans() -> None:
-    """Drops the plans that the functions keep. The disk cache stays."""
-    launch_for.cache_clear()
-    _native.sweep()
+    return perform

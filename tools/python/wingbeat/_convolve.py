@@ -5,12 +5,13 @@ from __future__ import annotations
 import sys
 from typing import Any, TypeVar, Unpack, get_args
 
-from wingbeat._butterflies import Options, field_options, needs_limbs, word_or_float
+from wingbeat import _residues
+from wingbeat._butterflies import word_or_float
 from wingbeat._calls import adopt, transform
 from wingbeat._layout import COMPLEX_OF, DTYPES, REAL_OF, WORDS, Shape, check_dtype
 from wingbeat._problem import FieldOptions, Mode, Via, options_text
 from wingbeat._spectral import floating
-from wingbeat._step import Job, Promotion, Step
+from wingbeat._step import Job, Promotion, Step, integer
 
 A = TypeVar("A")
 
@@ -21,14 +22,10 @@ def _common_dtype(first: str, second: str, via: str, promotion: Promotion) -> st
     is_complex = via == "fft" or first in REAL_OF or second in REAL_OF
     if is_complex and via != "fft":
         raise TypeError(f"via={via!r} takes real arrays: use via='fft' for complex ones")
-    if via == "ntt":
-        if second not in WORDS or DTYPES[second].size > DTYPES[first].size:
-            raise TypeError(f"the filter must hold integers that fit the input's {first}, not {second}: convert it")
-        return first
     words = [word_or_float(dtype) for dtype in (first, second)]
     if words[0] in WORDS and words[1] in WORDS and via not in ("fft", "rfft"):
-        has_both_signs = "uint32" in words and any(dtype.startswith("int") for dtype in (first, second))
-        if has_both_signs or (first != second and "64" in first + second):
+        has_sign = any(dtype.startswith("int") for dtype in (first, second))
+        if has_sign and ("uint32" in words or "64" in first + second):
             return "int64"
         return words[1] if DTYPES[second].size > DTYPES[first].size else words[0]
     reals = [floating(REAL_OF.get(dtype, dtype), promotion) for dtype in (first, second)]
@@ -45,15 +42,16 @@ def _kept(mode: str, length: int, taps: int) -> int:
 def _convolution(
     shape: Shape, dtype: str, promotion: Promotion, filters: Shape, filter_dtype: Any, arguments: tuple[Any, ...]
 ) -> Job:
-    mode, via, rank, correlates = arguments[:4]
-    options: Options = arguments[4]
+    mode, via, rank, correlates, modulus_axis, options = arguments
     if mode not in ("cyclic", "full", "same", "valid"):
         raise ValueError(f'mode must be "cyclic", "full", "same" or "valid", not {mode!r}')
     filter_dtype = check_dtype(str(filter_dtype).rpartition(".")[2])
     via = via or ("ntt" if options else "fft" if dtype in REAL_OF or filter_dtype in REAL_OF else "rfft")
     if via not in _VIAS:
         raise ValueError(f"via must be one of {', '.join(_VIAS)}, not {via!r}")
-    has_limbs = via == "ntt" and needs_limbs(shape, dtype, options) and needs_limbs(filters, filter_dtype, options)
+    moduli = _residues.moduli_of(options) if via == "ntt" else ()
+    bits = _residues.bits_of(moduli)
+    has_limbs = via == "ntt" and _residues.needs_limbs(shape, dtype, bits)
     first = -rank - has_limbs
     if rank < 1 or -first > min(len(shape), len(filters)):
         raise ValueError(f"ndim must be at least 1, and both the input and the filter need that many axes, not {rank}")
@@ -61,9 +59,16 @@ def _convolution(
         raise ValueError(f"filters of the shape {filters} do not broadcast over the batch of an input of {shape}")
     axes = tuple(range(first, first + rank))
     lengths = tuple([_kept(mode, shape[axis], filters[axis]) for axis in axes])
-    text = options_text(dict(options))
-    step = Step(via, axes, lengths, options=text, has_limbs=has_limbs, mode=mode, correlates=correlates)
-    return Job(step, _common_dtype(dtype, filter_dtype, via, promotion), shape)
+    if via == "ntt":
+        _residues.needs_limbs(filters, filter_dtype, bits)
+        common, signs = _residues.words_for([dtype, filter_dtype], bits, promotion)
+        along = _residues.axis_of_moduli(shape, axes, has_limbs, len(moduli), modulus_axis)
+    elif modulus_axis is not None:
+        raise ValueError(f"modulus_axis= does not apply to via={via!r}, which has no moduli")
+    else:
+        common, signs, along = _common_dtype(dtype, filter_dtype, via, promotion), (), 0
+    step = Step(via, axes, lengths, options=options_text(dict(options + signs)), has_limbs=has_limbs)
+    return Job(step._replace(mode=mode, correlates=correlates, modulus_axis=along), common, shape)
 
 
 def _described(filters: Any, x: Any) -> tuple[Any, Shape, Any]:
@@ -86,6 +91,7 @@ def convolve(
     via: Via | None = None,
     ndim: int = 1,
     correlate: bool = False,
+    modulus_axis: int | None = None,
     out: A | None = None,
     **field: Unpack[FieldOptions],
 ) -> A:
@@ -93,9 +99,15 @@ def convolve(
 
     The modes other than "cyclic" are those of scipy.signal.convolve. By default `via` is "ntt" if a field or modulus
     is given, and else "rfft" or "fft" to suit the arrays. "hadamard", "subset-zeta" and "superset-zeta" give the XOR,
-    OR and AND convolutions. To transform a filter only once, use Plan.prepare_filter.
+    OR and AND convolutions. Several moduli take turns along the batch axis `modulus_axis`. To transform a filter only
+    once, use Plan.prepare_filter.
     """
+    options, rank, modulus_axis = _residues.field_options(field), integer(ndim) or 0, integer(modulus_axis)
+    if options and _residues.holds_objects(x):
+        x = _residues.as_words(x, options, x, tuple(range(-rank, 0)), modulus_axis)
+    if options and _residues.holds_objects(filter):
+        filter = _residues.as_words(filter, options, x, tuple(range(-rank, 0)), modulus_axis)
     given, shape, dtype = _described(filter, x)
-    arguments = (mode, via, ndim, bool(correlate), field_options(field))
+    arguments = (mode, via, rank, bool(correlate), modulus_axis, options)
     result: A = transform((_convolution, shape, dtype, arguments), x, out, given)
     return result

@@ -8,6 +8,7 @@ from typing import Any
 
 import cupy
 
+from wingbeat import _native
 from wingbeat._layout import Layout
 from wingbeat._library import Library
 
@@ -37,6 +38,13 @@ class CuPy(Library):
 
     def stream_finder(self, gpu: int) -> Callable[[], int]:
         return lambda: int(cupy.cuda.get_current_stream().ptr)
+
+    def keep(self, made: Any) -> Any:
+        # The pool knows nothing of graphs. A stream-ordered allocation is the graph's own, and must be freed within it.
+        stream, gpu = cupy.cuda.get_current_stream().ptr, made.data.device_id
+        if made.size and _native.capture_number(stream, gpu) and not isinstance(made.data.mem, cupy.cuda.MemoryAsync):
+            _native.Lease(made, gpu).note_use(stream)
+        return made
 
 
 CUPY = CuPy()

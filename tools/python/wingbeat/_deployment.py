@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from wingbeat import _native
-from wingbeat._calls import clear_plans
+from wingbeat._kept import clear_plans, with_room
 from wingbeat._planning import default_device, native_options
 from wingbeat._problem import Problem, as_problem
 
@@ -29,7 +29,7 @@ def tune(
 ) -> list[Trial]:
     """Measures mappings on scratch data, and stores the best for later plans. The default mapping comes first."""
     options = native_options(device=device or default_device(), seconds=seconds, jobs=jobs)
-    trials = [Trial(*row) for row in _native.tune(as_problem(problem)._native, options)]
+    trials = [Trial(*row) for row in with_room(_native.tune, as_problem(problem)._native, options)]
     clear_plans()
     return trials
 
@@ -48,7 +48,9 @@ def warm(
     elif not isinstance(arch, str):
         arch = ",".join(arch)
     options = native_options(device=device, architecture=arch, jobs=jobs, shared=shared)
-    if isinstance(problems, str) and (os.path.isfile(problems) or len(problems.split()) == 1):  # No problem is one word.
+    if isinstance(problems, str) and (
+        os.path.isfile(problems) or len(problems.split()) == 1
+    ):  # No problem is one word.
         problems = pathlib.Path(problems)
     if isinstance(problems, Problem | str):
         _native.warm(as_problem(problems)._native, options)
@@ -57,10 +59,10 @@ def warm(
     else:
         parsed = [as_problem(problem) for problem in problems]
         for problem in parsed:
-            if not problem._is_only_text:
+            if problem._file_options:
                 _native.warm(problem._native, options)
         # A manifest's lines compile side by side.
         with tempfile.NamedTemporaryFile("w", encoding="utf-8", suffix=".txt") as manifest:
-            manifest.writelines(f"{problem}\n" for problem in parsed if problem._is_only_text)
+            manifest.writelines(f"{problem}\n" for problem in parsed if not problem._file_options)
             manifest.flush()
             _native.warm_manifest(manifest.name, options)

@@ -1,4 +1,4 @@
-"""JAX, and any other library that speaks DLPack.
+"""JAX, and any other library that speaks DLPack or the CUDA Array Interface.
 
 These lend neither stream nor allocator. So a transform runs on the default stream, into memory of Wingbeat's own, and
 has finished when the library takes that memory over.
@@ -11,103 +11,52 @@ import sys
 from collections.abc import Callable, Hashable
 from typing import Any
 
-import numpy as np
-
 from wingbeat import _native
-from wingbeat._layout import DTYPES, HOST, Layout, Shape
-from wingbeat._library import Library
+from wingbeat._array import Array, array_of, can_describe, describe, download, upload
+from wingbeat._layout import HOST, Layout, Shape
+from wingbeat._library import NUMPY, Library
 from wingbeat._step import Promotion, resized
-
-CPU, _CUDA, _CUDA_HOST, _CUDA_MANAGED = 1, 2, 3, 13
-_LEGACY_STREAM = 1
-_HOST_ALIGNMENT = 256  # JAX copies what is less aligned than 64.
-_DTYPE_NAMES = {(dtype.dlpack_code, 8 * dtype.size): name for name, dtype in DTYPES.items()}
-
-
-class Array:
-    """A packed result, which any library can take over through DLPack."""
-
-    def __init__(self, layout: Layout) -> None:
-        self.shape = layout.shape
-        self.dtype = layout.dtype
-        self._gpu = layout.gpu
-        self._memory: Any
-        if layout.gpu == HOST:
-            self._memory = np.empty(len(layout.span) + _HOST_ALIGNMENT, np.uint8)
-            self._address = self._memory.ctypes.data + -self._memory.ctypes.data % _HOST_ALIGNMENT
-        else:
-            self._memory = _native.Memory(len(layout.span), layout.gpu)
-            self._address = self._memory.address
-
-    def __repr__(self) -> str:
-        place = "the host" if self._gpu == HOST else f"cuda:{self._gpu}"
-        return f"<wingbeat.Array {self.shape} of {self.dtype} on {place}>"
-
-    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
-        if self._gpu != HOST:
-            raise TypeError("this array is on a GPU: take it over with a GPU library's from_dlpack")
-        return np.array(np.from_dlpack(self), dtype)
-
-    def __dlpack_device__(self) -> tuple[int, int]:
-        return (CPU, 0) if self._gpu == HOST else (_CUDA, self._gpu)
-
-    def __dlpack__(
-        self, *, stream: Any = None, max_version: Any = None, dl_device: Any = None, copy: bool | None = None
-    ) -> Any:
-        if copy or (dl_device is not None and tuple(dl_device) != self.__dlpack_device__()):
-            raise BufferError("this array can only be shared where it is: take it over first, then copy it")
-        dtype = DTYPES[self.dtype]
-        return _native.capsule(self._memory, self._address, self.shape, dtype.dlpack_code, 8 * dtype.size, self._gpu)
-
-
-def _describe(x: Any) -> tuple[int, Layout]:
-    kind, number = x.__dlpack_device__()
-    if kind not in (CPU, _CUDA, _CUDA_HOST, _CUDA_MANAGED):
-        raise TypeError(f"Wingbeat takes arrays in CPU or CUDA memory, not on DLPack's device type {int(kind)}")
-    gpu = int(number) if kind in (_CUDA, _CUDA_MANAGED) else HOST
-    stream = None if gpu == HOST else _LEGACY_STREAM
-    try:
-        capsule = x.__dlpack__(stream=stream, max_version=(1, 0), copy=False)
-    except TypeError:
-        capsule = x.__dlpack__(stream=stream)
-    address, shape, strides, code, bits = _native.describe(capsule)
-    return address, Layout.of(shape, strides, _DTYPE_NAMES.get((code, bits), f"DLPack's type {code}, {bits} bits"), gpu)
 
 
 class Foreign(Library):
     name = "DLPack"
-    promotion = Promotion(integers_become="float32", keeps_halves=False)
     packs_cheaply = False
 
     def __init__(self, namespace: Any) -> None:
         self.namespace = namespace
+        self._is_jax = getattr(namespace, "__name__", "") == "jax.numpy"
+        self.promotion = Promotion(integers_become="float32", keeps_halves=False, keeps_bits=self._is_jax)
 
     def owns(self, x: Any) -> bool:
-        return hasattr(x, "__dlpack__")
+        return can_describe(x)
 
     def signature(self, x: Any) -> Hashable:
-        return _describe(x)[1]
+        return describe(x)[1]
 
     def layout(self, signature: Any) -> Layout:
         assert isinstance(signature, Layout)
         return signature
 
     def address(self, x: Any) -> int:
-        return int(x._address) if isinstance(x, Array) else _describe(x)[0]
+        return describe(x)[0]
 
     def allocator(self, layout: Layout) -> Callable[[], Any]:
         return functools.partial(Array, layout)
 
     def finish(self, gpu: int) -> None:
         if gpu != HOST:
-            _native.synchronise(gpu)
+            _native.synchronise(0, gpu)
 
     def deliver(self, result: Any) -> Any:
-        self.finish(result._gpu)
-        return result if self.namespace is None else self.namespace.from_dlpack(result)
+        return self._unnarrowed(self.namespace.from_dlpack(result), result.dtype)
+
+    def _unnarrowed(self, x: Any, dtype: str) -> Any:
+        if self._is_jax and x.dtype.name != dtype:
+            raise TypeError(f"this call needs {dtype}, which JAX narrows to {x.dtype}: set jax_enable_x64")
+        return x
 
     def prepare_to_write(self, out: Any) -> None:
-        raise TypeError("out= takes PyTorch, CuPy and NumPy arrays; others, such as JAX's, may be immutable")
+        raise TypeError("out= cannot be an array that may be immutable, as JAX's are: take the result instead")
 
     def _function(self, name: str, purpose: str) -> Any:
         if not hasattr(self.namespace, name):
@@ -115,15 +64,23 @@ class Foreign(Library):
         return getattr(self.namespace, name)
 
     def cast(self, x: Any, dtype: str) -> Any:
-        return self._function("astype", f"converted to {dtype}")(x, getattr(self.namespace, dtype))
+        astype = self._function("astype", f"converted to {dtype}")
+        return self._unnarrowed(astype(x, getattr(self.namespace, dtype)), dtype)
+
+    def check_limbs(self, x: Any) -> None:
+        if not self.promotion.keeps_bits:
+            NUMPY.check_limbs(download(x))
+
+    def move_axis(self, x: Any, source: int, target: int) -> Any:
+        return self._function("moveaxis", "transposed")(x, source, target)
 
     def conjugate(self, x: Any) -> Any:
         return self._function("conj", "conjugated")(x)
 
     def pack(self, x: Any) -> Any:
-        if not _describe(x)[1].is_packed:
+        if not describe(x)[1].is_packed:
             x = self._function("asarray", "made contiguous")(x, copy=True)
-        if not _describe(x)[1].is_packed:
+        if not describe(x)[1].is_packed:
             raise ValueError("this array must be made contiguous first")
         return x
 
@@ -145,11 +102,49 @@ class Foreign(Library):
         return x
 
 
+def _through_host(convert: Callable[..., Any]) -> Callable[..., Any]:
+    def method(library: Library, x: Any, *arguments: Any) -> Array:
+        return array_of(convert(download(x), *arguments), describe(x)[1].gpu)
+
+    return method
+
+
+class Bare(Foreign):
+    """Arrays that come with no functions, such as Numba's. NumPy converts them, and results are Wingbeat's arrays."""
+
+    name = "DLPack or CUDA"
+    cast = _through_host(NUMPY.cast)
+    conjugate = _through_host(NUMPY.conjugate)
+    copy = _through_host(NUMPY.copy)
+    broadcast = _through_host(NUMPY.broadcast)
+    move_axis = _through_host(NUMPY.move_axis)
+    resize = _through_host(NUMPY.resize)
+
+    def pack(self, x: Any) -> Any:
+        return x if describe(x)[1].is_packed else self.copy(x)
+
+    def deliver(self, result: Any) -> Any:
+        return result
+
+    def prepare_to_write(self, out: Any) -> None:
+        interface = getattr(out, "__cuda_array_interface__", None)
+        if interface is None or interface["data"][1]:
+            super().prepare_to_write(out)
+
+    def assign(self, out: Any, values: Any) -> None:
+        staged = download(out)
+        staged[...] = download(values)
+        upload(out, staged)
+
+
+_BARE = Bare(None)
 _foreign = functools.cache(Foreign)
 
 
 def library_for(x: Any) -> Library:
+    if not hasattr(x, "__dlpack__"):
+        return _BARE
     if hasattr(x, "__array_namespace__"):
         return _foreign(x.__array_namespace__())
     package = sys.modules.get(type(x).__module__.partition(".")[0])
-    return _foreign(package if hasattr(package, "from_dlpack") else None)
+    return _foreign(package) if hasattr(package, "from_dlpack") else _BARE

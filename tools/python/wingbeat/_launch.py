@@ -3,18 +3,15 @@
 from __future__ import annotations
 
 import functools
-import math
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
-
 from wingbeat import _constants as c
 from wingbeat import _native
-from wingbeat._errors import BadRequestError
+from wingbeat._kept import KEPT
 from wingbeat._layout import HOST, Layout, Shape
 from wingbeat._library import Library
-from wingbeat._planning import EMULATOR, device_for, native_options
+from wingbeat._planning import EMULATOR, device_for
 from wingbeat._problem import Problem
 from wingbeat._step import Step, text_of
 
@@ -22,8 +19,6 @@ from wingbeat._step import Step, text_of
 Launch = Callable[[Any, Any, Any], Any]
 # An operand's number, its address and its size in bytes.
 Binding = tuple[int, int, int]
-
-_GOLDILOCKS = 2**64 - 2**32 + 1
 
 
 def is_staged(library: Library, gpu: int, device: str) -> bool:
@@ -39,7 +34,7 @@ def byte_allocator(library: Library, size: int, gpu: int) -> Callable[[], Any]:
 def run_bound(library: Library, plan: _native.Plan, gpu: int, bindings: list[Binding]) -> None:
     """Enqueues on the library's stream, with a workspace from its allocator."""
     if size := plan.integer(c.PLAN_WORKSPACE_BYTES):
-        workspace = byte_allocator(library, size, gpu)()
+        workspace = library.keep(byte_allocator(library, size, gpu)())
         bindings = [*bindings, (c.WORKSPACE, library.address(workspace), size)]
     plan.run_bound(bindings, library.stream_finder(gpu)())
     library.finish(gpu)
@@ -47,33 +42,17 @@ def run_bound(library: Library, plan: _native.Plan, gpu: int, bindings: list[Bin
 
 def prepared_filters(library: Library, plan: _native.Plan, gpu: int, filters: Any) -> Any:
     size = plan.integer(c.PLAN_FILTER_WORKSPACE_BYTES)
-    workspace = byte_allocator(library, size, gpu)()
-    prepared = byte_allocator(library, plan.integer(c.PLAN_PREPARED_FILTER_BYTES), gpu)()
+    workspace = library.keep(byte_allocator(library, size, gpu)())
+    prepared = library.keep(byte_allocator(library, plan.integer(c.PLAN_PREPARED_FILTER_BYTES), gpu)())
     address = library.address
     plan.prepare_filter(address(filters), address(prepared), address(workspace), size, library.stream_finder(gpu)())
     library.finish(gpu)
     return prepared
 
 
-def _check_residues(x: Any, moduli: tuple[int, ...], step: Step) -> None:
-    """Only for NumPy's arrays, since on a GPU this would wait for the stream."""
-    if not isinstance(x, np.ndarray) or not moduli or x.size == 0 or (moduli == (_GOLDILOCKS,) and x.dtype.kind == "u"):
-        return
-    if x.dtype.kind == "i" and not step.has_limbs and max(moduli) <= np.iinfo(x.dtype).max and x.min() < 0:
-        raise BadRequestError(f"an array holds {x.min()}, which is not reduced: take it modulo the prime first")
-    words: Any = x.view(f"u{x.itemsize}")
-    if step.has_limbs:
-        words = sum(words[..., limb : limb + 1].astype(object) << 64 * limb for limb in range(words.shape[-1]))
-    largest = np.ravel(words.max(axis=step.axes))
-    for place, modulus in enumerate(moduli):
-        if (value := int(largest[place :: len(moduli)].max())) >= modulus:
-            raise BadRequestError(f"an array holds {value}, which is not reduced: take it modulo {modulus} first")
-
-
-def _plan_for(step: Step, source: Layout, target: Layout, filters: Shape, in_place: bool) -> tuple[Any, ...]:
-    device = device_for(source.gpu)
+def _plan_for(step: Step, source: Layout, target: Layout, filters: Shape, in_place: bool) -> _native.Plan:
     problem = Problem(text_of(step, source, target, filters, in_place=in_place))
-    return _native.Plan(problem._native, native_options(device=device), device), problem.moduli, device
+    return KEPT.make_plan(problem._native, device_for(source.gpu))
 
 
 def launch_on_device(library: Library, plan: _native.Plan, gpu: int, allocate: Callable[[], Any]) -> Launch:
@@ -86,18 +65,24 @@ def launch_on_device(library: Library, plan: _native.Plan, gpu: int, allocate: C
     def launch(x: Any, filters: Any, out: Any) -> Any:
         y = allocate() if out is None else out
         workspace = allocate_workspace() if size else None
-        run(address(x), address(y), address(workspace) if size else 0, stream())
-        return deliver(y) if must_deliver else y
+        is_captured = run(address(x), address(y), address(workspace) if size else 0, stream())
+        if is_captured and size:
+            library.keep(workspace)
+        if is_captured and out is None:
+            library.keep(y)
+        if not must_deliver:
+            return y
+        library.finish(gpu)
+        return deliver(y)
 
     return launch
 
 
 def _transform(library: Library, step: Step, source: Layout, target: Layout, in_place: bool) -> Launch:
-    plan, moduli, device = _plan_for(step, source, target, (), in_place)
+    plan, device = _plan_for(step, source, target, (), in_place), device_for(source.gpu)
     allocate, address = library.allocator(target), library.address
 
     def staged(x: Any, filters: Any, out: Any) -> Any:
-        _check_residues(x, moduli, step)
         y = allocate() if out is None else out
         plan.run_host([(c.INPUT, address(x), len(source.span)), (c.OUTPUT, address(y), len(target.span))])
         return library.deliver(y)
@@ -111,26 +96,36 @@ def _spread(filters: Shape, shape: Shape, first_axis: int) -> Shape:
     return shape[varying[0] if varying else first_axis : first_axis] + filters[first_axis:]
 
 
+def _in_problem_order(shape: Shape, step: Step) -> Shape:
+    """A convolution's input, with the moduli's axis as the last batch axis."""
+    axes = list(shape)
+    axes.insert(len(shape) + step.axes[0] - 1, axes.pop(step.modulus_axis))
+    return tuple(axes)
+
+
 def _convolution(library: Library, step: Step, source: Layout, target: Layout, in_place: bool) -> Launch:
     allocate, address = library.allocator(target), library.address
     # The request fixes the filters' shape, so this makes one plan.
     plan_for = functools.cache(lambda shape: _plan_for(step, source, target, shape, in_place))
     source_bytes, target_bytes = len(source.span), len(target.span)
+    uses_staging = is_staged(library, source.gpu, device_for(source.gpu))
+    is_reordered = step.modulus_axis not in (0, step.axes[0] - 1)
+    ordered = _in_problem_order(source.shape, step) if is_reordered else source.shape
 
     def launch(x: Any, filters: Any, out: Any) -> Any:
         filters, layout = library.companion(filters, source.gpu, "the filter")
-        shape = _spread(layout.shape, source.shape, step.axes[0])
-        plan, moduli, device = plan_for(shape)
-        y = allocate() if out is None else out
+        if is_reordered:
+            filters = library.broadcast(filters, (1,) * (len(ordered) - len(layout.shape)) + layout.shape)
+            filters = library.move_axis(filters, step.modulus_axis, step.axes[0] - 1)
+            layout = library.layout(library.signature(filters))
+        shape = _spread(layout.shape, ordered, step.axes[0])
+        plan = plan_for(shape)
+        y = library.keep(allocate()) if out is None else out
         if not target_bytes:
             return library.deliver(y)
-        filters = library.as_packed(filters, layout, shape, source.dtype)
+        filters = library.as_filters(filters, layout, shape, target.dtype, step)
         sides = [(c.INPUT, address(x), source_bytes), (c.OUTPUT, address(y), target_bytes)]
-        if is_staged(library, source.gpu, device):
-            _check_residues(x, moduli, step)
-            # A filter meets each modulus whose place agrees with its own modulo this.
-            period = math.gcd(math.prod(shape[: step.axes[0]]), len(moduli)) if moduli else 0
-            _check_residues(filters, tuple(min(moduli[place::period]) for place in range(period)), step)
+        if uses_staging:
             plan.run_host([*sides, (c.FILTER, address(filters), plan.integer(c.PLAN_FILTER_BYTES))])
         else:
             prepared = prepared_filters(library, plan, source.gpu, filters)

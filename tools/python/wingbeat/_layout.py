@@ -50,6 +50,11 @@ def check_dtype(name: str) -> str:
     return name
 
 
+def have_same_bits(first: str, second: str) -> bool:
+    """Whether two dtypes are one scalar to a problem, as words that differ only in sign are."""
+    return DTYPES[first][:2] == DTYPES[second][:2]
+
+
 def packed_strides(shape: Sequence[int]) -> Shape:
     return tuple(math.prod(max(length, 1) for length in shape[axis + 1 :]) for axis in range(len(shape)))
 

@@ -5,13 +5,14 @@ from __future__ import annotations
 import abc
 import functools
 import math
+import numbers
 from collections.abc import Callable, Hashable
 from typing import Any
 
 import numpy as np
 
-from wingbeat._layout import HOST, Layout, Shape
-from wingbeat._step import Job, Promotion
+from wingbeat._layout import HOST, Layout, Shape, check_dtype, have_same_bits
+from wingbeat._step import SIGN_FLAGS, Job, Promotion, Step
 
 
 class Library(abc.ABC):
@@ -47,6 +48,10 @@ class Library(abc.ABC):
 
     def stream_finder(self, gpu: int) -> Callable[[], int]:
         return int
+
+    def keep(self, made: Any) -> Any:
+        """Returns an array that this call made. If a graph is capturing the call, its memory lasts as long as that."""
+        return made
 
     def finish(self, gpu: int) -> None:
         """Waits for the work, if the library's arrays would not."""
@@ -91,13 +96,32 @@ class Library(abc.ABC):
     def broadcast(self, x: Any, shape: Shape) -> Any:
         return self.namespace.broadcast_to(x, shape)
 
-    def as_packed(self, x: Any, layout: Layout, shape: Shape, dtype: str) -> Any:
+    def move_axis(self, x: Any, source: int, target: int) -> Any:
+        return self.namespace.moveaxis(x, source, target)
+
+    def check_limbs(self, x: Any) -> None:
+        """For signed limbs."""
+        if not self.promotion.keeps_bits and (x < 0).any():
+            raise ValueError("a limb cannot be negative: if these are raw bits, view the array as uint64")
+
+    def convert(self, x: Any, given: str, dtype: str, step: Step, sign_flag: str) -> Any:
+        """Casts by value. Signed residues are raw bits if the step lacks their flag."""
+        if given == dtype:
+            return x
+        if step.operator == "ntt" and given.startswith("int") and sign_flag not in step.options.split():
+            if step.has_limbs:
+                self.check_limbs(x)
+            elif given == "int32":
+                x = self.keep(self.cast(x, "uint32"))
+        return self.keep(self.cast(x, dtype))
+
+    def as_filters(self, x: Any, layout: Layout, shape: Shape, dtype: str, step: Step) -> Any:
         """The array, converted and packed, and repeated to fill `shape` if that has more elements."""
-        if layout.dtype != dtype:
-            x = self.cast(x, dtype)
+        if step.has_limbs or not have_same_bits(layout.dtype, dtype):
+            x = self.convert(x, layout.dtype, dtype, step, SIGN_FLAGS[1])
         if math.prod(shape) != math.prod(layout.shape):
-            return self.pack(self.broadcast(x, (1,) * (len(layout.shape) - len(shape)) + shape))
-        return x if layout.is_packed else self.pack(x)
+            return self.keep(self.pack(self.broadcast(x, (1,) * (len(layout.shape) - len(shape)) + shape)))
+        return x if layout.is_packed else self.keep(self.pack(x))
 
     def pad(self, x: Any, shape: Shape) -> Any:
         padded = self.namespace.zeros(shape, dtype=x.dtype)
@@ -108,15 +132,26 @@ class Library(abc.ABC):
         """Crops each axis, or pads it with zeros."""
         if any(have > want for have, want in zip(x.shape, shape)):
             x = x[tuple([slice(min(have, want)) for have, want in zip(x.shape, shape)])]
-        return self.pad(x, shape) if any(have < want for have, want in zip(x.shape, shape)) else x
+        return self.keep(self.pad(x, shape)) if any(have < want for have, want in zip(x.shape, shape)) else x
 
     def conform(self, x: Any, shape: Shape, dtype: str, job: Job) -> Any:
         """The input of a job's step, from an array of this shape and dtype."""
         if shape != job.shape:
             x = self.resize(x, job.shape)
-        if dtype != job.dtype:
-            x = self.cast(x, job.dtype)
-        return self.conjugate(x) if job.conjugates_input else x
+        x = self.convert(x, dtype, job.dtype, job.step, SIGN_FLAGS[0])
+        return self.keep(self.conjugate(x)) if job.conjugates_input else x
+
+
+def _unboxed(objects: Any) -> Any:
+    """An array of Python's numbers in the dtype that a list of them would get, or else in floats."""
+    if not all(isinstance(value, numbers.Number | np.bool_) for value in objects.flat):
+        return objects
+    array = np.array(objects.tolist()).reshape(objects.shape)
+    if not array.dtype.hasobject:
+        return array
+    return objects.astype(
+        complex if any(isinstance(value, complex | np.complexfloating) for value in objects.flat) else float
+    )
 
 
 class NumPy(Library):
@@ -126,6 +161,8 @@ class NumPy(Library):
 
     def adopt(self, x: Any) -> Any:
         array = np.asarray(x)
+        if array.dtype.kind == "O":
+            return _unboxed(array)
         if array.dtype.isnative and array.flags.aligned:
             return array
         return array.astype(array.dtype.newbyteorder("="))
@@ -141,6 +178,8 @@ class NumPy(Library):
 
     def layout(self, signature: Any) -> Layout:
         shape, strides, dtype = signature
+        if not dtype.isnative:  # Only an out= can be, and NumPy must then write it.
+            return Layout(shape, None, check_dtype(dtype.name), HOST)
         return Layout.of(shape, strides, str(dtype), HOST, in_bytes=True)
 
     def address(self, x: Any) -> int:

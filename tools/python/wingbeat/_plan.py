@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import functools
-import sys
-from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, field
 from typing import Any, Literal, TypeVar
 
 import numpy as np
@@ -13,11 +12,14 @@ import numpy as np
 from wingbeat import _constants as c
 from wingbeat import _native
 from wingbeat._binding import Call, result_allocator
-from wingbeat._calls import adopt
+from wingbeat._calls import adopt, is_torch_compiling
+from wingbeat._errors import BadRequestError
+from wingbeat._kept import with_room
 from wingbeat._launch import Binding, Launch, is_staged, launch_on_device, prepared_filters, run_bound
+from wingbeat._layout import HOST
 from wingbeat._library import Library
 from wingbeat._operand import Operand
-from wingbeat._planning import default_device, native_options
+from wingbeat._planning import EMULATOR, default_device, native_options
 from wingbeat._problem import Problem, as_problem
 
 A = TypeVar("A")
@@ -47,10 +49,43 @@ class PreparedFilter:
     _gpu: int
     _binding: Binding
     _memory: Any
+    _sign_flags: list[str]  # For a snapshot, which is still to be transformed.
+    _home: tuple[int, int]  # The context and the stream that prepared it.
+    _leases: dict[int, _native.Lease] = field(default_factory=dict)  # By context.
+
+    def _note_use(self) -> None:
+        """Its allocator knows only of its first stream, so it must be held for any other, and for graphs."""
+        context, stream = place = _current_place(self._library, self._gpu)
+        if place != self._home or _native.capture_number(stream, self._gpu):
+            if context not in self._leases:
+                self._leases[context] = _native.Lease(self._memory, self._gpu)
+            self._leases[context].note_use(stream)
+
+
+def _current_place(library: Library, gpu: int) -> tuple[int, int]:
+    return _native.context_for(gpu), library.stream_finder(gpu)()
+
+
+def _variants(problem: Problem, first: _native.Plan) -> Callable[[int, str], _native.Plan]:
+    """The plan for the current context, and with flags for signed residues. All have the first one's mapping."""
+    device = EMULATOR if first.gpu == HOST else f"cuda:{first.gpu}"
+    first_context = _native.context_for(first.gpu)
+
+    @functools.lru_cache(maxsize=16)
+    def variant(context: int, flags: str) -> _native.Plan:
+        if context == first_context and not flags:
+            return first
+        options = native_options(device=device, mapping=first.text(c.PLAN_MAPPING) or None)
+        flagged = problem._derived(flags) if flags else problem
+        if flagged._digests != problem._digests:
+            raise BadRequestError(f"a file of '{problem}' has changed, and signed arrays need it: make a new Plan")
+        return _native.Plan(flagged._native, options, device)
+
+    return variant
 
 
 class Plan:
-    """A problem, compiled for one device. Any number of threads and streams may call it at once.
+    """A problem, compiled for one device. Any number of threads, streams and CUDA contexts may call it at once.
 
     `device` is "cuda", "cuda:N" or "emulator", and by default WINGBEAT_DEVICE or the current GPU.
     """
@@ -67,7 +102,9 @@ class Plan:
         self._problem = as_problem(problem)
         self._device = str(device or default_device())
         options = native_options(device=self._device, mapping=mapping, policy=policy, seconds=seconds)
-        self._native = _native.Plan(self._problem._native, options, self._device)
+        self._native = with_room(_native.Plan, self._problem._native, options, self._device)
+        self._gpu = self._native.gpu
+        self._variant = _variants(self._problem, self._native)
         self._in_place = bool(self._problem._native.integer(c.PROBLEM_IN_PLACE))
         self._input = Operand.of(self._problem, c.INPUT, "input")
         self._output = Operand.of(self._problem, c.OUTPUT, "output")
@@ -91,52 +128,64 @@ class Plan:
         Load and store code has `arrays` as at.pointer, and `scalars` as at.scalar.
         """
         result: A
-        torch = sys.modules.get("torch")
-        if torch is not None and torch.compiler.is_dynamo_compiling():
+        records = (scales, statistics)
+        if is_torch_compiling():
             from wingbeat import _torch_operator
 
-            result = _torch_operator.outside_graph(self._run, x, out, filter, (scales, statistics), arrays, scalars)
+            result = _torch_operator.outside_graph(with_room, self._run, x, out, filter, records, arrays, scalars)
             return result
         has_extras = not (filter is None and scales is None and statistics is None) or len(arrays) + len(scalars) > 0
         if x is None or out is not None or has_extras:
-            result = self._run(x, out, filter, (scales, statistics), arrays, scalars)
-            return result
-        library, given = adopt(x)
-        library.require_data(given, "a Plan")
-        key, launch = self._shortcut
-        if launch and key == (library, library.signature(given)):
-            result = launch(given, None, None)
+            result = with_room(self._run, x, out, filter, records, arrays, scalars)
         else:
-            result = self._run(x, None, None, (None, None), (), ())
-            self._remember_shortcut(library, given)
+            result = with_room(self._run_alone, x)
         return result
 
-    def _remember_shortcut(self, library: Library, x: Any) -> None:
+    def _run_alone(self, x: Any) -> Any:
         """An input like one that has just passed every check needs none."""
-        signature = library.signature(x)
-        layout = library.layout(signature)
-        if self._in_place or is_staged(library, layout.gpu, self._device) or not self._input or not self._output:
-            return
-        if self._input.spelled_for(layout.dtype).origin_in(layout) == 0:
-            allocate = result_allocator(self._input, self._output, library, layout)
-            self._shortcut = (library, signature), launch_on_device(library, self._native, layout.gpu, allocate)
+        library, given = adopt(x)
+        library.require_data(given, "a Plan")
+        key = (library, library.signature(given), _native.context_for(self._gpu))
+        known, launch = self._shortcut
+        if launch and key == known:
+            return launch(given, None, None)
+        result = self._run(x, None, None, (None, None), (), ())
+        self._shortcut = key, self._shortcut_for(given)
+        return result
+
+    def _shortcut_for(self, x: Any) -> Launch | None:
+        call = Call(x, self._gpu)
+        library, layout, source = call.library, call.layout, self._input
+        if self._in_place or is_staged(library, layout.gpu, self._device) or not source or not self._output:
+            return None
+        has_signed_limbs = source.modulus_bits > 64 and layout.dtype == "int64"  # Their values are checked.
+        if has_signed_limbs or source.spelled_for(layout.dtype).origin_in(layout) != 0:
+            return None
+        call.bind(c.INPUT, source, x)
+        allocate = result_allocator(source, self._output, library, layout)
+        return launch_on_device(library, self._native_for(call), layout.gpu, allocate)
+
+    def _native_for(self, call: Call) -> _native.Plan:
+        return self._variant(_native.context_for(self._gpu), " ".join(call.sign_flags))
 
     def _run(
         self, x: Any, out: Any, filter: Any, records: tuple[Any, Any], arrays: Sequence[Any], scalars: Sequence[Any]
     ) -> Any:
         scales, statistics = records
+        was_prepared = isinstance(filter, PreparedFilter)
         if (x is None) != (self._input is None):
             raise ValueError("the input must be None if, and only if, the problem has itype=none")
         first = next((array for array in (x, out, *arrays) if array is not None), np.empty(0))
-        call = Call(first, self._native.gpu)
+        call = Call(first, self._gpu)
         if x is not None:
             call.bind(c.INPUT, self._input, x, is_written=self._in_place)
         result = self._bind_output(call, x, out)
         if filter is not None:
-            filter = filter if isinstance(filter, PreparedFilter) else self.prepare_filter(filter)
+            filter = filter if was_prepared else self._prepare(filter)
             if (filter._plan, filter._library, filter._gpu) != (self, call.library, call.gpu):
                 raise ValueError("the filter must be the same kind of array as the input, and prepared by this plan")
             call.bindings.append(filter._binding)
+            call.sign_flags += filter._sign_flags
         if scales is not None:
             call.bind(c.SCALES, self._scales, scales, is_written=True)
         if statistics is not None:
@@ -148,10 +197,12 @@ class Plan:
         for place, value in enumerate(scalars):
             call.bind_scalar(c.SCALAR_ARGUMENT + place, value)
         if is_staged(call.library, call.gpu, self._device):
-            self._native.run_host(call.bindings)
+            self._native_for(call).run_host(call.bindings)
             call.check_stand_ins()
         else:
-            run_bound(call.library, self._native, call.gpu, call.bindings)
+            run_bound(call.library, self._native_for(call), call.gpu, call.bindings)
+            if was_prepared:
+                filter._note_use()
         return result if result is None or result is out or result is x else call.library.deliver(result)
 
     def _bind_output(self, call: Call, x: Any, out: Any) -> Any:
@@ -165,7 +216,7 @@ class Plan:
             if out is not None:
                 raise ValueError("a problem with otype=none has no output: leave out= away")
         elif out is None:
-            out = result_allocator(self._input, self._output, call.library, call.layout)()
+            out = call.library.keep(result_allocator(self._input, self._output, call.library, call.layout)())
             call.add(c.OUTPUT, call.library.address(out), self._output_bytes, out)
         else:
             call.bind(c.OUTPUT, self._output, out, is_written=True)
@@ -173,19 +224,23 @@ class Plan:
 
     def prepare_filter(self, filter: Any) -> PreparedFilter:
         """Transforms a convolution's filters once, on their current stream, for any number of calls."""
+        return with_room(self._prepare, filter)
+
+    def _prepare(self, filter: Any) -> PreparedFilter:
         if self._problem.operator != "convolve":
             raise ValueError("only a plan for convolve takes a filter")
-        call = Call(filter, self._native.gpu)
+        call = Call(filter, self._gpu)
         call.bind(c.FILTER, Operand.of(self._problem, c.FILTER, "filter"), filter)
         library, given = call.library, call.library.adopt(filter)
         if is_staged(library, call.gpu, self._device):
             # Nothing stays on the device between calls on host arrays, so this is only a snapshot.
-            memory, number, attribute = library.copy(given), c.FILTER, c.PLAN_FILTER_BYTES
+            memory, flags = library.copy(given), call.sign_flags
+            number, attribute = c.FILTER, c.PLAN_FILTER_BYTES
         else:
-            memory = prepared_filters(library, self._native, call.gpu, given)
+            memory, flags = prepared_filters(library, self._native_for(call), call.gpu, given), []
             number, attribute = c.PREPARED_FILTER, c.PLAN_PREPARED_FILTER_BYTES
         binding = (number, library.address(memory), self._native.integer(attribute))
-        return PreparedFilter(self, library, call.gpu, binding, memory)
+        return PreparedFilter(self, library, call.gpu, binding, memory, flags, _current_place(library, call.gpu))
 
     @functools.cached_property
     def _scales(self) -> Operand | None:

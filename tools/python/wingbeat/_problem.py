@@ -7,6 +7,9 @@ import hashlib
 import numbers
 import os
 import re
+import stat
+import sys
+import time
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal, TypedDict, Unpack, overload
 
@@ -15,6 +18,7 @@ from numpy.typing import ArrayLike
 
 from wingbeat import _constants as c
 from wingbeat import _native
+from wingbeat._array import can_describe, download
 from wingbeat._errors import BadRequestError
 
 File = str | os.PathLike[str]
@@ -55,6 +59,8 @@ class ProblemOptions(FieldOptions, total=False):
     extend: int
     iorder: Order
     oorder: Order
+    isigned: bool
+    fsigned: bool
     via: Via
     filter: Integers
     filters: int
@@ -83,6 +89,7 @@ _FILES = ("base", "window", "load", "store")
 _NAMED_FILE = re.compile(rf' ({"|".join(_FILES)})="((?:[^"]|"")*)"')  # As canonical text has it.
 _ATTACHMENT_NAME = re.compile(r"(load|store|window)-[0-9a-f]{16}\.(cu|npy)")
 _PICKLE_VERSION = 1
+_COARSEST_FILE_TIME_NS = 2 * 10**9
 
 
 def _value_text(name: str, value: Any) -> str:
@@ -116,27 +123,63 @@ def problem_text(operator: str, shape: Integers, scalar: str, options: Mapping[s
     return " ".join((*head, options_text(options)))
 
 
+def _window_values(window: Any) -> Any:
+    if getattr(window, "requires_grad", False) and sys.modules["torch"].is_grad_enabled():
+        raise BadRequestError("a window has no gradient, but this one needs one: detach it")
+    if hasattr(window, "tolist"):
+        return np.asarray(window.tolist())
+    return download(window) if can_describe(window) else np.asarray(window)
+
+
 def _take_attachments(options: dict[str, Any]) -> tuple[str, str, list[float]]:
     window: list[float] = []
     if not isinstance(options.get("window"), str | os.PathLike | None):
-        values = np.asarray(options.pop("window"))
+        values = _window_values(options.pop("window"))
         if values.size == 0 or values.dtype.kind not in "biuf":
-            raise BadRequestError("a window must be a file's name, or real numbers in host memory")
+            raise BadRequestError("a window must be a file's name, or real numbers")
         window = values.astype(float).ravel().tolist()
     return options.pop("load_code", None) or "", options.pop("store_code", None) or "", window
+
+
+def _path_in(option: re.Match[str]) -> str:
+    return option[2].replace('""', '"')
+
+
+def named_files(options: str) -> list[str]:
+    """In what `options_text` wrote."""
+    return [_path_in(option) for option in _NAMED_FILE.finditer(f" {options}")]
+
+
+def _read_digest(path: str, version: object) -> str:
+    with open(path, "rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+_known_digest = functools.lru_cache(maxsize=256)(_read_digest)
+
+
+def file_digest(path: str) -> str | None:
+    """Of the file that this name means now, if there is one. Only a file that may have changed is read."""
+    try:
+        status = os.stat(path)
+        if not stat.S_ISREG(status.st_mode):
+            return None
+        # A file that was written a moment ago can be written again without getting another time.
+        is_settled = time.time_ns() - status.st_ctime_ns > _COARSEST_FILE_TIME_NS
+        version = (status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+        return (_known_digest if is_settled else _read_digest)(path, version)
+    except OSError:
+        return None
 
 
 def _with_digests(text: str) -> str:
     """Canonical text, with each file's digest for its name. An attachment's name is a digest already."""
 
-    def digest(option: re.Match[str]) -> str:
-        path = option[2].replace('""', '"')
-        if _ATTACHMENT_NAME.fullmatch(path) or not os.path.isfile(path):
-            return option[0]
-        with open(path, "rb") as file:
-            return f" {option[1]}=#{hashlib.file_digest(file, 'sha256').hexdigest()}"
+    def replaced(option: re.Match[str]) -> str:
+        digest = None if _ATTACHMENT_NAME.fullmatch(path := _path_in(option)) else file_digest(path)
+        return f" {option[1]}=#{digest}" if digest else option[0]
 
-    return _NAMED_FILE.sub(digest, text)
+    return _NAMED_FILE.sub(replaced, text)
 
 
 def _from_limbs(values: list[list[int]]) -> tuple[int, ...]:
@@ -194,8 +237,10 @@ class Problem:
         rest = dict(options)
         if any(_take_attachments(rest)):
             raise BadRequestError("replace cannot change code or a window's values: make a new Problem with them")
+        return self._derived(options_text(rest))
+
+    def _derived(self, text: str) -> Problem:
         derived = object.__new__(Problem)
-        text = options_text(rest)
         derived._hold((*self._recipe, text), self._native.derive(text))
         return derived
 
@@ -238,8 +283,9 @@ class Problem:
         return hash(self._identity)
 
     @property
-    def _is_only_text(self) -> bool:
-        return not _NAMED_FILE.search(str(self))
+    def _file_options(self) -> list[str]:
+        """The options that name a file or an attachment."""
+        return [option[1] for option in _NAMED_FILE.finditer(str(self))]
 
 
 def as_problem(problem: Problem | str) -> Problem:

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Sequence
 from operator import index
 from typing import Any, Literal, Protocol, TypeVar
 
 from wingbeat._calls import transform
 from wingbeat._spectral import fourier, trigonometric
-from wingbeat._step import integers
+from wingbeat._step import integer, integers
 
 A = TypeVar("A")
 F = TypeVar("F", bound=Callable[..., Any])
@@ -58,6 +59,12 @@ def _refuse_plan() -> None:
     raise NotImplementedError("these functions keep their own plans: leave plan= out, or call the wingbeat.Plan itself")
 
 
+def _check_workers(workers: int) -> None:
+    least = -(os.cpu_count() or 1) if index(workers) < 0 else 1
+    if workers < least:
+        raise ValueError(f"workers must not be zero, or below minus the number of CPUs, as {workers} is")
+
+
 def _fourier_along_axis(name: str) -> FourierAlongAxis:
     def function(
         x: Any, n: Any = None, axis: Any = -1, norm: Norm = None, overwrite_x: bool = False,
@@ -65,7 +72,9 @@ def _fourier_along_axis(name: str) -> FourierAlongAxis:
     ) -> Any:  # fmt: skip
         if plan is not None:
             _refuse_plan()
-        return transform((fourier, name, n if n is None or isinstance(n, int) else index(n), index(axis), norm), x, out)
+        if workers is not None:
+            _check_workers(workers)
+        return transform((fourier, name, n if n is None else integer(n), index(axis), norm), x, out)
 
     return _named(function, name)
 
@@ -79,6 +88,8 @@ def _fourier_along_axes(name: str, default_axes: Axes) -> FourierAlongAxes:
     ) -> Any:  # fmt: skip
         if plan is not None:
             _refuse_plan()
+        if workers is not None:
+            _check_workers(workers)
         return transform((fourier, base, integers(s, "shape"), integers(axes, "axes"), norm), x, out)
 
     return _named(function, name)
@@ -89,8 +100,10 @@ def _trigonometric_along_axis(name: str) -> TrigonometricAlongAxis:
         x: Any, type: int = 2, n: Any = None, axis: Any = -1, norm: Norm = None, overwrite_x: bool = False,
         workers: int | None = None, orthogonalize: bool | None = None, *, out: Any = None,
     ) -> Any:  # fmt: skip
-        n = n if n is None or isinstance(n, int) else index(n)
-        return transform((trigonometric, name, type, n, index(axis), norm, orthogonalize), x, out)
+        if workers is not None:
+            _check_workers(workers)
+        weighs = None if orthogonalize is None else bool(orthogonalize)
+        return transform((trigonometric, name, integer(type), integer(n), index(axis), norm, weighs), x, out)
 
     return _named(function, name)
 
@@ -102,7 +115,10 @@ def _trigonometric_along_axes(name: str) -> TrigonometricAlongAxes:
         x: Any, type: int = 2, s: Axes = None, axes: Axes = None, norm: Norm = None, overwrite_x: bool = False,
         workers: int | None = None, orthogonalize: bool | None = None, *, out: Any = None,
     ) -> Any:  # fmt: skip
-        request = (trigonometric, base, type, integers(s, "shape"), integers(axes, "axes"), norm, orthogonalize)
+        if workers is not None:
+            _check_workers(workers)
+        weighs = None if orthogonalize is None else bool(orthogonalize)
+        request = (trigonometric, base, integer(type), integers(s, "shape"), integers(axes, "axes"), norm, weighs)
         return transform(request, x, out)
 
     return _named(function, name)

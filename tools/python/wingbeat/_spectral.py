@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from wingbeat._layout import COMPLEX_OF, FLOATS, REAL_OF, Shape
-from wingbeat._step import SWAPPED_NORM, Job, Promotion, Step, checked_integers, negative_axes, resized
+from wingbeat._step import SWAPPED_NORM, Job, Promotion, Step, negative_axes, resized
 
 # One axis comes as integers, and several as tuples.
 Sizes = int | Shape | None
@@ -24,7 +24,6 @@ def _axes_and_lengths(shape: Shape, sizes: Sizes, axes: Sizes) -> tuple[Shape, S
     chosen = negative_axes(axes, len(shape))
     if sizes is None:
         return chosen, tuple([shape[axis] for axis in chosen])
-    sizes = checked_integers(sizes, "shape")
     if len(sizes) != len(chosen):
         raise ValueError("when given, axes and shape arguments have to be of the same length")
     return chosen, tuple([shape[axis] if size == -1 else size for axis, size in zip(chosen, sizes)])
@@ -109,5 +108,5 @@ def trigonometric(
     _check_lengths(lengths)
     norm = _checked_norm(norm)
     weights_ends = norm == "ortho" if orthogonalize is None else bool(orthogonalize)
-    step = Step(f"{name[-3:]}{int(kind)}", chosen, lengths, name[0] == "i", norm, orthogonalize=weights_ends)
+    step = Step(f"{name[-3:]}{kind}", chosen, lengths, name[0] == "i", norm, orthogonalize=weights_ends)
     return Job(step, floating(dtype, promotion) if chosen else dtype, resized(shape, chosen, lengths))

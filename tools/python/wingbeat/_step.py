@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import math
 import operator
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from wingbeat._layout import COMPLEX_OF, DTYPES, REAL_OF, Layout, Shape
@@ -19,6 +19,7 @@ Request = tuple[Any, ...]
 LIMBS = 4  # Of a u256.
 MOST_BATCH_AXES = 8
 SWAPPED_NORM = {"backward": "forward", "ortho": "ortho", "forward": "backward", "none": "none", "": ""}
+SIGN_FLAGS = ("isigned", "fsigned")  # For the words of the input, and of a filter.
 _REAL_OPERATORS = ("dct", "dst", "hadamard", "subset-zeta", "superset-zeta")
 
 
@@ -36,6 +37,7 @@ class Step(NamedTuple):
     mode: str = ""  # A convolution's. Nothing else has one.
     correlates: bool = False
     scale: float = 1.0  # Not among the options, since torch.compile may know it only as a symbol.
+    modulus_axis: int = 0  # The batch axis along which several moduli take turns, negative too.
 
     @property
     def takes_reals(self) -> bool:
@@ -62,10 +64,11 @@ class Job(NamedTuple):
 
 
 class Promotion(NamedTuple):
-    """An array library's habits, where SciPy's functions are given a type that they do not compute in."""
+    """An array library's habits, where a function is given a type that they do not compute in."""
 
     integers_become: str
     keeps_halves: bool
+    keeps_bits: bool = False  # Whether residues that are too large for a signed word are kept in one, as its bits.
 
 
 def _as_given(shape: Shape, dtype: str, promotion: Promotion, step: Step, filters: Shape | None) -> Job:
@@ -89,25 +92,33 @@ def first_kept(mode: str, length: int, taps: int) -> int:
     return 0 if mode == "full" else (taps - 1) // 2 if mode == "same" else min(length, taps) - 1
 
 
+def integer(value: Any) -> int | None:
+    """A part of a request. As keys, True and 1.0 are equal to 1, so only the int itself may get that far."""
+    return value if value is None or type(value) is int else operator.index(value)
+
+
 def integers(values: Any, name: str) -> Shape | None:
-    """An integer or a sequence of them, as a part of a request. A tuple is left for the resolver to check."""
-    if values is None or isinstance(values, tuple):
-        return values
-    if isinstance(values, int):
+    """The same for an integer or a sequence of them."""
+    if values is None:
+        return None
+    if type(values) is int:
         return (values,)
+    if type(values) is tuple:
+        for each in values:
+            if type(each) is not int:
+                break
+        else:
+            return values
     is_scalar = not hasattr(values, "__iter__") or getattr(values, "ndim", 1) == 0
-    return checked_integers([values] if is_scalar else values, name)
-
-
-def checked_integers(values: Iterable[Any], name: str) -> Shape:
     try:
-        return tuple([value if isinstance(value, int) else operator.index(value) for value in values])
+        return tuple(
+            [each if type(each) is int else operator.index(each) for each in ([values] if is_scalar else values)]
+        )
     except TypeError as error:
         raise ValueError(f"{name} must be a scalar or iterable of integers") from error
 
 
 def negative_axes(axes: Sequence[int], rank: int, error: type[Exception] = ValueError) -> Shape:
-    axes = checked_integers(axes, "axes")
     for axis in axes:
         if not -rank <= axis < rank:
             raise error(f"axes exceeds dimensionality of input: there is no axis {axis} among {rank}")
@@ -153,7 +164,10 @@ def _dimensions(step: Step, source: Layout, target: Layout) -> tuple[list[Any], 
     if source.dtype in REAL_OF and step.operator.startswith(_REAL_OPERATORS) and not step.mode:
         # The real and imaginary parts are two transforms.
         axes = [(length, 2 * a, 2 * b) for length, a, b in axes] + [(2, 1, 1)]
-    batch = _merged([axis for place, axis in enumerate(axes) if place not in chosen])
+    places = [place for place in range(len(axes)) if place not in chosen]
+    # A problem's moduli take turns along its last batch axis.
+    places.sort(key=lambda place: place == step.modulus_axis + len(lengths) and step.modulus_axis != 0)
+    batch = _merged([axes[place] for place in places])
     return ([axes[place] for place in chosen], batch) if len(batch) <= MOST_BATCH_AXES else None
 
 

@@ -9,10 +9,21 @@ from typing import Any
 import torch
 from torch.autograd import forward_ad
 
-from wingbeat import _calls
+from wingbeat import _calls, _native
+from wingbeat._errors import UnavailableError
 from wingbeat._layout import HOST, Layout, Shape
 from wingbeat._library import Library
 from wingbeat._step import Promotion, Request
+
+
+def require_version(major: int, minor: int, purpose: str) -> None:
+    if tuple(map(int, torch.__version__.split(".")[:2])) < (major, minor):
+        raise UnavailableError(
+            f"{purpose} need PyTorch {major}.{minor} or later, and this is {torch.__version__}: upgrade it"
+        )
+
+
+require_version(2, 3, "tensors")
 
 
 def _current_stream(gpu: int) -> int:
@@ -31,16 +42,27 @@ def dtype_name(dtype: torch.dtype) -> str:
     return str(dtype).removeprefix("torch.")
 
 
+@functools.lru_cache(maxsize=16)
+def _shares_memory(capture: int, gpu: int) -> bool:
+    """Whether the current stream's capture allocates from the common pool. PyTorch's own captures get a private one."""
+    if torch.cuda.get_allocator_backend() != "native":
+        return False
+    probe = torch.empty(1, device=torch.device("cuda", gpu))
+    return any(
+        0 <= probe.data_ptr() - segment["address"] < segment["total_size"] and not any(segment["segment_pool_id"])
+        for segment in torch.cuda.memory_snapshot()
+    )
+
+
 class PyTorch(Library):
     name = "PyTorch"
     namespace = torch
-    promotion = Promotion(integers_become="float32", keeps_halves=True)
+    promotion = Promotion(integers_become="float32", keeps_halves=True, keeps_bits=True)
     address = staticmethod(torch.Tensor.data_ptr)
 
     def adopt(self, x: Any) -> Any:
-        if x._is_zerotensor():  # Autograd's lazy zeros have no memory.
-            return x.clone()
-        return x.resolve_conj().resolve_neg() if x.is_conj() or x.is_neg() else x
+        # Autograd's lazy zeros have no memory, and a lazy conjugate's or negative's holds other values.
+        return self.keep(x.clone()) if x._is_zerotensor() or x.is_conj() or x.is_neg() else x
 
     def owns(self, x: Any) -> bool:
         return isinstance(x, torch.Tensor)
@@ -68,6 +90,14 @@ class PyTorch(Library):
 
     def stream_finder(self, gpu: int) -> Callable[[], int]:
         return int if gpu == HOST else functools.partial(_raw_stream, gpu)
+
+    def keep(self, made: Any) -> Any:
+        if torch.compiler.is_compiling() or not made.is_cuda or not is_only_data(made, None):
+            return made
+        stream = _raw_stream(gpu := made.device.index)
+        if (capture := _native.capture_number(stream, gpu)) and _shares_memory(capture, gpu):
+            _native.Lease(made, gpu).note_use(stream)
+        return made
 
     def prepare_to_write(self, out: Any) -> None:
         super().prepare_to_write(out)
@@ -129,5 +159,5 @@ def transform(request: Request, x: Any, out: Any, filters: Any) -> Any:
         x = TORCH.adopt(x)
     if out is None:
         # What `run` would do, less two calls.
-        return _calls.launch_for(TORCH, request, (x.shape, x.stride(), x.dtype, x.device), None)(x, filters, None)
+        return _calls.launch(TORCH, request, (x.shape, x.stride(), x.dtype, x.device), None, x, filters, None)
     return _calls.run(TORCH, request, x, out, filters)

@@ -10,14 +10,17 @@ from typing import Any
 
 import torch
 
-from wingbeat import _calls, _torch
+from wingbeat import _calls, _residues, _torch
 from wingbeat._layout import Shape, check_dtype
-from wingbeat._step import SWAPPED_NORM, Job, Request, Step, first_kept, request_for
+from wingbeat._problem import file_digest, named_files
+from wingbeat._step import SIGN_FLAGS, SWAPPED_NORM, Job, Request, Step, first_kept, request_for
+
+_torch.require_version(2, 4, "gradients and tracing")
 
 # Exported models hold these arguments, so they may only grow, by ones with defaults.
 _STEP_SCHEMA = (
     "str operator, int[] axes, SymInt[] lengths, bool inverse, str norm, str options, bool orthogonalize, "
-    "bool has_limbs, str mode, bool correlates, float scale"
+    "bool has_limbs, str mode, bool correlates, float scale, int modulus_axis=0"
 )
 # The ends of a cosine or sine transform's input that count once, where the other elements count twice.
 _SINGLE_ENDS = {"dct1": (0, -1), "dct3": (0,), "dst3": (-1,)}
@@ -95,6 +98,7 @@ def _convolution_gradients(step: Step, x: Any, filters: Any, gradient: Any, want
 
 def _remember(ctx: Any, x: Any, filters: Any, step: Step) -> None:
     ctx.step = step
+    ctx.files = {path: file_digest(path) for path in named_files(step.options)} if step.options else {}
     ctx.lengths = tuple([x.shape[axis] for axis in step.axes])
     if step.mode:
         ctx.save_for_backward(x, filters)
@@ -102,6 +106,9 @@ def _remember(ctx: Any, x: Any, filters: Any, step: Step) -> None:
 
 
 def _backward(ctx: Any, gradient: Any) -> tuple[Any, Any]:
+    for path, digest in ctx.files.items():
+        if file_digest(path) != digest:
+            raise RuntimeError(f"'{path}' is not the file that the forward pass used, so the gradient would be wrong")
     if not ctx.step.mode:
         return _adjoint(ctx.step, ctx.lengths, gradient), None
     x, filters = ctx.saved_tensors
@@ -127,9 +134,10 @@ _operator.register_autograd(
     lambda ctx, gradient: (*_backward(ctx, gradient), *[None] * len(Step._fields)),
     setup_context=lambda ctx, inputs, output: _remember(ctx, inputs[0], inputs[1], _step_of(inputs[2:])),
 )
-_operator.register_vmap(lambda info, dims, x, filters, *fields: _batched(info, dims, x, filters, _step_of(fields)))
+if hasattr(_operator, "register_vmap"):  # Before PyTorch 2.5, a compiled vmap loops over the batch instead.
+    _operator.register_vmap(lambda info, dims, x, filters, *fields: _batched(info, dims, x, filters, _step_of(fields)))
 
-
+torch.compiler.assume_constant_result(_residues.moduli_named)
 outside_graph = torch.compiler.disable(lambda function, *arguments: function(*arguments))
 
 
@@ -197,8 +205,10 @@ def record(request: Request, x: Any, out: Any, filters: Any) -> Any:
     may_be_symbolic = torch.compiler.is_compiling() or type(x) not in _torch.PLAIN_TYPES
     job = (_resolve if may_be_symbolic else _resolve_again)(request, shape, dtype)
     y = library.conform(x, shape, dtype, job)
+    if filters is not None:
+        filters = library.convert(filters, _torch.dtype_name(filters.dtype), job.dtype, job.step, SIGN_FLAGS[1])
     if job.step.axes:
-        y = apply(job.step, y, None if filters is None else library.cast(filters, job.dtype))
+        y = apply(job.step, y, filters)
     if job.conjugates_output:
         y = library.conjugate(y)
     if out is None:

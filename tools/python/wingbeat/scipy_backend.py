@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from wingbeat import _scipy_functions
-from wingbeat._dlpack import CPU
+from wingbeat._array import CPU
 
 __all__: list[str] = []
 __ua_domain__ = "numpy.scipy.fft"
@@ -23,7 +23,7 @@ _MOST_AXES = 8
 def _becomes_numpy(x: Any) -> bool:
     """SciPy returns NumPy arrays for all that is in host memory, unless it is told to follow the array API."""
     if isinstance(x, np.ndarray) or not hasattr(x, "__dlpack_device__"):
-        return True
+        return hasattr(x, "__array__") or not hasattr(x, "__cuda_array_interface__")
     return x.__dlpack_device__()[0] == CPU and not os.environ.get("SCIPY_ARRAY_API")
 
 
