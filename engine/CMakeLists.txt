@@ -13,6 +13,14 @@ target_include_directories(wingbeat_engine PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(wingbeat_engine PUBLIC wingbeat_files ${wingbeat_fmt} Threads::Threads ${CMAKE_DL_LIBS})
 target_link_libraries(wingbeat_engine PRIVATE nlohmann_json::nlohmann_json)
 
+# The calibration is data, which calibration.cpp includes as one string literal.
+set(calibration ${CMAKE_CURRENT_SOURCE_DIR}/plan/calibration_sm90.bin)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${calibration})
+file(READ ${calibration} calibration_bytes HEX)
+string(REGEX REPLACE "(..)" "\\\\x\\1" calibration_bytes ${calibration_bytes})
+file(CONFIGURE OUTPUT data/calibration_sm90.inc CONTENT "\"@calibration_bytes@\"\n" @ONLY)
+target_include_directories(wingbeat_engine PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/data)
+
 # Notes of the planner's choices are keyed by all that could change them.
 file(GLOB planner_sources CONFIGURE_DEPENDS common/device_spec.* math/* problem/* plan/* runtime/tuning/notes.*)
 list(FILTER planner_sources EXCLUDE REGEX "/\\.[^/]*$|~$")
