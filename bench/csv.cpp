@@ -1,14 +1,12 @@
 #include "bench/csv.hpp"
 
 #include <algorithm>
-#include <cerrno>
-#include <fstream>
-#include <sstream>
-#include <system_error>
 #include <utility>
 
-#include "engine/common/encoding.hpp"
 #include "engine/common/error.hpp"
+#include "engine/files/files.hpp"
+#include "engine/files/refuse.hpp"
+#include "engine/files/text.hpp"
 
 namespace wingbeat::bench {
 namespace {
@@ -23,7 +21,6 @@ std::string trimmed(const std::string& text) {
 
 // RFC 4180, less blank lines and the spaces around fields.
 std::vector<Fields> split_csv(std::string_view csv) {
-  if (csv.starts_with(engine::kByteOrderMark)) csv.remove_prefix(engine::kByteOrderMark.size());
   std::vector<Fields> records;
   Fields fields;
   std::string field;
@@ -34,7 +31,7 @@ std::vector<Fields> split_csv(std::string_view csv) {
       field += csv[i++];
     } else if (letter == '"') {
       quoted = !quoted;
-    } else if (quoted || (letter != ',' && letter != '\n' && letter != '\r')) {
+    } else if (quoted || (letter != ',' && letter != '\n')) {
       field += letter;
     } else {
       fields.push_back(trimmed(std::exchange(field, {})));
@@ -57,7 +54,7 @@ std::string lowered(std::string text) {
 }  // namespace
 
 std::vector<CsvRow> read_csv(std::string_view csv) {
-  const std::vector<Fields> records = split_csv(engine::as_utf8(std::string(csv)));
+  const std::vector<Fields> records = split_csv(csv);
   Fields header = records.empty() ? Fields{} : records.front();
   std::transform(header.begin(), header.end(), header.begin(), lowered);
   if (std::count(header.begin(), header.end(), "problem") != 1) {
@@ -75,11 +72,12 @@ std::vector<CsvRow> read_csv(std::string_view csv) {
 }
 
 std::string read_text(const std::string& path) {
-  std::ifstream file(path, std::ios::binary);
-  std::ostringstream text;
-  if (file.peek() != EOF) text << file.rdbuf();
-  if (!file.is_open() || file.bad()) reject("cannot read {}: {}", path, std::generic_category().message(errno));
-  return text.str();
+  constexpr size_t kMostBytes = size_t{1} << 30;
+  try {
+    return files::decode_text(files::InputFile(path).read_rest(kMostBytes));
+  } catch (const files::Refusal& refusal) {
+    reject("cannot read {}: {}", path, refusal.what());
+  }
 }
 
 std::string csv_field(std::string_view text) {

@@ -44,4 +44,13 @@ struct Arguments {
   double wide_factors[kMaxFactors];
 };
 
+// The compiler leaves one of these in a kernel's binary for each pointer or scalar that the caller's code reads by a
+// written-out number. The host finds them by their tag, and checks each execution's arguments against them.
+struct ArgumentRead {
+  unsigned char number;
+  unsigned char scalar_bytes;  // Zero for a pointer.
+  unsigned char is_integer;
+  char tag[21] = "wingbeat: code reads";
+};
+
 }  // namespace wb

@@ -63,6 +63,26 @@ struct Windowed {
   }
 };
 
+// The emitter puts this in place of a number that the caller's code writes out, as in at.scalar<float>(0).
+template <int kNumber>
+struct ArgumentNumber {
+  WB_INLINE constexpr operator int() const { return kNumber; }  // NOLINT(google-explicit-constructor)
+};
+
+namespace ends {
+
+template <int kNumber, int kScalarBytes, bool kIsWhole>
+__attribute__((used)) const ArgumentRead kRead{kNumber, kScalarBytes, kIsWhole};
+
+template <int kNumber, int kScalarBytes = 0, bool kIsWhole = false>
+WB_INLINE int recorded() {
+  static_assert(kNumber >= 0 && kNumber < kUserArguments, "pointers and scalars are numbered from 0 to 7");
+  static_cast<void>(&kRead<kNumber, kScalarBytes, kIsWhole>);
+  return kNumber;
+}
+
+}  // namespace ends
+
 // The `at` of the caller's code. What the code does not read is never computed.
 template <int kRank>
 struct Place {
@@ -80,6 +100,16 @@ struct Place {
   WB_INLINE T scalar(int number) const {
     static_assert(sizeof(T) <= sizeof arguments.scalars[0], "a scalar has 8 bytes at most: pass a pointer instead");
     return bit_cast<T>(arguments.scalars[number]);
+  }
+  template <class T, int kNumber>
+  WB_INLINE T* pointer(ArgumentNumber<kNumber>) const {
+    return pointer<T>(ends::recorded<kNumber>());
+  }
+  template <class T, int kNumber>
+  WB_INLINE T scalar(ArgumentNumber<kNumber>) const {
+    constexpr bool kIsWhole =
+        !__is_class(T) && !ends::kSame<const T, const float> && !ends::kSame<const T, const double>;
+    return scalar<T>(ends::recorded<kNumber, sizeof(T), kIsWhole>());
   }
 };
 

@@ -1,6 +1,7 @@
 // The operands of load and store steps: the scales, and the arrays and scalars of the caller's code.
 #pragma once
 
+#include "engine/problem/problem.hpp"
 #include "engine/runtime/code_arguments.hpp"
 #include "wingbeat/wingbeat.h"
 

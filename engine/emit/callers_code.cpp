@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <vector>
 
+#include "engine/common/code_text.hpp"
+#include "engine/common/split.hpp"
 #include "engine/emit/types.hpp"
 #include "engine/plan/ends.hpp"
-#include "engine/problem/code_text.hpp"
-#include "engine/problem/options.hpp"
 
 namespace wingbeat::engine {
 namespace {
@@ -19,24 +19,56 @@ std::string from_line(size_t number, std::string_view name) {
   return fmt::format("#line {} \"<{}.cu>\"\n", number, name);
 }
 
-// Includes cannot stand in a namespace, so they move out in front of it.
+// Whether the name stands before a bracket, and is no member.
+bool names_function(std::string_view bare, std::string_view name) {
+  return std::ranges::any_of(places_of(name, bare), [&](size_t at) {
+    const bool is_member = bare.substr(0, at).ends_with('.') || bare.substr(0, at).ends_with("->");
+    const size_t next = bare.find_first_not_of(kCodeBlanks, at + name.size());
+    return !is_member && next < bare.size() && bare[next] == '(';
+  });
+}
+
+// Turns `member<T>(3)` into `member<T>(wb::ArgumentNumber<3>())`, for which the compiler records what is read.
+std::string with_constant_numbers(std::string_view code, std::string_view member) {
+  constexpr size_t kLongestCall = 512;
+  const std::string bare = bare_code(code);
+  std::string text;
+  size_t copied = 0;
+  for (const size_t at : places_of(member, bare)) {
+    const std::string_view call = std::string_view(bare).substr(at, kLongestCall);
+    const size_t open = call.find('(');
+    const size_t close = call.find_first_not_of("+-0123456789 \t\n", open + 1);
+    if (at < copied || open == std::string_view::npos || close == std::string_view::npos || call[close] != ')' ||
+        call[call.find_last_not_of(kCodeBlanks, open - 1)] != '>' || call.find_first_of("0123456789", open) > close)
+      continue;
+    text += fmt::format("{}::wb::ArgumentNumber<{}>()", code.substr(copied, at + open + 1 - copied),
+                        code.substr(at + open + 1, close - open - 1));
+    copied = at + close;
+  }
+  return text.append(code.substr(copied));
+}
+
 struct SplitCode {
-  std::string includes;
+  std::string includes;  // They cannot stand in a namespace, so they move out in front of it.
   std::string rest;
+  std::string undefinitions;  // So that the caller's macros do not reach the kernel.
   size_t lines = 0;
 };
 
-SplitCode split_includes(std::string_view code, std::string_view name) {
+SplitCode split_directives(std::string_view code, std::string_view name) {
   code.remove_suffix(1);
   const std::string bare = bare_code(code);
   const std::vector<std::string_view> bare_lines = split(bare, '\n');
   SplitCode parts;
   int conditions = 0;
   for (const std::string_view line : split(code, '\n')) {
-    std::string packed(bare_lines[parts.lines++]);
-    std::erase_if(packed, [](char letter) { return letter == ' ' || letter == '\t'; });
-    conditions += packed.starts_with("#if") ? 1 : packed.starts_with("#endif") ? -1 : 0;
-    const bool moves = conditions == 0 && packed.starts_with("#include");
+    std::string_view words = bare_lines[parts.lines++];
+    words.remove_prefix(std::min(words.find_first_not_of(kCodeBlanks), words.size()));
+    const std::string_view directive = words.starts_with('#') ? first_name(words.substr(1)) : "";
+    conditions += directive.starts_with("if") ? 1 : directive == "endif" ? -1 : 0;
+    if (directive == "define")
+      parts.undefinitions += fmt::format("#undef {}\n", first_name({directive.end(), words.end()}));
+    const bool moves = conditions == 0 && directive == "include";
     if (moves) parts.includes += fmt::format("{}{}\n", from_line(parts.lines, name), line);
     parts.rest += fmt::format("{}\n", moves ? "" : line);
   }
@@ -45,17 +77,21 @@ SplitCode split_includes(std::string_view code, std::string_view name) {
 
 std::string one_sides_code(const Problem& problem, Side side) {
   const std::string_view name = code_option(side);
-  const std::string& text = ends_of(problem).at(side).code->text;
-  const SplitCode code = split_includes(text, name);
+  std::string text = ends_of(problem).at(side).code->text;
+  const std::string bare = bare_code(text);
+  const bool is_expression = !names_function(bare, name);
+  // An expression may end in a semicolon. Any other is a syntax error inside the brackets below.
+  for (size_t at = bare.find_last_not_of(" \t\n\v\f;") + 1; is_expression && at < bare.size(); ++at) {
+    if (bare[at] == ';') text[at] = ' ';
+  }
+  const SplitCode code =
+      split_directives(with_constant_numbers(with_constant_numbers(text, "pointer"), "scalar"), name);
   const bool is_pair = steps_get_complex(problem, side);
   const bool has_groups = side == Side::output && group_size(problem) > 0;
   const std::string parameters = fmt::format("{} value, const Element& at", is_pair ? "complex<real>" : "real");
   // The blank line ends a last line that a backslash continues.
-  std::string body = from_line(1, name) + code.rest + "\n";
-  for (const std::string& macro : defined_macros(text)) body += fmt::format("#undef {}\n", macro);
-  body += from_line(code.lines, name);
-  if (!names_function(text, name))
-    body = fmt::format("WB_INLINE auto {}({}) {{ return\n{};}} ", name, parameters, body);
+  std::string body = from_line(1, name) + code.rest + "\n" + code.undefinitions + from_line(code.lines, name);
+  if (is_expression) body = fmt::format("WB_INLINE auto {}({}) {{ return (\n{});}} ", name, parameters, body);
   return fmt::format(
       "{0}namespace wb::{1}_code {{\nusing real = {2};\nusing Element = {3}<{4}{5}>;\n"
       "{6}struct WingbeatEntry {{ static WB_INLINE auto call({7}) {{ return {1}_code::{1}(value, at); }} }}; }}\n",

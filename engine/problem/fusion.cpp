@@ -7,12 +7,12 @@
 #include <limits>
 
 #include "cache/hash.hpp"
+#include "engine/common/code_text.hpp"
 #include "engine/common/error.hpp"
 #include "engine/common/input_limits.hpp"
 #include "engine/files/refuse.hpp"
 #include "engine/math/integers.hpp"
 #include "engine/npy/npy.hpp"
-#include "engine/problem/code_text.hpp"
 #include "engine/problem/convolution.hpp"
 #include "engine/problem/geometry.hpp"
 #include "engine/problem/names.hpp"

@@ -45,14 +45,6 @@ std::optional<int64_t> parse_integer(std::string_view text) {
   return *base < 0 && power > 0 ? -power : power;
 }
 
-std::vector<std::string_view> split(std::string_view text, char separator) {
-  std::vector<std::string_view> parts;
-  for (size_t first = 0; first <= text.size(); first += parts.back().size() + 1) {
-    parts.push_back(text.substr(first, text.find(separator, first) - first));
-  }
-  return parts;
-}
-
 std::vector<int64_t> parse_integers(std::string_view text, char separator, std::string_view what) {
   std::vector<int64_t> values;
   for (const std::string_view part : split(text, separator)) {

@@ -9,6 +9,8 @@
 #include <string_view>
 #include <vector>
 
+#include "engine/common/split.hpp"
+
 namespace wingbeat::engine {
 
 // A flag's value is empty.
@@ -24,8 +26,6 @@ template <class Enum>
 Enum parse_name(std::string_view word, std::string_view kind, Names names) {
   return static_cast<Enum>(place_of_name(word, kind, names));
 }
-
-std::vector<std::string_view> split(std::string_view text, char separator);
 
 // "1024", "2^10" or "-2^10".
 std::optional<int64_t> parse_integer(std::string_view text);

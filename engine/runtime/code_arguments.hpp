@@ -5,17 +5,17 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <string_view>
+#include <vector>
 
 #include "codelets/arguments.hpp"
-#include "engine/problem/problem.hpp"
 
 namespace wingbeat::engine {
 
 struct ArgumentSet {
   unsigned arrays = 0;  // Bit i stands for argument i.
   unsigned scalars = 0;
-  std::array<uint8_t, wb::kUserArguments> scalar_bytes{};  // 0 where the code's type is not known.
-  unsigned floats = 0;
+  std::array<uint8_t, wb::kUserArguments> scalar_bytes{};  // Zero if it is not given.
 };
 
 struct CodeArguments {
@@ -31,9 +31,9 @@ struct CodeArguments {
   }
 };
 
-// Those that the problem's code names by number. Rejects a number that is out of range.
-ArgumentSet named_arguments(const Problem& problem);
+// Adds the records that the compiler left in a kernel's binary.
+void add_reads(std::string_view binary, std::vector<wb::ArgumentRead>& reads);
 
-void check_given(const ArgumentSet& needed, const ArgumentSet& given);
+void check_given(std::span<const wb::ArgumentRead> reads, const ArgumentSet& given);
 
 }  // namespace wingbeat::engine

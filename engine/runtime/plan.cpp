@@ -51,7 +51,6 @@ Plan::Plan(std::shared_ptr<Device> device, Blueprint blueprint)
       blueprint_(std::move(blueprint)),
       range_name_("execute " + to_text(blueprint_.problem)),
       spans_(spans_of(blueprint_.problem)),
-      needed_(named_arguments(blueprint_.problem)),
       filter_rows_(convolves(blueprint_.problem) ? prepared_rows(blueprint_.problem) : 0) {
   const Schedule& schedule = blueprint_.schedule;
   // A cold plan takes as long as its slowest compile.
@@ -63,6 +62,7 @@ Plan::Plan(std::shared_ptr<Device> device, Blueprint blueprint)
   });
   blueprint_.compiled.clear();
   for (const auto& kernel : kernels_) blueprint_.compiled.push_back(kernel->resources());
+  for (const auto& kernel : kernels_) add_reads(kernel->binary, reads_);
 
   if (schedule.table_bytes == 0 || kernels_.empty()) return;
   const auto start = Clock::now();
@@ -75,7 +75,7 @@ void Plan::execute(const Operands& operands, void* stream) const {
   if (kernels_.empty()) return;
   const ProfilerRange range(range_name_);
   check_operands(operands, spans_, blueprint_.workspace_bytes);
-  check_given(needed_, operands.arguments != nullptr ? operands.arguments->given : ArgumentSet{});
+  check_given(reads_, operands.arguments != nullptr ? operands.arguments->given : ArgumentSet{});
   if (spans_.statistics.size > 0)
     reset_record(*device_, *kernels_[0], region_of(operands.statistics, spans_.statistics, false, true), stream);
   void* workspace = operands.workspace;

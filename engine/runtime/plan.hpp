@@ -39,8 +39,8 @@ class Plan {
   Blueprint blueprint_;
   std::string range_name_;
   OperandSpans spans_;
-  ArgumentSet needed_;
-  int64_t filter_rows_;  // Zero unless it is a convolution.
+  std::vector<wb::ArgumentRead> reads_;  // By the caller's code.
+  int64_t filter_rows_;                  // Zero unless it is a convolution.
   std::vector<std::unique_ptr<Kernel>> kernels_;
   DeviceMemory tables_;
   double table_seconds_ = 0;

@@ -3,14 +3,16 @@
 #include <doctest/doctest.h>
 
 #include "bench/report.hpp"
+#include "engine/common/scratch_folder.hpp"
 
 namespace wingbeat::bench {
 
 TEST_SUITE("bench") {
   TEST_CASE("a suite saved by a spreadsheet reads the same") {
-    const std::vector<Row> rows = parse_suite(
+    const std::vector<Row> rows = read_suite(engine::ScratchFolder().write(
+        "suite.csv",
         "\xef\xbb\xbfProblem,note, target ,mapping\r\n\"fft 4x4 f32 istride=1,4\",\"a \"\"b\"\"\r\nc\",1.05,m\r\n"
-        ",,,\r\n\r\nfft 8 f64");
+        ",,,\r\n\r\nfft 8 f64"));
     REQUIRE(rows.size() == 2);
     CHECK(rows[0].problem == "fft 4x4 f32 istride=1,4");
     CHECK(rows[0].target == 1.05);
@@ -22,12 +24,12 @@ TEST_SUITE("bench") {
   TEST_CASE("a suite saved as UTF-16 reads the same") {
     std::string wide = "\xff\xfe";
     for (const char letter : std::string("problem\r\nfft 8 f32\r\n")) wide += {letter, '\0'};
-    CHECK(parse_suite(wide).at(0).problem == "fft 8 f32");
+    CHECK(read_suite(engine::ScratchFolder().write("suite.csv", wide)).at(0).problem == "fft 8 f32");
   }
 
   TEST_CASE("a suite that cannot be read is refused, with the reason") {
     CHECK_THROWS_WITH(read_suite("absent/suite.csv"), doctest::Contains("No such file"));
-    CHECK_THROWS_WITH(read_suite("."), doctest::Contains("Is a directory"));
+    CHECK_THROWS_WITH(read_suite("."), doctest::Contains("is a directory"));
   }
 
   TEST_CASE("a damaged suite is refused, with the row named") {

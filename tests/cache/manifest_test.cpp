@@ -95,6 +95,8 @@ TEST_CASE_FIXTURE(Manifests, "file names in a manifest are relative to it, and m
   CHECK(fs::equivalent(base_of("base=bases/a#b@c.npy #").path, nested));
   CHECK(fs::equivalent(base_of(R"(base=..\lists\bases\a#b@c.npy)").path, nested));
   CHECK(base_of("base=\"" + nested + "\"").path == nested);
+  const std::string spaced = write_base("lists/x\xc2\xa0y.npy");
+  CHECK(fs::equivalent(base_of("\xc2\xa0 base=\"x\xc2\xa0y.npy\"\xc2\xa0").path, spaced));
   CHECK(base_of("base=4# built in").order == 4);
   check_fails(Fault::bad_request, "no closing quote", [&] { base_of("base=\"open"); });
 }

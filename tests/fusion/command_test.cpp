@@ -4,6 +4,9 @@
 
 #include "engine/device/cuda/nvrtc.hpp"
 #include "engine/npy/npy.hpp"
+#include "engine/problem/fusion.hpp"
+#include "engine/runtime/blueprint.hpp"
+#include "engine/runtime/code_arguments.hpp"
 #include "tests/cli/shell.hpp"
 #include "tests/support/sandbox.hpp"
 #include "wingbeat/deployment.hpp"
@@ -80,6 +83,18 @@ TEST_SUITE("fusion") {
     const Reply reply = shell.shell("WINGBEAT_CACHE_DIR=../cache wingbeat warm bad.txt --arch sm_90");
     CHECK(reply.status != 0);
     expect_mention(reply.out + reply.err, "<load.cu>(3)");
+  }
+
+  TEST_CASE("a cubin tells which arguments its code reads" * doctest::skip(!has_nvrtc())) {
+    const engine::Attachments code{.code = {"value * at.pointer<real>(5)[0] * at.scalar<real>(1)"}};
+    const engine::Blueprint blueprint =
+        make_blueprint(engine::parse_problem("hadamard 2 f64", code), engine::typical_card(90).spec);
+    std::vector<wb::ArgumentRead> reads;
+    engine::add_reads(compile_cubin(blueprint.kernels.at(0), 90), reads);
+    CHECK_NOTHROW(engine::check_given(reads, {.arrays = 1 << 5, .scalar_bytes = {0, 8}}));
+    CHECK_THROWS_WITH(engine::check_given(reads, {.scalar_bytes = {0, 8}}), doctest::Contains("at.pointer(5)"));
+    CHECK_THROWS_WITH(engine::check_given(reads, {.arrays = 1 << 5, .scalar_bytes = {0, 4}}),
+                      doctest::Contains("as 8 bytes"));
   }
 
   TEST_CASE("attached code is recorded beside the manifest, warmed from there, and found by its content") {

@@ -223,6 +223,21 @@ TEST_SUITE("fusion") {
     expect_bad_request([&] { plan.execute(nullptr, nullptr, nullptr, 0); }, "WINGBEAT_ARRAY_ARGUMENT + 0");
   }
 
+  TEST_CASE("the compiler tells which arguments code reads, and in what types") {
+    const Plan plan =
+        plan_of("hadamard 2 f32", {.load = "#if 0\nat.pointer<float>(1)\n#endif\n"
+                                           "float load(float value, Element at) {\n"
+                                           "  using Gain = double;\n"
+                                           "  return value * at.scalar<Gain>(2) + at.scalar<short>(3);\n}"});
+    const std::vector<float> input{1, 2};
+    const auto result_for = [&](auto gain, auto lift) {
+      return result_of<float>(plan, input, {scalar_argument(2, gain), scalar_argument(3, lift)});
+    };
+    CHECK(result_for(10.0, -1) == std::vector<float>{28, -10});
+    expect_bad_request([&] { result_for(10.0F, -1); }, "at.scalar(2) as 8 bytes");
+    expect_bad_request([&] { result_for(10.0, int8_t{-1}); }, "at.scalar(3) as 2 bytes");
+  }
+
   TEST_CASE("an ntt takes narrow signed integers, and whatever its load code gives, by value") {
     constexpr uint64_t kGoldilocks = 0xffffffff00000001;
     CHECK(result_of<uint64_t>(plan_of("ntt 2 u64 field=goldilocks itype=i8"), std::vector<int8_t>{-128, 2}) ==
@@ -245,6 +260,8 @@ TEST_SUITE("fusion") {
     expect_compile_error(function, emulator, "<store.cu>:4:");
     expect_compile_error(Problem("fft 4 f32", {.load = "value\n  * gain"}), emulator, "<load.cu>:2:");
     expect_compile_error(Problem("fft 4 f32 otype=f32", {.store = "value"}), emulator, "where a real one is needed");
+    expect_compile_error(Problem("fft 4 f32", {.load = "value *= 2;\nvalue + 1"}), emulator, "<load.cu>:1:");
+    expect_compile_error(Problem("fft 4 f32", {.load = "at.pointer<float>(10)[0]"}), emulator, "from 0 to 7");
   }
 
   TEST_CASE("impossible steps are refused, with the cure") {
@@ -268,8 +285,6 @@ TEST_SUITE("fusion") {
     expect_bad_request([] { Problem("fft 8 f32", {.window = {1, 2}}); }, "needs the input's");
     expect_bad_request([] { Problem("fft 2 f32", {.window = {1, 1e300}}); }, "finite");
     expect_bad_request([] { Problem("hadamard 2 u32", {.window = {1, 0.5}}); }, "whole numbers");
-    expect_bad_request([] { Problem("fft 8 f32", {.load = "float g = 2; value * g"}); }, "function named load");
-    expect_bad_request([] { plan_of("fft 8 f32", {.load = "at.pointer<float>(10)[0]"}); }, "from 0 to 7");
     expect_bad_request([] { Problem("fft 8 f32", {.load = " // nothing"}); }, "is empty");
     expect_bad_request([] { Problem("fft 8 f32 load=a.cu", {.load = "value"}); }, "attached too");
     expect_bad_request([] { result_of<int8_t>(plan_of("hadamard 2 f32 batch=4 quantize=i8"), noisy(8)); }, "scales");

@@ -152,11 +152,10 @@ bool run_tuning(const Workbench& bench, std::string_view input) {
   std::filesystem::rename(path, "given.json");
   if (!accepts([&] { import_tunings(subject.store, "given.json"); })) return false;
   const auto imported = stored_tunings(subject.store);
-  require(imported->empty() == lenient.empty(), "an import keeps what was read");
   for (const Tuning& tuning : *imported)
     require(std::find(lenient.begin(), lenient.end(), tuning) != lenient.end(), "a result reads as it was written");
   require(import_tunings(subject.store, "given.json") == 0, "a second import changes nothing");
-  return true;
+  return !imported->empty();  // An import skips the entries that do not fit.
 }
 
 Seeds tuning_seeds(const Workbench& bench) {

@@ -8,13 +8,13 @@
 #include <future>
 #include <thread>
 
+#include "engine/common/code_text.hpp"
 #include "engine/common/host_limits.hpp"
 #include "engine/device/kernel_cache.hpp"
 #include "engine/device/shared_library.hpp"
 #include "engine/files/refuse.hpp"
 #include "engine/npy/limits.hpp"
 #include "engine/npy/npy.hpp"
-#include "engine/problem/code_text.hpp"
 #include "engine/problem/fusion.hpp"
 #include "engine/runtime/blueprint.hpp"
 #include "engine/runtime/deploy/manifest.hpp"
@@ -80,6 +80,7 @@ TEST_SUITE("fuzz") {
                      write("t.json", R"({"format": "wingbeat-tuning", "version": 1, "entries": [)" + entries + "]}"));
     };
     check_fails(Fault::bad_request, "over 200000 entries", [&] { import(times(200'000, "{},") + "{}"); });
+    check_fails(Fault::bad_request, "over 200000 entries", [&] { import(times(200'000, "0,") + "0"); });
     import(times(14, "[") + times(14, "]"));
     expect_mention(warnings, "entry 1: \"problem\" is missing");
     check_fails(Fault::bad_request, "nested", [&] { import(times(15, "[") + times(15, "]")); });
@@ -137,8 +138,8 @@ TEST_SUITE("fuzz") {
   TEST_CASE_FIXTURE(LimitsBench, "the longest texts are read in one pass") {
     check_refused("fft 2 f32 " + times(130'000, "a "), "unknown option");
     check_refused("fft 2 f32 " + times(260'000, "="), "unknown type");
-    CHECK(uses_of(times(1 << 17, "pointer "), "pointer").empty());
-    CHECK_NOTHROW(clean_code(times(1 << 19, "a["), "load"));
+    const Attachments code{.code = {times(1 << 17, "pointer ")}};
+    CHECK_NOTHROW(make_blueprint(parse_problem("fft 4 f32", code), typical_card(80).spec, "[4] threads=32"));
     CHECK(parse_manifest(times(4, times(260'000, "=") + "\n"), path()).size() == 4);
     // The order of each root is the product of two primes of 28 bits.
     check_refused("ntt 268435399x268435367 u64 batch=0 modulus=" + times(1023, "1729381316312554393,") +

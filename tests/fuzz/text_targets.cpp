@@ -4,8 +4,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "engine/common/encoding.hpp"
-#include "engine/problem/code_text.hpp"
+#include "engine/common/code_text.hpp"
 #include "engine/problem/convolution.hpp"
 #include "engine/problem/fusion.hpp"
 #include "engine/problem/geometry.hpp"
@@ -122,8 +121,8 @@ bool run_manifest(const Workbench& bench, std::string_view input) {
 Seeds manifest_seeds(const Workbench&) {
   Seeds seeds;
   for (size_t i = 0; i < mapped_problems().size(); i += 4) {
-    seeds.push_back(fmt::format("{}# One @ two\r\n{} # three\n\n{}{}\r", i % 8 == 0 ? kByteOrderMark : "",
-                                mapped_problems()[i], kNoBreakSpace, legal_problems()[i]));
+    seeds.push_back(fmt::format("{}# One @ two\r\n{} # three\n\n{}{}\r", i % 8 == 0 ? "\xef\xbb\xbf" : "",
+                                mapped_problems()[i], "\xc2\xa0", legal_problems()[i]));
   }
   seeds.emplace_back(
       "hadamard 16 f32 Base = h.npy WINDOW=\"w.npy\" store= 'a b.cu'@[16] threads=32\nhadamard 12 f32 base=12#");

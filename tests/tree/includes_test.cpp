@@ -21,7 +21,7 @@ const std::map<std::string, std::vector<std::string>> kMayInclude{
     {"cache/", {}},
     {"engine/files/", {}},
     {"engine/npy/", {"engine/files/"}},
-    {"engine/common/", {}},
+    {"engine/common/", {"engine/files/"}},
     {"engine/math/", {"engine/common/"}},
     {"engine/problem/", {"engine/math/", "engine/npy/", "cache/hash.hpp"}},
     {"engine/plan/", {"engine/problem/"}},

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <system_error>
 
-#include "engine/common/encoding.hpp"
 #include "engine/common/error.hpp"
 #include "engine/common/input_limits.hpp"
 #include "engine/files/files.hpp"
+#include "engine/files/text.hpp"
 #include "engine/problem/fusion.hpp"
 #include "engine/problem/words.hpp"
 
@@ -22,7 +22,7 @@ std::string trimmed(std::string_view text) {
   return std::string(text.substr(0, text.find_last_not_of(kBlanks) + 1));
 }
 
-// The option, if any, whose value comes next.
+// If `text` ends in `OPTION=`, that option in lower case.
 std::string awaiting_option(std::string_view text) {
   constexpr size_t kPastLongestOption = 8;
   if (!text.ends_with('=')) return {};
@@ -62,16 +62,12 @@ ManifestLine parse_line(int number, std::string_view rest, const fs::path& folde
   while (!rest.empty() && rest.front() != '#') {
     if (part->size() > kMaxProblemBytes)
       reject("line {} is over {} bytes, which is the limit", number, kMaxProblemBytes);
-    size_t used = 1;
-    if (rest.starts_with(kByteOrderMark) || rest.starts_with(kNoBreakSpace)) {
-      used = rest.starts_with(kByteOrderMark) ? kByteOrderMark.size() : kNoBreakSpace.size();
-      *part += ' ';
-    } else if (rest.front() == '@' && part == &line.problem) {
+    if (rest.front() == '@' && part == &line.problem) {
       part = &line.mapping;
     } else {
       *part += rest.front();
     }
-    rest.remove_prefix(used);
+    rest.remove_prefix(1);
     const std::string option = awaiting_option(*part);
     if (!takes_file_name(option)) continue;
     rest.remove_prefix(std::min(rest.find_first_not_of(kBlanks), rest.size()));
@@ -88,7 +84,7 @@ std::vector<ManifestLine> parse_manifest(std::string_view text, const fs::path& 
   std::vector<ManifestLine> lines;
   size_t bytes = 0;  // File names grow by their folder.
   for (int number = 1; !text.empty(); ++number) {
-    const size_t length = std::min(text.find_first_of("\r\n"), text.size());
+    const size_t length = std::min(text.find('\n'), text.size());
     ManifestLine line = parse_line(number, text.substr(0, length), folder);
     bytes += line.problem.size() + line.mapping.size();
     if (!line.problem.empty() || !line.mapping.empty()) lines.push_back(std::move(line));
@@ -96,8 +92,7 @@ std::vector<ManifestLine> parse_manifest(std::string_view text, const fs::path& 
       reject("line {} takes it past the limit of {} problems or {} MiB: split it", number, kMaxManifestProblems,
              kMaxManifestBytes >> 20);
     }
-    text.remove_prefix(length);
-    text.remove_prefix(text.starts_with("\r\n") ? 2 : std::min<size_t>(text.size(), 1));
+    text.remove_prefix(std::min(length + 1, text.size()));
   }
   return lines;
 }
@@ -105,8 +100,7 @@ std::vector<ManifestLine> parse_manifest(std::string_view text, const fs::path& 
 std::vector<ManifestLine> read_manifest(const fs::path& path) {
   try {
     files::InputFile file(path);
-    const std::string text = as_utf8(file.read_rest(kMaxManifestBytes));
-    if (text.find('\0') != std::string::npos) reject("it is not text: save it as UTF-8, with one problem a line");
+    const std::string text = files::decode_text(file.read_rest(kMaxManifestBytes));
     // A pipe is in no folder.
     return parse_manifest(text, file.is_regular() ? fs::canonical(path).parent_path() : fs::current_path());
   } catch (const std::runtime_error& error) {

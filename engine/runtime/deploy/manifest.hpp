@@ -21,7 +21,7 @@ struct ManifestLine {
 // Reads UTF-8, or UTF-16 with a byte order mark, with any line ends. Lines with nothing on them are left out.
 std::vector<ManifestLine> read_manifest(const std::filesystem::path& path);
 
-// The same for UTF-8 text, whose file names are relative to `folder`.
+// The same for decoded text, whose file names are relative to `folder`.
 std::vector<ManifestLine> parse_manifest(std::string_view text, const std::filesystem::path& folder);
 
 // The line that stands for a plan in a manifest in any folder.

@@ -7,12 +7,12 @@
 #include <cerrno>
 #include <system_error>
 
-#include "engine/common/encoding.hpp"
 #include "engine/common/environment.hpp"
 #include "engine/common/error.hpp"
 #include "engine/common/input_limits.hpp"
 #include "engine/common/log.hpp"
 #include "engine/files/files.hpp"
+#include "engine/files/text.hpp"
 #include "engine/npy/npy.hpp"
 #include "engine/problem/fusion.hpp"
 #include "engine/problem/geometry.hpp"
@@ -64,8 +64,8 @@ void add_to_manifest(const fs::path& path, const Problem& problem, std::string_v
   if (file.descriptor() < 0) throw_errno();
   if (!file.is_regular()) return append_to(file, text + '\n', 0);
   const std::string old = files::InputFile(file.descriptor()).read_rest(kMaxManifestBytes);
-  if (is_utf16(old)) reject("it is in UTF-16: save it as UTF-8");
-  const std::vector<ManifestLine> lines = parse_manifest(old, folder);
+  if (files::is_utf16(old)) reject("it is in UTF-16: save it as UTF-8");
+  const std::vector<ManifestLine> lines = parse_manifest(files::decode_text(old), folder);
   for (const ManifestLine& line : lines) {
     if (line.problem == added.at(0).problem && line.mapping == added.at(0).mapping) return;
   }

@@ -2,12 +2,25 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <array>
+
 #include "cache/hash.hpp"
-#include "engine/problem/code_text.hpp"
+#include "engine/common/code_text.hpp"
 #include "engine/problem/fusion.hpp"
 #include "engine/problem/geometry.hpp"
 
 namespace wingbeat::engine {
+namespace {
+
+// It errs towards yes, since a number may be computed and another file may hold anything.
+bool may_use_arguments(std::string_view code) {
+  const std::string bare = bare_code(code);
+  return std::ranges::any_of(std::array{"pointer", "scalar", "arguments", "include"},
+                             [&](const char* name) { return !places_of(name, bare).empty(); });
+}
+
+}  // namespace
 
 Problem with_runnable_code(Problem problem) {
   Ends ends = ends_of(problem);

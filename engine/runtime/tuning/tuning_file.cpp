@@ -1,19 +1,36 @@
 #include "engine/runtime/tuning/tuning_file.hpp"
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
+#include <sstream>
 
 #include "engine/common/error.hpp"
 #include "engine/common/input_limits.hpp"
 #include "engine/files/files.hpp"
+#include "engine/files/text.hpp"
 #include "engine/plan/schedule.hpp"
 #include "engine/problem/validate.hpp"
-#include "engine/runtime/tuning/flat_json.hpp"
 
 namespace wingbeat::engine {
 namespace {
 
 constexpr const char* kFormat = "wingbeat-tuning";
 constexpr int kVersion = 1;
+
+using Json = nlohmann::json;
+
+// nlohmann's destructor allocates unless a container is empty, which would end a process that is out of memory.
+template <class Value>
+struct JsonTree {
+  Value root = Value::object();
+  ~JsonTree() { empty(root); }
+
+  static void empty(Value& value) {
+    if (!value.is_structured()) return;
+    for (Value& part : value) empty(part);
+    value.clear();
+  }
+};
 
 // Every field but the architecture, which is spelled differently in the file.
 template <class Entry, class Visit>
@@ -32,9 +49,9 @@ void for_each_field(Entry& tuning, const Visit& visit) {
 }
 
 template <class Value>
-void read_field(const FlatJson::Fields& entry, const char* name, Value& value) {
+void read_field(const Json& entry, const char* name, Value& value) {
   if (!entry.contains(name)) reject("\"{}\" is missing", name);
-  const JsonScalar& field = entry.at(name);
+  const Json& field = entry.at(name);
   if constexpr (std::is_same_v<Value, std::string>) {
     if (!field.is_string() || field.get_to(value).empty()) reject("\"{}\" must be text", name);
   } else if constexpr (std::is_integral_v<Value>) {
@@ -44,7 +61,7 @@ void read_field(const FlatJson::Fields& entry, const char* name, Value& value) {
   }
 }
 
-Tuning read_entry(const FlatJson::Fields& entry) {
+Tuning read_entry(const Json& entry) {
   Tuning tuning;
   for_each_field(tuning, [&](const char* name, auto& value) { read_field(entry, name, value); });
   std::string architecture;
@@ -68,14 +85,36 @@ bool goes_before(const Tuning& a, const Tuning& b) {
   return place_of(a) != place_of(b) ? place_of(a) < place_of(b) : a.measured_at > b.measured_at;
 }
 
-FlatJson checked_file(const std::string& text) {
-  FlatJson file = parse_flat_json(text);
-  if (file.fields["format"] != JsonScalar(kFormat)) reject("it is not a tuning file");
+bool has_text(const Json& object, const char* name, const char* text) {
+  return object.contains(name) && object.at(name) == Json(text);
+}
+
+void check_entry_count(size_t count) {
+  if (count > kMaxTuningEntries) reject("it has over {} entries, which is the limit", kMaxTuningEntries);
+}
+
+void parse_checked(const std::string& text, Json& file) {
+  size_t entries = 0;
+  const auto check_limits = [&](int depth, Json::parse_event_t event, const Json&) {
+    if (event != Json::parse_event_t::object_start && event != Json::parse_event_t::array_start) return false;
+    if (depth >= kMaxTuningDepth) reject("it is nested too deeply");
+    if (depth == 2) check_entry_count(++entries);
+    return false;
+  };
+  try {
+    // The first pass keeps nothing, so that no tree is built for a file that is past the limits.
+    const Json discarded = Json::parse(text, check_limits);
+    std::istringstream stream(text);
+    stream >> file;
+  } catch (const Json::exception& error) {
+    reject("{:.300}", error.what());  // It quotes the last token whole.
+  }
+  if (!has_text(file, "format", kFormat)) reject("it is not a tuning file");
   int64_t version = 0;
-  read_field(file.fields, "version", version);
+  read_field(file, "version", version);
   if (version > kVersion) reject("it has version {}, and this Wingbeat reads up to {}: upgrade", version, kVersion);
-  if (!file.entries) reject("it has no list of entries");
-  return file;
+  if (!file["entries"].is_array()) reject("it has no list of entries");
+  check_entry_count(file["entries"].size());
 }
 
 }  // namespace
@@ -84,8 +123,9 @@ TuningFile parse_tuning_file(const std::string& text) {
   TuningFile contents;
   try {
     size_t number = 0;
-    FlatJson file = checked_file(text);
-    for (const FlatJson::Fields& entry : *file.entries) {
+    JsonTree<Json> file;
+    parse_checked(files::decode_text(text), file.root);
+    for (const Json& entry : file.root["entries"]) {
       try {
         ++number;
         contents.tunings.push_back(read_entry(entry));
@@ -94,11 +134,11 @@ TuningFile parse_tuning_file(const std::string& text) {
         contents.fault = contents.entry_faults.front();
       }
     }
-    if (file.fields["planner"] != JsonScalar(planner_fingerprint()))
+    if (!has_text(file.root, "planner", planner_fingerprint()))
       std::for_each(contents.tunings.begin(), contents.tunings.end(), renew_key);
     // Results that were apart may now share a key, and the later one is to be found first.
     std::stable_sort(contents.tunings.begin(), contents.tunings.end(), goes_before);
-  } catch (const Error& error) {
+  } catch (const std::runtime_error& error) {
     if (contents.fault.empty()) contents.fault = error.what();
   }
   return contents;
@@ -106,14 +146,18 @@ TuningFile parse_tuning_file(const std::string& text) {
 
 void write_tuning_file(const std::filesystem::path& path, std::vector<Tuning> tunings) {
   std::sort(tunings.begin(), tunings.end(), goes_before);
-  std::vector<OrderedFields> entries;
+  using OrderedJson = nlohmann::ordered_json;
+  JsonTree<OrderedJson> file;
+  file.root["format"] = kFormat;
+  file.root["version"] = kVersion;
+  file.root["planner"] = planner_fingerprint();
+  OrderedJson& entries = file.root["entries"] = OrderedJson::array();
   for (const Tuning& tuning : tunings) {
-    OrderedFields& entry = entries.emplace_back();
-    for_each_field(tuning, [&](const char* name, const auto& value) { entry.emplace_back(name, value); });
-    entry.emplace_back("architecture", fmt::format("sm_{}", tuning.architecture));
+    entries.push_back(OrderedJson::object());
+    for_each_field(tuning, [&](const char* name, const auto& value) { entries.back()[name] = value; });
+    entries.back()["architecture"] = fmt::format("sm_{}", tuning.architecture);
   }
-  const std::string text =
-      flat_json_text({{"format", kFormat}, {"version", kVersion}, {"planner", planner_fingerprint()}}, entries);
+  const std::string text = file.root.dump(2, ' ', false, OrderedJson::error_handler_t::replace) + '\n';
   if (text.size() > kMaxTuningBytes)
     reject("it would be over {} MiB, which is the limit: use a cache directory for each purpose",
            kMaxTuningBytes >> 20);
