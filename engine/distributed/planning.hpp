@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "engine/device/default_device.hpp"
-#include "engine/distributed/communicator.hpp"
 #include "engine/distributed/local_work.hpp"
+#include "engine/distributed/mpi/communicator.hpp"
 
 struct wingbeat_distributed_options {
   std::string device = wingbeat::engine::default_device();

@@ -5,8 +5,8 @@
 #include <span>
 
 #include "engine/distributed/accelerator.hpp"
-#include "engine/distributed/communicator.hpp"
 #include "engine/distributed/itinerary.hpp"
+#include "engine/distributed/mpi/communicator.hpp"
 
 namespace wingbeat::engine::distributed {
 

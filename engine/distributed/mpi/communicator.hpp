@@ -12,7 +12,7 @@
 #include <type_traits>
 #include <vector>
 
-#include "engine/distributed/failure.hpp"
+#include "engine/distributed/mpi/failure.hpp"
 
 namespace wingbeat::engine::distributed {
 

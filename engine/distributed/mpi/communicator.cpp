@@ -1,4 +1,4 @@
-#include "engine/distributed/communicator.hpp"
+#include "engine/distributed/mpi/communicator.hpp"
 
 #include <array>
 #include <chrono>
@@ -6,7 +6,7 @@
 #include <thread>
 
 #include "engine/common/clock.hpp"
-#include "engine/distributed/mpi_library.hpp"
+#include "engine/distributed/mpi/mpi_library.hpp"
 
 namespace wingbeat::engine::distributed {
 namespace {

@@ -1,4 +1,4 @@
-#include "engine/distributed/failure.hpp"
+#include "engine/distributed/mpi/failure.hpp"
 
 #include <mpi.h>
 #include <unistd.h>
@@ -8,7 +8,7 @@
 #include <cstdlib>
 #include <mutex>
 
-#include "engine/distributed/mpi_library.hpp"
+#include "engine/distributed/mpi/mpi_library.hpp"
 
 namespace wingbeat::engine::distributed {
 
