@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Any, Literal, TypeVar, Unpack
 
 from wingbeat import _residues
-from wingbeat._calls import transform
+from wingbeat._dispatch import transform
 from wingbeat._layout import FLOATS, WORDS, Shape
 from wingbeat._problem import FieldOptions, File, Order, options_text
 from wingbeat._step import SWAPPED_NORM, Job, Promotion, Step, integer, integers, negative_axes

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import functools
 import sys
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
@@ -28,20 +28,20 @@ from wingbeat._step import Job, Request, is_expressible, request_for
 def _library_of(kind: type) -> Library | None:
     if issubclass(kind, np.ndarray):
         return NUMPY
-    if _is_from("torch", "Tensor", kind):
+    if is_from("torch", "Tensor", kind):
         from wingbeat._torch import TORCH
 
         return TORCH
-    if _is_from("cupy", "ndarray", kind):
+    if is_from("cupy", "ndarray", kind):
         from wingbeat._cupy import CUPY
 
         return CUPY
-    if _is_from("jax.core", "Tracer", kind):
+    if is_from("jax.core", "Tracer", kind):
         raise TypeError("Wingbeat takes concrete JAX arrays: call it outside jit, grad and vmap")
     return None
 
 
-def _is_from(module: str, class_name: str, kind: type) -> bool:
+def is_from(module: str, class_name: str, kind: type) -> bool:
     return issubclass(kind, getattr(sys.modules.get(module), class_name, ()))
 
 
@@ -49,37 +49,6 @@ def adopt(x: Any) -> tuple[Library, Any]:
     """The library of an array, and the array in a form whose memory holds its values."""
     library = _library_of(x.__class__) or (_dlpack.library_for(x) if can_describe(x) else NUMPY)
     return library, library.adopt(x)
-
-
-def _adopt_and_run(request: Request, x: Any, out: Any, filters: Any) -> Any:
-    library, x = adopt(x)
-    return run(library, request, x, out, filters)
-
-
-@functools.lru_cache(maxsize=64)
-def _entry_for(kind: type) -> Callable[[Request, Any, Any, Any], Any]:
-    if _is_from("torch", "Tensor", kind):
-        from wingbeat import _torch
-
-        return _torch.transform
-    return _adopt_and_run
-
-
-def is_torch_compiling() -> bool:
-    torch = sys.modules.get("torch")
-    try:
-        return torch is not None and torch.compiler.is_dynamo_compiling()
-    except AttributeError:  # Other arrays work beside any version.
-        return False
-
-
-def transform(request: Request, x: Any, out: Any, filters: Any = None) -> Any:
-    if is_torch_compiling() and isinstance(x, sys.modules["torch"].Tensor):
-        # Straight there, since torch.compile does not trace through caches.
-        from wingbeat import _torch_operator
-
-        return _torch_operator.record(request, x, out, filters)
-    return _entry_for(x.__class__)(request, x, out, filters)
 
 
 def run(library: Library, request: Request, x: Any, out: Any, filters: Any) -> Any:

@@ -7,7 +7,8 @@ from typing import Any, TypeVar, Unpack, get_args
 
 from wingbeat import _residues
 from wingbeat._butterflies import word_or_float
-from wingbeat._calls import adopt, transform
+from wingbeat._calls import adopt
+from wingbeat._dispatch import transform
 from wingbeat._layout import COMPLEX_OF, DTYPES, REAL_OF, WORDS, Shape, check_dtype
 from wingbeat._problem import FieldOptions, Mode, Via, options_text
 from wingbeat._spectral import floating

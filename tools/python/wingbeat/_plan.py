@@ -12,7 +12,8 @@ import numpy as np
 from wingbeat import _constants as c
 from wingbeat import _native
 from wingbeat._binding import Call, result_allocator
-from wingbeat._calls import adopt, is_torch_compiling
+from wingbeat._calls import adopt
+from wingbeat._dispatch import is_torch_compiling
 from wingbeat._errors import BadRequestError
 from wingbeat._kept import with_room
 from wingbeat._launch import Binding, Launch, is_staged, launch_on_device, prepared_filters, run_bound

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from operator import index
 from typing import Any, Literal, Protocol, TypeVar
 
-from wingbeat._calls import transform
+from wingbeat._dispatch import transform
 from wingbeat._spectral import fourier, trigonometric
 from wingbeat._step import integer, integers
 

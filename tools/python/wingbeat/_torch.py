@@ -9,11 +9,11 @@ from typing import Any
 import torch
 from torch.autograd import forward_ad
 
-from wingbeat import _calls, _native
+from wingbeat import _native
 from wingbeat._errors import UnavailableError
 from wingbeat._layout import HOST, Layout, Shape
 from wingbeat._library import Library
-from wingbeat._step import Promotion, Request
+from wingbeat._step import Promotion
 
 
 def require_version(major: int, minor: int, purpose: str) -> None:
@@ -148,16 +148,3 @@ def is_only_data(x: Any, filters: Any) -> bool:
         or _is_tracing()
         or (filters is not None and not is_only_data(filters, None))
     )
-
-
-def transform(request: Request, x: Any, out: Any, filters: Any) -> Any:
-    if not is_only_data(x, filters):
-        import wingbeat._torch_operator as operator
-
-        return operator.record(request, x, out, filters)
-    if x.is_conj() or x.is_neg():
-        x = TORCH.adopt(x)
-    if out is None:
-        # What `run` would do, less two calls.
-        return _calls.launch(TORCH, request, (x.shape, x.stride(), x.dtype, x.device), None, x, filters, None)
-    return _calls.run(TORCH, request, x, out, filters)
