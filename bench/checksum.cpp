@@ -8,6 +8,7 @@
 
 #include "tests/support/accuracy.hpp"
 #include "tests/support/layout.hpp"
+#include "tests/support/operators.hpp"
 #include "tests/support/reference.hpp"
 #include "tests/support/residues.hpp"
 
@@ -50,11 +51,11 @@ Strides strides_of(const std::vector<testing::Dimension>& dimensions) {
 
 // Residues are under the least modulus, so that they are reduced in every row.
 ChecksumArguments with_limits(const Problem& problem, bool unreduced, ChecksumArguments arguments) {
-  const std::vector<engine::Natural>& moduli = problem.ntt.moduli;
+  const std::vector<engine::Natural>& moduli = ntt_of(problem).moduli;
   if (moduli.empty()) return arguments;
   if (unreduced) {
     std::ranges::fill(arguments.limits, 1 << 16);
-    arguments.is_signed = problem.ntt.input_is_signed;
+    arguments.is_signed = ntt_of(problem).input_is_signed;
     arguments.flipped_bits = arguments.is_signed ? testing::sign_bit_of(problem.type) : UINT64_MAX;
     return arguments;
   }
@@ -68,7 +69,7 @@ ChecksumArguments summing(Task task, const Problem& problem, const Layout& layou
           .type = stored(problem.type),
           .items = sums.groups * layout.scalars_per_transform / testing::limbs_in(problem.type),
           .moduli = reinterpret_cast<const unsigned long long*>(sums.moduli.get()),
-          .modulus_count = static_cast<int>(problem.ntt.moduli.size()),
+          .modulus_count = static_cast<int>(ntt_of(problem).moduli.size()),
           .limbs = testing::limbs_in(problem.type),
           .batch = strides_of(layout.batch),
           .transform = strides_of(layout.transform),
@@ -87,7 +88,7 @@ std::vector<double> download(engine::Device& device, const engine::DeviceMemory&
 }
 
 Region moduli_region(const Problem& problem, const Sums& sums) {
-  return {sums.moduli.get(), problem.ntt.moduli.size() * sizeof(engine::Natural), true, false};
+  return {sums.moduli.get(), ntt_of(problem).moduli.size() * sizeof(engine::Natural), true, false};
 }
 
 template <class T>
@@ -122,16 +123,16 @@ void Checksum::fill(const Problem& problem, std::byte* origin, int64_t first, in
 Sums Checksum::sum_input(const Problem& problem) const {
   const Layout layout(problem, Side::input);
   // Short transforms get several sums, to give every thread work. The rows of one sum share a modulus and a filter.
-  const int64_t moduli = std::max<int64_t>(std::ssize(problem.ntt.moduli), 1);
+  const int64_t moduli = std::max<int64_t>(std::ssize(ntt_of(problem).moduli), 1);
   const int64_t turn =
-      std::min(std::lcm(moduli, problem.convolution ? problem.convolution->filters : 1), layout.transforms);
+      std::min(std::lcm(moduli, convolution_of(problem) ? convolution_of(problem)->filters : 1), layout.transforms);
   const int64_t groups =
       std::clamp<int64_t>(kMostBlocks * kChecksumThreads / layout.scalars_per_transform, turn, layout.transforms) /
       turn * turn;
   const size_t bytes = groups * layout.scalars_per_transform * sizeof(double);
   Sums sums{groups, device_->allocate(bytes)};
   if (!engine::is_integer(problem.type)) sums.low = device_->allocate(bytes);
-  if (problem.op == engine::Operator::ntt) sums.moduli = upload(*device_, problem.ntt.moduli);
+  if (testing::via(problem) == testing::Via::ntt) sums.moduli = upload(*device_, ntt_of(problem).moduli);
   const std::array regions{Region{sums.high.get(), bytes, false, true},
                            Region{sums.low.get(), sums.low ? bytes : 0, false, true}, moduli_region(problem, sums)};
   launch(with_limits(problem, unreduced_, summing(Task::sum_input, problem, layout, sums)), regions, nullptr);
@@ -146,7 +147,7 @@ Sums Checksum::expected_output(const Problem& problem) const {
   std::vector<double> high = download(*device_, input.high, count);
   if (engine::is_integer(problem.type)) {
     Problem of_residues = problem;
-    of_residues.ntt.input_is_signed = false;
+    testing::edit_ntt(of_residues).input_is_signed = false;
     return {.groups = input.groups,
             .high = upload(*device_, testing::integer_reference(of_residues, std::move(high))),
             .moduli = input.moduli};

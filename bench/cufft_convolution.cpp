@@ -6,7 +6,8 @@
 
 #include "bench/suite.hpp"
 #include "engine/math/integers.hpp"
-#include "engine/problem/geometry.hpp"
+#include "engine/problem/layout.hpp"
+#include "tests/support/operators.hpp"
 
 namespace wingbeat::bench {
 namespace {
@@ -44,7 +45,7 @@ WB_KERNEL(kThreads, 1, Arguments) {
 )";
 
 Problem one_direction(const Problem& problem, bool inverse) {
-  return engine::with_packed_strides({.op = problem.op,
+  return engine::with_packed_strides({.op = &transform_of(problem),
                                       .type = problem.type,
                                       .compute = problem.type,
                                       .axes = problem.axes,
@@ -58,10 +59,10 @@ class CufftConvolution final : public Peer {
                    std::unique_ptr<CufftPlan> forward, std::unique_ptr<CufftPlan> inverse)
       : device_(device), forward_(std::move(forward)), inverse_(std::move(inverse)) {
     const int64_t bytes = payload_bytes(one_direction(problem, false), Side::output);
-    const int64_t filter_bytes = bytes / engine::transform_count(problem) * problem.convolution->filters;
+    const int64_t filter_bytes = bytes / engine::transform_count(problem) * convolution_of(problem)->filters;
     const int scalar = engine::bytes_of(problem.type);
     // A real output has no room for the spectra.
-    own_spectra_bytes_ = problem.op == engine::Operator::rfft ? engine::round_up(bytes, 256) : 0;
+    own_spectra_bytes_ = testing::via(problem) == testing::Via::rfft ? engine::round_up(bytes, 256) : 0;
     blocks_ = static_cast<uint32_t>(engine::ceil_div(bytes, kBytesPerThread * kMultiplyThreads));
     filters_ = device.allocate(filter_bytes);
     checksum.fill(problem, filters_.get(), 0, filter_bytes / scalar, nullptr);
@@ -108,7 +109,7 @@ class CufftConvolution final : public Peer {
 
 std::unique_ptr<Peer> cufft_convolution(const Problem& problem, engine::Device& device, const Checksum& checksum) {
   const bool is_wide = problem.type == engine::Scalar::f32 || problem.type == engine::Scalar::f64;
-  if (!is_wide || problem.convolution->mode != engine::ConvolutionMode::cyclic) return nullptr;
+  if (!is_wide || convolution_of(problem)->mode != engine::ConvolutionMode::cyclic) return nullptr;
   if (problem != engine::with_packed_strides(problem)) return nullptr;
   auto forward = CufftPlan::make(one_direction(problem, false));
   auto inverse = CufftPlan::make(one_direction(problem, true));

@@ -7,14 +7,14 @@
 #include "bench/stopwatch.hpp"
 #include "bench/suite.hpp"
 #include "engine/common/error.hpp"
-#include "engine/problem/geometry.hpp"
+#include "engine/problem/layout.hpp"
 #include "tests/support/layout.hpp"
+#include "tests/support/operators.hpp"
 #include "tests/support/reference.hpp"
 
 namespace wingbeat::bench {
 namespace {
 
-using engine::Operator;
 using engine::Problem;
 using engine::Scalar;
 using engine::Side;
@@ -24,8 +24,8 @@ void check_cufft(cufftResult status) {
 }
 
 bool is_plain_fourier(const Problem& problem) {
-  return (problem.op == Operator::fft || problem.op == Operator::rfft) && problem.axes.size() <= 3 && !problem.pad &&
-         !problem.centered && !problem.convolution;
+  return (testing::via(problem) == testing::Via::fft || testing::via(problem) == testing::Via::rfft) &&
+         problem.axes.size() <= 3 && !problem.pad && !problem.centered && !convolution_of(problem);
 }
 
 cudaDataType data_type(Scalar type, bool complex) {
@@ -70,7 +70,7 @@ void CufftPlan::execute(void* input, void* output) const {
 
 bool prefers_cufft_reference(const Problem& problem) {
   // cuFFT's result is undefined for the stray imaginary parts that a random half spectrum has.
-  if (!is_plain_fourier(problem) || (problem.op == Operator::rfft && problem.inverse)) return false;
+  if (!is_plain_fourier(problem) || (testing::via(problem) == testing::Via::rfft && problem.inverse)) return false;
   const int64_t scalars = testing::Layout(problem, Side::input).scalars_per_transform;
   // It is no wider than f64 data, so there it is the last resort.
   return (problem.type == Scalar::f32 && scalars > 1 << 18) || (problem.type == Scalar::f64 && scalars > 1 << 21);

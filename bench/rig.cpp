@@ -10,6 +10,7 @@
 #include "engine/runtime/filters.hpp"
 #include "tests/support/convolution_reference.hpp"
 #include "tests/support/layout.hpp"
+#include "tests/support/operators.hpp"
 #include "tests/support/scalars.hpp"
 
 namespace wingbeat::bench {
@@ -99,7 +100,7 @@ double Rig::time_empty_launch() {
 
 double Rig::time_cufft(const Problem& problem, Peer& plan, bool in_graph) {
   plan.bind(reserve(workspace_, static_cast<int64_t>(plan.workspace_bytes())), stopwatch_.stream());
-  const bool overwrites_input = problem.in_place || (problem.op == engine::Operator::rfft && problem.inverse);
+  const bool overwrites_input = problem.in_place || (testing::via(problem) == testing::Via::rfft && problem.inverse);
   const auto execute = [&](std::byte* input, std::byte* output) { plan.execute(input, output); };
   return stopwatch_.seconds(transform(problem, overwrites_input, execute), in_graph);
 }

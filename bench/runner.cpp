@@ -14,11 +14,12 @@
 #include "bench/host_times.hpp"
 #include "bench/rig.hpp"
 #include "engine/common/error.hpp"
-#include "engine/problem/convolution.hpp"
+#include "engine/operators/convolve/definition.hpp"
 #include "engine/problem/precision.hpp"
 #include "engine/runtime/choice.hpp"
 #include "tests/support/accuracy.hpp"
 #include "tests/support/layout.hpp"
+#include "tests/support/operators.hpp"
 
 namespace wingbeat::bench {
 namespace {
@@ -151,9 +152,9 @@ class Runner {
                          : rig_.checksum().expected_output(problem);
     if (settings_.cufft) {
       group.cufft =
-          problem.convolution ? cufft_convolution(problem, *device_, rig_.checksum()) : CufftPlan::make(problem);
+          convolution_of(problem) ? cufft_convolution(problem, *device_, rig_.checksum()) : CufftPlan::make(problem);
     }
-    if (!problem.convolution) return;
+    if (!convolution_of(problem)) return;
     group.preparer = std::make_unique<engine::Plan>(engine::choose_plan(device_, engine::filter_problem(problem)));
   }
 

@@ -17,7 +17,7 @@ inline constexpr int kHalfRangeByte = 240;
 struct Arguments {
   const void* source;
   void* target;
-  void* ring;
+  void* fifo;
   // The same address several times, and zero several times. Stages go through different ones, or else ptxas would
   // hold one stage's table entries and addresses in registers for a later stage, and spill for it.
   const void* tables[kAliases];
@@ -26,7 +26,7 @@ struct Arguments {
   long long batch;
   unsigned groups;
   unsigned lag;        // How many groups each joined pass trails the one before it.
-  unsigned slots;      // How many groups the ring holds.
+  unsigned slots;      // How many groups the FIFO holds.
   unsigned ahead;      // How many groups in front of itself a block prefetches.
   const void* filter;  // A convolution's, prepared.
   unsigned filter_rows;

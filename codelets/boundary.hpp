@@ -34,8 +34,8 @@ struct Joined {
     return decode(arguments, load_shared<unsigned>(kTicketByte));
   }
 
-  // A ring's slot is claimed just before the first pass's store, and the last pass reports as soon as it has loaded.
-  // That keeps the ring, which must fit L2, as short as the lag. A barrier must follow this.
+  // A FIFO's slot is claimed just before the first pass's store, and the last pass reports as soon as it has loaded.
+  // That keeps the FIFO, which must fit L2, as short as the lag. A barrier must follow this.
   template <class Block>
   static WB_INLINE void claim_slot(const Block& block) {
     const Arguments& arguments = block.arguments;

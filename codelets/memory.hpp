@@ -6,7 +6,7 @@
 
 namespace wb {
 
-enum class Buffer { source, target, ring, filter };
+enum class Buffer { source, target, fifo, filter };
 
 // A caller's buffer is only sure to be aligned to one scalar; `kAlignment` is the bytes that its wide accesses need.
 template <class ScalarType, Buffer kBuffer, Caching kCaching, int kAlignment, long long kStart = 0>
@@ -18,7 +18,7 @@ struct Global {
     const Arguments& arguments = block.arguments;
     void* const buffer = kBuffer == Buffer::source   ? const_cast<void*>(arguments.source)
                          : kBuffer == Buffer::target ? arguments.target
-                         : kBuffer == Buffer::ring   ? arguments.ring
+                         : kBuffer == Buffer::fifo   ? arguments.fifo
                                                      : const_cast<void*>(arguments.filter);
     return static_cast<Scalar*>(buffer) + kStart;
   }

@@ -5,16 +5,18 @@ target_include_directories(wingbeat_files PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(wingbeat_files PUBLIC ${wingbeat_fmt})
 
 # Everything behind the C ABI. The tests and the benchmark link it directly.
-file(GLOB engine_sources CONFIGURE_DEPENDS
-     ${PROJECT_SOURCE_DIR}/cache/*.cpp common/*.cpp math/*.cpp problem/*.cpp plan/*.cpp emit/*.cpp runtime/*.cpp
-     runtime/deploy/*.cpp runtime/tuning/*.cpp)
+set(planner_folders math mapping graph passes schedule cost search problem operators)
+list(TRANSFORM planner_folders APPEND /* OUTPUT_VARIABLE planner_files)
+list(TRANSFORM planner_folders APPEND /*.cpp OUTPUT_VARIABLE planner_code)
+file(GLOB_RECURSE engine_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/cache/*.cpp common/*.cpp ${planner_code} emit/*.cpp
+     runtime/*.cpp)
 add_library(wingbeat_engine STATIC ${engine_sources})
 target_include_directories(wingbeat_engine PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(wingbeat_engine PUBLIC wingbeat_files ${wingbeat_fmt} Threads::Threads ${CMAKE_DL_LIBS})
 target_link_libraries(wingbeat_engine PRIVATE nlohmann_json::nlohmann_json)
 
 # The calibration is data, which calibration.cpp includes as one string literal.
-set(calibration ${CMAKE_CURRENT_SOURCE_DIR}/plan/calibration_sm90.bin)
+set(calibration ${CMAKE_CURRENT_SOURCE_DIR}/cost/calibration_sm90.bin)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${calibration})
 file(READ ${calibration} calibration_bytes HEX)
 string(REGEX REPLACE "(..)" "\\\\x\\1" calibration_bytes ${calibration_bytes})
@@ -22,7 +24,8 @@ file(CONFIGURE OUTPUT data/calibration_sm90.inc CONTENT "\"@calibration_bytes@\"
 target_include_directories(wingbeat_engine PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/data)
 
 # Notes of the planner's choices are keyed by all that could change them.
-file(GLOB planner_sources CONFIGURE_DEPENDS common/device_spec.* math/* problem/* plan/* runtime/tuning/notes.*)
+file(GLOB_RECURSE planner_sources CONFIGURE_DEPENDS common/device_spec.* common/scalar.* ${planner_files}
+     runtime/tuning/notes.*)
 list(FILTER planner_sources EXCLUDE REGEX "/\\.[^/]*$|~$")
 add_custom_command(
   OUTPUT planner_fingerprint.cpp

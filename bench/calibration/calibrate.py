@@ -102,7 +102,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("timings", nargs="*", type=Path, default=[Path(__file__).with_name("h100.csv")])
     parser.add_argument("--fit", type=Path, default=ROOT / "build/bin/wingbeat-fit")
-    parser.add_argument("--output", type=Path, default=ROOT / "engine/plan/calibration_sm90.bin")
+    parser.add_argument("--output", type=Path, default=ROOT / "engine/cost/calibration_sm90.bin")
     arguments = parser.parse_args()
 
     timings = read_timings(arguments.fit, arguments.timings)

@@ -10,8 +10,9 @@
 
 #include "bench/csv.hpp"
 #include "bench/suite.hpp"
-#include "engine/plan/prediction.hpp"
-#include "engine/plan/schedule.hpp"
+#include "engine/cost/prediction.hpp"
+#include "engine/operators/planning.hpp"
+#include "engine/schedule/schedule.hpp"
 
 namespace wingbeat::bench {
 namespace {
@@ -20,7 +21,7 @@ using engine::CostWeights;
 
 struct Timing {
   Timing(const engine::Problem& problem, const engine::Mapping& mapping, double time, bool does_spill)
-      : prediction(problem, mapping),
+      : prediction(graph_of(problem, mapping), mapping),
         schedule(lower(problem, mapping, engine::typical_card(90).spec)),
         seconds(time),
         spills(does_spill) {}

@@ -77,7 +77,7 @@ class Bench {
     const int64_t rows = kInputBytes / 2 / width;
     const std::string row_text = fmt::format("hadamard {} bf16 norm=ortho{}", width, block);
     const engine::Problem problem = with_window(fmt::format("{} batch={} {}", row_text, rows, steps), signs);
-    const int64_t group = engine::group_size(problem);
+    const int64_t group = width / engine::groups_shape(problem).back();
     fill(Scalar::bf16);
     for_each_plan(problem, [&](const engine::Plan& plan, double seconds, double copies, bool is_default) {
       const double error = worst_row(rows, [&](int64_t row) {

@@ -15,11 +15,12 @@
 #include "bench/wall_clock.hpp"
 #include "engine/common/error.hpp"
 #include "engine/common/scratch_folder.hpp"
-#include "engine/plan/search.hpp"
+#include "engine/operators/planning.hpp"
 #include "engine/runtime/tuning/jury.hpp"
 #include "engine/runtime/tuning/neighbours.hpp"
 #include "engine/runtime/tuning/rig.hpp"
 #include "engine/runtime/tuning/tuner.hpp"
+#include "engine/search/search.hpp"
 
 namespace wingbeat::bench {
 namespace {

@@ -1,10 +1,10 @@
-// The absmax of groups of neighbours. Each group has a slot, which its elements raise before any of them is stored.
-// Slots are in shared memory if tiles hold whole groups. Otherwise they are in the workspace, and a launch of its own
+// The absmax of groups of neighbours. Each group has a peak, which its elements raise before any of them is stored.
+// Peaks are in shared memory if tiles hold whole groups. Otherwise they are in the workspace, and a launch of its own
 // fills them. They hold bits, which order magnitudes as their values do, with NaN on top.
 #pragma once
 
 #include "codelets/ends/steps.hpp"
-#include "codelets/shuffle.hpp"
+#include "codelets/lanes.hpp"
 #include "codelets/transfer.hpp"
 
 namespace wb {
@@ -25,7 +25,7 @@ WB_INLINE Real raised(Real peak, complex<Real> value) {
 }  // namespace ends
 
 template <class RealType, int kByte, int kCount>
-struct TileSlots {
+struct TilePeaks {
   using Real = RealType;
 
   // A barrier must follow this, and another must come between raising and reading.
@@ -38,57 +38,57 @@ struct TileSlots {
     }
   }
   template <class Block>
-  static WB_INLINE void raise(const Block&, int slot, Real peak) {
-    combine_shared(Combine::largest, byte(slot), ends::bits_of(peak));
+  static WB_INLINE void raise(const Block&, int number, Real peak) {
+    combine_shared(Combine::largest, byte(number), ends::bits_of(peak));
   }
   template <class Block>
-  static WB_INLINE Real at(const Block&, int slot) {
-    return load_shared<Real>(byte(slot));
+  static WB_INLINE Real at(const Block&, int number) {
+    return load_shared<Real>(byte(number));
   }
 
  private:
-  static WB_INLINE int byte(int slot) { return kByte + slot * static_cast<int>(sizeof(Real)); }
+  static WB_INLINE int byte(int number) { return kByte + number * static_cast<int>(sizeof(Real)); }
 };
 
 template <class RealType>
-struct GridSlots {
+struct GridPeaks {
   using Real = RealType;
 
   template <class Block>
-  static WB_INLINE void raise(const Block& block, long long slot, Real peak) {
-    combine_global(Combine::largest, static_cast<Unsigned<sizeof(Real)>*>(block.arguments.peaks) + slot,
+  static WB_INLINE void raise(const Block& block, long long number, Real peak) {
+    combine_global(Combine::largest, static_cast<Unsigned<sizeof(Real)>*>(block.arguments.peaks) + number,
                    ends::bits_of(peak));
   }
   template <class Block>
-  static WB_INLINE Real at(const Block& block, long long slot) {
-    return load_global<Caching::normal>(static_cast<const Real*>(block.arguments.peaks) + slot);
+  static WB_INLINE Real at(const Block& block, long long number) {
+    return load_global<Caching::normal>(static_cast<const Real*>(block.arguments.peaks) + number);
   }
 };
 
-template <class SlotsType, class Slot>
-struct Groups {
-  using Slots = SlotsType;
+template <class PeaksType, class Number>
+struct ScaleGroups {
+  using Peaks = PeaksType;
 
   template <class Site>
-  static WB_INLINE auto slot(const Site& site) {
-    return Slot::at(site);
+  static WB_INLINE auto number(const Site& site) {
+    return Number::at(site);
   }
   template <class Site>
   static WB_INLINE auto absmax(const Site& site) {
-    return Slots::at(site.cursor.block, slot(site));
+    return Peaks::at(site.cursor.block, number(site));
   }
 };
 
 // A block whose thread keeps the peak of the latest group that it met.
-template <class Block, class Slots>
+template <class Block, class Peaks>
 struct Measuring : Block {
   mutable long long held = -1;
-  mutable typename Slots::Real peak = 0;
+  mutable typename Peaks::Real peak = 0;
 
-  WB_INLINE void turn_to(long long slot) const {
-    if (slot == held) return;
-    if (held >= 0) Slots::raise(*this, held, peak);
-    held = slot;
+  WB_INLINE void turn_to(long long number) const {
+    if (number == held) return;
+    if (held >= 0) Peaks::raise(*this, held, peak);
+    held = number;
     peak = 0;
   }
 };
@@ -97,7 +97,7 @@ struct Measuring : Block {
 template <class PortType, class Detector, class GroupsType>
 struct Measured {
   using Port = PortType;
-  using Groups = GroupsType;
+  using ScaleGroups = GroupsType;
   using Space = Nowhere<typename Port::Real>;
   static constexpr int kWidth = Port::kWidth;
 
@@ -110,7 +110,7 @@ struct Measured {
   static WB_INLINE void write(const Cursor& cursor, long long line, Value* values) {
     WB_UNROLL
     for (int e = 0; e < Port::kElements; ++e) {
-      cursor.block.turn_to(Groups::slot(Port::site(cursor, line, e)));
+      cursor.block.turn_to(ScaleGroups::number(Port::site(cursor, line, e)));
       cursor.block.peak = ends::raised(cursor.block.peak, element(cursor, values, e));
     }
   }
@@ -125,32 +125,32 @@ struct Measured {
 template <int kLanes, class Measured, class... Bounds, class Block, class Value, class Layout>
 WB_INLINE void measure(const Block& block, Registers<Value, Layout>& registers) {
   using Port = typename Measured::Port;
-  using Groups = typename Measured::Groups;
+  using ScaleGroups = typename Measured::ScaleGroups;
   using Real = typename Port::Real;
   WB_UNROLL
   for (int round = 0; round < Layout::kRounds; ++round) {
     const Cursor<Block, Layout, true> cursor{block, registers.thread, round, 0};
     const bool is_inside = (registers.is_active(round) && ... && Bounds::holds(cursor));
     constexpr int kPaired = Port::kElements / Port::kWidth;
-    const auto slot = [&](int element) { return Groups::slot(Port::site(cursor, 0, element)); };
+    const auto number = [&](int element) { return ScaleGroups::number(Port::site(cursor, 0, element)); };
     Real peak = 0;
     WB_UNROLL
     for (int e = 0; e < Layout::kRegisters * kPaired; ++e) {
       peak = ends::raised(peak, Measured::element(cursor, registers.at[round], e));
-      if (e + 1 < Layout::kRegisters * kPaired && slot(e + 1) == slot(e)) continue;
+      if (e + 1 < Layout::kRegisters * kPaired && number(e + 1) == number(e)) continue;
       if (!is_inside) peak = 0;
       WB_UNROLL
       for (int mask = 1; mask < kLanes; mask *= 2) peak = ends::raised(peak, wb::from_opposite_lane(peak, mask));
-      if (is_inside && registers.thread % kLanes == 0) Groups::Slots::raise(block, slot(e), peak);
+      if (is_inside && registers.thread % kLanes == 0) ScaleGroups::Peaks::raise(block, number(e), peak);
       peak = 0;
     }
   }
 }
 
 // For any store: `Access` is its views around a `Measured`.
-template <class Slots, class Access, class... Bounds, class Block, class Value, class Layout>
+template <class Peaks, class Access, class... Bounds, class Block, class Value, class Layout>
 WB_INLINE void measure_through(const Block& block, Registers<Value, Layout>& registers) {
-  const Measuring<Block, Slots> measuring{block};
+  const Measuring<Block, Peaks> measuring{block};
   store<Access, Bounds...>(measuring, registers);
   measuring.turn_to(-1);
 }

@@ -118,33 +118,33 @@ struct PlaceInGroup : Place<kRank> {
   Real absmax;
 };
 
-struct NoGroups {};
+struct NoScaleGroups {};
 
-template <class Function, class Groups, class Row, class Flat, class Offset, class... Positions>
+template <class Function, class ScaleGroups, class Row, class Flat, class Offset, class... Positions>
 struct CallersCode {
   template <class Value, class Site>
   static WB_INLINE auto apply(Value value, const Site& site) {
     const Place<sizeof...(Positions)> place{
         site.cursor.block.arguments, Row::at(site), Flat::at(site), Offset::at(site), {Positions::at(site)...}};
-    if constexpr (ends::kSame<Groups, NoGroups>) {
+    if constexpr (ends::kSame<ScaleGroups, NoScaleGroups>) {
       return Function::call(value, place);
     } else {
-      return Function::call(value, {place, Groups::absmax(site)});
+      return Function::call(value, {place, ScaleGroups::absmax(site)});
     }
   }
 };
 
 // Divides by the group's scale, which its first element stores at `Entry`. `Position` is along the last axis.
-template <class To, class Groups, int kGroup, bool kIsAligned, class Position, class Entry>
+template <class To, class ScaleGroups, int kGroup, bool kIsAligned, class Position, class Entry>
 struct Quantised {
   template <class Value, class Site>
   static WB_INLINE auto apply(Value value, const Site& site) {
     constexpr float kLeastNormal = 0x1p-126F;  // The reciprocal of a smaller scale may overflow.
-    const auto absmax = static_cast<float>(Groups::absmax(site));
+    const auto absmax = static_cast<float>(ScaleGroups::absmax(site));
     const float scale = absmax < kLeastNormal * kLargest ? kLeastNormal : absmax * (1 / kLargest);
     if (is_first(site)) {
       float* const scales = static_cast<float*>(site.cursor.block.arguments.scales);
-      store_global<Caching::normal>(scales + Entry::at(site), Groups::absmax(site) == 0 ? 0.0F : scale);
+      store_global<Caching::normal>(scales + Entry::at(site), ScaleGroups::absmax(site) == 0 ? 0.0F : scale);
     }
     if constexpr (ends::kIsComplex<Value>) {
       const auto re = one(static_cast<float>(value.re), 1 / scale);

@@ -2,7 +2,7 @@
 #include "engine/api/handles.hpp"
 #include "engine/common/log.hpp"
 #include "engine/device/side_by_side.hpp"
-#include "engine/problem/convolution.hpp"
+#include "engine/operators/convolve/definition.hpp"
 #include "engine/runtime/choice.hpp"
 #include "engine/runtime/deploy/plan_export.hpp"
 #include "engine/runtime/deploy/recording.hpp"

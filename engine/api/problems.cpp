@@ -4,10 +4,10 @@
 #include "engine/api/handles.hpp"
 #include "engine/common/input_limits.hpp"
 #include "engine/npy/convert.hpp"
-#include "engine/problem/convolution.hpp"
+#include "engine/operators/convolve/definition.hpp"
+#include "engine/operators/ntt/definition.hpp"
 #include "engine/problem/fusion.hpp"
-#include "engine/problem/geometry.hpp"
-#include "engine/problem/ntt.hpp"
+#include "engine/problem/layout.hpp"
 #include "engine/problem/precision.hpp"
 #include "engine/problem/words.hpp"
 
@@ -24,7 +24,7 @@ List limbs_of(const std::vector<Natural>& values) {
 
 std::vector<Natural> roots_of(const Problem& problem) {
   std::vector<Natural> roots;
-  for (size_t modulus = 0; modulus < problem.ntt.moduli.size(); ++modulus) {
+  for (size_t modulus = 0; modulus < ntt_of(problem).moduli.size(); ++modulus) {
     for (size_t axis = 0; axis < problem.axes.size(); ++axis) roots.push_back(defining_root(problem, modulus, axis));
   }
   return roots;
@@ -32,7 +32,7 @@ std::vector<Natural> roots_of(const Problem& problem) {
 
 Attributes problem_attributes(const Problem& problem) {
   return {{WINGBEAT_PROBLEM_TEXT, to_text(problem)},
-          {WINGBEAT_PROBLEM_OPERATOR, std::string(problem.convolution ? "convolve" : name_of(problem.op))},
+          {WINGBEAT_PROBLEM_OPERATOR, std::string(name_of(problem.op))},
           {WINGBEAT_PROBLEM_TYPE, std::string(name_of(problem.type))},
           {WINGBEAT_PROBLEM_COMPUTE_TYPE, compute_name(problem)},
           {WINGBEAT_PROBLEM_SHAPE, lengths_of(problem.axes)},
@@ -40,14 +40,14 @@ Attributes problem_attributes(const Problem& problem) {
           {WINGBEAT_PROBLEM_TRANSFORM_COUNT, transform_count(problem)},
           {WINGBEAT_PROBLEM_INVERSE, int64_t{problem.inverse}},
           {WINGBEAT_PROBLEM_IN_PLACE, int64_t{problem.in_place}},
-          {WINGBEAT_PROBLEM_VIA, std::string(problem.convolution ? name_of(problem.op) : "")},
-          {WINGBEAT_PROBLEM_MODE, std::string(problem.convolution ? mode_name(problem) : "")},
-          {WINGBEAT_PROBLEM_CORRELATE, int64_t{problem.convolution && problem.convolution->correlates}},
-          {WINGBEAT_PROBLEM_FILTER_COUNT, convolves(problem) ? problem.convolution->filters : 0},
+          {WINGBEAT_PROBLEM_VIA, std::string(problem.op->inner_name())},
+          {WINGBEAT_PROBLEM_MODE, std::string(convolution_of(problem) != nullptr ? mode_name(problem) : "")},
+          {WINGBEAT_PROBLEM_CORRELATE, int64_t{problem.own.get<Convolution>().correlates}},
+          {WINGBEAT_PROBLEM_FILTER_COUNT, convolves(problem) ? convolution_of(problem)->filters : 0},
           {WINGBEAT_PROBLEM_ACCURACY,
            std::string(is_double_word(problem.compute) ? name_of(problem.precision.accuracy) : "")},
           {WINGBEAT_PROBLEM_INSTRUMENTED, int64_t{problem.precision.is_instrumented}},
-          {WINGBEAT_PROBLEM_MODULI, limbs_of(problem.ntt.moduli)},
+          {WINGBEAT_PROBLEM_MODULI, limbs_of(ntt_of(problem).moduli)},
           {WINGBEAT_PROBLEM_ROOTS, limbs_of(roots_of(problem))}};
 }
 

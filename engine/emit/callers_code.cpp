@@ -8,18 +8,18 @@
 #include "engine/common/code_text.hpp"
 #include "engine/common/split.hpp"
 #include "engine/emit/types.hpp"
-#include "engine/plan/ends.hpp"
+#include "engine/schedule/ends.hpp"
 
 namespace wingbeat::engine {
 namespace {
 
-// A directive can name only a fixed file, since a path is the user's text. The brackets keep a compiler from quoting
-// some real file of that name.
+// A #line directive. It gives a fixed name, because the real path is untrusted text. The angle brackets keep the
+// compiler from quoting a real file of that name in its messages.
 std::string from_line(size_t number, std::string_view name) {
   return fmt::format("#line {} \"<{}.cu>\"\n", number, name);
 }
 
-// Whether the name stands before a bracket, and is no member.
+// Whether the code declares or calls a function of this name, other than as a member.
 bool names_function(std::string_view bare, std::string_view name) {
   return std::ranges::any_of(places_of(name, bare), [&](size_t at) {
     const bool is_member = bare.substr(0, at).ends_with('.') || bare.substr(0, at).ends_with("->");
@@ -75,19 +75,19 @@ SplitCode split_directives(std::string_view code, std::string_view name) {
   return parts;
 }
 
-std::string one_sides_code(const Problem& problem, Side side) {
-  const std::string_view name = code_option(side);
-  std::string text = ends_of(problem).at(side).code->text;
+std::string one_sides_code(const EndSteps& steps) {
+  const std::string_view name = code_option(steps.side);
+  std::string text = *steps.code;
   const std::string bare = bare_code(text);
   const bool is_expression = !names_function(bare, name);
-  // An expression may end in a semicolon. Any other is a syntax error inside the brackets below.
+  // Drop an expression's trailing semicolons. Any other semicolon becomes a syntax error in the wrapper below.
   for (size_t at = bare.find_last_not_of(" \t\n\v\f;") + 1; is_expression && at < bare.size(); ++at) {
     if (bare[at] == ';') text[at] = ' ';
   }
   const SplitCode code =
       split_directives(with_constant_numbers(with_constant_numbers(text, "pointer"), "scalar"), name);
-  const bool is_pair = steps_get_complex(problem, side);
-  const bool has_groups = side == Side::output && group_size(problem) > 0;
+  const bool is_pair = steps.code_takes_complex;
+  const bool has_groups = steps.scale_group > 0;
   const std::string parameters = fmt::format("{} value, const Element& at", is_pair ? "complex<real>" : "real");
   // The blank line ends a last line that a backslash continues.
   std::string body = from_line(1, name) + code.rest + "\n" + code.undefinitions + from_line(code.lines, name);
@@ -95,17 +95,16 @@ std::string one_sides_code(const Problem& problem, Side side) {
   return fmt::format(
       "{0}namespace wb::{1}_code {{\nusing real = {2};\nusing Element = {3}<{4}{5}>;\n"
       "{6}struct WingbeatEntry {{ static WB_INLINE auto call({7}) {{ return {1}_code::{1}(value, at); }} }}; }}\n",
-      code.includes, name, scalar_type(real_of(problem)), has_groups ? "PlaceInGroup" : "Place",
-      callers_shape(problem, side).size(), has_groups ? ", real" : "", body, parameters);
+      code.includes, name, scalar_type(steps.real), has_groups ? "PlaceInGroup" : "Place", steps.shape.size(),
+      has_groups ? ", real" : "", body, parameters);
 }
 
 }  // namespace
 
-std::string callers_code(const Problem& problem, const LaunchPlan& launch, std::string_view before) {
+std::string callers_code(const LaunchPlan& launch, std::string_view before) {
   std::string text;
   for (const End* const end : {launch.passes.front().stages.front().load.end.get(), last_end(launch)}) {
-    if (end != nullptr && end->use == End::Use::transfer && end->steps->at(end->side).code)
-      text += one_sides_code(problem, end->side);
+    if (end != nullptr && end->use == End::Use::transfer && end->steps->code) text += one_sides_code(*end->steps);
   }
   if (text.empty()) return text;
   return text + from_line(std::ranges::count(before, '\n') + std::ranges::count(text, '\n') + 2, "kernel");

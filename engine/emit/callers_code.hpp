@@ -4,11 +4,11 @@
 #include <string>
 #include <string_view>
 
-#include "engine/plan/schedule.hpp"
+#include "engine/schedule/schedule.hpp"
 
 namespace wingbeat::engine {
 
-// The caller's code for the ends that this launch has, to follow the source so far.
-std::string callers_code(const Problem& problem, const LaunchPlan& launch, std::string_view before);
+// The caller's code for this launch's load and store. `before` is the source that precedes it, for line numbers.
+std::string callers_code(const LaunchPlan& launch, std::string_view before);
 
 }  // namespace wingbeat::engine

@@ -8,7 +8,6 @@
 
 #include "engine/math/integers.hpp"
 #include "engine/math/roots.hpp"
-#include "engine/problem/precision.hpp"
 
 namespace wingbeat::engine {
 namespace {
@@ -45,12 +44,7 @@ std::string roots_definition(int radix, Scalar compute) {
   return roots_struct<Quad>(radix, "WideRoot<Ring::Real>", [&](Quad x) { return limbs_text(x, compute); });
 }
 
-std::string signs_definition(const Problem& problem, size_t axis) {
-  const SignMatrix base = base_matrix(problem, axis);
-  std::vector<uint64_t> rows(base.order);
-  for (int j = 0; j < base.order; ++j) {
-    for (int k = 0; k < base.order; ++k) rows[j] |= uint64_t{base.at(j, k) < 0} << k;
-  }
+std::string signs_definition(const Operation& base) {
   return fmt::format(
       "struct Signs{} {{\n"
       "  static WB_INLINE unsigned long long row(int j) {{\n"
@@ -58,13 +52,13 @@ std::string signs_definition(const Problem& problem, size_t axis) {
       "    return kRows[j];\n"
       "  }}\n"
       "}};\n\n",
-      axis, fmt::join(rows, ", "));
+      base.axis, fmt::join(base.base_rows, ", "));
 }
 
-// The constant that Planar reads.
+// The offset between the two planes of shared memory (codelets/planar.hpp).
 std::string planes_definition(const Schedule& schedule, const LaunchPlan& launch) {
-  if (schedule.compute != Scalar::f64x2) return {};
-  const int64_t scalars = is_butterfly(schedule.problem.op) ? 0 : launch.ticket_byte / bytes_of(Scalar::f64x2);
+  if (schedule.ring.compute != Scalar::f64x2) return {};
+  const int64_t scalars = !schedule.ring.is_complex ? 0 : launch.ticket_byte / bytes_of(Scalar::f64x2);
   return fmt::format("constexpr int kPlane = {};\n\n", ceil_div(scalars, 2));
 }
 
@@ -78,9 +72,9 @@ std::string constants_text(const Schedule& schedule, const LaunchPlan& launch) {
       for (const Operation& operation : stage.operations) {
         const int radix = stage.layout.radix;
         if (operation.kind == Operation::Kind::dft && radices.insert(radix).second) {
-          text += roots_definition(radix, schedule.compute);
+          text += roots_definition(radix, schedule.ring.compute);
         }
-        if (operation.kind == Operation::Kind::base) text += signs_definition(schedule.problem, operation.axis);
+        if (operation.kind == Operation::Kind::base) text += signs_definition(operation);
       }
     }
   }

@@ -4,11 +4,11 @@
 #include <string>
 #include <string_view>
 
-#include "engine/plan/schedule.hpp"
+#include "engine/schedule/schedule.hpp"
 
 namespace wingbeat::engine {
 
-inline bool is_counted(const Schedule& schedule) { return schedule.problem.precision.is_instrumented; }
+inline bool is_counted(const Schedule& schedule) { return schedule.ring.precision.is_instrumented; }
 
 // The line that tells the ring which of the lanes of `registers` hold data.
 std::string live_text(const Schedule& schedule, const Access& access, std::string_view registers);

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "engine/plan/schedule.hpp"
+#include "engine/schedule/schedule.hpp"
 
 namespace wingbeat::engine {
 

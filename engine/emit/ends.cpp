@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <array>
 
 #include "engine/emit/types.hpp"
@@ -22,27 +21,29 @@ std::string quotient_type(const Quotient& quotient) {
   return quotient.divisor == 1 ? ordinal : fmt::format("Quotient<{}, {}>", ordinal, quotient.divisor);
 }
 
-std::string slots_type(const End& end) {
-  const GroupSlots& slots = *end.slots;
-  if (!slots.is_in_tile) return fmt::format("GridSlots<{}>", scalar_type(end.real));
-  return fmt::format("TileSlots<{}, {}, {}>", scalar_type(end.real), slots.byte, slots.count);
+std::string peaks_type(const End& end) {
+  const std::string_view real = scalar_type(end.steps->real);
+  if (!end.peaks->is_in_tile) return fmt::format("GridPeaks<{}>", real);
+  return fmt::format("TilePeaks<{}, {}, {}>", real, end.peaks->byte, end.peaks->count);
 }
 
 std::string groups_type(const End& end) {
-  return end.slots ? fmt::format("Groups<{}, {}>", slots_type(end), quotient_type(end.slots->slot)) : "NoGroups";
+  return end.peaks ? fmt::format("ScaleGroups<{}, {}>", peaks_type(end), quotient_type(end.peaks->number))
+                   : "NoScaleGroups";
 }
 
 std::string step_type(const End& end) {
-  if (end.side == Side::output && end.steps->quantized) {
+  if (end.steps->quantized) {
     return fmt::format("Quantised<{}, {}, {}, {},\n      {},\n      {}>", scalar_type(*end.steps->quantized),
-                       groups_type(end), end.group, end.scale_entry.divisor == 1 && end.positions.back().lines.empty(),
+                       groups_type(end), end.steps->scale_group,
+                       end.scale_entry.divisor == 1 && end.positions.back().lines.empty(),
                        coordinate_type(end.positions.back()), quotient_type(end.scale_entry));
   }
-  if (!end.steps->at(end.side).code) return "Unchanged";
+  if (!end.steps->code) return "Unchanged";
   std::vector<std::string> numbers{coordinate_type(end.row), coordinate_type(end.index), coordinate_type(end.offset)};
   for (const Coordinate& position : end.positions) numbers.push_back(coordinate_type(position));
-  return fmt::format("CallersCode<{}_code::WingbeatEntry, {},\n      {}>", code_option(end.side), groups_type(end),
-                     fmt::join(numbers, ",\n      "));
+  return fmt::format("CallersCode<{}_code::WingbeatEntry, {},\n      {}>", code_option(end.steps->side),
+                     groups_type(end), fmt::join(numbers, ",\n      "));
 }
 
 }  // namespace
@@ -50,17 +51,17 @@ std::string step_type(const End& end) {
 std::string end_type(const Access& access, std::string_view space) {
   constexpr std::array<std::string_view, 3> kDetectors{"Unchanged", "Magnitude", "Power"};
   const End& end = *access.end;
-  const std::string_view real = scalar_type(end.real);
-  const std::string port =
-      fmt::format("Port<{},\n      {}, {}, {}, {}, {}, {}, {}, {}>",
-                  end.steps->at(end.side).has_buffer ? std::string(space) : fmt::format("Nowhere<{}>", real),
-                  coordinate_type(end.address), real, end.stored_parts, end.own_parts, end.paired, access.width,
-                  access.gap != 0, factor_text(access.factor));
+  const std::string_view real = scalar_type(end.steps->real);
+  const std::string port = fmt::format("Port<{},\n      {}, {}, {}, {}, {}, {}, {}, {}>",
+                                       end.steps->has_buffer ? std::string(space) : fmt::format("Nowhere<{}>", real),
+                                       coordinate_type(end.address), real, end.stored_parts, end.own_parts, end.paired,
+                                       access.width, access.gap != 0, factor_text(access.factor));
   if (end.use == End::Use::prefetch) return fmt::format("Loaded<{}, Ignored<{}>, NoWindow>", port, real);
-  if (end.side == Side::input) {
-    const std::string window = end.steps->window ? fmt::format("Windowed<{}, {}, {}>", end.window_byte,
-                                                               coordinate_type(end.window_entry), end.window_run)
-                                                 : "NoWindow";
+  if (end.steps->side == Side::input) {
+    const std::string window =
+        end.steps->window_values > 0
+            ? fmt::format("Windowed<{}, {}, {}>", end.window_byte, coordinate_type(end.window_entry), end.window_run)
+            : "NoWindow";
     return fmt::format("Loaded<{},\n      {},\n      {}>", port, step_type(end), window);
   }
   const bool measures = end.use == End::Use::measure;
@@ -69,19 +70,15 @@ std::string end_type(const Access& access, std::string_view space) {
                      measures ? groups_type(end) : step_type(end));
 }
 
-std::string clearing_text(const PassPlan& pass, int threads) {
-  const End* const end = pass.stages.back().store.end.get();
-  if (end == nullptr || !end->slots || !end->slots->is_in_tile) return {};
-  const bool has_barrier = std::any_of(pass.stages.begin(), pass.stages.end(),
-                                       [](const StagePlan& stage) { return stage.load.buffer == Buffer::shared; });
-  return fmt::format("  {}::clear<{}>(block);\n{}", slots_type(*end), threads, has_barrier ? "" : "  barrier();\n");
+std::string clearing_text(const End& end, int threads) {
+  return fmt::format("  {}::clear<{}>(block);\n", peaks_type(end), threads);
 }
 
 std::string measuring_call(const Access& store) {
   const std::string arguments = transfer_arguments(used_to(End::Use::measure, store));
-  const int lanes = store.end->slots->lanes;
+  const int lanes = store.end->peaks->lanes;
   return lanes > 0 ? fmt::format("measure<{}, {}>", lanes, arguments)
-                   : fmt::format("measure_through<{}, {}>", slots_type(*store.end), arguments);
+                   : fmt::format("measure_through<{}, {}>", peaks_type(*store.end), arguments);
 }
 
 }  // namespace wingbeat::engine

@@ -4,15 +4,15 @@
 #include <string>
 #include <string_view>
 
-#include "engine/plan/ends.hpp"
+#include "engine/schedule/ends.hpp"
 
 namespace wingbeat::engine {
 
-// What stands where `Elements<space, ...>` would, for an access with an end.
+// The type that replaces `Elements<space, ...>` in an access with load or store steps.
 std::string end_type(const Access& access, std::string_view space);
 
-// What opens a pass, if its groups are in shared memory.
-std::string clearing_text(const PassPlan& pass, int threads);
+// What clears the peaks that a tile keeps in shared memory.
+std::string clearing_text(const End& end, int threads);
 
 // The codelet that measures what the store would write.
 std::string measuring_call(const Access& store);

@@ -6,7 +6,7 @@
 #include <set>
 #include <vector>
 
-#include "engine/problem/options.hpp"
+#include "engine/common/split.hpp"
 
 namespace wingbeat::engine {
 namespace {
@@ -27,20 +27,20 @@ std::set<std::string_view> words_in(std::string_view code) {
 std::span<const OptionalCodelet> optional_codelets() {
   static constexpr OptionalCodelet kCodelets[] = {
       {"codelets/ends/steps.hpp", "Port"},
-      {"codelets/ends/groups.hpp", "TileSlots GridSlots"},
-      {"codelets/units/cufftdx.hpp", "cufftdx_dft"},
+      {"codelets/ends/groups.hpp", "TilePeaks GridPeaks"},
+      {"codelets/design_points/cufftdx.hpp", "cufftdx_dft"},
       {"codelets/units/scalar_dft.hpp", "scalar_dft"},
-      {"codelets/units/tensor_dft.hpp", "tensor_dft"},
+      {"codelets/design_points/tensor_dft.hpp", "tensor_dft"},
       {"codelets/reversal.hpp", "reverse_bits"},
-      {"codelets/cross.hpp", "running_twiddle Times"},
-      {"codelets/rings/gauss.hpp", "GaussRing"},
+      {"codelets/design_points/cross.hpp", "running_twiddle Times"},
+      {"codelets/design_points/gauss.hpp", "GaussRing"},
       {"codelets/rings/double_word.hpp", "DoubleWord F32x2 F64x2"},
       {"codelets/rings/emulated.hpp", "EmulatedComplexRing EmulatedRealRing"},
       {"codelets/rings/counted.hpp", "CountedComplexRing CountedGaussRing CountedRealRing"},
       {"codelets/planar.hpp", "Planar"},
-      {"codelets/shuffle.hpp", "shuffle"},
-      {"codelets/swizzle.hpp", "Swizzled"},
-      {"codelets/teams.hpp", "BarrierTeams FlagTeams"},
+      {"codelets/design_points/shuffle.hpp", "shuffle"},
+      {"codelets/design_points/swizzle.hpp", "Swizzled"},
+      {"codelets/design_points/teams.hpp", "BarrierTeams FlagTeams"},
       {"codelets/spectrum.hpp", "multiply_spectrum divide_exactly"},
       {"codelets/fields/spectrum.hpp", "TimesSpectrum TimesPairs"},
       {"codelets/fields/small_primes.hpp", "load_by_halves"},

@@ -7,7 +7,7 @@
 
 namespace wingbeat::engine {
 
-// A codelet that only kernels which name one of its declarations include.
+// A codelet that a kernel includes only if its source uses one of these names.
 struct OptionalCodelet {
   std::string_view header;
   std::string_view names;  // With spaces between them.

@@ -6,7 +6,6 @@
 
 #include "engine/emit/types.hpp"
 #include "engine/math/integers.hpp"
-#include "engine/problem/convolution.hpp"
 
 namespace wingbeat::engine {
 namespace {
@@ -20,13 +19,11 @@ std::string roots_type(const Operation& twiddle) {
                      twiddle.table.columns);
 }
 
-std::string pair_rule(const Operation& pairs, const Problem& problem) {
-  const Operator op = problem.op;
-  if (op == Operator::hadamard) return "SumAndDifference";
-  if (op == Operator::structured)
+std::string pair_rule(const Operation& pairs) {
+  if (pairs.rule == PairRule::sum_and_difference) return "SumAndDifference";
+  if (pairs.rule == PairRule::matrix)
     return fmt::format("Matrix<Ring::Value, {}, {}>", table_type(pairs.table), pairs.first_bit);
-  const bool is_transposed = convolves(problem) && problem.convolution->correlates;
-  return fmt::format("Accumulate<{}, {}>", (op == Operator::subset_zeta) != is_transposed, pairs.sign);
+  return fmt::format("Accumulate<{}, {}>", pairs.rule == PairRule::add_u_to_v, pairs.sign);
 }
 
 std::string cross_exponent(const Operation& cross) {
@@ -37,8 +34,7 @@ std::string cross_exponent(const Operation& cross) {
                      factor(cross.position, cross.reversed_bits[1]));
 }
 
-std::string operation_call(const Operation& operation, int radix, const Schedule& schedule) {
-  const Problem& problem = schedule.problem;
+std::string operation_call(const Operation& operation, int radix, const Ring& ring) {
   const bool is_running = operation.twiddles == Twiddles::recurrence;
   const std::string index = index_type(operation.index);
   switch (operation.kind) {
@@ -50,13 +46,13 @@ std::string operation_call(const Operation& operation, int radix, const Schedule
     case Operation::Kind::untangle:
       return fmt::format("untangle<{}, {}>", table_type(operation.table), index);
     case Operation::Kind::filter:
-      if (!operation.origin) return fmt::format("filter<{}, {}>", table_type(operation.table), index);
+      if (!operation.operand) return fmt::format("filter<{}, {}>", table_type(operation.table), index);
       return fmt::format("rader_filter<{}, {},\n      {}>", table_type(operation.table), index,
-                         access_type(*operation.origin));
+                         access_type(*operation.operand));
     case Operation::Kind::rescale:
       return fmt::format("rescale<{}>", operation.factor);
     case Operation::Kind::pairs:
-      return fmt::format("pairs<{}, {}>", pair_rule(operation, problem), ceil_log2(radix));
+      return fmt::format("pairs<{}, {}>", pair_rule(operation), ceil_log2(radix));
     case Operation::Kind::base:
       return fmt::format("base<Signs{}>", operation.axis);
     case Operation::Kind::reverse_bits:
@@ -66,12 +62,12 @@ std::string operation_call(const Operation& operation, int radix, const Schedule
                          cross_exponent(operation));
     case Operation::Kind::scalar_dft:
       return fmt::format("scalar_dft<{}, {}, {}, {},\n      {}>", roots_type(operation), operation.sign, operation.done,
-                         scalar_type(problem.round_each_stage ? problem.type : schedule.compute), index);
+                         scalar_type(ring.rounds_each_stage ? ring.data : ring.compute), index);
     case Operation::Kind::tensor_dft:
       return fmt::format("tensor_dft<{}>", operation.sign);
     case Operation::Kind::spectrum:
-      return fmt::format("multiply_spectrum<{}, {}, {}>", !is_butterfly(problem.op), operation.sign,
-                         transfer_arguments(*operation.origin));
+      return fmt::format("multiply_spectrum<{}, {}, {}>", ring.is_complex, operation.sign,
+                         transfer_arguments(*operation.operand));
     case Operation::Kind::divide:
       return fmt::format("divide_exactly<{}>", operation.first_bit);
     case Operation::Kind::cufftdx:
@@ -99,9 +95,9 @@ std::string field_step(const Operation& step) {
   };
   if (step.kind == Operation::Kind::reverse_bits) return "ReverseBits";
   if (step.kind == Operation::Kind::spectrum) {
-    if (step.table.columns == 0) return fmt::format("TimesSpectrum<{}>", transfer_arguments(*step.origin));
+    if (step.table.columns == 0) return fmt::format("TimesSpectrum<{}>", transfer_arguments(*step.operand));
     return fmt::format("TimesPairs<{}, {}, {}, {}>", table_type(step.table), index, step.sign,
-                       transfer_arguments(*step.origin));
+                       transfer_arguments(*step.operand));
   }
   if (step.kind == Operation::Kind::cross) return field_cross(step);
   if (step.root_shift > 0) return fmt::format("ShiftDft<{}>", step.root_shift);
@@ -119,9 +115,10 @@ std::vector<std::string> operation_calls(const StagePlan& stage, const Schedule&
   constexpr std::array<std::string_view, 3> kIntakes{"values", "unsigned_words", "signed_words"};
   std::vector<std::string> calls;
   for (const Operation& operation : stage.operations) {
-    calls.push_back(schedule.field ? field_step(operation) : operation_call(operation, stage.layout.radix, schedule));
+    calls.push_back(schedule.ring.field ? field_step(operation)
+                                        : operation_call(operation, stage.layout.radix, schedule.ring));
   }
-  if (!schedule.field || calls.empty()) return calls;
+  if (!schedule.ring.field || calls.empty()) return calls;
   return {fmt::format("in_field<{}, Intake::{}, Form::{}, Form::{},\n      {}>", moduli_type(stage, schedule),
                       kIntakes.at(stage.reduces_as_it_loads ? 0 : static_cast<size_t>(stage.intake)),
                       kForms.at(static_cast<size_t>(stage.entry)), kForms.at(static_cast<size_t>(stage.exit)),
@@ -129,7 +126,7 @@ std::vector<std::string> operation_calls(const StagePlan& stage, const Schedule&
 }
 
 std::string moduli_type(const StagePlan& stage, const Schedule& schedule) {
-  const size_t moduli = schedule.table_copies();
+  const int64_t moduli = schedule.ring.moduli();
   return fmt::format("Moduli<{}, {}, {}>", index_type(stage.row), moduli, schedule.table_bytes / moduli);
 }
 

@@ -4,14 +4,14 @@
 #include <string>
 #include <vector>
 
-#include "engine/plan/schedule.hpp"
+#include "engine/schedule/schedule.hpp"
 
 namespace wingbeat::engine {
 
 // The codelets to call, in order, each with its template arguments.
 std::vector<std::string> operation_calls(const StagePlan& stage, const Schedule& schedule);
 
-// What finds the tables of each row's modulus.
+// The type that finds each row's copy of the tables, by its modulus.
 std::string moduli_type(const StagePlan& stage, const Schedule& schedule);
 
 }  // namespace wingbeat::engine

@@ -4,23 +4,22 @@
 
 #include "engine/emit/counting.hpp"
 #include "engine/emit/types.hpp"
-#include "engine/problem/precision.hpp"
 
 namespace wingbeat::engine {
 namespace {
 
 std::string number_type(const Schedule& schedule) {
-  if (!is_double_word(schedule.compute)) return std::string(scalar_type(schedule.compute));
-  return fmt::format("DoubleWord<{}, Accuracy::{}>", scalar_type(limb_of(schedule.compute)),
-                     name_of(schedule.problem.precision.accuracy));
+  if (!is_double_word(schedule.ring.compute)) return std::string(scalar_type(schedule.ring.compute));
+  return fmt::format("DoubleWord<{}, Accuracy::{}>", scalar_type(limb_of(schedule.ring.compute)),
+                     name_of(schedule.ring.precision.accuracy));
 }
 
 std::string complex_ring_type(const Schedule& schedule) {
-  if (is_emulated(schedule.problem.precision)) return "EmulatedComplexRing";
-  if (schedule.compute == Scalar::f16) return "HalfComplexRing";
-  const char* const ring = schedule.multiply == Multiply::gauss ? "GaussRing"
-                           : is_double_word(schedule.compute)   ? "DoubleWordRing"
-                                                                : "ComplexRing";
+  if (is_emulated(schedule.ring.precision)) return "EmulatedComplexRing";
+  if (schedule.ring.compute == Scalar::f16) return "HalfComplexRing";
+  const char* const ring = schedule.multiply == Multiply::gauss    ? "GaussRing"
+                           : is_double_word(schedule.ring.compute) ? "DoubleWordRing"
+                                                                   : "ComplexRing";
   return fmt::format("{}<{}>", ring, number_type(schedule));
 }
 
@@ -31,15 +30,14 @@ std::string format_value(const Precision& precision) {
 }
 
 std::string float_ring_type(const Schedule& schedule) {
-  const Problem& problem = schedule.problem;
-  if (!is_butterfly(problem.op)) {
+  if (schedule.ring.is_complex) {
     const char* const counted = schedule.multiply == Multiply::gauss ? "CountedGaussRing" : "CountedComplexRing";
     return is_counted(schedule) ? fmt::format("{}<{}>", counted, complex_ring_type(schedule))
                                 : complex_ring_type(schedule);
   }
-  const std::string number = schedule.compute == Scalar::f16 ? "float" : number_type(schedule);
-  const std::string settled = problem.round_each_stage ? std::string(scalar_type(problem.type)) : number;
-  const std::string ring = is_emulated(problem.precision)
+  const std::string number = schedule.ring.compute == Scalar::f16 ? "float" : number_type(schedule);
+  const std::string settled = schedule.ring.rounds_each_stage ? std::string(scalar_type(schedule.ring.data)) : number;
+  const std::string ring = is_emulated(schedule.ring.precision)
                                ? fmt::format("EmulatedRealRing<{}>", settled)
                                : fmt::format("RealRing<{}, {}, {}>", number, number_type(schedule), settled);
   return is_counted(schedule) ? fmt::format("CountedRealRing<{}, {}>", ring, settled) : ring;
@@ -72,11 +70,12 @@ std::string field_type(const Field& field) {
 }  // namespace
 
 std::string ring_type(const Schedule& schedule) {
-  return schedule.field ? fmt::format("FieldRing<{}>", field_type(*schedule.field)) : float_ring_type(schedule);
+  return schedule.ring.field ? fmt::format("FieldRing<{}>", field_type(*schedule.ring.field))
+                             : float_ring_type(schedule);
 }
 
 std::string ring_value(const Schedule& schedule) {
-  const Precision& precision = schedule.problem.precision;
+  const Precision& precision = schedule.ring.precision;
   const std::string format = is_emulated(precision) ? format_value(precision) : "";
   if (!is_counted(schedule)) return fmt::format("Ring{{{}}}", format);
   return fmt::format("Ring{{{{{}}}, tally, limits_of({})}}", format,

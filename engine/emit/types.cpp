@@ -19,7 +19,7 @@ constexpr std::array<std::string_view, 15> kScalars{
     "Half",  "BFloat",      "float",         "double", "unsigned", "unsigned long long", "U256",      "F32x2",
     "F64x2", "signed char", "unsigned char", "short",  "int",      "Float8E4M3",         "Float8E5M2"};
 constexpr std::array<std::string_view, 5> kSources{"Item", "Register", "Tile", "Group", "Slot"};
-constexpr std::array<std::string_view, 3> kBuffers{"source", "target", "ring"};
+constexpr std::array<std::string_view, 3> kBuffers{"source", "target", "fifo"};
 constexpr std::array<std::string_view, 3> kCachings{"normal", "streamed", "l2"};
 constexpr std::array<std::string_view, 22> kViews{
     "ZeroExtended",  "Centered",    "Permuted",     "Weighted",      "RealPart",      "Pairs",

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "engine/plan/schedule.hpp"
+#include "engine/schedule/schedule.hpp"
 
 namespace wingbeat::engine {
 

@@ -13,8 +13,7 @@
 #include "engine/files/refuse.hpp"
 #include "engine/math/integers.hpp"
 #include "engine/npy/npy.hpp"
-#include "engine/problem/convolution.hpp"
-#include "engine/problem/geometry.hpp"
+#include "engine/problem/layout.hpp"
 #include "engine/problem/names.hpp"
 #include "engine/problem/precision.hpp"
 #include "engine/problem/words.hpp"
@@ -29,6 +28,27 @@ std::string_view type_option(Side side) { return side == Side::input ? "itype" :
 
 void refuse_both(const Options& options, std::string_view name) {
   if (options.contains(name)) reject("{}= names a file, and its content is attached too: give one of the two", name);
+}
+
+// Whether the values that reach the side's code, or its conversion, are complex.
+bool steps_get_complex(const Problem& problem, Side side) {
+  if (side == Side::input) return stored_type(problem, side).is_complex;
+  return is_complex(problem, side) && ends_of(problem).detector == Detector::none;
+}
+
+// The elements in a whole scale group, at most the last axis. 0 if nothing needs an absmax.
+int64_t group_size(const Problem& problem) {
+  const Ends& ends = ends_of(problem);
+  if (!ends.quantized && ends.group == 0) return 0;
+  return std::min(ends.group == 0 ? INT64_MAX : ends.group, callers_shape(problem, Side::output).back());
+}
+
+int64_t groups_per_batch_step(const Problem& problem) {
+  const std::optional<Numbering>& numbering = ends_of(problem).numbering;
+  std::vector<int64_t> rows = lengths_of(problem.batch);
+  rows.front() = 1;
+  if (numbering && numbering->has_new_batch_axis) rows.pop_back();
+  return npy::element_count(rows) * npy::element_count(groups_shape(problem));
 }
 
 Weights read_window_file(const std::string& path) {
@@ -81,17 +101,6 @@ void check_stored_type(const Problem& problem, Side side) {
            code_option(side));
   }
   if (stored.scalar == problem.type) return;
-  constexpr std::array kWholeNumbers{Scalar::u8, Scalar::u32, Scalar::i8, Scalar::i16, Scalar::i32};
-  if (problem.op == Operator::ntt && side == Side::input && !end.code) {
-    if (std::ranges::count(kWholeNumbers, stored.scalar) == 0) {
-      reject(
-          "ntt takes whole numbers that fit {}, which itype={} need not hold: use u8, u32, i8, i16 or i32, or give "
-          "load= code",
-          name_of(problem.type), type_text(stored));
-    }
-    if (problem.ntt.input_is_signed)
-      reject("itype={} says whether the input is signed: leave isigned out", type_text(stored));
-  }
   const bool is_float = stored.scalar == Scalar::f32 || stored.scalar == Scalar::f64;
   if (stored.scalar == Scalar::u256 || is_double_word(stored.scalar) ||
       (is_double_word(problem.compute) && !is_float) ||
@@ -102,7 +111,6 @@ void check_stored_type(const Problem& problem, Side side) {
 }
 
 void check_window(const Problem& problem, const Weights& window) {
-  if (problem.op == Operator::ntt) reject("window= does not apply to ntt: use coset=, or load= code");
   const std::vector<int64_t> shape = callers_shape(problem, Side::input);
   if (window.shape != shape && window.shape != npy::Shape{shape.back()} &&
       window.shape != npy::Shape{npy::element_count(shape)}) {
@@ -177,7 +185,6 @@ void read_fusion(const Options& options, const Attachments& attachments, Problem
 
 void validate_fusion(const Problem& problem) {
   if (!problem.fusion.ends) return;
-  if (problem.convolution && !convolves(problem)) reject("'prepare' takes no load or store steps: leave them out");
   check_store_steps(problem);
   for (const Side side : kSides) check_stored_type(problem, side);
   if (const std::optional<Weights>& window = ends_of(problem).window) check_window(problem, *window);
@@ -210,8 +217,6 @@ Problem with_ends(Problem problem, Ends ends) {
   return problem;
 }
 
-std::string_view code_option(Side side) { return side == Side::input ? "load" : "store"; }
-
 bool has_steps(const Problem& problem, Side side) {
   const Ends& ends = ends_of(problem);
   if (ends.at(side).code || ends.at(side).type) return true;
@@ -225,11 +230,6 @@ StoredType fused_type(const Problem& problem, Side side, StoredType plain) {
   if (ends.at(side).type) return *ends.at(side).type;
   if (side == Side::input) return plain;
   return {ends.quantized.value_or(plain.scalar), plain.is_complex && ends.detector == Detector::none};
-}
-
-bool steps_get_complex(const Problem& problem, Side side) {
-  if (side == Side::input) return stored_type(problem, side).is_complex;
-  return is_complex(problem, side) && ends_of(problem).detector == Detector::none;
 }
 
 std::string type_text(StoredType type) {
@@ -248,29 +248,53 @@ std::vector<int64_t> callers_shape(const Problem& problem, Side side) {
   return shape;
 }
 
-int64_t group_size(const Problem& problem) {
-  const Ends& ends = ends_of(problem);
-  if (!ends.quantized && ends.group == 0) return 0;
-  return std::min(ends.group == 0 ? INT64_MAX : ends.group, callers_shape(problem, Side::output).back());
-}
-
 std::vector<int64_t> groups_shape(const Problem& problem) {
   std::vector<int64_t> shape = callers_shape(problem, Side::output);
   shape.back() = ceil_div(shape.back(), group_size(problem));
   return shape;
 }
 
-int64_t groups_per_batch_step(const Problem& problem) {
-  const std::optional<Numbering>& numbering = ends_of(problem).numbering;
-  std::vector<int64_t> rows = lengths_of(problem.batch);
-  rows.front() = 1;
-  if (numbering && numbering->split != Numbering::Split::none) rows.pop_back();
-  return npy::element_count(rows) * npy::element_count(groups_shape(problem));
-}
-
 int64_t scales_bytes(const Problem& problem) {
   return ends_of(problem).quantized ? problem.batch[0].length * groups_per_batch_step(problem) * bytes_of(Scalar::f32)
                                     : 0;
+}
+
+EndSteps end_steps(const Problem& problem, Side side, const Graph& graph, std::vector<Dim> dims) {
+  const Ends& ends = ends_of(problem);
+  const std::optional<Code>& code = ends.at(side).code;
+  EndSteps steps{.side = side,
+                 .real = real_of(problem),
+                 .has_buffer = has_buffer(problem, side),
+                 .code = code ? std::shared_ptr<const std::string>(problem.fusion.ends, &code->text) : nullptr,
+                 .code_takes_complex = steps_get_complex(problem, side),
+                 .shape = callers_shape(problem, side)};
+  if (side == Side::input) {
+    steps.window_values = ends.window ? std::ssize(*ends.window->values) : 0;
+  } else {
+    steps.detector = ends.detector;
+    steps.quantized = ends.quantized;
+    steps.scale_group = group_size(problem);
+    steps.scale_groups_per_batch_step = steps.scale_group > 0 ? groups_per_batch_step(problem) : 0;
+  }
+
+  // A batch axis that was split off goes back among the caller's axes, and the others number the rows.
+  const auto& [shapes, rearrangement, has_new_batch_axis] = *ends.numbering;
+  const auto row_axes = std::ssize(problem.batch) - (has_new_batch_axis ? 1 : 0);
+  int64_t weight = 1;
+  for (auto axis = row_axes; axis-- > 0; weight *= problem.batch[axis].length)
+    steps.row.push_back({dims[axis], weight});
+  dims.erase(dims.begin(), dims.begin() + row_axes);
+  if (has_new_batch_axis)
+    std::rotate(dims.begin(), dims.begin() + 1, dims.end() - (rearrangement.new_batch_axis_is_slower ? 1 : 0));
+  if (rearrangement.axes_are_reversed) std::reverse(dims.begin(), dims.end());
+  steps.positions.resize(steps.shape.size());
+  for (size_t axis = steps.shape.size(); axis-- > 0;) {
+    for (weight = 1; weight < steps.shape[axis]; dims.pop_back()) {
+      steps.positions[axis].push_back({dims.back(), weight});
+      weight *= graph.extent(dims.back());
+    }
+  }
+  return steps;
 }
 
 std::string file_name_for(const Code& code, Side side) { return hashed_name(code_option(side), code.text, "cu"); }

@@ -9,8 +9,7 @@
 #include <string_view>
 #include <vector>
 
-#include "engine/problem/options.hpp"
-#include "engine/problem/problem.hpp"
+#include "engine/problem/operator.hpp"
 
 namespace wingbeat::engine {
 
@@ -38,15 +37,11 @@ struct Attachments {
 
 // What a normalised problem remembers of the axes that its caller wrote.
 struct Numbering {
-  // The last batch axis may be a digit of the caller's last axis, slower or faster than the rest of that.
-  enum class Split { none, slower, faster };
-
   std::array<std::vector<int64_t>, 2> shapes;  // As stored, by side.
-  Split split = Split::none;
+  Rearrangement rearrangement;
+  bool has_new_batch_axis = false;
   bool operator==(const Numbering&) const = default;
 };
-
-enum class Detector { none, magnitude, power };
 
 struct Ends {
   struct OneSide {
@@ -78,17 +73,12 @@ std::string fusion_text(const Problem& problem);
 const Ends& ends_of(const Problem& problem);
 Problem with_ends(Problem problem, Ends ends);
 
-// "load" or "store".
-std::string_view code_option(Side side);
-
 // Whether anything happens between this side's memory and the transform.
 bool has_steps(const Problem& problem, Side side);
 bool has_buffer(const Problem& problem, Side side);
 
 // What the side holds, where the transform by itself would have `plain`.
 StoredType fused_type(const Problem& problem, Side side, StoredType plain);
-// Whether the values that reach the side's code, or its conversion, are complex.
-bool steps_get_complex(const Problem& problem, Side side);
 // As in itype= and otype=.
 std::string type_text(StoredType type);
 
@@ -98,13 +88,12 @@ Scalar real_of(const Problem& problem);
 // The stored shape of a side as the caller wrote it, even after normalising.
 std::vector<int64_t> callers_shape(const Problem& problem, Side side);
 
-// The elements in a whole group, at most the last axis. 0 if nothing needs an absmax.
-int64_t group_size(const Problem& problem);
 // The groups of one transform: the output's shape, with the last axis divided by the group's size.
 std::vector<int64_t> groups_shape(const Problem& problem);
-// The groups in one step along the first batch axis.
-int64_t groups_per_batch_step(const Problem& problem);
 int64_t scales_bytes(const Problem& problem);
+
+// The steps of one side of a normalised problem, whose array in the graph has these dimensions.
+EndSteps end_steps(const Problem& problem, Side side, const Graph& graph, std::vector<Dim> dims);
 
 // The name under which content without a path is printed and saved, such as "load-0123456789abcdef.cu".
 std::string file_name_for(const Code& code, Side side);

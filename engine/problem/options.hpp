@@ -13,6 +13,27 @@
 
 namespace wingbeat::engine {
 
+struct Option {
+  enum class Kind { flag, value, file };
+  // Some describe a spectrum, which a round trip through the transform never shows, and some its filter.
+  enum class Scope { always, spectrum, filter };
+
+  std::string_view name;
+  Kind kind = Kind::value;
+  Scope scope = Scope::always;
+};
+
+// Options that several operators take, and that the parser reads for them.
+inline constexpr Option kInverse{"inverse", Option::Kind::flag, Option::Scope::spectrum};
+inline constexpr Option kPad{"pad", Option::Kind::flag, Option::Scope::spectrum};
+inline constexpr Option kCentered{"centered", Option::Kind::flag, Option::Scope::spectrum};
+inline constexpr Option kNorm{"norm", Option::Kind::value, Option::Scope::spectrum};
+inline constexpr Option kRound{"round", Option::Kind::value, Option::Scope::spectrum};
+inline constexpr Option kCompute{"compute"};
+
+// The option of that name, whichever operator takes it, or null.
+const Option* find_option(std::string_view name);
+
 // A flag's value is empty.
 using Options = std::map<std::string_view, std::string_view>;
 using Names = std::span<const std::string_view>;

@@ -13,7 +13,7 @@ using Wide = __int128;
 constexpr int64_t kSearchBudget = 1 << 20;
 
 // coefficient * x, for some x in [low, high].
-struct Term {
+struct BoundedTerm {
   int64_t coefficient = 0;
   int64_t low = 0;
   int64_t high = 0;
@@ -41,18 +41,19 @@ class Search {
     return budget_ < 0 ? Overlap::undecided : Overlap::none;
   }
 
-  void look_for_zero_sum(std::vector<Term> terms) {
+  void look_for_zero_sum(std::vector<BoundedTerm> terms) {
     Wide target = 0;
-    for (const Term& term : terms) {
+    for (const BoundedTerm& term : terms) {
       target -= std::min(Wide{term.coefficient} * term.low, Wide{term.coefficient} * term.high);
     }
-    std::erase_if(terms, [](const Term& term) { return term.coefficient == 0 || term.low == term.high; });
-    std::sort(terms.begin(), terms.end(),
-              [](const Term& a, const Term& b) { return std::abs(a.coefficient) < std::abs(b.coefficient); });
+    std::erase_if(terms, [](const BoundedTerm& term) { return term.coefficient == 0 || term.low == term.high; });
+    std::sort(terms.begin(), terms.end(), [](const BoundedTerm& a, const BoundedTerm& b) {
+      return std::abs(a.coefficient) < std::abs(b.coefficient);
+    });
     levels_.clear();
     Wide reach = 0;
     int64_t divisor = 0;
-    for (const Term& term : terms) {
+    for (const BoundedTerm& term : terms) {
       const int64_t coefficient = std::abs(term.coefficient);
       const int64_t common = std::gcd(coefficient, divisor);
       const int64_t step = std::max<int64_t>(divisor / common, 1);
@@ -94,10 +95,10 @@ class Search {
 };
 
 // Searches every difference of two distinct indices whose first non-zero entry is positive.
-void search_differences(Search& search, std::vector<Dimension> array, const std::vector<Term>& other_terms) {
+void search_differences(Search& search, std::vector<Dimension> array, const std::vector<BoundedTerm>& other_terms) {
   std::erase_if(array, [](const Dimension& dimension) { return dimension.extent <= 1; });
   for (size_t first = 0; first < array.size(); ++first) {
-    std::vector<Term> terms = other_terms;
+    std::vector<BoundedTerm> terms = other_terms;
     for (size_t axis = first; axis < array.size(); ++axis) {
       const int64_t last = array[axis].extent - 1;
       terms.push_back({array[axis].stride, axis == first ? 1 : -last, last});
@@ -106,8 +107,9 @@ void search_differences(Search& search, std::vector<Dimension> array, const std:
   }
 }
 
-std::vector<Term> offset_difference(const std::vector<Dimension>& added, const std::vector<Dimension>& subtracted) {
-  std::vector<Term> terms;
+std::vector<BoundedTerm> offset_difference(const std::vector<Dimension>& added,
+                                           const std::vector<Dimension>& subtracted) {
+  std::vector<BoundedTerm> terms;
   terms.reserve(added.size() + subtracted.size());
   for (const Dimension& dimension : added) terms.push_back({dimension.stride, 0, dimension.extent - 1});
   for (const Dimension& dimension : subtracted) terms.push_back({-dimension.stride, 0, dimension.extent - 1});

@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "engine/problem/geometry.hpp"
+#include "engine/problem/layout.hpp"
 
 namespace wingbeat::engine {
 

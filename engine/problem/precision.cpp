@@ -4,14 +4,13 @@
 #include <limits>
 
 #include "engine/common/error.hpp"
-#include "engine/problem/geometry.hpp"
+#include "engine/problem/layout.hpp"
 #include "engine/problem/names.hpp"
 #include "engine/problem/words.hpp"
 
 namespace wingbeat::engine {
 namespace {
 
-constexpr std::array<std::string_view, 3> kAccuracyNames{"low", "mid", "high"};
 constexpr std::array<std::string_view, 2> kWidthsNames{"constant", "launch"};
 constexpr int kMostExponentBits = 11;
 constexpr int kMostMantissaBits = 52;
@@ -96,8 +95,6 @@ std::string compute_name(const Problem& problem) {
                                 : std::string(name_of(problem.compute));
 }
 
-std::string_view name_of(Accuracy accuracy) { return kAccuracyNames.at(static_cast<size_t>(accuracy)); }
-
 Problem mapping_twin(Problem problem) {
   problem.precision.is_instrumented = false;
   if (is_emulated(problem.precision)) problem.precision = {Accuracy::mid, kMostExponentBits, kMostMantissaBits, true};
@@ -109,19 +106,6 @@ Scalar imitated_arithmetic(const Problem& problem) {
   const bool is_narrow = precision.widths_at_launch ? bytes_of(problem.type) <= 4
                                                     : precision.exponent_bits <= 8 && precision.mantissa_bits <= 23;
   return is_narrow ? Scalar::f32 : Scalar::f64;
-}
-
-std::vector<std::array<Quad, 4>> precise_matrices(const Problem& problem, size_t axis) {
-  Problem forward = problem;
-  forward.inverse = false;
-  std::vector<std::array<Quad, 4>> matrices;
-  for (const auto& [a, b, c, d] : stage_matrices(forward, axis)) {
-    const Quad determinant = Quad(a) * d - Quad(b) * c;
-    matrices.push_back(problem.inverse
-                           ? std::array{d / determinant, -b / determinant, -c / determinant, a / determinant}
-                           : std::array<Quad, 4>{a, b, c, d});
-  }
-  return matrices;
 }
 
 }  // namespace wingbeat::engine

@@ -6,6 +6,7 @@
 
 #include "engine/common/error.hpp"
 #include "engine/common/input_limits.hpp"
+#include "engine/problem/options.hpp"
 
 namespace wingbeat::engine {
 namespace {
@@ -66,7 +67,8 @@ std::vector<std::string> words_of(std::string_view text) {
 }
 
 bool takes_file_name(std::string_view option) {
-  return option == "base" || option == "window" || option == "load" || option == "store";
+  const Option* const known = find_option(option);
+  return known != nullptr && known->kind == Option::Kind::file;
 }
 
 std::string quoted_name(std::string_view name) {

@@ -5,12 +5,12 @@
 #include <array>
 
 #include "engine/common/error.hpp"
+#include "engine/cost/footprint.hpp"
+#include "engine/cost/prediction.hpp"
 #include "engine/emit/emit.hpp"
-#include "engine/plan/ends.hpp"
-#include "engine/plan/footprint.hpp"
-#include "engine/plan/prediction.hpp"
-#include "engine/plan/search.hpp"
+#include "engine/operators/transform.hpp"
 #include "engine/problem/precision.hpp"
+#include "engine/schedule/ends.hpp"
 
 namespace wingbeat::engine {
 namespace {
@@ -18,7 +18,7 @@ namespace {
 std::string label_of(const Problem& problem) {
   std::vector<int64_t> lengths;
   for (const Axis& axis : problem.axes) lengths.push_back(axis.length);
-  return fmt::format("{}-{}-{}", name_of(problem.op), fmt::join(lengths, "x"), name_of(problem.type));
+  return fmt::format("{}-{}-{}", name_of(&transform_of(problem)), fmt::join(lengths, "x"), name_of(problem.type));
 }
 
 std::string_view name_of(Space space) {
@@ -26,11 +26,11 @@ std::string_view name_of(Space space) {
   return kNames.at(static_cast<size_t>(space));
 }
 
-std::string describe_launch(const LaunchPlan& launch, const LaunchGeometry& grid) {
-  std::string text = fmt::format(
-      "{} to {}, {} blocks of {} threads, {} bytes of shared memory\n", name_of(launch.source),
-      only_measures(launch.passes.back().stages.back().store) ? "the groups' absmax" : name_of(launch.target),
-      grid.blocks, launch.options.threads, launch.shared_bytes);
+std::string describe_launch(const LaunchPlan& launch, const Grid& grid) {
+  std::string text =
+      fmt::format("{} to {}, {} blocks of {} threads, {} bytes of shared memory\n", name_of(launch.source),
+                  launch.only_measures() ? "the groups' absmax" : name_of(launch.target), grid.blocks,
+                  launch.options.threads, launch.shared_bytes);
   for (size_t p = 0; p < launch.passes.size(); ++p) {
     std::vector<int> radices;
     for (const StagePlan& stage : launch.passes[p].stages) radices.push_back(stage.layout.radix);
@@ -43,7 +43,7 @@ std::string describe_launch(const LaunchPlan& launch, const LaunchGeometry& grid
   if (launch.is_joined()) {
     text += fmt::format("  joined through L2: {} groups of {} bytes, a lag of {}", grid.groups, launch.group_bytes,
                         grid.pipeline.lag);
-    text += grid.pipeline.slots > 0 ? fmt::format(", a ring of {}\n", grid.pipeline.slots) : "\n";
+    text += grid.pipeline.slots > 0 ? fmt::format(", a FIFO of {} slots\n", grid.pipeline.slots) : "\n";
   }
   return text;
 }
@@ -52,7 +52,7 @@ std::string describe_resources(const Blueprint& blueprint, size_t index) {
   const LaunchPlan& launch = blueprint.schedule.launches[index];
   const KernelResources compiled = blueprint.compiled.empty() ? KernelResources{} : blueprint.compiled[index];
   const bool is_known = compiled.registers > 0;
-  const int registers = is_known ? compiled.registers : estimated_registers(launch, blueprint.schedule.compute);
+  const int registers = is_known ? compiled.registers : estimated_registers(launch, blueprint.schedule.ring.compute);
   const Occupancy occupancy = occupancy_of(launch, registers, blueprint.spec);
   return fmt::format("  registers: {} a thread, {}\n  occupancy: {}%, {} block{} an SM\n", registers,
                      is_known ? fmt::format("{} bytes spilled", compiled.spilled_bytes) : "estimated",
@@ -74,18 +74,22 @@ Choice default_choice(Mapping mapping, const Problem& form, const DeviceSpec& sp
 }
 
 Blueprint make_blueprint(const Problem& problem, const Problem& form, const DeviceSpec& spec, const Choice& choice) {
+  Graph graph = graph_of(form, choice.mapping);
   Blueprint blueprint{
       .problem = problem,
+      .form = form,
       .mapping = to_text(choice.mapping),
       .origin = choice.origin,
       .reason = choice.reason,
-      .schedule = lower(form, choice.mapping, spec),
+      .schedule = lower(graph, choice.mapping, spec),
       .spec = spec,
   };
-  blueprint.geometry = make_geometry(form, blueprint.schedule, spec);
-  blueprint.workspace_bytes = blueprint.geometry.workspace_bytes;
+  blueprint.grids =
+      make_grids(blueprint.schedule, transform_count(form) > 0 ? form.batch[0].length : 0, form.op->scale(form), spec);
+  blueprint.workspace_bytes = blueprint.grids.workspace_bytes;
   if (transform_count(form) > 0)
-    blueprint.predicted_seconds = Prediction(form, choice.mapping).seconds(machine_for(spec, form), blueprint.schedule);
+    blueprint.predicted_seconds =
+        Prediction(std::move(graph), choice.mapping).seconds(machine_for(spec, form), blueprint.schedule);
   for (const LaunchPlan& launch : blueprint.schedule.launches) {
     blueprint.kernels.push_back({label_of(form), emit_kernel(blueprint.schedule, launch), launch.row_threads});
   }
@@ -103,14 +107,15 @@ std::string describe(const Blueprint& blueprint) {
   std::string text = fmt::format("problem: {}\nmapping: {}\norigin: {}\nwhy: {}\npredicted time: {:.1f} us\n",
                                  to_text(blueprint.problem), blueprint.mapping, name_of(blueprint.origin),
                                  blueprint.reason, blueprint.predicted_seconds * 1e6);
-  for (size_t l = 0; l < blueprint.geometry.launches.size(); ++l) {
+  for (size_t l = 0; l < blueprint.grids.launches.size(); ++l) {
     text += fmt::format("launch {}: {}", l + 1,
-                        describe_launch(blueprint.schedule.launches[l], blueprint.geometry.launches[l]));
+                        describe_launch(blueprint.schedule.launches[l], blueprint.grids.launches[l]));
     text += describe_resources(blueprint, l);
   }
   return text + fmt::format("arithmetic: {}\ntables: {} bytes\nworkspace: {} bytes\n",
-                            is_emulated(blueprint.problem.precision) ? compute_name(blueprint.problem)
-                                                                     : std::string(name_of(blueprint.schedule.compute)),
+                            is_emulated(blueprint.problem.precision)
+                                ? compute_name(blueprint.problem)
+                                : std::string(name_of(blueprint.schedule.ring.compute)),
                             blueprint.schedule.table_bytes, blueprint.workspace_bytes);
 }
 

@@ -9,8 +9,8 @@
 #include "engine/common/device_spec.hpp"
 #include "engine/common/kernel_source.hpp"
 #include "engine/device/device.hpp"
-#include "engine/plan/geometry.hpp"
-#include "engine/problem/problem.hpp"
+#include "engine/operators/planning.hpp"
+#include "engine/schedule/grid.hpp"
 
 namespace wingbeat::engine {
 
@@ -30,13 +30,14 @@ Choice default_choice(Mapping mapping, const Problem& form, const DeviceSpec& sp
 
 struct Blueprint {
   Problem problem;  // As the caller wrote it.
+  Problem form;     // As it was planned.
   std::string mapping;
   MappingOrigin origin = MappingOrigin::model;
   std::string reason;
   double predicted_seconds = 0;
   int64_t workspace_bytes = 0;
   Schedule schedule;
-  Geometry geometry;
+  Grids grids;
   std::vector<KernelSource> kernels;  // One for each launch.
   DeviceSpec spec;
   std::vector<KernelResources> compiled;  // What each kernel uses, once a plan has loaded it.

@@ -6,10 +6,9 @@
 
 #include "engine/common/error.hpp"
 #include "engine/common/log.hpp"
+#include "engine/cost/prediction.hpp"
 #include "engine/device/kernel_cache.hpp"
 #include "engine/device/profiler.hpp"
-#include "engine/plan/prediction.hpp"
-#include "engine/plan/search.hpp"
 #include "engine/runtime/tuning/notes.hpp"
 #include "engine/runtime/tuning/tuner.hpp"
 
@@ -52,8 +51,8 @@ class Records {
       // The model only carries the measured time over to this batch.
       Problem timed = form_;
       timed.batch[0].length = tuning->batch;
-      blueprint.predicted_seconds *=
-          tuning->seconds / Prediction(timed, choice.mapping).seconds(machine_for(spec_, form_), blueprint.schedule);
+      blueprint.predicted_seconds *= tuning->seconds / Prediction(graph_of(timed, choice.mapping), choice.mapping)
+                                                           .seconds(machine_for(spec_, form_), blueprint.schedule);
       return blueprint;
     });
   }

@@ -7,9 +7,9 @@
 
 #include "engine/common/error.hpp"
 #include "engine/math/integers.hpp"
-#include "engine/problem/convolution.hpp"
+#include "engine/operators/convolve/definition.hpp"
 #include "engine/problem/fusion.hpp"
-#include "engine/problem/geometry.hpp"
+#include "engine/problem/layout.hpp"
 #include "include/wingbeat/statistics.h"
 
 namespace wingbeat::engine {

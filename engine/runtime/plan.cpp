@@ -8,8 +8,8 @@
 #include "engine/device/compile_queue.hpp"
 #include "engine/device/profiler.hpp"
 #include "engine/device/side_by_side.hpp"
-#include "engine/plan/limits.hpp"
-#include "engine/problem/convolution.hpp"
+#include "engine/mapping/limits.hpp"
+#include "engine/operators/convolve/definition.hpp"
 #include "engine/runtime/tables.hpp"
 
 namespace wingbeat::engine {
@@ -17,7 +17,13 @@ namespace {
 
 static_assert(kMaxFactors == wb::kMaxFactors);
 
-void set_grid(wb::Arguments& arguments, const LaunchGeometry& grid) {
+std::byte* aligned_workspace(const Operands& operands, int64_t used_bytes) {
+  void* start = operands.workspace;
+  size_t bytes = operands.workspace_bytes;
+  return static_cast<std::byte*>(used_bytes > 0 ? std::align(kWorkspaceAlignment, used_bytes, start, bytes) : nullptr);
+}
+
+void set_grid(wb::Arguments& arguments, const Grid& grid) {
   arguments.groups = static_cast<unsigned>(grid.groups);
   arguments.lag = static_cast<unsigned>(grid.pipeline.lag);
   arguments.slots = static_cast<unsigned>(grid.pipeline.slots);
@@ -54,7 +60,7 @@ Plan::Plan(std::shared_ptr<Device> device, Blueprint blueprint)
       filter_rows_(convolves(blueprint_.problem) ? prepared_rows(blueprint_.problem) : 0) {
   const Schedule& schedule = blueprint_.schedule;
   // A cold plan takes as long as its slowest compile.
-  kernels_.resize(blueprint_.geometry.launches.size());
+  kernels_.resize(blueprint_.grids.launches.size());
   side_by_side(kernels_.size(), [&, ticket = current_ticket()](size_t l) {
     const TicketScope scope(ticket);
     const LaunchPlan& launch = schedule.launches[l];
@@ -67,7 +73,7 @@ Plan::Plan(std::shared_ptr<Device> device, Blueprint blueprint)
   if (schedule.table_bytes == 0 || kernels_.empty()) return;
   const auto start = Clock::now();
   tables_ = device_->allocate(schedule.table_bytes);
-  device_->upload(tables_.get(), compute_tables(schedule));
+  device_->upload(tables_.get(), compute_tables(blueprint_.form, schedule));
   table_seconds_ = seconds_since(start);
 }
 
@@ -78,26 +84,23 @@ void Plan::execute(const Operands& operands, void* stream) const {
   check_given(reads_, operands.arguments != nullptr ? operands.arguments->given : ArgumentSet{});
   if (spans_.statistics.size > 0)
     reset_record(*device_, *kernels_[0], region_of(operands.statistics, spans_.statistics, false, true), stream);
-  void* workspace = operands.workspace;
-  size_t workspace_bytes = operands.workspace_bytes;
-  const Geometry& geometry = blueprint_.geometry;
-  const int64_t used_bytes = std::max<int64_t>(0, geometry.workspace_bytes - kWorkspaceAlignment);
-  auto* const work = static_cast<std::byte*>(
-      used_bytes > 0 ? std::align(kWorkspaceAlignment, used_bytes, workspace, workspace_bytes) : nullptr);
-  const std::array<void*, 4> spaces{const_cast<void*>(operands.input), operands.output, work + geometry.scratch_byte[0],
-                                    work + geometry.scratch_byte[1]};
+  const Grids& grids = blueprint_.grids;
+  const int64_t used_bytes = std::max<int64_t>(0, grids.workspace_bytes - kWorkspaceAlignment);
+  std::byte* const work = aligned_workspace(operands, used_bytes);
+  const std::array<void*, 4> spaces{const_cast<void*>(operands.input), operands.output, work + grids.scratch_byte[0],
+                                    work + grids.scratch_byte[1]};
 
   // Left uninitialised: clearing all of it would cost more than the rest of this function.
   std::array<wb::Arguments, kMaxLaunches> arguments;  // NOLINT(cppcoreguidelines-pro-type-member-init)
   std::array<Launch, kMaxLaunches> launches;
   for (size_t l = 0; l < kernels_.size(); ++l) {
     const LaunchPlan& launch = blueprint_.schedule.launches[l];
-    const LaunchGeometry& grid = geometry.launches[l];
+    const Grid& grid = grids.launches[l];
     arguments[l] = {.source = spaces[static_cast<size_t>(launch.source)],
                     .target = spaces[static_cast<size_t>(launch.target)],
-                    .ring = work + geometry.ring_byte,
+                    .fifo = work + grids.fifo_byte,
                     .counters = reinterpret_cast<unsigned*>(work + grid.counters_byte),
-                    .batch = geometry.batch,
+                    .batch = grids.batch,
                     .filter = operands.filter,
                     .filter_rows = static_cast<unsigned>(filter_rows_),
                     .statistics = operands.statistics,
@@ -118,7 +121,7 @@ void Plan::execute(const Operands& operands, void* stream) const {
                        region_of(tables_.get(), {0, blueprint_.schedule.table_bytes}, true, false),
                        region_of(operands.scales, spans_.scales, false, true)};
   device_->submit({with_arrays(own, operands.arguments),
-                   {work, static_cast<size_t>(geometry.counter_bytes)},
+                   {work, static_cast<size_t>(grids.counter_bytes)},
                    {launches.data(), kernels_.size()},
                    stream,
                    {&tables_, 1}});

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <array>
-#include <cstring>
+#include <functional>
 #include <limits>
 
 #include "engine/common/error.hpp"
@@ -11,8 +11,6 @@
 #include "engine/npy/dtype.hpp"
 #include "engine/problem/fusion.hpp"
 #include "engine/problem/precision.hpp"
-#include "engine/runtime/field_tables.hpp"
-#include "engine/runtime/matrix_tables.hpp"
 #include "include/wingbeat/emulated_float.hpp"
 
 namespace wingbeat::engine {
@@ -72,16 +70,6 @@ uint16_t half_bits(double value) {
   return bits;
 }
 
-// Each value, converted by `narrow`.
-template <class Value, class Narrow>
-void write_all(const std::vector<Value>& values, std::byte* to, Narrow narrow) {
-  for (const Value& value : values) {
-    const auto stored = narrow(value);
-    std::memcpy(to, &stored, sizeof stored);
-    to += sizeof stored;
-  }
-}
-
 template <class Wide, class Narrow>
 void write_complex(const Table& table, std::byte* to, Narrow narrow) {
   write_all(values_of<Wide>(table), to, [&](const std::complex<Wide>& value) {
@@ -99,18 +87,8 @@ void write_emulated(const Precision& precision, const Table& table, std::byte* t
   write_complex<long double>(table, to, to_format);
 }
 
-template <class Float>
-void write_wide_matrices(const Problem& problem, const Table& table, std::byte* to) {
-  write_all(precise_matrices(problem, table.axis), to, [](const std::array<Quad, 4>& matrix) {
-    std::array<std::array<Float, 2>, 4> entries{};
-    std::transform(matrix.begin(), matrix.end(), entries.begin(), two_limbs<Float, Quad>);
-    return entries;
-  });
-}
-
-void write_window(const Schedule& schedule, const Table& table, std::byte* to) {
-  const Problem& problem = schedule.problem;
-  const double scale = table.is_scaled ? total_scale(problem) * schedule.gain : 1;
+void write_window(const Problem& problem, const Schedule& schedule, const Table& table, std::byte* to) {
+  const double scale = table.is_scaled ? static_cast<double>(problem.op->scale(problem) * schedule.gain) : 1;
   const std::vector<double>& values = *ends_of(problem).window->values;
   switch (real_of(problem)) {
     case Scalar::u32:
@@ -128,40 +106,24 @@ void write_window(const Schedule& schedule, const Table& table, std::byte* to) {
   }
 }
 
-void write_table(const Schedule& schedule, const Table& table, std::byte* to) {
-  const auto as_is = [](auto value) { return value; };
-  const auto to_float = [](double value) { return static_cast<float>(value); };
-  const auto to_double = [](long double value) { return static_cast<double>(value); };
-  switch (table.kind) {
-    case Table::Kind::rader_order:
-      return write_all(generator_powers(static_cast<int32_t>(table.length)), to, as_is);
-    case Table::Kind::dense_base:
-      return write_all(dense_base_words(schedule.problem, table), to, as_is);
-    case Table::Kind::tensor_base:
-      return write_all(tensor_base_words(schedule.problem, table), to, as_is);
-    case Table::Kind::window:
-      return write_window(schedule, table, to);
-    case Table::Kind::matrices:
-      if (schedule.compute == Scalar::f64x2) return write_wide_matrices<double>(schedule.problem, table, to);
-      if (schedule.compute == Scalar::f32x2) return write_wide_matrices<float>(schedule.problem, table, to);
-      if (schedule.compute == Scalar::f64) return write_all(stage_matrix_entries(schedule.problem, table), to, as_is);
-      return write_all(stage_matrix_entries(schedule.problem, table), to, to_float);
-    default:
-      if (is_emulated(schedule.problem.precision)) return write_emulated(schedule.problem.precision, table, to);
-      if (schedule.compute == Scalar::f64x2) return write_complex<Quad>(table, to, two_limbs<double, Quad>);
-      if (schedule.compute == Scalar::f32x2)
-        return write_complex<long double>(table, to, two_limbs<float, long double>);
-      if (schedule.compute == Scalar::f64) return write_complex<long double>(table, to, to_double);
-      if (schedule.compute == Scalar::f32) return write_complex<double>(table, to, to_float);
-      return write_complex<double>(table, to, half_bits);
-  }
+void write_roots(const Ring& ring, const Table& table, std::byte* to) {
+  if (is_emulated(ring.precision)) return write_emulated(ring.precision, table, to);
+  if (ring.compute == Scalar::f64x2) return write_complex<Quad>(table, to, two_limbs<double, Quad>);
+  if (ring.compute == Scalar::f32x2) return write_complex<long double>(table, to, two_limbs<float, long double>);
+  if (ring.compute == Scalar::f64)
+    return write_complex<long double>(table, to, [](long double x) { return static_cast<double>(x); });
+  if (ring.compute == Scalar::f32)
+    return write_complex<double>(table, to, [](double x) { return static_cast<float>(x); });
+  write_complex<double>(table, to, half_bits);
 }
 
 }  // namespace
 
 void check_host_room(const Schedule& schedule, int64_t host_bytes) {
   // A filter's DFT keeps three arrays, of values wider than the ring's.
-  const int64_t bin_bytes = 3 * (schedule.field ? sizeof(uint64_t) : bytes_of(schedule.compute) > 4 ? 32 : 16);
+  const int64_t bin_bytes = 3 * (schedule.ring.field                   ? sizeof(uint64_t)
+                                 : bytes_of(schedule.ring.compute) > 4 ? 32
+                                                                       : 16);
   for (const auto& [table, byte] : schedule.tables) {
     const bool is_filter = table.kind == Table::Kind::bluestein_filter || table.kind == Table::Kind::rader_filter;
     const int64_t needed = schedule.table_bytes + (is_filter ? table.count * bin_bytes : 0);
@@ -173,14 +135,19 @@ void check_host_room(const Schedule& schedule, int64_t host_bytes) {
   }
 }
 
-std::vector<std::byte> compute_tables(const Schedule& schedule) {
+std::vector<std::byte> compute_tables(const Problem& form, const Schedule& schedule) {
   static const int64_t host_bytes = host_memory_bytes();
   check_host_room(schedule, host_bytes);
   std::vector<std::byte> bytes(schedule.table_bytes);
-  if (schedule.field) {
-    write_field_tables(schedule, bytes.data());
-  } else {
-    for (const auto& [table, byte] : schedule.tables) write_table(schedule, table, bytes.data() + byte);
+  form.op->write_tables(form, schedule, bytes.data());
+  for (const auto& [table, byte] : schedule.tables) {
+    if (table.kind == Table::Kind::window) {
+      write_window(form, schedule, table, bytes.data() + byte);
+    } else if (table.kind == Table::Kind::rader_order) {
+      write_all(generator_powers(static_cast<int32_t>(table.length)), bytes.data() + byte, std::identity{});
+    } else if (schedule.ring.is_complex) {
+      write_roots(schedule.ring, table, bytes.data() + byte);
+    }
   }
   return bytes;
 }

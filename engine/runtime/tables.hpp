@@ -4,13 +4,14 @@
 #include <cstddef>
 #include <vector>
 
-#include "engine/plan/schedule.hpp"
+#include "engine/problem/problem.hpp"
+#include "engine/schedule/schedule.hpp"
 
 namespace wingbeat::engine {
 
 // The system may grant more memory than it has, and kill the process minutes later. This throws instead.
 void check_host_room(const Schedule& schedule, int64_t host_bytes);
 
-std::vector<std::byte> compute_tables(const Schedule& schedule);
+std::vector<std::byte> compute_tables(const Problem& form, const Schedule& schedule);
 
 }  // namespace wingbeat::engine

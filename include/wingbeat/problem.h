@@ -1,4 +1,4 @@
-/* Problems and their operands. Include it through wingbeat.h, which states the conventions. */
+/* Operators, problems and their operands. Include it through wingbeat.h, which states the conventions. */
 #ifndef WINGBEAT_PROBLEM_H
 #define WINGBEAT_PROBLEM_H
 
@@ -9,6 +9,32 @@
 #ifdef __cplusplus
 extern "C" {
 #endif
+
+/* ---- Operators ---- */
+
+/* A new operator goes last, so an index keeps its meaning. Text that these functions give lasts for ever. */
+WINGBEAT_API wingbeat_status wingbeat_operator_get_count(size_t* count);
+WINGBEAT_API wingbeat_status wingbeat_operator_get_name(size_t index, const char** name);
+
+/* What holds at every size. The signal is a forward transform's input, and the spectrum its output. */
+typedef int32_t wingbeat_operator_attribute;
+enum {
+  WINGBEAT_OPERATOR_TYPES = 700,            /* text: such as "f32 f64 u32" */
+  WINGBEAT_OPERATOR_SIGNAL_COMPLEX = 701,   /* integer: 0 or 1 */
+  WINGBEAT_OPERATOR_SPECTRUM_COMPLEX = 702, /* integer: 0 or 1. If it alone is, its last axis has n/2 + 1 elements */
+  /* For each axis of length n, the norm's N has the factor PERIOD_FACTOR * n + PERIOD_OFFSET. */
+  WINGBEAT_OPERATOR_PERIOD_FACTOR = 703, /* integer: 0 if there is no norm */
+  WINGBEAT_OPERATOR_PERIOD_OFFSET = 704, /* integer */
+  WINGBEAT_OPERATOR_ADJOINT = 705,       /* text: an option to toggle, such as "inverse", another operator, or "" */
+  /* Where a side is half of a symmetric line, the ends that stand for one element while the others stand for two. */
+  WINGBEAT_OPERATOR_SIGNAL_SINGLE_ENDS = 706,  /* integer: 1 for the first, plus 2 for the last */
+  WINGBEAT_OPERATOR_SPECTRUM_SINGLE_ENDS = 707 /* integer: the same */
+};
+
+WINGBEAT_API wingbeat_status wingbeat_operator_get_text(const char* name, wingbeat_operator_attribute attribute,
+                                                        const char** text);
+WINGBEAT_API wingbeat_status wingbeat_operator_get_integer(const char* name, wingbeat_operator_attribute attribute,
+                                                           int64_t* value);
 
 /* ---- Problems ---- */
 

@@ -18,9 +18,11 @@
 #include <vector>
 
 #include "wingbeat/double_word.hpp"
+#include "wingbeat/library.hpp"
 
 namespace wingbeat {
 
+// In the order of the library's list, which spells them.
 enum class Operator {
   fft,
   rfft,
@@ -109,8 +111,9 @@ inline std::string digits_of(double value) {
 }  // namespace detail
 
 inline std::string to_string(Operator op) {
-  return detail::spelling(op, {"fft", "rfft", "dct1", "dct2", "dct3", "dct4", "dst1", "dst2", "dst3", "dst4",
-                               "hadamard", "subset-zeta", "superset-zeta", "structured", "ntt", "convolve"});
+  const auto index = static_cast<size_t>(op);
+  if (index >= detail::result_of<size_t>(wingbeat_operator_get_count)) return "?";
+  return detail::result_of<const char*>(wingbeat_operator_get_name, index);
 }
 inline std::string to_string(Type type) {
   return detail::spelling(type, {"f16", "bf16", "f32", "f64", "u32", "u64", "u256", "f32x2", "f64x2"});

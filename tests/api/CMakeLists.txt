@@ -4,6 +4,7 @@ target_link_libraries(wingbeat-tests PRIVATE wingbeat::wingbeat)
 add_executable(wingbeat-fork-test outside/from_c.c)
 target_link_libraries(wingbeat-fork-test PRIVATE wingbeat::wingbeat)
 add_test(NAME api-fork COMMAND wingbeat-fork-test)
+set_tests_properties(api-fork PROPERTIES ENVIRONMENT MALLOC_PERTURB_=165)  # So that freed memory shows.
 
 if(TARGET wingbeat_distributed)
   set(mpi_include ${MPI_CXX_HEADER_DIR} ${MPI_CXX_COMPILER_INCLUDE_DIRS})

@@ -56,7 +56,7 @@ TEST_CASE("a derived problem works out its defaults afresh") {
   CHECK(base.has_option("batch"));
   CHECK(!base.has_option("inverse"));
   CHECK(base.with("batch=3 inverse").input().distances == List{5});
-  expect_bad_request([&] { base.with("centered"); }, "only to fft");
+  expect_bad_request([&] { base.with("centered"); }, "does not apply to rfft");
 }
 
 TEST_CASE("the builder spells every value as the parser reads it, in any locale") {

@@ -7,8 +7,9 @@
 #include <vector>
 
 #include "engine/common/input_limits.hpp"
-#include "engine/problem/fields.hpp"
+#include "engine/operators/ntt/presets.hpp"
 #include "engine/problem/names.hpp"
+#include "engine/problem/operator.hpp"
 #include "tests/api/refusal.hpp"
 #include "wingbeat/instrumented.hpp"
 
@@ -63,8 +64,8 @@ Options on_emulator() { return Options().device("emulator"); }
 
 TEST_SUITE("api") {
   TEST_CASE("the builder's enums have just the values that the parser knows") {
-    Spellings operators(engine::kOperatorNames.begin(), engine::kOperatorNames.end());
-    operators.emplace_back(engine::kConvolveName);
+    Spellings operators;
+    for (const engine::Operator* op : engine::all_operators()) operators.emplace_back(name_of(op));
     CHECK(spellings_of<Operator>() == operators);
     CHECK(spellings_of<Type>() == Spellings(engine::kDataTypeNames.begin(), engine::kDataTypeNames.end()));
     Spellings fields;

@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "bench/csv.hpp"
-#include "engine/plan/prediction.hpp"
+#include "engine/cost/prediction.hpp"
 #include "engine/runtime/blueprint.hpp"
 
 TEST_SUITE("bench") {
@@ -21,7 +21,7 @@ TEST_SUITE("bench") {
     for (size_t row = 0; row < rows.size(); row += kEvery) {
       const Problem form = planning_form(parse_problem(rows[row].at("problem")));
       const Mapping mapping = parse_mapping(rows[row].at("mapping"));
-      const Prediction prediction(form, mapping);
+      const Prediction prediction(graph_of(form, mapping), mapping);
       const double measured = std::stod(rows[row].at("seconds"));
       calibrated_error +=
           std::abs(std::log(prediction.seconds(machine, lower(form, mapping, machine.card.spec)) / measured));

@@ -17,6 +17,7 @@
 #include "engine/runtime/deploy/warm.hpp"
 #include "tests/problem/random_problem.hpp"
 #include "tests/support/children.hpp"
+#include "tests/support/operators.hpp"
 #include "tests/support/sandbox.hpp"
 
 namespace wingbeat::testing {
@@ -86,7 +87,7 @@ TEST_CASE_FIXTURE(Manifests, "file names in a manifest are relative to it, and m
   const auto base_of = [&](const std::string& written) {
     const auto lines = read_manifest(scratch.write("lists/manifest.txt", "hadamard 8 f32 " + written));
     CHECK(lines.at(0).mapping.empty());
-    return parse_problem(lines.at(0).problem).base;
+    return Base(butterflies_of(parse_problem(lines.at(0).problem)).base);
   };
   const std::string odd = write_base("lists/It's #1 @ \"H\".npy");
   const std::string nested = write_base("lists/bases/a#b@c.npy");
@@ -126,7 +127,7 @@ TEST_CASE_FIXTURE(Manifests, "a recording keeps what was typed, and finds its fi
   for (int time = 0; time < 2; ++time) record_plan(relative, "");
   const std::vector<ManifestLine> lines = parse_manifest(scratch.read(recorded), "/elsewhere");
   REQUIRE(lines.size() == 4);
-  CHECK(fs::equivalent(parse_problem(lines[3].problem).base.path, base));
+  CHECK(fs::equivalent(butterflies_of(parse_problem(lines[3].problem)).base.path, base));
 
   const std::string wide = utf16(u"fft 4 f32\n", false);
   scratch.write(recorded, wide);

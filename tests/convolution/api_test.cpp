@@ -2,10 +2,10 @@
 
 #include <span>
 
-#include "engine/plan/schedule.hpp"
-#include "engine/problem/convolution.hpp"
+#include "engine/operators/convolve/definition.hpp"
 #include "engine/runtime/tuning/notes.hpp"
 #include "engine/runtime/tuning/tuner.hpp"
+#include "engine/schedule/schedule.hpp"
 #include "tests/api/plans.hpp"
 #include "tests/api/refusal.hpp"
 #include "tests/support/devices.hpp"

@@ -1,7 +1,7 @@
 // Every kind of convolution against the direct sum.
 #include <fmt/core.h>
 
-#include "engine/problem/convolution.hpp"
+#include "engine/operators/convolve/definition.hpp"
 #include "tests/support/accuracy.hpp"
 #include "tests/support/expect.hpp"
 #include "tests/transforms/random_case.hpp"

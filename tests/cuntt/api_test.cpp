@@ -51,7 +51,7 @@ std::vector<std::string> launches_of(const Configuration& configuration) {
   const wingbeat::engine::Blueprint blueprint = preview(configuration, kSpec);
   std::vector<std::string> launches;
   for (size_t l = 0; l < blueprint.kernels.size(); ++l) {
-    launches.push_back(std::to_string(blueprint.geometry.launches[l].blocks) + blueprint.kernels[l].text);
+    launches.push_back(std::to_string(blueprint.grids.launches[l].blocks) + blueprint.kernels[l].text);
   }
   return launches;
 }

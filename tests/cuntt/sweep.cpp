@@ -5,6 +5,7 @@
 #include <stdexcept>
 
 #include "engine/device/cuda/nvrtc.hpp"
+#include "engine/math/natural.hpp"
 #include "tests/cuntt/support/variations.hpp"
 #include "tests/support/devices.hpp"
 #include "tests/support/parallel.hpp"

@@ -8,7 +8,7 @@
 #include <stdexcept>
 
 #include "engine/problem/fusion.hpp"
-#include "engine/problem/geometry.hpp"
+#include "engine/problem/layout.hpp"
 #include "tests/support/expect.hpp"
 #include "tests/support/layout.hpp"
 #include "tests/support/noise.hpp"

@@ -7,9 +7,10 @@
 
 #include "engine/common/error.hpp"
 #include "engine/files/refuse.hpp"
-#include "engine/plan/limits.hpp"
+#include "engine/mapping/limits.hpp"
 #include "engine/runtime/tables.hpp"
 #include "tests/support/npy_file.hpp"
+#include "tests/support/operators.hpp"
 
 namespace wingbeat::fuzz {
 
@@ -49,13 +50,14 @@ void check_blueprint(const Blueprint& blueprint) {
     require(accepts([&] { check_block_fits(blueprint.spec, launch.options.threads, launch.shared_bytes); }),
             "each block fits the device");
   }
-  for (const LaunchGeometry& grid : blueprint.geometry.launches) {
+  for (const Grid& grid : blueprint.grids.launches) {
     require(grid.blocks > 0 && grid.blocks <= INT32_MAX, "each grid can be launched");
     require(grid.factors.size() <= kMaxFactors, "the factors fit a launch's arguments");
   }
   require(to_text(parse_mapping(blueprint.mapping)) == blueprint.mapping, "a plan's mapping is canonical");
   require(!describe(blueprint).empty(), "a plan describes itself");
-  if (schedule.table_bytes <= kLargestTablesTried && !schedule.problem.ntt.smallest_root) compute_tables(schedule);
+  if (schedule.table_bytes <= kLargestTablesTried && !ntt_of(blueprint.form).smallest_root)
+    compute_tables(blueprint.form, schedule);
 }
 
 }  // namespace wingbeat::fuzz

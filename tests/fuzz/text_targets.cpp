@@ -5,10 +5,10 @@
 #include <cmath>
 
 #include "engine/common/code_text.hpp"
-#include "engine/problem/convolution.hpp"
+#include "engine/operators/convolve/definition.hpp"
+#include "engine/operators/ntt/definition.hpp"
 #include "engine/problem/fusion.hpp"
-#include "engine/problem/geometry.hpp"
-#include "engine/problem/ntt.hpp"
+#include "engine/problem/layout.hpp"
 #include "engine/runtime/deploy/manifest.hpp"
 #include "engine/runtime/tuning/notes.hpp"
 #include "tests/fuzz/rules.hpp"
@@ -35,7 +35,7 @@ void check_queries(const Problem& problem) {
   require(scales_bytes(problem) >= 0 && !std::isnan(total_scale(problem)), "sizes and scales are numbers");
   require(!key_of(form).problem.empty(), "a problem has a key");
   batched_form(problem);
-  if (!problem.ntt.moduli.empty() && !problem.ntt.smallest_root) defining_root(problem, 0, 0);
+  if (!ntt_of(problem).moduli.empty() && !ntt_of(problem).smallest_root) defining_root(problem, 0, 0);
 }
 
 bool run_problem(const Workbench&, std::string_view input) {

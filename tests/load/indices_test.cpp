@@ -9,8 +9,8 @@
 
 #include "engine/common/error.hpp"
 #include "engine/math/integers.hpp"
-#include "engine/plan/ends.hpp"
 #include "engine/runtime/blueprint.hpp"
+#include "engine/schedule/ends.hpp"
 #include "tests/support/blueprints.hpp"
 
 namespace wingbeat::engine {
@@ -21,7 +21,7 @@ using testing::design;
 // Walks one launch, and holds each 32-bit index to its range.
 class IndexAudit {
  public:
-  IndexAudit(const LaunchPlan& launch, const LaunchGeometry& grid) : grid_(grid) {
+  IndexAudit(const LaunchPlan& launch, const Grid& grid) : grid_(grid) {
     CHECK(grid.blocks * launch.options.tiles <= UINT32_MAX);
     CHECK(grid.blocks <= INT32_MAX);
     for (const PassPlan& pass : launch.passes) {
@@ -60,7 +60,7 @@ class IndexAudit {
     for (const Coordinate* seen : {&end.row, &end.index, &end.offset, &end.scale_entry.ordinal})
       check_sum("a step's number", seen->digits);
     for (const Coordinate& position : end.positions) check_sum("a step's position", position.digits);
-    if (end.slots) check_sum("a group's slot", end.slots->slot.ordinal.digits);
+    if (end.peaks) check_sum("a scale group's number", end.peaks->number.ordinal.digits);
   }
 
   // Of an offset in device memory, only the thread's own part has the index's type.
@@ -82,11 +82,11 @@ class IndexAudit {
     check_sum("a modulus's row", stage.row);
     for (const Operation& operation : stage.operations) {
       check_sum("a table's entry", operation.index);
-      if (operation.origin) audit(*operation.origin);
+      if (operation.operand) audit(*operation.operand);
     }
   }
 
-  const LaunchGeometry& grid_;
+  const Grid& grid_;
   Layout layout_;
   int64_t tiles_ = 0;
   double furthest_offset_ = 0;
@@ -139,7 +139,7 @@ TEST_SUITE("load") {
         const Blueprint blueprint = design(problem);
         double furthest = 0;
         for (size_t l = 0; l < blueprint.schedule.launches.size(); ++l) {
-          const IndexAudit audit(blueprint.schedule.launches[l], blueprint.geometry.launches[l]);
+          const IndexAudit audit(blueprint.schedule.launches[l], blueprint.grids.launches[l]);
           furthest = std::max(furthest, audit.furthest_offset());
         }
         CHECK(furthest > 0x1p32);
@@ -149,7 +149,7 @@ TEST_SUITE("load") {
 
   TEST_CASE("a launch of more blocks than a grid can have is refused") {
     const std::string one_row_a_block = "[8*8] columns=1 threads=32";
-    CHECK(design("fft 64 f32 batch=2147483647", one_row_a_block).geometry.launches[0].blocks == INT32_MAX);
+    CHECK(design("fft 64 f32 batch=2147483647", one_row_a_block).grids.launches[0].blocks == INT32_MAX);
     CHECK_THROWS_WITH_AS(design("fft 64 f32 batch=2^31", one_row_a_block),
                          "the batch needs over 2^31 blocks: use more columns, or split it", Error);
   }

@@ -59,9 +59,10 @@ TEST_SUITE("math") {
   TEST_CASE("the chirp holds where j squared passes 2^32") {
     // For odd n, (n - j)^2 = j^2 + n (mod 2n), so the far end is minus the near end, where nothing can overflow.
     constexpr int64_t kLength = 200003;
-    const Schedule schedule{
-        .compute = Scalar::f64, .tables{{{Table::Kind::chirp, -1, kLength, kLength}}}, .table_bytes = kLength * 16};
-    const std::vector<std::byte> bytes = compute_tables(schedule);
+    const Schedule schedule{.ring{.compute = Scalar::f64, .is_complex = true},
+                            .tables{{{Table::Kind::chirp, -1, kLength, kLength}}},
+                            .table_bytes = kLength * 16};
+    const std::vector<std::byte> bytes = compute_tables(parse_problem("fft 200003 f64"), schedule);
     const auto* const chirp = reinterpret_cast<const std::complex<double>*>(bytes.data());
     for (int64_t j = 1; j < 400; j += 7) {
       CHECK(std::abs(chirp[kLength - j] + std::polar(1.0, -std::numbers::pi * double(j * j) / kLength)) < 1e-15);

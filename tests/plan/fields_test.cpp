@@ -5,6 +5,7 @@
 #include <random>
 
 #include "engine/common/error.hpp"
+#include "engine/emit/emit.hpp"
 #include "engine/math/prime_field.hpp"
 #include "tests/device/kernels.hpp"
 #include "tests/support/blueprints.hpp"
@@ -37,9 +38,11 @@ Outcome check_least_reduced(const LazyClass& lazy, int radix) {
   const std::string problem = fmt::format("ntt {} {} batch=256 coset=5 modulus={}", radix, lazy.type, lazy.prime);
   const std::string mapping = fmt::format("[{}] columns=64 threads=64 arithmetic={}", radix, lazy.arithmetic);
   Blueprint blueprint = make_blueprint(parse_problem(problem), test_device()->spec(), mapping);
-  const std::string_view entry = "Form::callers";
-  std::string& source = blueprint.kernels.at(0).text;
-  source.replace(source.find(entry), entry.size(), "Form::any");
+  LaunchPlan& launch = blueprint.schedule.launches.at(0);
+  StagePlan& stage = launch.passes.at(0).stages.at(0);
+  stage.intake = Intake::values;
+  stage.reduces_as_it_loads = false;
+  blueprint.kernels.at(0).text = emit_kernel(blueprint.schedule, launch);
   const Plan plan(test_device(), blueprint);
 
   std::mt19937_64 random(radix);

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "engine/device/cuda/nvrtc.hpp"
-#include "engine/plan/limits.hpp"
+#include "engine/mapping/limits.hpp"
 #include "engine/runtime/blueprint.hpp"
 #include "tests/support/blueprints.hpp"
 #include "tests/support/dice.hpp"
@@ -82,7 +82,7 @@ TEST_SUITE("plan") {
     smaller.l2_bytes = 6 << 20;
     const Blueprint elsewhere = make_blueprint(usual.problem, smaller);
     CHECK(same_source(usual, elsewhere));
-    CHECK(elsewhere.geometry.launches.at(0).pipeline.lag < usual.geometry.launches.at(0).pipeline.lag);
+    CHECK(elsewhere.grids.launches.at(0).pipeline.lag < usual.grids.launches.at(0).pipeline.lag);
     CHECK(same_source(usual, design("fft 2^16 f32 batch=99999 norm=ortho scale=3")));
     CHECK(same_source(usual, design("fft 2^16 f32 batch=2", usual.mapping)));
     CHECK(same_source(design("fft 1000 f32 batch=5"), design("fft 1000 f32 batch=8")));
@@ -96,13 +96,13 @@ TEST_SUITE("plan") {
     for (const char* problem : {"fft 2^16 f32 batch=1024", "fft 48000 f32 batch=1024", "rfft 256x256 f32 batch=2048"}) {
       CHECK_MESSAGE(design(problem).kernels.size() == 1, problem);
     }
-    CHECK(design("fft 2^14 f32").geometry.launches.at(0).blocks > 1);
+    CHECK(design("fft 2^14 f32").grids.launches.at(0).blocks > 1);
   }
 
   TEST_CASE("with compute=f16 the length decides the arithmetic, and the batch does not") {
     for (const int64_t batch : {1, 64, 1 << 20}) {
       const auto arithmetic = [&](const char* transform) {
-        return design(fmt::format("{} f16 compute=f16 batch={}", transform, batch)).schedule.compute;
+        return design(fmt::format("{} f16 compute=f16 batch={}", transform, batch)).schedule.ring.compute;
       };
       for (const char* transform : {"fft 61", "fft 47", "rfft 106", "dct2 37x8"})
         CHECK_MESSAGE(arithmetic(transform) == Scalar::f16, transform, " ", batch);

@@ -1,5 +1,7 @@
 #include "tests/precision/multiprecision.hpp"
 
+#include "tests/support/operators.hpp"
+
 #include <bit>
 #include <cmath>
 #include <functional>
@@ -7,7 +9,6 @@
 namespace wingbeat::testing {
 namespace {
 
-using engine::Operator;
 using engine::Side;
 
 struct BigComplex {
@@ -59,8 +60,8 @@ BigLine big_dft(const BigLine& x, const BigLine& roots) {
 
 // FFTW's definitions: 2 cos or 2 sin of pi (j + a)(k + b) / m, with the ends that lie on a mirror counted once.
 BigLine trigonometric(const engine::Problem& problem, const BigLine& x) {
-  const bool is_sine = problem.op >= Operator::dst1;
-  const int type = 1 + static_cast<int>(problem.op) - static_cast<int>(is_sine ? Operator::dst1 : Operator::dct1);
+  const bool is_sine = via(problem) >= Via::dst1;
+  const int type = 1 + static_cast<int>(via(problem)) - static_cast<int>(is_sine ? Via::dst1 : Via::dct1);
   const size_t n = x.size();
   const size_t m = type > 1 ? n : is_sine ? n + 1 : n - 1;
   const size_t whole = is_sine ? 2 : 0;
@@ -77,13 +78,13 @@ BigLine trigonometric(const engine::Problem& problem, const BigLine& x) {
 
 Big butterfly_entry(const engine::Problem& problem, const engine::SignMatrix& base, size_t k, size_t j) {
   const auto low = static_cast<size_t>(problem.axes[0].length / base.order);
-  if (problem.op == Operator::hadamard)
+  if (via(problem) == Via::hadamard)
     return base.at(int(k / low), int(j / low)) * (std::popcount(k & j & (low - 1)) % 2 == 0 ? 1 : -1);
-  if (problem.op != Operator::structured) {
-    const bool is_related = (k & j) == (problem.op == Operator::subset_zeta ? j : k);
+  if (via(problem) != Via::structured) {
+    const bool is_related = (k & j) == (via(problem) == Via::subset_zeta ? j : k);
     return !is_related ? 0 : problem.inverse && std::popcount(k ^ j) % 2 != 0 ? -1 : 1;
   }
-  const auto [a, b, c, d] = problem.matrices[0];
+  const auto [a, b, c, d] = butterflies_of(problem).matrices[0];
   const Big determinant = Big(a) * d - Big(b) * c;
   const BigValues matrix = problem.inverse
                                ? BigValues{d / determinant, -b / determinant, -c / determinant, a / determinant}
@@ -95,23 +96,22 @@ Big butterfly_entry(const engine::Problem& problem, const engine::SignMatrix& ba
 
 BigLine unscaled(const engine::Problem& problem, BigLine x, const BigLine& filter) {
   const auto n = static_cast<size_t>(problem.axes[0].length);
-  if (problem.convolution)
+  if (convolution_of(problem))
     return by_matrix(
-        x, [&](size_t k, size_t j) { return filter[problem.op == Operator::hadamard ? k ^ j : (n + k - j) % n]; });
-  if (engine::is_butterfly(problem.op)) {
+        x, [&](size_t k, size_t j) { return filter[via(problem) == Via::hadamard ? k ^ j : (n + k - j) % n]; });
+  if (engine::is_butterfly(problem)) {
     const engine::SignMatrix base = engine::base_matrix(problem, 0);
     return by_matrix(x, [&](size_t k, size_t j) { return BigComplex{butterfly_entry(problem, base, k, j), 0}; });
   }
-  if (problem.op != Operator::fft && problem.op != Operator::rfft) return trigonometric(problem, x);
+  if (via(problem) != Via::fft && via(problem) != Via::rfft) return trigonometric(problem, x);
   for (size_t k = x.size(); k < n; ++k) x.push_back({x[n - k].re, 0 - x[n - k].im});
   return big_dft(x, big_roots(n, problem.inverse ? 1 : -1));
 }
 
 Big big_scale(const engine::Problem& problem) {
-  const bool is_normed =
-      problem.op == Operator::fft || problem.op == Operator::rfft || problem.op == Operator::hadamard;
+  const bool is_normed = via(problem) == Via::fft || via(problem) == Via::rfft || via(problem) == Via::hadamard;
   const Big length = double(problem.axes[0].length);
-  if (!is_normed || problem.convolution) return problem.scale;
+  if (!is_normed || convolution_of(problem)) return problem.scale;
   if (problem.norm == engine::Norm::ortho) return problem.scale / sqrt(length);
   const bool divides = problem.norm == (problem.inverse ? engine::Norm::backward : engine::Norm::forward);
   return problem.scale / (divides ? length : 1);

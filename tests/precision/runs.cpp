@@ -5,11 +5,12 @@
 #include <cmath>
 #include <span>
 
-#include "engine/problem/convolution.hpp"
+#include "engine/operators/convolve/definition.hpp"
 #include "engine/problem/precision.hpp"
 #include "engine/runtime/filters.hpp"
 #include "tests/support/accuracy.hpp"
 #include "tests/support/noise.hpp"
+#include "tests/support/operators.hpp"
 #include "tests/support/parallel.hpp"
 #include "tests/support/scalars.hpp"
 
@@ -17,7 +18,7 @@ namespace wingbeat::testing {
 namespace {
 
 RawBytes noise_filter(const engine::Problem& problem) {
-  return problem.convolution ? noise_bytes(engine::filter_problem(problem), 2) : RawBytes{};
+  return convolution_of(problem) ? noise_bytes(engine::filter_problem(problem), 2) : RawBytes{};
 }
 
 }  // namespace
@@ -54,7 +55,7 @@ Ran run_bytes(const engine::Plan& plan, const RawBytes& input, bool misaligned) 
   const engine::DeviceMemory workspace = device.allocate(workspace_bytes + 1);
   const engine::DeviceMemory record = device.allocate(sizeof ran.statistics);
   const engine::DeviceMemory filter =
-      problem.convolution ? engine::prepared_from_host(preparer_of(plan), noise_filter(problem)) : nullptr;
+      convolution_of(problem) ? engine::prepared_from_host(preparer_of(plan), noise_filter(problem)) : nullptr;
   device.upload(from.get() + shift, input);
   device.upload(record.get(), RawBytes(sizeof ran.statistics, std::byte{0x55}));
   for (int call = 0; call < (problem.precision.is_instrumented && !problem.in_place ? 2 : 1); ++call) {

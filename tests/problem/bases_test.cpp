@@ -7,6 +7,7 @@
 #include "engine/problem/problem.hpp"
 #include "engine/problem/words.hpp"
 #include "tests/problem/base_files.hpp"
+#include "tests/support/operators.hpp"
 
 namespace wingbeat::testing {
 namespace {
@@ -89,7 +90,8 @@ TEST_CASE("a base file is read whatever its name, and the text parses back") {
         parse_problem("hadamard 48 f32 Base = " + quoted_name(files.save(name, unusual_base(12))) + " Inverse");
     CHECK(base_matrix(problem, 0) == transposed(unusual_base(12)));
     CHECK(parse_problem(to_text(problem)) == problem);
-    CHECK(parse_problem(with_options(to_text(problem), "batch=2")).base == problem.base);
+    CHECK(butterflies_of(parse_problem(with_options(to_text(problem), "batch=2"))).base ==
+          butterflies_of(problem).base);
   }
   CHECK(base_order(parse_problem("hadamard 8 f32 base=" + files.save("Bare.npy", unusual_base(4))), 0) == 4);
 }

@@ -4,7 +4,7 @@
 #include <map>
 #include <set>
 
-#include "engine/problem/geometry.hpp"
+#include "engine/problem/layout.hpp"
 #include "engine/problem/overlap.hpp"
 #include "tests/problem/random_problem.hpp"
 

@@ -1,13 +1,14 @@
 // Literal residues are from Python's pow and %, unless another source is named.
-#include "engine/problem/ntt.hpp"
+#include "engine/operators/ntt/definition.hpp"
 
 #include <doctest/doctest.h>
 
 #include <algorithm>
 
 #include "engine/math/integers.hpp"
-#include "engine/problem/geometry.hpp"
+#include "engine/problem/layout.hpp"
 #include "tests/problem/random_problem.hpp"
+#include "tests/support/operators.hpp"
 
 namespace wingbeat::testing {
 namespace {
@@ -24,7 +25,7 @@ std::string root_text(const std::string& problem, size_t axis = 0) {
 // The forward transform of 0, 1, 2, ..., by the definition and in natural order.
 Texts transform_of_ramp(const std::string& text) {
   const Problem problem = parse_problem(text);
-  const PrimeField field(problem.ntt.moduli[0]);
+  const PrimeField field(ntt_of(problem).moduli[0]);
   const AxisRoots roots = axis_roots(problem, 0, 0);
   Texts values;
   for (int64_t k = 0; k < transform_length(problem, 0); ++k) {
@@ -62,7 +63,7 @@ TEST_CASE("presets give their ecosystems' roots") {
        "4"}};
   for (const Texts& row : rows) {
     const Problem problem = parse_problem("ntt " + row[0]);
-    const PrimeField field(problem.ntt.moduli[0]);
+    const PrimeField field(ntt_of(problem).moduli[0]);
     CHECK(is_odd_prime(field.modulus()));
     CHECK(root_text("ntt " + row[0]) == to_text(field.power(number(row[1]), number(row[2]))));
   }
@@ -127,7 +128,7 @@ TEST_CASE("normalising an ntt keeps its scale, its roots and each row's modulus"
       CHECK(axis_roots(normal, 0, kept).root == axis_roots(problem, 0, axis).root);
       CHECK(axis_roots(normal, 0, kept++).twist == axis_roots(problem, 0, axis).twist);
     }
-    if (problem.ntt.moduli.size() == 1) continue;
+    if (ntt_of(problem).moduli.size() == 1) continue;
     for (const Side side : kSides) {
       CHECK(offsets_of(lengths_of(normal.batch), strides_of(normal.batch, side)) ==
             offsets_of(lengths_of(problem.batch), strides_of(problem.batch, side)));

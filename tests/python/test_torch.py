@@ -141,6 +141,8 @@ def test_dtypes_follow_pytorch():
     assert wingbeat.rfft(x.bfloat16()).dtype == torch.complex64
     assert torch.view_as_real(wingbeat.rfft(x.half())).tolist() == [[6, 0], [-2, 2], [-2, 0]]
     assert wingbeat.hadamard(x.bfloat16()).equal(torch.tensor([6, -2, -4, 0], device=TORCH_DEVICE).bfloat16())
+    assert wingbeat.zeta(x.half()).dtype == torch.float32
+    assert wingbeat.zeta(wingbeat.fft(x.half())).tolist() == [6, 4 + 2j, 4, 0]
     assert wingbeat.rfft(torch.empty(5, 6, device="meta")).shape == (5, 4)
 
 

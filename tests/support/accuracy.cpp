@@ -4,13 +4,13 @@
 #include <cstring>
 
 #include "engine/math/integers.hpp"
-#include "engine/problem/geometry.hpp"
+#include "engine/problem/layout.hpp"
 #include "tests/support/butterfly_reference.hpp"
+#include "tests/support/operators.hpp"
 
 namespace wingbeat::testing {
 namespace {
 
-using engine::Operator;
 using engine::Problem;
 using engine::Scalar;
 
@@ -23,10 +23,10 @@ double stage_count(const Problem& problem) {
 // How many times the plain bound the arithmetic may lose. docs/problems.md gives the reasons.
 double growth(const Problem& problem, std::string_view mapping) {
   const auto uses = [&](std::string_view algorithm) { return mapping.find(algorithm) != std::string_view::npos; };
-  if (!engine::is_butterfly(problem.op))
+  if (!engine::is_butterfly(problem))
     return problem.compute != Scalar::f16 && (uses("bluestein") || uses("rader")) ? 2 : 1;
-  if (problem.op == Operator::structured) return 1 + stage_count(problem) / 4;
-  if (problem.op != Operator::hadamard) return 4;
+  if (via(problem) == Via::structured) return 1 + stage_count(problem) / 4;
+  if (via(problem) != Via::hadamard) return 4;
   double terms = 0;
   for (size_t axis = 0; axis < problem.axes.size(); ++axis) terms += engine::base_order(problem, axis) - 1;
   return 1 + std::sqrt(terms) / 8;
@@ -34,10 +34,10 @@ double growth(const Problem& problem, std::string_view mapping) {
 
 // How many times a transform's error bound a convolution may lose. docs/convolution.md gives the reasons.
 double convolution_growth(const Problem& problem) {
-  if (!problem.convolution) return 1;
-  if (problem.op != Operator::subset_zeta && problem.op != Operator::superset_zeta) return 2;
+  if (!convolution_of(problem)) return 1;
+  if (via(problem) != Via::subset_zeta && via(problem) != Via::superset_zeta) return 2;
   const auto points = static_cast<double>(engine::product_of(engine::lengths_of(problem.axes)));
-  const auto taps = static_cast<double>(engine::product_of(problem.convolution->filter));
+  const auto taps = static_cast<double>(engine::product_of(convolution_of(problem)->filter));
   return 2 * std::sqrt(points * std::pow(0.75, std::floor(std::log2(taps))));
 }
 
@@ -66,7 +66,7 @@ Loss loss_of(const engine::Schedule& schedule) {
 
 // A Fourier transform's intermediates are wider than its data, and fit within the margin of its one rounding.
 double rounding_count(const engine::Blueprint& blueprint) {
-  if (!engine::is_butterfly(blueprint.problem.op)) return 1;
+  if (!engine::is_butterfly(blueprint.problem)) return 1;
   size_t passes = 0;
   for (const engine::LaunchPlan& launch : blueprint.schedule.launches) passes += launch.passes.size();
   return static_cast<double>(std::max<size_t>(passes, 1));

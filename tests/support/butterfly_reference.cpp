@@ -10,12 +10,12 @@
 #include <type_traits>
 
 #include "tests/support/layout.hpp"
+#include "tests/support/operators.hpp"
 #include "tests/support/scalars.hpp"
 
 namespace wingbeat::testing {
 namespace {
 
-using engine::Operator;
 using engine::Problem;
 using engine::Scalar;
 using Matrix = std::array<long double, 4>;
@@ -27,10 +27,10 @@ int log2_of(size_t power) { return std::countr_zero(power); }
 // `bit` counts through the flattened index.
 Matrix matrix_at(const Problem& problem, int bit) {
   const long double sign = problem.inverse ? -1 : 1;
-  if (problem.op == Operator::hadamard) return {1, 1, 1, -1};
-  if (problem.op == Operator::subset_zeta) return {1, 0, sign, 1};
-  if (problem.op == Operator::superset_zeta) return {1, sign, 0, 1};
-  const auto [a, b, c, d] = problem.matrices.at(problem.matrices.size() == 1 ? 0 : bit);
+  if (via(problem) == Via::hadamard) return {1, 1, 1, -1};
+  if (via(problem) == Via::subset_zeta) return {1, 0, sign, 1};
+  if (via(problem) == Via::superset_zeta) return {1, sign, 0, 1};
+  const auto [a, b, c, d] = butterflies_of(problem).matrices.at(butterflies_of(problem).matrices.size() == 1 ? 0 : bit);
   if (!problem.inverse) return {a, b, c, d};
   const long double determinant = 1.0L * a * d - 1.0L * b * c;
   return {d / determinant, -b / determinant, -c / determinant, a / determinant};
@@ -39,9 +39,9 @@ Matrix matrix_at(const Problem& problem, int bit) {
 // The entry of the dense matrix of `bits` index bits that takes input j to output k.
 long double entry_at(const Problem& problem, int first_bit, int bits, size_t k, size_t j) {
   const auto parity = [](size_t set) { return std::popcount(set) % 2 == 0 ? 1 : -1; };
-  if (problem.op == Operator::hadamard) return parity(j & k);
-  if (problem.op != Operator::structured) {
-    const bool counts = (j & k) == (problem.op == Operator::subset_zeta ? j : k);
+  if (via(problem) == Via::hadamard) return parity(j & k);
+  if (via(problem) != Via::structured) {
+    const bool counts = (j & k) == (via(problem) == Via::subset_zeta ? j : k);
     return counts ? (problem.inverse ? parity(j ^ k) : 1) : 0;
   }
   long double product = 1;
@@ -88,8 +88,8 @@ void apply_stages(const Problem& problem, std::span<Number> line, int first_bit,
 }
 
 engine::SignMatrix base_for(const Problem& problem, int64_t length) {
-  const engine::Base& base = problem.base;
-  if (problem.op != Operator::hadamard) return {};
+  const engine::Base& base = butterflies_of(problem).base;
+  if (via(problem) != Via::hadamard) return {};
   if (base.order == 0 || length % base.order != 0 || !std::has_single_bit(static_cast<size_t>(length / base.order))) {
     return engine::built_in_base(engine::smallest_base_order(length));
   }
@@ -170,7 +170,8 @@ std::vector<double> staged_fft(const Problem& problem, const std::vector<double>
 }  // namespace
 
 int64_t mixed_length(const Problem& problem, size_t axis) {
-  return axis + 1 == problem.axes.size() && problem.block > 0 ? problem.block : padded_length(problem, axis);
+  return axis + 1 == problem.axes.size() && butterflies_of(problem).block > 0 ? butterflies_of(problem).block
+                                                                              : padded_length(problem, axis);
 }
 
 template <class Number>
@@ -187,14 +188,14 @@ std::vector<Number> butterfly_reference(const Problem& problem, std::vector<Numb
       }
       if (base.order == 1) return;
       multiply_densely(line, base.order, power, [&](int k, int j) {
-        return problem.transposed == problem.inverse ? base.at(k, j) : base.at(j, k);
+        return butterflies_of(problem).transposed == problem.inverse ? base.at(k, j) : base.at(j, k);
       });
     };
   });
 }
 
 std::vector<double> staged_reference(const Problem& problem, std::vector<double> values) {
-  if (problem.op == Operator::fft) return staged_fft(problem, values);
+  if (via(problem) == Via::fft) return staged_fft(problem, values);
   const auto combine = [&](double a, double u, double b, double v) {
     const double sum = fused(problem.compute, a, u, b, v);
     // A double reaches a 16-bit type by way of f32.

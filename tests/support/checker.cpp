@@ -9,12 +9,13 @@
 #include <optional>
 
 #include "engine/common/error.hpp"
-#include "engine/problem/convolution.hpp"
+#include "engine/operators/convolve/definition.hpp"
 #include "tests/support/accuracy.hpp"
 #include "tests/support/butterfly_reference.hpp"
 #include "tests/support/convolution_reference.hpp"
 #include "tests/support/layout.hpp"
 #include "tests/support/noise.hpp"
+#include "tests/support/operators.hpp"
 #include "tests/support/reference.hpp"
 #include "tests/support/scalars.hpp"
 
@@ -158,7 +159,7 @@ Outcome judge_stages(const engine::Blueprint& blueprint, const Values& input, co
 }  // namespace
 
 Values seeded_input(const engine::Problem& problem, uint64_t seed, ResidueKind kind) {
-  if (problem.op == engine::Operator::ntt) return seeded_residues(problem, seed, kind);
+  if (via(problem) == Via::ntt) return seeded_residues(problem, seed, kind);
   const Layout layout(problem, Side::input);
   const uint64_t start = scramble(seed);
   Values values(layout.scalars());
@@ -209,7 +210,7 @@ Values run(const engine::Plan& plan, const Values& input, const RunOptions& opti
   output_buffer.upload();
   if (input_buffer) input_buffer->upload();
   std::optional<GuardedBuffer> filter;
-  if (problem.convolution) filter.emplace(guarded_preparation(plan, options.misaligned));
+  if (convolution_of(problem)) filter.emplace(guarded_preparation(plan, options.misaligned));
   execute_on_poisoned_workspace(plan, source.buffer.on_device(), output_buffer.on_device(), options,
                                 filter ? filter->on_device() : nullptr);
   if (filter) filter->expect_unchanged("prepared filter");
@@ -240,7 +241,7 @@ Outcome judge(const engine::Plan& plan, const Values& input, const Values& outpu
   }
   // Gauss's products round differently, and a double's root may be either of its neighbours.
   const bool has_other_bits =
-      problem.op == engine::Operator::fft &&
+      via(problem) == Via::fft &&
       (plan.blueprint().schedule.multiply == engine::Multiply::gauss || problem.compute == engine::Scalar::f64);
   if (problem.round_each_stage && !has_other_bits) return judge_stages(plan.blueprint(), input, output);
   return with_wider_type(problem.type, [&]<class Real>(Real) {
@@ -259,7 +260,7 @@ Outcome check(const std::shared_ptr<engine::Device>& device, const Case& request
          {ResidueKind::any_words, ResidueKind::uniform, ResidueKind::extremes, ResidueKind::largest}) {
       const Values input = seeded_input(plan.blueprint().problem, request.seed, kind);
       outcome = judge(plan, input, run(plan, input, {.misaligned = request.misaligned}));
-      if (plan.blueprint().problem.op != engine::Operator::ntt) break;
+      if (via(plan.blueprint().problem) != Via::ntt) break;
       constexpr std::array kKindNames{"uniform", "extreme", "largest", "unreduced"};
       if (!outcome.passed()) {
         engine::fail(engine::Fault::device, "{} wrong scalars on the {} operands", outcome.error,

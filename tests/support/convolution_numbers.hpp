@@ -10,6 +10,7 @@
 #include "tests/support/butterfly_reference.hpp"
 #include "tests/support/modular.hpp"
 #include "tests/support/ntt_reference.hpp"
+#include "tests/support/operators.hpp"
 #include "tests/support/reference.hpp"
 #include "tests/support/scalars.hpp"
 
@@ -42,7 +43,7 @@ struct ComplexNumbers : PlainNumbers<std::complex<Real>> {
   static Element conjugate(Element a) { return std::conj(a); }
 
   static void transform(engine::Problem plain, std::vector<Element>& values) {
-    plain.op = engine::Operator::fft;
+    plain.op = record_of(Via::fft);
     auto* const scalars = reinterpret_cast<Real*>(values.data());
     std::ranges::copy(reference(plain, std::vector<Real>(scalars, scalars + 2 * values.size())), scalars);
   }
@@ -65,7 +66,7 @@ struct WrappingNumbers : PlainNumbers<uint64_t> {
   // Dividing leaves the low 32 bits right, which is all that a Hadamard convolution keeps.
   static void transform(const engine::Problem& plain, std::vector<uint64_t>& values) {
     values = butterfly_reference(plain, std::move(values));
-    if (plain.op != engine::Operator::hadamard || !plain.inverse) return;
+    if (via(plain) != Via::hadamard || !plain.inverse) return;
     for (uint64_t& value : values) value /= values.size();
   }
 
@@ -78,7 +79,7 @@ class ModularNumbers : public Modulus {
   using Element = typename Modulus::Residue;
 
   ModularNumbers(const engine::Problem& problem, const engine::Natural& modulus)
-      : Modulus(modulus.limbs), parts(limbs_in(problem.type)), ntt_(problem.ntt), modulus_(modulus) {
+      : Modulus(modulus.limbs), parts(limbs_in(problem.type)), ntt_(ntt_of(problem)), modulus_(modulus) {
     scale = negated_if(ntt_.scale_is_negative, this->reduce(ntt_.scale.limbs));
   }
 
@@ -101,7 +102,7 @@ class ModularNumbers : public Modulus {
   }
 
   void transform(engine::Problem plain, std::vector<Element>& values) const {
-    plain.ntt.moduli = {modulus_};
+    edit_ntt(plain).moduli = {modulus_};
     std::vector<double> carried(values.size() * parts);
     std::memcpy(carried.data(), values.data(), carried.size() * sizeof(double));
     std::memcpy(values.data(), ntt_reference(plain, carried).data(), carried.size() * sizeof(double));

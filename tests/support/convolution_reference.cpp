@@ -5,15 +5,15 @@
 #include <optional>
 
 #include "engine/math/integers.hpp"
-#include "engine/problem/geometry.hpp"
+#include "engine/problem/layout.hpp"
 #include "tests/support/checker.hpp"
 #include "tests/support/convolution_numbers.hpp"
 #include "tests/support/layout.hpp"
+#include "tests/support/operators.hpp"
 
 namespace wingbeat::testing {
 namespace {
 
-using engine::Operator;
 using engine::Problem;
 using Mode = engine::ConvolutionMode;
 using Extents = std::vector<int64_t>;
@@ -22,7 +22,7 @@ constexpr uint64_t kFilterSeed = 0xf117e5;
 constexpr double kMostDirectProducts = 1 << 23;
 constexpr int64_t kFewTaps = 16;
 
-bool is_zeta_via(Operator op) { return op == Operator::subset_zeta || op == Operator::superset_zeta; }
+bool is_zeta_via(Via op) { return op == Via::subset_zeta || op == Via::superset_zeta; }
 
 // An index along one axis, and whether it was reached by going round.
 struct Spot {
@@ -33,18 +33,18 @@ struct Spot {
 // What the problem means along one axis.
 struct AxisRule {
   AxisRule(const Problem& problem, size_t axis)
-      : op(problem.op),
-        mode(problem.convolution->mode),
-        correlate(problem.convolution->correlates),
+      : op(via(problem)),
+        mode(convolution_of(problem)->mode),
+        correlate(convolution_of(problem)->correlates),
         length(problem.axes[axis].length),
-        taps(problem.convolution->filter[axis]),
+        taps(convolution_of(problem)->filter[axis]),
         outputs(convolved_length(problem, axis)) {}
 
   // i o j, in a cyclic convolution.
   Spot combined(int64_t i, int64_t j) const {
-    if (op == Operator::hadamard) return {i ^ j};
-    if (op == Operator::subset_zeta) return {i | j};
-    if (op == Operator::superset_zeta) return {i & j};
+    if (op == Via::hadamard) return {i ^ j};
+    if (op == Via::subset_zeta) return {i | j};
+    if (op == Via::superset_zeta) return {i & j};
     return {(i + j) % length, i + j >= length};
   }
 
@@ -58,7 +58,7 @@ struct AxisRule {
     return k >= 0 && k < outputs ? std::optional(Spot{k}) : std::nullopt;
   }
 
-  Operator op;
+  Via op;
   Mode mode;
   bool correlate;
   int64_t length;
@@ -84,7 +84,7 @@ class RowConvolver {
   }
 
   Elements operator()(const Elements& x, Elements h, bool directly) const {
-    if (problem_.convolution->correlates) {
+    if (convolution_of(problem_)->correlates) {
       for (Element& tap : h) tap = numbers_.conjugate(tap);
     }
     const auto has_order = [&](int64_t period) { return numbers_.has_order(period); };
@@ -144,22 +144,22 @@ class RowConvolver {
     return extended;
   }
 
-  void transform(Elements& values, Operator op, bool inverse) const {
-    Problem plain{.op = op, .type = problem_.type, .batch = {{1}}, .inverse = inverse};
+  void transform(Elements& values, Via op, bool inverse) const {
+    Problem plain{.op = record_of(op), .type = problem_.type, .batch = {{1}}, .inverse = inverse};
     for (const int64_t period : periods_) plain.axes.push_back({period});
     numbers_.transform(plain, values);
   }
 
   // The untwisted cyclic convolution over `periods_`.
   Elements by_transforms(const Elements& input, Elements h) const {
-    const Operator op = problem_.op;
-    const bool correlate = problem_.convolution->correlates;
-    if (correlate && !engine::is_butterfly(op)) std::ranges::reverse(h);
+    const Via op = via(problem_);
+    const bool correlate = convolution_of(problem_)->correlates;
+    if (correlate && !engine::is_butterfly(problem_)) std::ranges::reverse(h);
     // The adjoint takes the transposes in the opposite order, and each zeta is the other's transpose.
     const bool is_transposed = correlate && is_zeta_via(op);
-    const Operator other = op == Operator::subset_zeta ? Operator::superset_zeta : Operator::subset_zeta;
+    const Via other = op == Via::subset_zeta ? Via::superset_zeta : Via::subset_zeta;
     Elements x = zero_extended(input, engine::lengths_of(problem_.axes));
-    h = zero_extended(h, problem_.convolution->filter);
+    h = zero_extended(h, convolution_of(problem_)->filter);
     transform(h, op, false);
     transform(x, is_transposed ? other : op, is_transposed);
     for (size_t i = 0; i < x.size(); ++i) x[i] = numbers_.multiply(x[i], h[i]);
@@ -168,7 +168,7 @@ class RowConvolver {
   }
 
   void fold(const Elements& periodic, Elements& z) const {
-    if (engine::is_butterfly(problem_.op)) {
+    if (engine::is_butterfly(problem_)) {
       z = periodic;
       return;
     }
@@ -205,7 +205,7 @@ std::vector<Scalar> convolve_rows(const Problem& problem, const std::vector<Numb
                                   Summing summing) {
   const size_t parts = numbers[0].parts;
   const size_t points = engine::product_of(engine::lengths_of(problem.axes));
-  const int64_t taps = engine::product_of(problem.convolution->filter);
+  const int64_t taps = engine::product_of(convolution_of(problem)->filter);
   const size_t rows = input.size() / parts / points;
   const size_t row_scalars = Layout(problem, engine::Side::output).scalars_per_transform;
   const bool is_short = taps <= kFewTaps || double(rows * points) * double(taps) <= kMostDirectProducts;
@@ -220,8 +220,8 @@ std::vector<Scalar> convolve_rows(const Problem& problem, const std::vector<Numb
       return elements;
     };
     const auto result = RowConvolver(problem, own)(
-        loaded(input, row, points, problem.ntt.input_is_signed),
-        loaded(filters, row % problem.convolution->filters, taps, problem.ntt.filter_is_signed), directly);
+        loaded(input, row, points, ntt_of(problem).input_is_signed),
+        loaded(filters, row % convolution_of(problem)->filters, taps, ntt_of(problem).filter_is_signed), directly);
     for (size_t i = 0; i < result.size(); ++i) own.store(result[i], &output[row * row_scalars + i * parts]);
   });
   return output;
@@ -230,16 +230,16 @@ std::vector<Scalar> convolve_rows(const Problem& problem, const std::vector<Numb
 template <class Modulus>
 std::vector<ModularNumbers<Modulus>> numbers_of_moduli(const Problem& problem) {
   std::vector<ModularNumbers<Modulus>> numbers;
-  for (const engine::Natural& modulus : problem.ntt.moduli) numbers.emplace_back(problem, modulus);
+  for (const engine::Natural& modulus : ntt_of(problem).moduli) numbers.emplace_back(problem, modulus);
   return numbers;
 }
 
 }  // namespace
 
 std::vector<double> seeded_filters(const Problem& problem) {
-  Problem filters{.op = problem.op, .type = problem.type, .batch = {{problem.convolution->filters}}};
-  for (const int64_t taps : problem.convolution->filter) filters.axes.push_back({taps});
-  if (problem.op == Operator::ntt) filters.ntt.moduli = {problem.ntt.moduli.front()};
+  Problem filters{.op = &transform_of(problem), .type = problem.type, .batch = {{convolution_of(problem)->filters}}};
+  for (const int64_t taps : convolution_of(problem)->filter) filters.axes.push_back({taps});
+  if (via(problem) == Via::ntt) edit_ntt(filters).moduli = {ntt_of(problem).moduli.front()};
   return seeded_input(engine::with_packed_strides(filters), kFilterSeed, ResidueKind::any_words);
 }
 
@@ -247,16 +247,16 @@ template <class Real>
 std::vector<Real> convolution_reference(const Problem& problem, const std::vector<Real>& input,
                                         const std::vector<double>& filters, Summing summing) {
   const Real scale = problem.scale;
-  if (engine::is_butterfly(problem.op)) {
+  if (engine::is_butterfly(problem)) {
     return convolve_rows(problem, std::vector{RealNumbers<Real>{{scale}}}, input, filters, summing);
   }
-  const ComplexNumbers<Real> numbers{{scale, problem.op == Operator::fft ? 2U : 1U}};
+  const ComplexNumbers<Real> numbers{{scale, via(problem) == Via::fft ? 2U : 1U}};
   return convolve_rows(problem, std::vector{numbers}, input, filters, summing);
 }
 
 std::vector<double> integer_convolution_reference(const Problem& problem, const std::vector<double>& input,
                                                   const std::vector<double>& filters, Summing summing) {
-  if (problem.op != Operator::ntt) {
+  if (via(problem) != Via::ntt) {
     return convolve_rows(problem, std::vector{WrappingNumbers{{}, problem.type}}, input, filters, summing);
   }
   return problem.type == engine::Scalar::u256

@@ -3,35 +3,35 @@
 #include <bit>
 #include <cstdlib>
 
+#include "tests/support/operators.hpp"
 #include "tests/support/scalars.hpp"
 
 namespace wingbeat::testing {
 
-using engine::Operator;
 using engine::Side;
 
 int64_t padded_length(const engine::Problem& problem, size_t axis) {
   const int64_t length = problem.axes[axis].length;
   return (problem.pad ? static_cast<int64_t>(std::bit_ceil(static_cast<uint64_t>(length))) : length) *
-         problem.ntt.extend;
+         ntt_of(problem).extend;
 }
 
 int64_t convolved_length(const engine::Problem& problem, size_t axis) {
   const int64_t length = problem.axes[axis].length;
-  const int64_t taps = problem.convolution->filter[axis];
-  if (problem.convolution->mode == engine::ConvolutionMode::full) return length + taps - 1;
-  return problem.convolution->mode == engine::ConvolutionMode::valid ? std::abs(length - taps) + 1 : length;
+  const int64_t taps = convolution_of(problem)->filter[axis];
+  if (convolution_of(problem)->mode == engine::ConvolutionMode::full) return length + taps - 1;
+  return convolution_of(problem)->mode == engine::ConvolutionMode::valid ? std::abs(length - taps) + 1 : length;
 }
 
 Layout::Layout(const engine::Problem& problem, Side side) {
-  const bool spectrum = !problem.convolution && (side == Side::output) != problem.inverse;
-  const bool halved = spectrum && problem.op == Operator::rfft;
-  const int64_t parts = halved || problem.op == Operator::fft ? 2 : limbs_in(problem.type);
+  const bool spectrum = !convolution_of(problem) && (side == Side::output) != problem.inverse;
+  const bool halved = spectrum && via(problem) == Via::rfft;
+  const int64_t parts = halved || via(problem) == Via::fft ? 2 : limbs_in(problem.type);
   for (const engine::Axis& axis : problem.batch) batch.push_back({axis.length, axis.stride(side) * parts});
   for (size_t i = 0; i < problem.axes.size(); ++i) {
     const engine::Axis& axis = problem.axes[i];
     transform.push_back({spectrum ? padded_length(problem, i) : axis.length, axis.stride(side) * parts});
-    if (problem.convolution && side == Side::output) transform.back().extent = convolved_length(problem, i);
+    if (convolution_of(problem) && side == Side::output) transform.back().extent = convolved_length(problem, i);
   }
   if (halved) transform.back().extent = transform.back().extent / 2 + 1;
   if (parts > 1) transform.push_back({parts, 1});

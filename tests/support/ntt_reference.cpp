@@ -9,6 +9,7 @@
 
 #include "tests/support/layout.hpp"
 #include "tests/support/modular.hpp"
+#include "tests/support/operators.hpp"
 #include "tests/support/scalars.hpp"
 
 namespace wingbeat::testing {
@@ -68,7 +69,10 @@ class Transform {
   using Residues = std::vector<Residue>;
 
   Transform(const Problem& problem, size_t modulus_index)
-      : problem_(problem), ntt_(problem.ntt), modulus_index_(modulus_index), mod_(ntt_.moduli[modulus_index].limbs) {}
+      : problem_(problem),
+        ntt_(ntt_of(problem)),
+        modulus_index_(modulus_index),
+        mod_(ntt_.moduli[modulus_index].limbs) {}
 
   Residues operator()(Residues values) const {
     if (ntt_.field == "ml-kem") return by_standard(values, 17, 128);
@@ -250,7 +254,7 @@ std::vector<double> by_modulus(const Problem& problem, const std::vector<double>
   const size_t limbs = limbs_in(problem.type);
   const size_t from = Layout(problem, Side::input).scalars_per_transform;
   const size_t to = Layout(problem, Side::output).scalars_per_transform;
-  const size_t count = problem.ntt.moduli.size();
+  const size_t count = ntt_of(problem).moduli.size();
   const size_t rows_each = values.size() / from / count;
   std::vector<double> result(rows_each * count * to);
   parallel_for(count, [&](size_t m) {
@@ -258,8 +262,8 @@ std::vector<double> by_modulus(const Problem& problem, const std::vector<double>
     for (size_t row = 0; row < rows_each; ++row) {
       std::memcpy(&rows[row * from / limbs], &values[(row * count + m) * from], from * sizeof(double));
     }
-    const Modulus modulus(problem.ntt.moduli[m].limbs);
-    const uint64_t sign_bit = problem.ntt.input_is_signed ? sign_bit_of(problem.type) : 0;
+    const Modulus modulus(ntt_of(problem).moduli[m].limbs);
+    const uint64_t sign_bit = ntt_of(problem).input_is_signed ? sign_bit_of(problem.type) : 0;
     for_all(rows.size(), 1, [&](size_t i) { rows[i] = residue_of(modulus, Modulus::limbs_of(rows[i]), sign_bit); });
     rows = Transform<Modulus>(problem, m)(std::move(rows));
     for (size_t row = 0; row < rows_each; ++row) {

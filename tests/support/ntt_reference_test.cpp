@@ -9,6 +9,7 @@
 #include "tests/support/noise.hpp"
 #include "tests/support/ntt_answers.hpp"
 #include "tests/support/ntt_reference.hpp"
+#include "tests/support/operators.hpp"
 #include "tests/support/residues.hpp"
 
 namespace wingbeat::testing {
@@ -35,7 +36,7 @@ Limbs element(const Doubles& values, size_t index, size_t limbs) {
 void expect_evaluation(const std::string& text) {
   INFO(text);
   const engine::Problem problem = parse_problem(text);
-  const WideModulus modulus(problem.ntt.moduli[0].limbs);
+  const WideModulus modulus(ntt_of(problem).moduli[0].limbs);
   const size_t limbs = limbs_in(problem.type);
   const Doubles input = residues_for(text);
   Doubles monomial(input.size());

@@ -15,13 +15,13 @@
 #include "tests/support/convolution_reference.hpp"
 #include "tests/support/layout.hpp"
 #include "tests/support/ntt_reference.hpp"
+#include "tests/support/operators.hpp"
 #include "tests/support/scalars.hpp"
 
 namespace wingbeat::testing {
 namespace {
 
 using engine::Norm;
-using engine::Operator;
 using engine::Problem;
 
 template <class Real>
@@ -141,25 +141,25 @@ class Lines {
 };
 
 fftw_r2r_kind kind_of(const Problem& problem) {
-  switch (problem.op) {
-    case Operator::dct1:
+  switch (via(problem)) {
+    case Via::dct1:
       return FFTW_REDFT00;
-    case Operator::dct2:
-    case Operator::dct3:
-      return (problem.op == Operator::dct2) != problem.inverse ? FFTW_REDFT10 : FFTW_REDFT01;
-    case Operator::dct4:
+    case Via::dct2:
+    case Via::dct3:
+      return (via(problem) == Via::dct2) != problem.inverse ? FFTW_REDFT10 : FFTW_REDFT01;
+    case Via::dct4:
       return FFTW_REDFT11;
-    case Operator::dst1:
+    case Via::dst1:
       return FFTW_RODFT00;
-    case Operator::dst2:
-    case Operator::dst3:
-      return (problem.op == Operator::dst2) != problem.inverse ? FFTW_RODFT10 : FFTW_RODFT01;
+    case Via::dst2:
+    case Via::dst3:
+      return (via(problem) == Via::dst2) != problem.inverse ? FFTW_RODFT10 : FFTW_RODFT01;
     default:
       return FFTW_RODFT11;
   }
 }
 
-bool is_fourier(const Problem& problem) { return problem.op == Operator::fft || problem.op == Operator::rfft; }
+bool is_fourier(const Problem& problem) { return via(problem) == Via::fft || via(problem) == Via::rfft; }
 
 // SciPy makes these orthogonal by weighting their end points.
 template <class Real>
@@ -178,7 +178,7 @@ void transform_trigonometric(const Problem& problem, Lines<Real>& lines, int64_t
 template <class Real>
 void transform_axis(const Problem& problem, size_t axis, Lines<Real> lines) {
   const int64_t length = padded_length(problem, axis);
-  const bool halved = problem.op == Operator::rfft && axis + 1 == problem.axes.size();
+  const bool halved = via(problem) == Via::rfft && axis + 1 == problem.axes.size();
   if (halved && problem.inverse) lines.mirror(length);
   lines.resize(length);
   if (problem.centered) lines.rotate_left(length / 2);
@@ -194,7 +194,7 @@ void transform_axis(const Problem& problem, size_t axis, Lines<Real> lines) {
 
 template <class Real>
 std::vector<Real> by_fftw(const Problem& problem, std::vector<Real> values) {
-  const bool real = problem.op == Operator::rfft;
+  const bool real = via(problem) == Via::rfft;
   if (real && !problem.inverse) Lines<Real>(values, 1, 1).resize(2);
 
   // The halved axis goes last, and taking real parts afterwards drops stray imaginary ones just as NumPy does.
@@ -211,13 +211,14 @@ std::vector<Real> by_fftw(const Problem& problem, std::vector<Real> values) {
 }  // namespace
 
 long double reference_scale(const Problem& problem) {
-  if (engine::is_butterfly(problem.op) && problem.op != Operator::hadamard) return problem.scale;
+  if (engine::is_butterfly(problem) && via(problem) != Via::hadamard) return problem.scale;
   long double size = 1;
   for (size_t axis = 0; axis < problem.axes.size(); ++axis) {
     int64_t period = mixed_length(problem, axis);
-    if (problem.op == Operator::dct1) --period;
-    if (problem.op == Operator::dst1) ++period;
-    size *= static_cast<long double>(is_fourier(problem) || problem.op == Operator::hadamard ? period : 2 * period);
+    if (via(problem) == Via::dct1) --period;
+    if (via(problem) == Via::dst1) ++period;
+    const bool is_mirrored = via(problem) >= Via::dct1 && via(problem) <= Via::dst4;
+    size *= static_cast<long double>(is_mirrored ? 2 * period : period);
   }
   if (problem.norm == Norm::ortho) return problem.scale / std::sqrt(size);
   return problem.norm == (problem.inverse ? Norm::backward : Norm::forward) ? problem.scale / size : problem.scale;
@@ -226,9 +227,9 @@ long double reference_scale(const Problem& problem) {
 template <class Real>
 std::vector<Real> reference(const Problem& problem, std::vector<Real> values) {
   if (values.empty()) return values;
-  if (problem.convolution) return convolution_reference(problem, values, seeded_filters(problem));
-  values = engine::is_butterfly(problem.op) ? butterfly_reference(problem, std::move(values))
-                                            : by_fftw(problem, std::move(values));
+  if (convolution_of(problem)) return convolution_reference(problem, values, seeded_filters(problem));
+  values = engine::is_butterfly(problem) ? butterfly_reference(problem, std::move(values))
+                                         : by_fftw(problem, std::move(values));
   const auto scale = static_cast<Real>(reference_scale(problem));
   if (scale != 1) {
     for (Real& value : values) value *= scale;
@@ -237,8 +238,8 @@ std::vector<Real> reference(const Problem& problem, std::vector<Real> values) {
 }
 
 std::vector<double> integer_reference(const Problem& problem, std::vector<double> values) {
-  if (problem.convolution) return integer_convolution_reference(problem, values, seeded_filters(problem));
-  if (problem.op == Operator::ntt) return ntt_reference(problem, values);
+  if (convolution_of(problem)) return integer_convolution_reference(problem, values, seeded_filters(problem));
+  if (via(problem) == Via::ntt) return ntt_reference(problem, values);
   std::vector<uint64_t> words(values.size());
   std::transform(values.begin(), values.end(), words.begin(), word_in);
   return carried(butterfly_reference(problem, std::move(words)), problem.type);

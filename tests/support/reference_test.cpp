@@ -11,11 +11,11 @@
 #include "tests/support/accuracy.hpp"
 #include "tests/support/layout.hpp"
 #include "tests/support/noise.hpp"
+#include "tests/support/operators.hpp"
 
 namespace wingbeat::testing {
 namespace {
 
-using engine::Operator;
 using engine::Problem;
 using engine::Side;
 using Reals = std::vector<long double>;
@@ -36,22 +36,22 @@ bool close(const Reals& actual, const Reals& expected) {
 // What input j adds to output k of an unscaled transform of length n.
 LongComplex coefficient(const Problem& problem, long double j, long double k, long double n) {
   const long double centre = problem.centered ? std::floor(n / 2) : 0;
-  switch (problem.op) {
-    case Operator::dct1:
+  switch (via(problem)) {
+    case Via::dct1:
       return (j == 0 || j == n - 1 ? 1 : 2) * std::cos(kPi * j * k / (n - 1));
-    case Operator::dct2:
+    case Via::dct2:
       return 2 * std::cos(kPi * (j + 0.5L) * k / n);
-    case Operator::dct3:
+    case Via::dct3:
       return (j == 0 ? 1 : 2) * std::cos(kPi * j * (k + 0.5L) / n);
-    case Operator::dct4:
+    case Via::dct4:
       return 2 * std::cos(kPi * (j + 0.5L) * (k + 0.5L) / n);
-    case Operator::dst1:
+    case Via::dst1:
       return 2 * std::sin(kPi * (j + 1) * (k + 1) / (n + 1));
-    case Operator::dst2:
+    case Via::dst2:
       return 2 * std::sin(kPi * (j + 0.5L) * (k + 1) / n);
-    case Operator::dst3:
+    case Via::dst3:
       return (j == n - 1 ? 1 : 2) * std::sin(kPi * (j + 1) * (k + 0.5L) / n);
-    case Operator::dst4:
+    case Via::dst4:
       return 2 * std::sin(kPi * (j + 0.5L) * (k + 0.5L) / n);
     default:
       return std::polar(1.0L, -2 * kPi * (j - centre) * (k - centre) / n);
@@ -112,7 +112,7 @@ TEST_SUITE("support") {
         const Reals input = noise_for(problem);
         const Reals output = reference(problem, input);
         CHECK_MESSAGE(close(reference(engine::parse_problem(full + " inverse"), output), input), full);
-        if (problem.norm == engine::Norm::ortho && problem.op != Operator::rfft) {
+        if (problem.norm == engine::Norm::ortho && via(problem) != Via::rfft) {
           CHECK_MESSAGE(close({energy(output)}, {energy(input)}), full);
         }
       }

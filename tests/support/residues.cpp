@@ -5,6 +5,7 @@
 
 #include "tests/support/layout.hpp"
 #include "tests/support/noise.hpp"
+#include "tests/support/operators.hpp"
 #include "tests/support/scalars.hpp"
 
 namespace wingbeat::testing {
@@ -50,7 +51,7 @@ Limbs limb_limits(const Limbs& modulus) {
 
 std::vector<double> seeded_residues(const engine::Problem& problem, uint64_t seed, ResidueKind kind) {
   const Layout layout(problem, engine::Side::input);
-  std::vector<engine::Natural> moduli = problem.ntt.moduli;
+  std::vector<engine::Natural> moduli = ntt_of(problem).moduli;
   if (may_overlap(layout)) moduli = {*std::min_element(moduli.begin(), moduli.end())};
   const uint64_t start = scramble(seed);
   std::vector<double> values(layout.scalars());

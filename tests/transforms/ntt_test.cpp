@@ -52,6 +52,7 @@ TEST_CASE("every arithmetic takes any word modulo p, signed or not") {
                                                       {"u64 modulus=1125899865948161,17,97", "fp64"},
                                                       {"u64 modulus=576460756061519873", "shoup"},
                                                       {"u64 field=goldilocks", "goldilocks"}};
+  cases.reserve(cases.size() + rings.size());
   for (const auto& [ring, arithmetic] : rings) {
     cases.push_back({fmt::format("ntt 8 {} batch=150 negacyclic isigned", ring),
                      fmt::format("[4*2] columns=16 threads=32 arithmetic={}", arithmetic)});

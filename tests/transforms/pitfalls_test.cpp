@@ -1,4 +1,5 @@
 // Inputs of the kinds that have broken other libraries.
+#include <fmt/format.h>
 #include <sys/mman.h>
 
 #include <algorithm>

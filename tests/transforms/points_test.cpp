@@ -10,6 +10,7 @@
 #include "tests/support/blueprints.hpp"
 #include "tests/support/dice.hpp"
 #include "tests/support/expect.hpp"
+#include "tests/support/operators.hpp"
 #include "tests/support/parallel.hpp"
 #include "tests/support/sandbox.hpp"
 #include "tests/transforms/random_case.hpp"
@@ -105,10 +106,10 @@ class Wanderer {
   void add_bitrev(Formula& formula) {
     Formula& axis = formula[below(formula.size())].inner;
     if (axis.empty()) return;
-    if (runs_backwards(problem_)) axis = reversed(axis);
+    if (transform_of(problem_).runs_backwards(problem_)) axis = reversed(axis);
     axis.front().before = static_cast<Boundary>(below(3));
     axis.insert(axis.begin(), {Node::Kind::bitrev});
-    if (runs_backwards(problem_)) axis = reversed(axis);
+    if (transform_of(problem_).runs_backwards(problem_)) axis = reversed(axis);
   }
 
   void change_option(Mapping& mapping) {
@@ -121,7 +122,7 @@ class Wanderer {
     if (choice == 3) mapping.cross = static_cast<Cross>(1 + below(2));
     if (choice == 4) mapping.multiply = static_cast<Multiply>(below(2));
     if (choice == 5) pass.columns = 1 + below(12);
-    if (choice == 6) launch.ring = below(2);
+    if (choice == 6) launch.fifo = below(2);
     if (choice != 7) return;
     launch.teams = 2 + below(3);
     launch.threads = launch.teams * 32 * (1 + below(3));
@@ -231,7 +232,7 @@ TEST_CASE("points: one that does not fit is refused with its constraint") {
       {"fft 64 f32", "[8~8] threads=64 teams=2", "another team"},
       {"fft 64 f32", "[8*8] threads=64 teams=9", "outside 1 to 8"},
       {"fft 64 f32", "[8*8] threads=64 handoff=flag", "need teams="},
-      {"fft 64 f32", "[8*8] threads=64 cross=load", "with + or |"},
+      {"fft 64 f32", "[8*8] threads=64 cross=load", "+ or | between two radices"},
       {"rfft 64 f32", "[real(4)+8] threads=64 cross=store", "the cut's other side"},
       {"fft 64 f32", "[bitrev|8|8] threads=32 cross=load twiddles=recurrence", "no running product"},
       {"ntt 64 u32 field=babybear", "[8*8] threads=32 twiddles=recurrence", "complex arithmetic"},

@@ -9,8 +9,9 @@
 #include <random>
 #include <utility>
 
-#include "engine/problem/geometry.hpp"
+#include "engine/problem/layout.hpp"
 #include "tests/support/dice.hpp"
+#include "tests/support/operators.hpp"
 #include "tests/transforms/ntt_cases.hpp"
 
 namespace wingbeat::testing {
@@ -18,7 +19,6 @@ namespace {
 
 using engine::Axis;
 using engine::Norm;
-using engine::Operator;
 using engine::Problem;
 using engine::Scalar;
 using engine::Side;
@@ -42,7 +42,7 @@ void draw_shape(Dice& dice, int64_t most_points, Problem& problem) {
     const double share = std::min(1.0, dice.pick({0.6, 1.0, 1.5}) / static_cast<double>(left));
     const auto longest = static_cast<int64_t>(std::pow(room, left == 1 ? 1 : share) + 0.25);
     int64_t length = draw_length(dice, std::max<int64_t>(longest, 3));
-    if (problem.op == Operator::dct1) length = std::max<int64_t>(length, 2);
+    if (via(problem) == Via::dct1) length = std::max<int64_t>(length, 2);
     problem.axes.push_back({length});
     room = std::max<int64_t>(room / length, 1);
     points *= length;
@@ -76,7 +76,7 @@ void draw_layout(Dice& dice, Side side, bool rows_stay, Problem& problem) {
 }
 
 void draw_layout_in_place(Dice& dice, Problem& problem) {
-  const bool real = problem.op == Operator::rfft && !problem.convolution;
+  const bool real = via(problem) == Via::rfft && !convolution_of(problem);
   const Side spectrum = problem.inverse ? Side::input : Side::output;
   const Side signal = problem.inverse ? Side::output : Side::input;
   draw_layout(dice, spectrum, real, problem);
@@ -88,15 +88,15 @@ void draw_layout_in_place(Dice& dice, Problem& problem) {
 
 Problem draw_definition(Dice& dice) {
   Problem problem;
-  problem.op = dice.one_in(3) ? dice.pick({Operator::dct1, Operator::dct2, Operator::dct3, Operator::dct4,
-                                           Operator::dst1, Operator::dst2, Operator::dst3, Operator::dst4})
-                              : dice.pick({Operator::fft, Operator::rfft});
+  problem.op = record_of(dice.one_in(3) ? dice.pick({Via::dct1, Via::dct2, Via::dct3, Via::dct4, Via::dst1, Via::dst2,
+                                                     Via::dst3, Via::dst4})
+                                        : dice.pick({Via::fft, Via::rfft}));
   problem.type = dice.one_in(4) ? dice.pick({Scalar::f16, Scalar::bf16}) : dice.pick({Scalar::f32, Scalar::f64});
   problem.compute = dice.one_in(20) ? Scalar::f64 : engine::default_compute(problem.type);
   problem.inverse = dice.one_in(2);
   problem.in_place = dice.one_in(3);
   problem.pad = !problem.in_place && dice.one_in(6);
-  problem.centered = problem.op == Operator::fft && dice.one_in(4);
+  problem.centered = via(problem) == Via::fft && dice.one_in(4);
   problem.norm = dice.pick({Norm::backward, Norm::ortho, Norm::forward, Norm::none});
   if (dice.one_in(6)) problem.scale = dice.pick({-1.0, 0.3, 1.75});
   return problem;
@@ -104,12 +104,12 @@ Problem draw_definition(Dice& dice) {
 
 Problem draw_butterfly(Dice& dice) {
   Problem problem;
-  problem.op = dice.one_in(2) ? Operator::hadamard
-                              : dice.pick({Operator::subset_zeta, Operator::superset_zeta, Operator::structured});
-  const bool is_zeta = problem.op != Operator::hadamard && problem.op != Operator::structured;
+  problem.op =
+      record_of(dice.one_in(2) ? Via::hadamard : dice.pick({Via::subset_zeta, Via::superset_zeta, Via::structured}));
+  const bool is_zeta = via(problem) != Via::hadamard && via(problem) != Via::structured;
   problem.type = dice.pick({Scalar::f32, Scalar::f64});
   if (!is_zeta && dice.one_in(2)) problem.type = dice.pick({Scalar::f16, Scalar::bf16});
-  if (problem.op != Operator::structured && dice.one_in(is_zeta ? 2 : 4))
+  if (via(problem) != Via::structured && dice.one_in(is_zeta ? 2 : 4))
     problem.type = dice.pick({Scalar::u32, Scalar::u64});
   problem.inverse = dice.one_in(2);
   problem.in_place = dice.one_in(3);
@@ -124,11 +124,11 @@ void draw_bases(Dice& dice, Problem& problem) {
     const int order = dice.pick({12, 12, 20, 28, 36, 40, 108, 172});
     if (problem.round_each_stage || 4 * axis.length < order || dice.one_in(2)) continue;
     axis.length = order * static_cast<int64_t>(std::bit_floor(std::max<uint64_t>(axis.length / order, 1)));
-    if (dice.one_in(3)) problem.base.order = order;
-    problem.transposed = dice.one_in(3);
+    if (dice.one_in(3)) edit_butterflies(problem).base.order = order;
+    edit_butterflies(problem).transposed = dice.one_in(3);
   }
   if (dice.one_in(5)) {
-    problem.block = problem.axes.back().length;
+    edit_butterflies(problem).block = problem.axes.back().length;
     problem.axes.back().length *= dice.between(1, 3);
   }
 }
@@ -144,18 +144,17 @@ std::array<double, 4> draw_matrix(Dice& dice) {
 Problem with_arithmetic(Dice& dice, Problem problem) {
   problem.compute = engine::default_compute(problem.type);
   if (engine::is_integer(problem.type)) {
-    if (problem.op == Operator::hadamard) problem.norm = Norm::none;
+    if (via(problem) == Via::hadamard) problem.norm = Norm::none;
     return problem;
   }
   if (dice.one_in(8)) problem.compute = problem.type == Scalar::f16 && dice.one_in(2) ? Scalar::f16 : Scalar::f64;
   if (dice.one_in(6)) problem.scale = dice.pick({-1.0, 0.3, 1.75});
-  if (problem.op == Operator::hadamard)
-    problem.norm = dice.pick({Norm::backward, Norm::ortho, Norm::forward, Norm::none});
-  if (problem.op != Operator::structured) return problem;
+  if (via(problem) == Via::hadamard) problem.norm = dice.pick({Norm::backward, Norm::ortho, Norm::forward, Norm::none});
+  if (via(problem) != Via::structured) return problem;
   int stages = 0;
   for (const Axis& axis : problem.axes) stages += std::bit_width(static_cast<uint64_t>(axis.length - 1));
-  problem.matrices.resize(dice.one_in(2) ? 1 : std::max(stages, 1));
-  for (auto& matrix : problem.matrices) matrix = draw_matrix(dice);
+  edit_butterflies(problem).matrices.resize(dice.one_in(2) ? 1 : std::max(stages, 1));
+  for (auto& matrix : edit_butterflies(problem).matrices) matrix = draw_matrix(dice);
   return problem;
 }
 
@@ -180,7 +179,7 @@ Problem draw_ring(Dice& dice) {
 // The largest length up to `longest` that is a power of two times a small odd factor which every modulus admits.
 int64_t ntt_length(Dice& dice, const Problem& problem, int64_t longest) {
   int64_t length = dice.one_in(3) ? dice.pick({3, 3, 5, 9, 13, 15, 17, 127, 257}) : 1;
-  for (const engine::Natural& modulus : problem.ntt.moduli) {
+  for (const engine::Natural& modulus : ntt_of(problem).moduli) {
     if (modulus % length != 1 || length > longest) length = 1;
   }
   while (2 * length <= longest) length *= 2;
@@ -188,7 +187,7 @@ int64_t ntt_length(Dice& dice, const Problem& problem, int64_t longest) {
 }
 
 void draw_ntt_options(Dice& dice, Problem& problem) {
-  engine::NttOptions& ntt = problem.ntt;
+  engine::NttOptions& ntt = edit_ntt(problem);
   problem.inverse = dice.one_in(2);
   problem.in_place = dice.one_in(3);
   problem.pad = !problem.in_place && dice.one_in(6);
@@ -205,19 +204,19 @@ void draw_ntt_options(Dice& dice, Problem& problem) {
 }
 
 Problem draw_via(Dice& dice) {
-  const Operator op = dice.one_in(4) ? dice.pick({Operator::hadamard, Operator::subset_zeta, Operator::superset_zeta})
-                                     : dice.pick({Operator::fft, Operator::rfft, Operator::ntt});
-  if (op == Operator::ntt) {
+  const Via op = dice.one_in(4) ? dice.pick({Via::hadamard, Via::subset_zeta, Via::superset_zeta})
+                                : dice.pick({Via::fft, Via::rfft, Via::ntt});
+  if (op == Via::ntt) {
     Problem problem = draw_ring(dice);
     problem.axes.clear();
-    problem.ntt.negacyclic = dice.one_in(4);
-    if (dice.one_in(6)) problem.ntt.coset = dice.between(2, 1000);
+    edit_ntt(problem).negacyclic = dice.one_in(4);
+    if (dice.one_in(6)) edit_ntt(problem).coset = dice.between(2, 1000);
     return problem;
   }
-  Problem problem{.op = op, .type = dice.pick({Scalar::f32, Scalar::f32, Scalar::f64})};
-  if (op <= Operator::hadamard && dice.one_in(4)) problem.type = dice.pick({Scalar::f16, Scalar::bf16});
-  if (engine::is_butterfly(op) && dice.one_in(2)) {
-    problem.type = op == Operator::hadamard ? Scalar::u32 : dice.pick({Scalar::u32, Scalar::u64});
+  Problem problem{.op = record_of(op), .type = dice.pick({Scalar::f32, Scalar::f32, Scalar::f64})};
+  if (op <= Via::hadamard && dice.one_in(4)) problem.type = dice.pick({Scalar::f16, Scalar::bf16});
+  if (engine::is_butterfly(problem) && dice.one_in(2)) {
+    problem.type = op == Via::hadamard ? Scalar::u32 : dice.pick({Scalar::u32, Scalar::u64});
   }
   return problem;
 }
@@ -245,11 +244,11 @@ std::string draw_convolution(Dice& dice, const Problem& problem, bool must_be_cy
   if (is_cyclic && dice.one_in(3)) text += " inplace";
   if (dice.one_in(2)) text += " correlate";
   if (dice.one_in(2)) text += fmt::format(" filters={}", dice.pick<int64_t>({2, 3, engine::transform_count(problem)}));
-  if (problem.op != Operator::ntt) {
-    const bool scales = problem.op <= Operator::hadamard && !engine::is_integer(problem.type);
+  if (via(problem) != Via::ntt) {
+    const bool scales = via(problem) <= Via::hadamard && !engine::is_integer(problem.type);
     return scales && dice.one_in(5) ? text + " scale=-0.3" : text;
   }
-  const engine::NttOptions& ntt = problem.ntt;
+  const engine::NttOptions& ntt = ntt_of(problem);
   std::vector<std::string> moduli(ntt.moduli.size());
   std::transform(ntt.moduli.begin(), ntt.moduli.end(), moduli.begin(), [](const auto& p) { return to_text(p); });
   text += ntt.field.empty() ? fmt::format(" modulus={}", fmt::join(moduli, ",")) : " field=" + ntt.field;
@@ -289,22 +288,22 @@ Case random_butterfly_case(uint64_t seed, int64_t most_points) {
   if (problem.pad) return laid_out(dice, with_arithmetic(dice, problem), seed);
   for (Axis& axis : problem.axes)
     axis.length = static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(axis.length)));
-  if (problem.op == Operator::hadamard) draw_bases(dice, problem);
+  if (via(problem) == Via::hadamard) draw_bases(dice, problem);
   return laid_out(dice, with_arithmetic(dice, problem), seed);
 }
 
 Case random_convolution_case(uint64_t seed, int64_t most_points) {
   Dice dice(seed);
   Problem problem = draw_via(dice);
-  const bool is_twisted = problem.ntt.negacyclic || problem.ntt.coset != 1;
-  draw_shape(dice, problem.op == Operator::ntt ? std::min<int64_t>(most_points, 1 << 15) : most_points, problem);
+  const bool is_twisted = ntt_of(problem).negacyclic || ntt_of(problem).coset != 1;
+  draw_shape(dice, via(problem) == Via::ntt ? std::min<int64_t>(most_points, 1 << 15) : most_points, problem);
   // Padding multiplies every axis.
-  if (problem.axes.size() > 4 && !engine::is_butterfly(problem.op)) problem.axes.resize(4);
+  if (problem.axes.size() > 4 && !engine::is_butterfly(problem)) problem.axes.resize(4);
   for (Axis& axis : problem.axes) {
-    if (engine::is_butterfly(problem.op) || is_twisted) axis.length = std::bit_floor<uint64_t>(axis.length);
+    if (engine::is_butterfly(problem) || is_twisted) axis.length = std::bit_floor<uint64_t>(axis.length);
   }
-  problem.batch.back().length *= std::max<int64_t>(std::ssize(problem.ntt.moduli), 1);
-  const std::string text = draw_convolution(dice, problem, is_twisted || engine::is_butterfly(problem.op));
+  problem.batch.back().length *= std::max<int64_t>(std::ssize(ntt_of(problem).moduli), 1);
+  const std::string text = draw_convolution(dice, problem, is_twisted || engine::is_butterfly(problem));
   return laid_out(dice, engine::parse_problem(text), seed);
 }
 
@@ -313,7 +312,7 @@ Case random_ntt_case(uint64_t seed, int64_t most_points) {
   Problem problem = draw_ring(dice);
   draw_ntt_options(dice, problem);
   problem.axes.clear();
-  const int64_t growth = problem.ntt.extend * (problem.pad ? 2 : 1);
+  const int64_t growth = ntt_of(problem).extend * (problem.pad ? 2 : 1);
   draw_shape(dice, std::min<int64_t>(most_points, 1 << 16) / growth, problem);
   // Extension and padding multiply every axis.
   if (growth > 1 && problem.axes.size() > 2) problem.axes.resize(2);
@@ -322,11 +321,11 @@ Case random_ntt_case(uint64_t seed, int64_t most_points) {
     if (!problem.pad) axis.length = ntt_length(dice, problem, axis.length);
     reversible = reversible && std::has_single_bit(static_cast<uint64_t>(axis.length));
   }
-  for (engine::Order* order : {&problem.ntt.input_order, &problem.ntt.output_order}) {
-    const bool is_spectrum = (order == &problem.ntt.output_order) != problem.inverse;
+  for (engine::Order* order : {&edit_ntt(problem).input_order, &edit_ntt(problem).output_order}) {
+    const bool is_spectrum = (order == &edit_ntt(problem).output_order) != problem.inverse;
     if ((reversible || (problem.pad && is_spectrum)) && dice.one_in(2)) *order = engine::Order::reversed;
   }
-  problem.batch[dice.between(0, std::ssize(problem.batch) - 1)].length *= std::ssize(problem.ntt.moduli);
+  problem.batch[dice.between(0, std::ssize(problem.batch) - 1)].length *= std::ssize(ntt_of(problem).moduli);
   Case drawn = laid_out(dice, problem, seed);
   drawn.worst_case = dice.one_in(2);
   return drawn;

@@ -1,12 +1,15 @@
-// Includes run one way between the folders of the source tree.
+// The shape of the source tree: includes run one way, lower layers name no operator, and folders stay small.
 #include <doctest/doctest.h>
 
 #include <algorithm>
+#include <cctype>
 #include <filesystem>
 #include <fstream>
 #include <map>
 #include <string>
 #include <vector>
+
+#include "engine/problem/operator.hpp"
 
 namespace {
 
@@ -23,19 +26,30 @@ const std::map<std::string, std::vector<std::string>> kMayInclude{
     {"engine/npy/", {"engine/files/"}},
     {"engine/common/", {"engine/files/"}},
     {"engine/math/", {"engine/common/"}},
-    {"engine/problem/", {"engine/math/", "engine/npy/", "cache/hash.hpp"}},
-    {"engine/plan/", {"engine/problem/"}},
-    {"engine/emit/", {"engine/plan/"}},
+    {"engine/mapping/", {"engine/math/"}},
+    {"engine/graph/", {"engine/mapping/"}},
+    {"engine/passes/", {"engine/graph/"}},
+    {"engine/schedule/", {"engine/passes/"}},
+    {"engine/cost/", {"engine/schedule/"}},
+    {"engine/search/", {"engine/cost/"}},
+    {"engine/emit/", {"engine/schedule/"}},
+    {"engine/problem/", {"engine/math/", "engine/npy/", "engine/search/space.hpp", "cache/hash.hpp"}},
+    {"engine/operators/", {"engine/problem/", "engine/search/", "codelets/arguments.hpp"}},
     {"engine/device/", {"engine/common/", "cache/"}},
     // The emulator's twin of the hardware header is itself a codelet.
     {"engine/device/emulator/twin/", {"codelets/"}},
     {"engine/runtime/",
-     {"engine/emit/", "engine/device/", "codelets/arguments.hpp", "include/wingbeat/emulated_float.hpp",
+     {"engine/operators/", "engine/emit/", "engine/device/", "include/wingbeat/emulated_float.hpp",
       "include/wingbeat/statistics.h"}},
     {"engine/api/", {"engine/runtime/", "include/"}},
     {"engine/distributed/", {"engine/api/", "codelets/distributed/tables.hpp"}},
     {"tools/", {"include/", "engine/npy/"}},
 };
+
+// These know no problem and no operator.
+constexpr const char* kBlindFolders[] = {"engine/mapping/", "engine/graph/",  "engine/passes/", "engine/schedule/",
+                                         "engine/cost/",    "engine/search/", "engine/emit/"};
+constexpr int kMostFilesInFolder = 30;
 
 bool reaches(const std::string& folder, const std::string& header) {
   if (header.starts_with(folder)) return true;
@@ -72,6 +86,20 @@ std::vector<std::string> includes_of(const fs::path& root, const fs::path& file)
   return headers;
 }
 
+// The first operator that a line spells as a word, or as part of a name such as `is_ntt`. Empty if there is none.
+std::string operator_in(std::string line) {
+  const auto as_words = [](std::string text) {
+    for (char& letter : text) letter = std::isalnum(letter) != 0 ? static_cast<char>(std::tolower(letter)) : ' ';
+    return " " + text + " ";
+  };
+  line = as_words(line);
+  for (const wingbeat::engine::Operator* op : wingbeat::engine::all_operators()) {
+    std::string name(op->facts.name);
+    if (line.find(as_words(name)) != std::string::npos) return name;
+  }
+  return "";
+}
+
 // A program that was copied to another machine finds the tree only if it is run from there.
 fs::path source_root() { return fs::exists(WINGBEAT_TREE "/codelets") ? fs::path(WINGBEAT_TREE) : fs::current_path(); }
 
@@ -79,8 +107,12 @@ fs::path source_root() { return fs::exists(WINGBEAT_TREE "/codelets") ? fs::path
 
 TEST_SUITE("tree") {
   TEST_CASE("the rules allow includes downwards only") {
-    CHECK(may_include("engine/emit/kernel.cpp", "engine/problem/problem.hpp"));
-    CHECK(!may_include("engine/problem/parse.cpp", "engine/plan/mapping.hpp"));
+    CHECK(may_include("engine/emit/emit.cpp", "engine/graph/graph.hpp"));
+    CHECK(!may_include("engine/problem/parse.cpp", "engine/operators/list.hpp"));
+    for (const std::string folder : kBlindFolders) {
+      CHECK(!may_include(folder + "file.cpp", "engine/problem/problem.hpp"));
+      CHECK(!may_include(folder + "file.cpp", "engine/operators/list.hpp"));
+    }
     CHECK(!may_include("engine/device/device.cpp", "engine/problem/problem.hpp"));
     CHECK(!may_include("cache/store.cpp", "engine/common/error.hpp"));
     CHECK(!may_include("tools/cli/main.cpp", "engine/runtime/plan.hpp"));
@@ -104,5 +136,30 @@ TEST_SUITE("tree") {
       }
     }
     CHECK(includes > 50);
+  }
+
+  TEST_CASE("the layers that know no problem name no operator" * doctest::skip(!fs::exists(source_root() / "engine"))) {
+    REQUIRE(operator_in("if (is_ntt(form))") == "ntt");
+    REQUIRE(operator_in("case Kind::subset_zeta:") == "subset-zeta");
+    for (const char* folder : kBlindFolders) {
+      for (const fs::directory_entry& entry : fs::recursive_directory_iterator(source_root() / folder)) {
+        if (!entry.path().extension().string().ends_with("pp")) continue;
+        // Stored mappings spell a round trip as "convolve".
+        const std::string allowed = entry.path().string().ends_with("mapping/text.cpp") ? "convolve" : "";
+        std::ifstream text(entry.path());
+        for (std::string line; std::getline(text, line);) {
+          const std::string named = operator_in(line);
+          if (named != allowed) CHECK_MESSAGE(named.empty(), entry.path(), " names an operator: ", line);
+        }
+      }
+    }
+  }
+
+  TEST_CASE("no folder of the engine is a heap" * doctest::skip(!fs::exists(source_root() / "engine"))) {
+    std::map<fs::path, int> files;
+    for (const fs::directory_entry& entry : fs::recursive_directory_iterator(source_root() / "engine")) {
+      if (entry.is_regular_file()) ++files[entry.path().parent_path()];
+    }
+    for (const auto& folder : files) CHECK_MESSAGE(folder.second <= kMostFilesInFolder, folder.first);
   }
 }

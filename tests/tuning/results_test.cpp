@@ -11,6 +11,7 @@
 #include "engine/runtime/choice.hpp"
 #include "tests/support/blueprints.hpp"
 #include "tests/support/children.hpp"
+#include "tests/support/operators.hpp"
 #include "tests/support/sandbox.hpp"
 
 namespace wingbeat::testing {
@@ -81,7 +82,7 @@ TEST_SUITE("tuning") {
   TEST_CASE("a base file is keyed by its contents") {
     const auto key_with = [](const char* path, const SignMatrix& matrix) {
       Problem problem = parse_problem("hadamard 48 f32");
-      problem.base = {12, path, std::make_shared<SignMatrix>(matrix)};
+      edit_butterflies(problem).base = {12, path, std::make_shared<SignMatrix>(matrix)};
       return key_of(planning_form(problem));
     };
     CHECK(key_with("a.npy", built_in_base(12)) == key_with("b.npy", built_in_base(12)));
@@ -273,8 +274,7 @@ TEST_SUITE("tuning") {
           const Blueprint served = choose_blueprint(with_batch(batch), smaller, "Any");
           const std::string what = fmt::format("{}, warmed with {}", to_text(served.problem), warmed);
           CHECK_MESSAGE(served.reason.find("not warmed") == std::string::npos, what);
-          CHECK_MESSAGE(transform_count(served.schedule.problem) == transform_count(planning_form(served.problem)),
-                        what);
+          CHECK_MESSAGE(transform_count(served.form) == transform_count(planning_form(served.problem)), what);
           for (const KernelSource& kernel : served.kernels)
             CHECK_MESSAGE(sources.find(kernel.text) != std::string::npos, what);
         }

@@ -13,6 +13,7 @@
 #include "engine/runtime/tuning/rig.hpp"
 #include "tests/support/blueprints.hpp"
 #include "tests/support/expect.hpp"
+#include "tests/support/operators.hpp"
 #include "tests/support/sandbox.hpp"
 
 namespace wingbeat::testing {
@@ -251,8 +252,8 @@ TEST_SUITE("tuning") {
       const Pattern pattern = input_pattern(problem);
       Natural largest(pattern.random);
       if (problem.type != Scalar::u256) largest = pattern.random[3] >> (problem.type == Scalar::u32 ? 32 : 0);
-      CHECK(largest < problem.ntt.moduli.back());
-      CHECK(largest.bits() == problem.ntt.moduli.back().bits() - 1);
+      CHECK(largest < ntt_of(problem).moduli.back());
+      CHECK(largest.bits() == ntt_of(problem).moduli.back().bits() - 1);
     }
   }
 

@@ -4,8 +4,8 @@
 
 #include "engine/api/cuntt/design.hpp"
 #include "engine/api/cuntt/problems.hpp"
+#include "engine/mapping/limits.hpp"
 #include "engine/math/integers.hpp"
-#include "engine/plan/limits.hpp"
 
 namespace cuntt::detail {
 namespace {

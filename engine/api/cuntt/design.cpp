@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "engine/mapping/limits.hpp"
 #include "engine/math/integers.hpp"
-#include "engine/plan/limits.hpp"
 
 namespace cuntt::detail {
 namespace {

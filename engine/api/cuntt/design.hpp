@@ -8,7 +8,7 @@
 #include "cuntt/ntt.hpp"
 #include "engine/api/cuntt/checks.hpp"
 #include "engine/common/device_spec.hpp"
-#include "engine/plan/mapping.hpp"
+#include "engine/mapping/mapping.hpp"
 
 namespace cuntt::detail {
 

@@ -2,7 +2,7 @@
 #include <algorithm>
 
 #include "engine/api/cuntt/design.hpp"
-#include "engine/plan/limits.hpp"
+#include "engine/mapping/limits.hpp"
 
 namespace cuntt::detail {
 namespace {

@@ -7,6 +7,7 @@
 #include "engine/common/input_limits.hpp"
 #include "engine/files/files.hpp"
 #include "engine/files/text.hpp"
+#include "engine/operators/butterflies/definition.hpp"
 #include "engine/problem/fusion.hpp"
 #include "engine/problem/words.hpp"
 
@@ -116,7 +117,7 @@ std::string manifest_text(const Problem& problem, std::string_view mapping) {
   }
   if (ends.window) anchor(ends.window->path);
   Problem anywhere = with_ends(problem, std::move(ends));
-  anchor(anywhere.base.path);
+  if (is_butterfly(anywhere)) anchor(anywhere.own.edit<ButterflyOptions>().base.path);
   return mapping.empty() ? to_text(anywhere) : fmt::format("{} @ {}", to_text(anywhere), mapping);
 }
 

@@ -93,7 +93,7 @@ std::vector<Plan> import_plans(const std::shared_ptr<Device>& device, std::span<
     }
     choice.reason = take_field(fields);
     Blueprint blueprint = matching_blueprint(problem, device->spec(), choice, take_field(fields));
-    for (size_t l = 0; l < blueprint.geometry.launches.size(); ++l) blueprint.kernels[l].binary = take_field(fields);
+    for (size_t l = 0; l < blueprint.grids.launches.size(); ++l) blueprint.kernels[l].binary = take_field(fields);
     plans.emplace_back(device, std::move(blueprint));
   }
   return plans;

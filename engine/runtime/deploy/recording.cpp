@@ -15,7 +15,7 @@
 #include "engine/files/text.hpp"
 #include "engine/npy/npy.hpp"
 #include "engine/problem/fusion.hpp"
-#include "engine/problem/geometry.hpp"
+#include "engine/problem/layout.hpp"
 #include "engine/runtime/deploy/locked_file.hpp"
 #include "engine/runtime/deploy/manifest.hpp"
 

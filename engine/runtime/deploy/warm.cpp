@@ -14,7 +14,7 @@
 #include "engine/device/compile_queue.hpp"
 #include "engine/device/cuda/nvrtc.hpp"
 #include "engine/device/emulator/host_compiler.hpp"
-#include "engine/problem/convolution.hpp"
+#include "engine/operators/convolve/definition.hpp"
 #include "engine/runtime/choice.hpp"
 #include "engine/runtime/deploy/cache_access.hpp"
 #include "engine/runtime/tuning/results.hpp"

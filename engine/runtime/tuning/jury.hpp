@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "engine/plan/mapping.hpp"
+#include "engine/mapping/mapping.hpp"
 #include "engine/runtime/tuning/probe.hpp"
 
 namespace wingbeat::engine {

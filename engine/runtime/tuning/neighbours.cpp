@@ -27,7 +27,7 @@ class Variations {
     }
     if (end - first > 1) {
       for (const int lag : {70, 140, 50, 200, 100, 30}) set(&LaunchOptions::lag, lag, false);
-      set(&LaunchOptions::ring, 1 - now.ring, true);
+      set(&LaunchOptions::fifo, 1 - now.fifo, true);
     }
     // The same work for each thread, in a tile of twice or half the size.
     for (const int halves : {4, 1}) {
@@ -74,7 +74,7 @@ bool Novelty::admits(const Mapping& mapping) {
     const Blueprint blueprint = make_blueprint(form_, form_, spec_, {mapping});
     std::string effect;
     for (size_t l = 0; l < blueprint.kernels.size(); ++l) {
-      const LaunchGeometry& grid = blueprint.geometry.launches[l];
+      const Grid& grid = blueprint.grids.launches[l];
       effect +=
           fmt::format("{}{} {} {}\n", blueprint.kernels[l].text, grid.ahead, grid.pipeline.lag, grid.pipeline.slots);
     }

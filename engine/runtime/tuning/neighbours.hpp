@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "engine/common/device_spec.hpp"
-#include "engine/plan/mapping.hpp"
+#include "engine/mapping/mapping.hpp"
 #include "engine/problem/problem.hpp"
 
 namespace wingbeat::engine {

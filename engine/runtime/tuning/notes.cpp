@@ -7,61 +7,22 @@
 
 #include "engine/common/error.hpp"
 #include "engine/math/integers.hpp"
-#include "engine/plan/field.hpp"
-#include "engine/plan/schedule.hpp"
-#include "engine/plan/search.hpp"
-#include "engine/problem/geometry.hpp"
-#include "engine/problem/ntt.hpp"
+#include "engine/operators/planning.hpp"
+#include "engine/problem/layout.hpp"
 #include "engine/problem/precision.hpp"
 #include "engine/problem/validate.hpp"
 #include "engine/runtime/tuning/steps.hpp"
+#include "engine/schedule/schedule.hpp"
 
 namespace wingbeat::engine {
 namespace {
-
-// Leaves of the residues only what a kernel knows: how many moduli there are, their class, and whether there is a
-// twist.
-std::string take_field(Problem& form) {
-  if (form.op != Operator::ntt) return "";
-  std::vector<std::string_view> arithmetics;
-  for (const Arithmetic arithmetic : suitable_arithmetics(form)) arithmetics.push_back(name_of(arithmetic));
-  std::sort(arithmetics.begin(), arithmetics.end());
-  const Field field = field_for(form, Arithmetic::montgomery);
-  // Stored tuning files spell Goldilocks' class as "unreduced".
-  const bool has_goldilocks = std::ranges::count(form.ntt.moduli, Natural(kGoldilocks)) > 0;
-  std::string text = fmt::format("{} moduli={} word={} headroom={}{} arithmetic={}", is_twisted(form) ? " twisted" : "",
-                                 form.ntt.moduli.size(), name_of(field.word), field.headroom,
-                                 has_goldilocks ? " unreduced" : "", fmt::join(arithmetics, ","));
-  // Which lengths Bluestein's algorithm can pad to depends on the very primes.
-  bool is_rough = false;
-  for (size_t axis = 0; axis < form.axes.size(); ++axis)
-    is_rough = is_rough || largest_prime_factor(transform_length(form, axis)) > 7;
-  // Spelled out, ml-kem's product reads like a convolution over two axes.
-  if (form.convolution && form.convolution->is_paired) text += " paired";
-  form.ntt = {.moduli = is_rough ? form.ntt.moduli : std::vector<Natural>{},
-              .extend = form.ntt.extend,
-              .input_order = form.ntt.input_order,
-              .output_order = form.ntt.output_order};
-  return text;
-}
-
-std::string take_base_file(Base& base) {
-  if (!base.matrix) return "";
-  const Base file = std::exchange(base, {});
-  const std::vector<int8_t>& signs = file.matrix->entries;
-  const cache::Hash hash = cache::hash_of({reinterpret_cast<const char*>(signs.data()), signs.size()});
-  return fmt::format(" base={}:{}", file.order, cache::to_hex(hash));
-}
 
 std::string key_text(Problem form) {
   form = mapping_twin(std::move(form));
   form.batch[0].length = 1;
   form.scale = 1;
-  form.matrices.clear();
-  // Only the orthogonal cosine and sine transforms, which weight their ends, have more of a norm than a scale.
-  const bool weights_ends = form.norm == Norm::ortho && form.op >= Operator::dct1 && form.op <= Operator::dst4;
-  if (!weights_ends) form.norm = Norm::backward;
-  const std::string taken = take_base_file(form.base) + take_field(form) + take_content(form);
+  const std::string own = form.op->take_key(form);
+  const std::string taken = own + take_content(form);
   return to_text(form) + taken;
 }
 

@@ -4,7 +4,10 @@
 #include <cmath>
 
 #include "engine/math/integers.hpp"
-#include "engine/problem/geometry.hpp"
+#include "engine/operators/convolve/definition.hpp"
+#include "engine/operators/list.hpp"
+#include "engine/operators/ntt/definition.hpp"
+#include "engine/problem/layout.hpp"
 #include "engine/problem/precision.hpp"
 #include "engine/problem/validate.hpp"
 
@@ -121,7 +124,8 @@ uint64_t low_bits(int count) { return count >= 64 ? ~uint64_t{0} : (uint64_t{1} 
 
 // A zeta convolution's result is a difference of far larger sums, and keeps their rounding errors.
 double cancellation_of(const Problem& problem) {
-  if (!problem.convolution || !is_butterfly(problem.op) || problem.op == Operator::hadamard) return 1;
+  if (!convolves(problem) || !(goes_by(problem, subset_zeta_operator()) || goes_by(problem, superset_zeta_operator())))
+    return 1;
   double factor = 1;
   for (const Axis& axis : problem.axes) factor *= std::pow(axis.length, 0.25);
   return factor;
@@ -141,7 +145,7 @@ Pattern input_pattern(const Problem& problem) {
   const int bytes = bytes_of(limb_of(problem.type));
   if (is_integer(problem.type)) {
     int bits = 8 * bytes;
-    for (const Natural& modulus : problem.ntt.moduli) bits = std::min(bits, modulus.bits() - 1);
+    for (const Natural& modulus : ntt_of(problem).moduli) bits = std::min(bits, modulus.bits() - 1);
     if (bytes < kPatternBytes) return {repeated(low_bits(bits), bytes)};
     return {{low_bits(bits), low_bits(bits - 64), low_bits(bits - 128), low_bits(bits - 192)}};
   }

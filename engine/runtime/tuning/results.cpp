@@ -14,8 +14,9 @@
 #include "engine/common/log.hpp"
 #include "engine/files/files.hpp"
 #include "engine/files/refuse.hpp"
-#include "engine/plan/schedule.hpp"
+#include "engine/operators/planning.hpp"
 #include "engine/runtime/deploy/locked_file.hpp"
+#include "engine/schedule/schedule.hpp"
 
 namespace wingbeat::engine {
 namespace {

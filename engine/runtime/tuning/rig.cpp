@@ -5,11 +5,12 @@
 
 #include "engine/common/error.hpp"
 #include "engine/math/integers.hpp"
-#include "engine/plan/search.hpp"
-#include "engine/problem/convolution.hpp"
+#include "engine/operators/butterflies/definition.hpp"
+#include "engine/operators/convolve/definition.hpp"
 #include "engine/problem/precision.hpp"
 #include "engine/runtime/filters.hpp"
 #include "engine/runtime/tuning/steps.hpp"
+#include "engine/search/search.hpp"
 
 namespace wingbeat::engine {
 namespace {
@@ -30,7 +31,8 @@ constexpr double kMostRounds = 31;
 Problem form_to_time(const Problem& problem, size_t free_bytes) {
   Problem form = planning_form(with_runnable_code(mapping_twin(problem)));
   form.scale = 1;
-  std::fill(form.matrices.begin(), form.matrices.end(), std::array{0.6, -0.8, 0.8, 0.6});
+  if (is_butterfly(form))
+    std::ranges::fill(form.own.edit<ButterflyOptions>().matrices, std::array{0.6, -0.8, 0.8, 0.6});
   int64_t& rows = form.batch[0].length;
   rows = std::min(rows, with_batch_class(form).batch[0].length);
   const auto data_bytes = [&] {

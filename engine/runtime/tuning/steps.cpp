@@ -8,7 +8,7 @@
 #include "cache/hash.hpp"
 #include "engine/common/code_text.hpp"
 #include "engine/problem/fusion.hpp"
-#include "engine/problem/geometry.hpp"
+#include "engine/problem/layout.hpp"
 
 namespace wingbeat::engine {
 namespace {

@@ -8,7 +8,7 @@
 #include "engine/common/input_limits.hpp"
 #include "engine/files/files.hpp"
 #include "engine/files/text.hpp"
-#include "engine/plan/schedule.hpp"
+#include "engine/operators/planning.hpp"
 #include "engine/problem/validate.hpp"
 
 namespace wingbeat::engine {

@@ -1,4 +1,5 @@
-/* Loads the library, asks its version, forks, and transforms in the child and then in the parent. */
+/* Loads the library, asks its version, forks, transforms in the child and in the parent, and states a problem as
+ * each exits. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -53,7 +54,15 @@ static void transform(void) {
   wingbeat_plan_destroy(plan);
 }
 
+/* Registered before the library is used, so it runs after the destructors of the library's statics. */
+static void state_problem_at_exit(void) {
+  wingbeat_problem* problem = NULL;
+  if (wingbeat_problem_create("convolve 8 f32 via=rfft filter=3 mode=full", &problem) != WINGBEAT_SUCCESS) _exit(1);
+  wingbeat_problem_destroy(problem);
+}
+
 int main(void) {
+  require(atexit(state_problem_at_exit) == 0, "an exit handler");
   require(wingbeat_version() == WINGBEAT_VERSION, "the version");
   require(!has_cuda_loaded(), "no CUDA library before the first plan");
   const pid_t child = fork();

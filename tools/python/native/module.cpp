@@ -64,6 +64,22 @@ nb::object surroundings() {
   return nb::borrow(value);
 }
 
+nb::dict operators() {
+  using wingbeat::detail::result_of;
+  nb::dict all;
+  for (size_t index = 0; index < result_of<size_t>(wingbeat_operator_get_count); ++index) {
+    const char* const name = result_of<const char*>(wingbeat_operator_get_name, index);
+    const auto text = [&](auto key) { return result_of<const char*>(wingbeat_operator_get_text, name, key); };
+    const auto integer = [&](auto key) { return result_of<int64_t>(wingbeat_operator_get_integer, name, key); };
+    all[name] =
+        nb::make_tuple(text(WINGBEAT_OPERATOR_TYPES), integer(WINGBEAT_OPERATOR_SIGNAL_COMPLEX) != 0,
+                       integer(WINGBEAT_OPERATOR_SPECTRUM_COMPLEX) != 0, integer(WINGBEAT_OPERATOR_PERIOD_FACTOR),
+                       integer(WINGBEAT_OPERATOR_PERIOD_OFFSET), text(WINGBEAT_OPERATOR_ADJOINT),
+                       integer(WINGBEAT_OPERATOR_SIGNAL_SINGLE_ENDS), integer(WINGBEAT_OPERATOR_SPECTRUM_SINGLE_ENDS));
+  }
+  return all;
+}
+
 auto trials_of(const Problem& problem, const Options& options) {
   std::vector<std::tuple<std::string, bool, double, double, std::string, std::string>> rows;
   for (const Trial& trial : tune(problem, options)) {
@@ -85,6 +101,7 @@ NB_MODULE(_native, module) {  // NOLINT(performance-unnecessary-value-param)
   bind_plans(module);
   bind_memory(module);
   bind_lifetimes(module);
+  module.def("operators", operators);
   module.def("surroundings", surroundings);
   module.def("context_for", [](int gpu) { return gpu == kHost ? 0 : context_for(gpu).number; });
   module.def("version", wingbeat::version);

@@ -9,6 +9,7 @@ from typing import Any, Literal, TypeVar, Unpack
 from wingbeat import _residues
 from wingbeat._dispatch import transform
 from wingbeat._layout import FLOATS, WORDS, Shape
+from wingbeat._operators import OPERATORS
 from wingbeat._problem import FieldOptions, File, Order, options_text
 from wingbeat._step import SWAPPED_NORM, Job, Promotion, Step, integer, integers, negative_axes
 
@@ -34,9 +35,7 @@ def _butterfly(shape: Shape, dtype: str, _: Promotion, name: str, axis: Shape, i
     axes = _axes_of(axis, shape)
     lengths, text = tuple([shape[each] for each in axes]), options_text(dict(options))
     step = Step(name, axes, lengths, inverse, norm, text, scale=scale)
-    if name != "hadamard" and dtype in ("float16", "bfloat16"):
-        dtype = "float32"
-    return Job(step, word_or_float(dtype), shape)
+    return Job(step, OPERATORS[name].widened(word_or_float(dtype)), shape)
 
 
 def hadamard(

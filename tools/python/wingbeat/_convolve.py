@@ -10,6 +10,7 @@ from wingbeat._butterflies import word_or_float
 from wingbeat._calls import adopt
 from wingbeat._dispatch import transform
 from wingbeat._layout import COMPLEX_OF, DTYPES, REAL_OF, WORDS, Shape, check_dtype
+from wingbeat._operators import OPERATORS
 from wingbeat._problem import FieldOptions, Mode, Via, options_text
 from wingbeat._spectral import floating
 from wingbeat._step import Job, Promotion, Step, integer
@@ -20,20 +21,18 @@ _VIAS = get_args(Via)
 
 
 def _common_dtype(first: str, second: str, via: str, promotion: Promotion) -> str:
-    is_complex = via == "fft" or first in REAL_OF or second in REAL_OF
-    if is_complex and via != "fft":
+    facts = OPERATORS[via]
+    if not facts.signal_is_complex and (first in REAL_OF or second in REAL_OF):
         raise TypeError(f"via={via!r} takes real arrays: use via='fft' for complex ones")
     words = [word_or_float(dtype) for dtype in (first, second)]
-    if words[0] in WORDS and words[1] in WORDS and via not in ("fft", "rfft"):
+    if words[0] in WORDS and words[1] in WORDS and facts.takes("uint32"):
         has_sign = any(dtype.startswith("int") for dtype in (first, second))
         if has_sign and ("uint32" in words or "64" in first + second):
             return "int64"
         return words[1] if DTYPES[second].size > DTYPES[first].size else words[0]
     reals = [floating(REAL_OF.get(dtype, dtype), promotion) for dtype in (first, second)]
     real = reals[0] if reals[0] == reals[1] else "float64" if "float64" in reals else "float32"
-    if (is_complex and real == "bfloat16") or (via.endswith("zeta") and real != "float64"):
-        real = "float32"
-    return COMPLEX_OF[real] if is_complex else real
+    return COMPLEX_OF.get(real, "complex64") if facts.signal_is_complex else facts.widened(real)
 
 
 def _kept(mode: str, length: int, taps: int) -> int:

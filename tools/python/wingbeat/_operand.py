@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from wingbeat import _constants as c
 from wingbeat._layout import COMPLEX_OF, DTYPES, HOST, WORDS, Layout, Shape, have_same_bits
+from wingbeat._operators import OPERATORS
 from wingbeat._problem import Problem
 from wingbeat._residues import bits_of
 from wingbeat._step import SIGN_FLAGS
@@ -52,7 +53,7 @@ class Operand(NamedTuple):
         inner = Layout.packed(element, dtype, HOST).strides or ()
         layout = Layout.of(batch + shape + element, [*steps, *inner], dtype, HOST)
         in_place = number in (c.INPUT, c.OUTPUT) and bool(native.integer(c.PROBLEM_IN_PLACE))
-        has_padded_rows = in_place and problem.operator == "rfft"
+        has_padded_rows = in_place and OPERATORS[problem.operator].is_halved
         takes_buffer = has_padded_rows or not layout.is_packed
         return Operand(role, layout, shape + element, is_complex, takes_buffer, takes_either_sign, bits, flag)
 

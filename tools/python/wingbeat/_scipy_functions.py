@@ -1,4 +1,4 @@
-"""The functions with SciPy's names and arguments."""
+"""The functions with SciPy's arguments."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from operator import index
 from typing import Any, Literal, Protocol, TypeVar
 
 from wingbeat._dispatch import transform
-from wingbeat._spectral import fourier, trigonometric
+from wingbeat._spectral import spectral, trigonometric
 from wingbeat._step import integer, integers
 
 A = TypeVar("A")
@@ -17,14 +17,14 @@ Norm = Literal["backward", "ortho", "forward"] | None
 Axes = int | Sequence[int] | None
 
 
-class FourierAlongAxis(Protocol):
+class AlongAxis(Protocol):
     def __call__(
         self, x: A, n: int | None = ..., axis: int = ..., norm: Norm = ..., overwrite_x: bool = ...,
         workers: int | None = ..., *, plan: None = ..., out: A | None = ...,
     ) -> A: ...  # fmt: skip
 
 
-class FourierAlongAxes(Protocol):
+class AlongAxes(Protocol):
     def __call__(
         self, x: A, s: Axes = ..., axes: Axes = ..., norm: Norm = ..., overwrite_x: bool = ...,
         workers: int | None = ..., *, plan: None = ..., out: A | None = ...,
@@ -45,11 +45,12 @@ class TrigonometricAlongAxes(Protocol):
     ) -> A: ...  # fmt: skip
 
 
-def _named(function: F, name: str) -> F:
+def _named(function: F, name: str, summary: str = "") -> F:
     function.__name__ = function.__qualname__ = name
     function.__module__ = "wingbeat"
     function.__doc__ = (
-        f"scipy.fft.{name} on the GPU, for any DLPack array. It returns the same kind of array, or `out`.\n\n"
+        f"{summary or f'scipy.fft.{name}'} on the GPU, for any DLPack array. "
+        "It returns the same kind of array, or `out`.\n\n"
         "`overwrite_x` and `workers` have no effect: the input changes only if it is also `out`."
     )
     return function
@@ -65,7 +66,7 @@ def _check_workers(workers: int) -> None:
         raise ValueError(f"workers must not be zero, or below minus the number of CPUs, as {workers} is")
 
 
-def _fourier_along_axis(name: str) -> FourierAlongAxis:
+def _along_axis(name: str, summary: str = "") -> AlongAxis:
     def function(
         x: Any, n: Any = None, axis: Any = -1, norm: Norm = None, overwrite_x: bool = False,
         workers: int | None = None, *, plan: None = None, out: Any = None,
@@ -74,12 +75,12 @@ def _fourier_along_axis(name: str) -> FourierAlongAxis:
             _refuse_plan()
         if workers is not None:
             _check_workers(workers)
-        return transform((fourier, name, n if n is None else integer(n), index(axis), norm), x, out)
+        return transform((spectral, name, n if n is None else integer(n), index(axis), norm), x, out)
 
-    return _named(function, name)
+    return _named(function, name, summary)
 
 
-def _fourier_along_axes(name: str, default_axes: Axes) -> FourierAlongAxes:
+def _along_axes(name: str, default_axes: Axes, summary: str = "") -> AlongAxes:
     base = name[:-1]
 
     def function(
@@ -90,9 +91,9 @@ def _fourier_along_axes(name: str, default_axes: Axes) -> FourierAlongAxes:
             _refuse_plan()
         if workers is not None:
             _check_workers(workers)
-        return transform((fourier, base, integers(s, "shape"), integers(axes, "axes"), norm), x, out)
+        return transform((spectral, base, integers(s, "shape"), integers(axes, "axes"), norm), x, out)
 
-    return _named(function, name)
+    return _named(function, name, summary)
 
 
 def _trigonometric_along_axis(name: str) -> TrigonometricAlongAxis:
@@ -124,24 +125,24 @@ def _trigonometric_along_axes(name: str) -> TrigonometricAlongAxes:
     return _named(function, name)
 
 
-fft = _fourier_along_axis("fft")
-ifft = _fourier_along_axis("ifft")
-rfft = _fourier_along_axis("rfft")
-irfft = _fourier_along_axis("irfft")
-hfft = _fourier_along_axis("hfft")
-ihfft = _fourier_along_axis("ihfft")
-fft2 = _fourier_along_axes("fft2", (-2, -1))
-ifft2 = _fourier_along_axes("ifft2", (-2, -1))
-rfft2 = _fourier_along_axes("rfft2", (-2, -1))
-irfft2 = _fourier_along_axes("irfft2", (-2, -1))
-hfft2 = _fourier_along_axes("hfft2", (-2, -1))
-ihfft2 = _fourier_along_axes("ihfft2", (-2, -1))
-fftn = _fourier_along_axes("fftn", None)
-ifftn = _fourier_along_axes("ifftn", None)
-rfftn = _fourier_along_axes("rfftn", None)
-irfftn = _fourier_along_axes("irfftn", None)
-hfftn = _fourier_along_axes("hfftn", None)
-ihfftn = _fourier_along_axes("ihfftn", None)
+fft = _along_axis("fft")
+ifft = _along_axis("ifft")
+rfft = _along_axis("rfft")
+irfft = _along_axis("irfft")
+hfft = _along_axis("hfft")
+ihfft = _along_axis("ihfft")
+fft2 = _along_axes("fft2", (-2, -1))
+ifft2 = _along_axes("ifft2", (-2, -1))
+rfft2 = _along_axes("rfft2", (-2, -1))
+irfft2 = _along_axes("irfft2", (-2, -1))
+hfft2 = _along_axes("hfft2", (-2, -1))
+ihfft2 = _along_axes("ihfft2", (-2, -1))
+fftn = _along_axes("fftn", None)
+ifftn = _along_axes("ifftn", None)
+rfftn = _along_axes("rfftn", None)
+irfftn = _along_axes("irfftn", None)
+hfftn = _along_axes("hfftn", None)
+ihfftn = _along_axes("ihfftn", None)
 dct = _trigonometric_along_axis("dct")
 idct = _trigonometric_along_axis("idct")
 dst = _trigonometric_along_axis("dst")

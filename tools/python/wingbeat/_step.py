@@ -12,6 +12,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from wingbeat._layout import COMPLEX_OF, DTYPES, REAL_OF, Layout, Shape
+from wingbeat._operators import OPERATORS
 from wingbeat._problem import problem_text
 
 Request = tuple[Any, ...]
@@ -20,7 +21,6 @@ LIMBS = 4  # Of a u256.
 MOST_BATCH_AXES = 8
 SWAPPED_NORM = {"backward": "forward", "ortho": "ortho", "forward": "backward", "none": "none", "": ""}
 SIGN_FLAGS = ("isigned", "fsigned")  # For the words of the input, and of a filter.
-_REAL_OPERATORS = ("dct", "dst", "hadamard", "subset-zeta", "superset-zeta")
 
 
 class Step(NamedTuple):
@@ -42,13 +42,13 @@ class Step(NamedTuple):
     @property
     def takes_reals(self) -> bool:
         """Whether it is a complex transform that can add the imaginary parts as it loads."""
-        return self.operator == "fft" and not self.mode
+        return OPERATORS[self.operator].signal_is_complex and not self.mode
 
     def result_shape(self, shape: Sequence[int]) -> Shape:
         return resized(shape, self.axes, self.lengths)
 
     def result_dtype(self, dtype: str) -> str:
-        if self.operator != "rfft" or self.mode:
+        if self.mode or not OPERATORS[self.operator].is_halved:
             return dtype
         return REAL_OF[dtype] if self.inverse else COMPLEX_OF[dtype]
 
@@ -128,11 +128,13 @@ def negative_axes(axes: Sequence[int], rank: int, error: type[Exception] = Value
     return result
 
 
-def _trigonometric_scaling(step: Step, lengths: Shape) -> tuple[str, float | None]:
-    """The norm= and scale= of a cosine or sine transform. Problem text weights the ends under norm=ortho alone."""
-    if step.orthogonalize == (step.norm == "ortho"):
-        return step.norm, None
-    period = math.prod(2 * (length + {"dct1": -1, "dst1": 1}.get(step.operator, 0)) for length in lengths)
+def _scaling(step: Step, lengths: Shape) -> tuple[str | None, float | None]:
+    """The norm= and scale=. Problem text weights a real transform's single ends under norm=ortho alone."""
+    facts = OPERATORS[step.operator]
+    weights_ends = not facts.spectrum_is_complex and (facts.signal_single_ends or facts.spectrum_single_ends)
+    if not weights_ends or step.orthogonalize == (step.norm == "ortho"):
+        return step.norm or None, None if step.scale == 1 else step.scale
+    period = math.prod(facts.period_factor * length + facts.period_offset for length in lengths)
     if step.norm == "ortho":
         return "none", 1 / math.sqrt(max(period, 1))
     divides = (step.norm == "backward") == step.inverse
@@ -154,14 +156,14 @@ def _dimensions(step: Step, source: Layout, target: Layout) -> tuple[list[Any], 
     """The transform's axes and the batch's, each as a length and two strides. None if a problem cannot say them."""
     if source.strides is None or target.strides is None:
         return None
-    lengths = target.shape if step.operator == "rfft" and step.inverse else source.shape
+    lengths = target.shape if OPERATORS[step.operator].is_halved and step.inverse else source.shape
     axes = list(zip(lengths, source.strides, target.strides, strict=True))
     chosen = [axis + len(axes) for axis in step.axes]
     if step.has_limbs:
         if axes.pop() != (LIMBS, 1, 1) or any(stride % LIMBS for axis in axes for stride in axis[1:]):
             return None
         axes = [(length, a // LIMBS, b // LIMBS) for length, a, b in axes]
-    if source.dtype in REAL_OF and step.operator.startswith(_REAL_OPERATORS) and not step.mode:
+    if source.dtype in REAL_OF and not OPERATORS[step.operator].spectrum_is_complex and not step.mode:
         # The real and imaginary parts are two transforms.
         axes = [(length, 2 * a, 2 * b) for length, a, b in axes] + [(2, 1, 1)]
     places = [place for place in range(len(axes)) if place not in chosen]
@@ -185,10 +187,8 @@ def text_of(step: Step, source: Layout, target: Layout, filters: Shape, *, in_pl
     options: dict[str, Any] = {"istride": istride, "ostride": ostride, "batch": batch, "idist": idist, "odist": odist}
     if batch and 0 in batch:
         options = {"batch": 0}
-    options |= {"inverse": step.inverse, "inplace": in_place, "norm": step.norm or None}
-    options["scale"] = None if step.scale == 1 else step.scale
-    if step.operator.startswith(("dct", "dst")):
-        options["norm"], options["scale"] = _trigonometric_scaling(step, lengths)
+    options |= {"inverse": step.inverse, "inplace": in_place}
+    options["norm"], options["scale"] = _scaling(step, lengths)
     if step.mode:
         options |= {"via": step.operator, "mode": step.mode, "correlate": step.correlates}
         taps = [filters[axis] for axis in step.axes]

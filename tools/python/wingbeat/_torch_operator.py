@@ -12,6 +12,7 @@ import torch
 
 from wingbeat import _calls, _residues, _torch
 from wingbeat._layout import Shape, check_dtype
+from wingbeat._operators import OPERATORS
 from wingbeat._problem import file_digest, named_files
 from wingbeat._step import SIGN_FLAGS, SWAPPED_NORM, Job, Request, Step, first_kept, request_for
 
@@ -22,16 +23,7 @@ _STEP_SCHEMA = (
     "str operator, int[] axes, SymInt[] lengths, bool inverse, str norm, str options, bool orthogonalize, "
     "bool has_limbs, str mode, bool correlates, float scale, int modulus_axis=0"
 )
-# The ends of a cosine or sine transform's input that count once, where the other elements count twice.
-_SINGLE_ENDS = {"dct1": (0, -1), "dct3": (0,), "dst3": (-1,)}
-_TRANSPOSED = {
-    "dct2": "dct3",
-    "dct3": "dct2",
-    "dst2": "dst3",
-    "dst3": "dst2",
-    "subset-zeta": "superset-zeta",
-    "superset-zeta": "subset-zeta",
-}
+_FIRST_END, _LAST_END = 1, 2  # The bits of an operator's single ends.
 
 
 def _step_of(fields: tuple[Any, ...]) -> Step:
@@ -47,10 +39,10 @@ def _imitate(x: Any, filters: Any, *fields: Any) -> Any:
     return x.new_empty(step.result_shape(x.shape), dtype=getattr(torch, step.result_dtype(_torch.dtype_name(x.dtype))))
 
 
-def _weighted(x: Any, axes: tuple[int, ...], ends: tuple[int, ...], at_ends: float, elsewhere: float) -> Any:
+def _weighted(x: Any, axes: tuple[int, ...], ends: int, at_ends: float, elsewhere: float) -> Any:
     for axis in axes if ends else ():
         weights = torch.full((x.shape[axis],), elsewhere, dtype=x.dtype.to_real(), device=x.device)
-        for end in ends:
+        for end in [0] * bool(ends & _FIRST_END) + [-1] * bool(ends & _LAST_END):
             weights[end].fill_(at_ends)
         x = x * weights.reshape([-1] + [1] * (-1 - axis))
     return x
@@ -58,20 +50,18 @@ def _weighted(x: Any, axes: tuple[int, ...], ends: tuple[int, ...], at_ends: flo
 
 def _adjoint(step: Step, lengths: tuple[int, ...], gradient: Any) -> Any:
     """Applies the conjugate transpose of a step whose input had these lengths."""
-    if step.operator.endswith("zeta"):
-        return apply(step._replace(operator=_TRANSPOSED[step.operator]), gradient)
+    facts = OPERATORS[step.operator]
+    if facts.adjoint != "inverse":
+        return apply(step._replace(operator=facts.adjoint), gradient)
     back = step._replace(lengths=lengths, inverse=not step.inverse, norm=SWAPPED_NORM[step.norm])
-    if step.operator == "rfft":
-        # All bins of a half spectrum but the first, and the last of an even length, stand for two.
-        ends = (0, -1) if (step.lengths if step.inverse else lengths)[-1] % 2 == 0 else (0,)
-        if step.inverse:
-            return _weighted(apply(back, gradient), step.axes[-1:], ends, 1, 2)
-        return apply(back, _weighted(gradient, step.axes[-1:], ends, 1, 0.5))
-    if step.operator.startswith(("dct", "dst")) and not step.orthogonalize:
-        kinds = (step.operator, _TRANSPOSED.get(step.operator, step.operator))
-        own, other = (_SINGLE_ENDS.get(kind, ()) for kind in (kinds[::-1] if step.inverse else kinds))
-        return _weighted(apply(back, _weighted(gradient, step.axes, other, 2, 1)), step.axes, own, 0.5, 1)
-    return apply(back, gradient)
+    # An element weighs as many as it stands for. Where both sides are halves, their common factor of 2 cancels.
+    axes, weight = (step.axes[-1:], 2) if facts.is_halved else (step.axes, 1)
+    signal, spectrum = (0, 0) if step.orthogonalize else (facts.signal_single_ends, facts.spectrum_single_ends)
+    if facts.is_halved and (step.lengths if step.inverse else lengths)[-1] % 2 == 1:
+        spectrum &= _FIRST_END
+    source, target = (spectrum, signal) if step.inverse else (signal, spectrum)
+    gradient = _weighted(gradient, axes, target, 2 / weight, 1 / weight)
+    return _weighted(apply(back, gradient), axes, source, weight / 2, weight)
 
 
 def _convolution_gradients(step: Step, x: Any, filters: Any, gradient: Any, wanted: Any) -> tuple[Any, Any]:

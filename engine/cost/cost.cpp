@@ -1,0 +1,293 @@
+#include "engine/cost/cost.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <utility>
+
+#include "engine/cost/calibration.hpp"
+#include "engine/mapping/limits.hpp"
+#include "engine/math/integers.hpp"
+#include "engine/passes/scale_groups.hpp"
+#include "engine/schedule/grid.hpp"
+
+namespace wingbeat::engine {
+namespace {
+
+constexpr double kAmpleTileBytes = 24 << 10;
+constexpr double kIntegerLanes = 64;
+
+int working_registers(Scalar compute) {
+  if (compute == Scalar::u256 || compute == Scalar::f64x2) return 56;
+  return bytes_of(compute) == 8 ? 36 : 24;
+}
+
+// What a thread needs to hold these values with no spills.
+int comfortable_registers(int data_registers, Scalar compute) {
+  // The compiler overlaps several 256-bit products, each with its own partial sums.
+  const int overlapped = compute == Scalar::u256 ? std::max(0, data_registers - 32) / 2 : 0;
+  return data_registers + data_registers / 8 + working_registers(compute) + overlapped;
+}
+
+// Totals over a launch. Cycles are summed over all tiles, as if one SM ran them.
+struct Demand {
+  double tiles = 0;
+  double dram_bytes = 0;
+  double l2_bytes = 0;
+  double issue_cycles = 0;
+  double wavefront_cycles = 0;
+  double latency_cycles = 0;
+  double path_cycles = 0;  // Through one tile of each pass.
+  double code_size = 0;
+  double handed_over_bytes = 0;
+  double group_bytes = 0;
+  double passing_bytes = 0;
+  double table_bytes = 0;
+  int data_registers = 0;
+};
+
+class LaunchModel {
+ public:
+  LaunchModel(const Graph& graph, std::span<const PassChoice> passes, const LaunchOptions& options,
+              const Machine& machine)
+      : graph_(graph), passes_(passes), options_(options), card_(machine.card), weights_(machine.weights) {}
+
+  LaunchEstimate estimate() {
+    for (const PassChoice pass : passes_) add_pass(*pass);
+    const double stall = passes_.size() > 1 ? add_hand_over() : 0;
+    const double sms = card_.spec.sm_count;
+    const double resident = sms * options_.blocks;
+    // The busiest SM sets the time, which matters when there are few tiles.
+    const double per_sm = std::ceil(demand_.tiles / sms) / demand_.tiles / card_.clock_hertz;
+    const double waves = std::max(1.0, demand_.tiles / resident + (demand_.tiles > resident ? 0.5 : 0));
+    const double misses = std::clamp(2 * demand_.passing_bytes / double(card_.spec.l2_bytes) - 0.5, 0.0, 1.0);
+    const double crowding =
+        double(demand_.data_registers) * options_.threads * options_.blocks / (kRegistersPerSm / 2.0);
+    const double few_warps = 1 + (graph_.ring.field ? weights_.field_idle_warps : weights_.idle_warps) * kWarpThreads /
+                                     (options_.threads * options_.blocks);
+    const std::array<double, 5> times{
+        demand_.dram_bytes * misses / (card_.memory_bytes_per_second * weights_.dram_speed),
+        demand_.l2_bytes / (card_.memory_bytes_per_second * weights_.l2_speed),
+        demand_.issue_cycles * cold_code() * per_sm * few_warps,
+        demand_.wavefront_cycles * per_sm * few_warps,
+        std::max(demand_.latency_cycles / demand_.tiles * (waves + stall), demand_.path_cycles) / card_.clock_hertz,
+    };
+    double blend = 0;
+    double sum = 0;
+    for (const double time : times) {
+      blend += std::pow(time * 1e6, weights_.sharpness);
+      sum += time;
+    }
+    const double busy = std::pow(blend, 1 / weights_.sharpness) * 1e-6 + weights_.drag * sum;
+    const int spilled = comfortable_registers(demand_.data_registers, graph_.ring.compute) -
+                        registers_allowed(options_.threads, options_.blocks);
+    const double seconds = busy * (1 + weights_.spill_weight * std::max(spilled, 0) +
+                                   weights_.crowding_weight * crowding * crowding * crowding * crowding) +
+                           weights_.launch_seconds + (passes_.size() > 1 ? weights_.clear_seconds : 0);
+    const double copy_seconds = demand_.passing_bytes * misses / card_.memory_bytes_per_second;
+    return {seconds * passes_.back()->runs, times, misses, copy_seconds, demand_.tiles, demand_.group_bytes, -spilled};
+  }
+
+ private:
+  // How much slower instructions issue for missing their cache.
+  double cold_code() const {
+    // Double words are issue-bound, so they slow down sharply past the cache's 128 KiB, or 8192 instructions.
+    if (is_double_word(graph_.ring.compute)) return std::clamp(1 + (demand_.code_size - 8192) / 2000, 1.0, 1.6);
+    return std::max(
+        1.0, std::sqrt(demand_.code_size / (graph_.ring.field ? weights_.field_code_limit : weights_.code_limit)));
+  }
+
+  void add_pass(const TiledPass& pass) {
+    TileWork work = pass.workload->work(pass.columns, options_.threads);
+    // A prepared filter costs what a table does, by the sectors that it is read in.
+    const Traffic filter = pass.workload->filter(pass.tiling);
+    work.wavefronts += filter.lines;
+    if (filter.bytes * pass.tiles > kAmpleTileBytes * double(graph_.extent(kBatchDim)))
+      work.table_bytes += filter.sectors * kSectorBytes;
+    add_memory(pass, work);
+    add_sm(pass, work, &pass == passes_.front() && options_.prefetch > 0);
+  }
+
+  void add_memory(const TiledPass& pass, const TileWork& work) {
+    const auto& [workload, tiling, columns, read, write, tiles, filled, peak_bytes, runs] = pass;
+    const bool is_first = &pass == passes_.front();
+    const bool is_last = &pass == passes_.back();
+    const PassOutline& outline = pass.workload->pass();
+    demand_.passing_bytes += filled * ((is_first ? read.bytes : 0) + (is_last ? write.bytes : 0));
+    if (is_first) demand_.dram_bytes += filled * dram_bytes(read, pass.workload->nearest_read());
+    if (is_last) demand_.dram_bytes += filled * dram_bytes(write, pass.workload->nearest_written());
+    if (is_last && passes_.size() > 1) demand_.l2_bytes += filled * write.partial_sectors * weights_.partial_fill_bytes;
+    // A ticket, a wait and a signal weigh on L2 too, once tiles are small.
+    if (passes_.size() > 1)
+      demand_.l2_bytes += tiles * weights_.small_tile_weight * std::max(0.0, kAmpleTileBytes - read.bytes);
+    demand_.table_bytes += filled * work.table_bytes;
+    if (!is_last) demand_.handed_over_bytes += filled * write.bytes;
+    if (!is_last && outline.target.space == Space::fifo)
+      demand_.dram_bytes += filled * write.bytes * weights_.fifo_weight;
+    // L1 gathers a tile's scattered reads, except those that must come from L2.
+    const double gathered = read.bytes / read.run_bytes * (std::ceil(read.run_bytes / kSectorBytes) + 1) * kSectorBytes;
+    const double read_bytes = is_first ? std::min(read.sectors * kSectorBytes, gathered) : read.sectors * kSectorBytes;
+    const double read_lines = read.lines * read_bytes / (read.sectors * kSectorBytes);
+    const double written = write.sectors * kSectorBytes + write.partial_sectors * weights_.partial_sector_bytes;
+    demand_.l2_bytes +=
+        filled * (read_bytes + weights_.l2_write_weight * written +
+                  weights_.l2_line_bytes * (read_lines + write.lines) + weights_.table_weight * work.table_bytes);
+  }
+
+  void add_sm(const TiledPass& pass, const TileWork& work, bool is_prefetched) {
+    const auto& [workload, tiling, columns, read, write, tiles, filled, peak_bytes, runs] = pass;
+    const double issue = weights_.issue_weight * issue_cycles(work) + weights_.block_cycles;
+    const double wavefronts = weights_.wavefront_weight * work.wavefronts +
+                              weights_.line_wavefronts * (read.lines + write.lines) +
+                              weights_.scatter_wavefronts * (read.scattered_lines + write.scattered_lines) +
+                              weights_.permuted_wavefronts * (read.permuted_lines + write.permuted_lines);
+    const double alone = std::max(
+        weights_.serial_share * (issue + wavefronts),
+        (graph_.ring.field ? weights_.field_instruction_cycles : weights_.instruction_cycles) * work.code_size);
+    const double load =
+        (weights_.load_cycles + read.sectors * kSectorBytes / weights_.sm_bytes_per_cycle) /
+        (is_prefetched && tiles > card_.spec.sm_count * options_.blocks ? 1 + weights_.prefetch_saving : 1);
+    const double waits = weights_.stage_cycles * work.stages + weights_.round_cycles * double(work.rounds) +
+                         weights_.guard_cycles * work.guarded_stages + weights_.loop_cycles * work.loop_turns +
+                         weights_.permutation_cycles * work.permutations +
+                         (passes_.size() > 1 ? weights_.join_cycles : 0);
+    demand_.tiles += tiles;
+    demand_.code_size += work.code_size;
+    demand_.data_registers = std::max(demand_.data_registers, work.data_registers);
+    demand_.issue_cycles += tiles * issue;
+    demand_.wavefront_cycles += tiles * wavefronts;
+    const double latency = load + write.sectors * kSectorBytes / weights_.sm_bytes_per_cycle + alone + waits;
+    demand_.latency_cycles += tiles * latency;
+    demand_.path_cycles += latency;
+  }
+
+  // Integer products and integer sums each have a pipe of half the floats' width.
+  double field_issue_cycles(const TileWork& work) const {
+    const double lanes = graph_.ring.field->arithmetic == Arithmetic::fp64 ? card_.fp64_lanes_per_sm : kIntegerLanes;
+    const double multiplying = work.arithmetic * kWarpThreads / lanes;
+    const double adding =
+        (weights_.addition_weight * work.integer_additions + weights_.field_index_weight * work.other_instructions) *
+        kWarpThreads / kIntegerLanes;
+    // With few blocks on an SM, these pipes sit idle more often.
+    const double weight = graph_.ring.compute == Scalar::u256                 ? weights_.wide_field_weight
+                          : graph_.ring.field->arithmetic == Arithmetic::fp64 ? weights_.float_field_weight
+                                                                              : weights_.field_weight;
+    return weight * (1 + weights_.idle_blocks / options_.blocks) *
+           (std::max(multiplying, adding) + weights_.other_pipe_share * std::min(multiplying, adding));
+  }
+
+  double issue_cycles(const TileWork& work) const {
+    if (graph_.ring.field) return field_issue_cycles(work);
+    const double arithmetic = graph_.ring.compute == Scalar::f16 ? work.arithmetic * 0.75 : work.arithmetic;
+    const double others = weights_.index_weight * work.other_instructions +
+                          weights_.permutation_weight * work.permuted_accesses +
+                          weights_.global_view_weight * work.global_view_steps;
+    const double lanes =
+        limb_of(graph_.ring.compute) == Scalar::f64 ? card_.fp64_lanes_per_sm : card_.fp32_lanes_per_sm;
+    return std::max((arithmetic + others) / kSchedulersPerSm, arithmetic * kWarpThreads / lanes);
+  }
+
+  // Short pieces cost less when the neighbouring tiles run at the same time. Those in other groups do not.
+  double dram_bytes(const Traffic& traffic, Dim nearest) const {
+    const auto carries = [&](PassChoice pass) { return pass->workload->pass().carries(nearest); };
+    const bool is_lonely = passes_.size() > 1 && std::all_of(passes_.begin(), passes_.end(), carries);
+    const bool widens = passes_.size() > 1 && graph_.stages[0].is_complex &&
+                        bytes_of(passes_[0]->workload->pass().source.scalar) < bytes_of(graph_.ring.compute);
+    const double per_run = weights_.dram_run_bytes + (is_lonely ? weights_.lonely_run_bytes : 0) +
+                           (widens ? weights_.widened_run_bytes : 0) +
+                           (traffic.run_bytes < 2 * kSectorBytes ? weights_.short_run_bytes : 0);
+    return traffic.bytes * (1 + per_run / traffic.run_bytes);
+  }
+
+  // Charges DRAM for an intermediate that outgrows L2, and returns the waves lost to consumers that wait.
+  double add_hand_over() {
+    PipelineShape shape{.passes = static_cast<int64_t>(passes_.size())};
+    for (const Share& share : passes_[0]->tiling.shares) {
+      const int64_t span = group_span(
+          graph_, share.dim, passes_, [](PassChoice pass) -> auto& { return pass->tiling; });
+      if (span > 0) shape.groups *= ceil_div(graph_.extent(share.dim), span);
+    }
+    const double hops = double(shape.passes) - 1;
+    const double resident = double(card_.spec.sm_count) * options_.blocks;
+    shape.tiles_per_step = static_cast<int64_t>(std::ceil(demand_.tiles / double(shape.groups)));
+    shape.tickets_apart = static_cast<int64_t>(resident * options_.lag / 100);
+    shape.group_bytes = static_cast<int64_t>(std::ceil(demand_.handed_over_bytes / hops / double(shape.groups)));
+    if (passes_[0]->workload->pass().target.space == Space::fifo)
+      shape.slot_bytes = shape.group_bytes * (shape.passes - 1);
+    demand_.group_bytes = double(shape.group_bytes);
+    if (2 * shape.group_bytes > card_.spec.l2_bytes) demand_.dram_bytes *= 2;
+    const auto lag = double(pipeline_for(shape, card_.spec.l2_bytes).lag);
+    const double alive = hops * (lag + 1) * double(shape.group_bytes) + demand_.table_bytes / double(shape.groups);
+    const double excess = alive / (weights_.l2_usable * double(card_.spec.l2_bytes)) - 1;
+    demand_.dram_bytes +=
+        (2 * demand_.handed_over_bytes + demand_.table_bytes) * std::clamp(weights_.l2_spill * excess, 0.0, 1.1);
+    const double shortfall = std::max(0.0, 1 - lag * double(shape.tiles_per_step) / resident);
+    const double waves = demand_.tiles / resident;
+    return hops + weights_.stall_weight * shortfall * shortfall * waves;
+  }
+
+  const Graph& graph_;
+  std::span<const PassChoice> passes_;
+  const LaunchOptions& options_;
+  const TypicalCard& card_;
+  const CostWeights& weights_;
+  Demand demand_;
+};
+
+}  // namespace
+
+TiledPass::TiledPass(const Graph& graph, const PassWorkload& pass_workload, Tiling pass_tiling)
+    : workload(&pass_workload),
+      tiling(std::move(pass_tiling)),
+      columns(tiling.columns()),
+      read(workload->read(tiling)),
+      write(workload->write(tiling)) {
+  for (const Share& share : tiling.shares) {
+    tiles *= double(ceil_div(graph.extent(share.dim), share.columns));
+    filled *= double(graph.extent(share.dim)) / double(share.columns);
+  }
+  const EndSteps* const steps = measured_steps(graph, workload->pass());
+  if (steps == nullptr) return;
+  const std::optional<ScaleGroupNumbers> groups = scale_groups_in_tile(graph, workload->pass(), tiling);
+  peak_bytes = groups ? groups->count * bytes_of(steps->real) : 0;
+  runs = groups ? 1 : 2;
+}
+
+Machine machine_for(const DeviceSpec& spec) {
+  Machine machine{typical_card(spec.architecture)};
+  const DeviceSpec typical = std::exchange(machine.card.spec, spec);
+  machine.card.spec.sm_count = typical.sm_count;
+  machine.card.spec.l2_bytes = typical.l2_bytes;
+  machine.is_calibrated = has_calibration(spec.architecture);
+  return machine;
+}
+
+int blocks_that_fit(const Graph& graph, std::span<const PassChoice> passes, int threads, const DeviceSpec& spec,
+                    Fit fit) {
+  int data_registers = 0;
+  int64_t shared_bytes = 0;
+  size_t stages = 0;
+  for (const PassChoice pass : passes) {
+    const TileWork work = pass->workload->work(pass->columns, threads);
+    data_registers = std::max(data_registers, work.data_registers);
+    shared_bytes = std::max(shared_bytes, work.shared_bytes + pass->peak_bytes);
+    stages += work.stages;
+  }
+  if (graph.ring.compute == Scalar::f16 && stages >= kMaxFactors) return 0;
+  // Padding and the ticket.
+  shared_bytes += shared_bytes / 14 + kTicketBytes;
+  const int registers = comfortable_registers(data_registers, graph.ring.compute);
+  if (shared_bytes > spec.shared_bytes_per_block || registers > kMaxRegistersPerThread) return 0;
+  int blocks = resident_blocks(spec, threads, shared_bytes);
+  const int tight = data_registers + working_registers(graph.ring.compute);
+  while (blocks > 1 && registers_allowed(threads, blocks) < (fit == Fit::tight ? tight - 4 : registers)) --blocks;
+  // A few spills are cheaper than a second pass, so one block may be a tight fit.
+  return registers_allowed(threads, blocks) >= tight - 16 ? blocks : 0;
+}
+
+LaunchEstimate estimate_launch(const Graph& graph, std::span<const PassChoice> passes, const LaunchOptions& options,
+                               const Machine& machine) {
+  return LaunchModel(graph, passes, options, machine).estimate();
+}
+
+}  // namespace wingbeat::engine

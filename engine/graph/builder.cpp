@@ -1,0 +1,156 @@
+#include "engine/graph/builder.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace wingbeat::engine {
+namespace {
+
+// A DFT matrix is symmetric, so a stage run backwards computes the same transform.
+Stage transposed(Stage stage, int sign) {
+  std::swap(stage.reads, stage.writes);
+  std::reverse(stage.steps.begin(), stage.steps.end());
+  for (Step& step : stage.steps) step.sign *= sign;
+  return stage;
+}
+
+}  // namespace
+
+GraphBuilder::GraphBuilder(const std::vector<int64_t>& extents, bool is_complex) : is_complex_(is_complex) {
+  for (const int64_t extent : extents) live_.push_back(new_dim(extent));
+  graph_.dims[kBatchDim].is_argument = true;
+}
+
+Dim GraphBuilder::new_dim(int64_t extent) {
+  const auto dim = static_cast<Dim>(graph_.dims.size());
+  graph_.dims.push_back({extent, dim});
+  return dim;
+}
+
+// Records the values' current dimensions as the array that the last stage writes and the next one reads.
+void GraphBuilder::seal_array() {
+  if (std::exchange(is_sealed_, true)) return;
+  next_.read().array = graph_.arrays.size();
+  if (!graph_.stages.empty()) graph_.stages.back().write().array = graph_.arrays.size();
+  graph_.arrays.push_back({live_, is_complex_});
+}
+
+void GraphBuilder::replace(const std::vector<Dim>& old_dims, const std::vector<Dim>& new_dims) {
+  const auto place = std::find_first_of(live_.begin(), live_.end(), old_dims.begin(), old_dims.end()) - live_.begin();
+  for (const Dim dim : old_dims) std::erase(live_, dim);
+  live_.insert(live_.begin() + place, new_dims.begin(), new_dims.end());
+}
+
+std::vector<Dim> GraphBuilder::split(Dim whole, const std::vector<int64_t>& extents) {
+  if (extents.size() == 1) return {whole};
+  if (std::find(live_.begin(), live_.end(), whole) == live_.end()) return pieces_.at(whole);
+  seal_array();
+  std::vector<Dim> digits;
+  Definition definition{whole};
+  int64_t weight = graph_.extent(whole);
+  for (const int64_t extent : extents) {
+    digits.push_back(new_dim(extent));
+    weight /= extent;
+    definition.parts.push_back({digits.back(), weight});
+  }
+  next_.read().definitions.push_back(std::move(definition));
+  replace({whole}, digits);
+  return pieces_[whole] = digits;
+}
+
+Dim GraphBuilder::view_in(Dim whole, View view, int64_t extent, Element element) {
+  seal_array();
+  const Dim line = new_dim(extent);
+  next_.read().definitions.push_back({whole, {{line, 1}}, std::move(view)});
+  replace({whole}, {line});
+  if (element != Element::same) is_complex_ = element == Element::complex;
+  return line;
+}
+
+void GraphBuilder::merge(Dim whole, const Sum& parts) {
+  std::vector<Dim> digits;
+  for (const Term& part : parts) digits.push_back(part.dim);
+  replace(digits, {whole});
+  std::vector<Definition>& write = graph_.stages.back().write().definitions;
+  write.insert(write.begin(), {whole, parts});
+}
+
+Dim GraphBuilder::view_out(Dim line, View view, int64_t extent, Element element) {
+  const Dim whole = new_dim(extent);
+  merge(whole, {{line, 1}});
+  graph_.stages.back().write().definitions.front().view = std::move(view);
+  if (element != Element::same) is_complex_ = element == Element::complex;
+  return whole;
+}
+
+void GraphBuilder::add_stage(Dim unit, std::vector<Step> steps) {
+  seal_array();
+  next_.digits = live_;
+  next_.unit = unit;
+  next_.is_complex = is_complex_;
+  next_.steps = std::move(steps);
+  graph_.stages.push_back(std::exchange(next_, {}));
+  is_sealed_ = false;
+}
+
+void GraphBuilder::mirror_around_filter(const Mark& mark, Dim line, Step filter, int sign) {
+  filter.index = {{line, 1}};
+  for (const Definition& definition : graph_.stages.back().write().definitions)
+    substitute(filter.index, definition.whole, definition.parts);
+  mirror(mark, std::move(filter), sign);
+}
+
+void GraphBuilder::mirror(const Mark& mark, Step middle_step, int sign) {
+  std::vector<Stage>& stages = graph_.stages;
+  const size_t middle = stages.size() - 1;
+  const Stage back = transposed(stages[middle], sign);
+  stages[middle].steps.push_back(std::move(middle_step));
+  stages[middle].steps.insert(stages[middle].steps.end(), back.steps.begin(), back.steps.end());
+  stages[middle].write().definitions = back.write().definitions;
+  for (size_t source = middle; source-- > mark.stage;) {
+    stages.back().write().array = graph_.arrays.size();
+    stages.push_back(transposed(stages[source], sign));
+    stages.back().read().array = graph_.arrays.size();
+    graph_.arrays.push_back(graph_.written_by(source));
+    stages.back().before = stages[source + 1].before;
+  }
+  std::vector<Definition>& write = stages.back().write().definitions;
+  write.erase(write.begin(), write.begin() + static_cast<ptrdiff_t>(mark.definitions));
+  live_ = mark.live;
+  is_complex_ = mark.is_complex;
+}
+
+void GraphBuilder::replace_result(size_t middle, Dim line, const View& view, int64_t extent) {
+  const Dim result = new_dim(extent);
+  graph_.dims[result].ancestor = line;
+  const auto rename = [&](std::vector<Dim>& dims) { std::replace(dims.begin(), dims.end(), line, result); };
+  for (size_t s = middle; s < graph_.stages.size(); ++s) {
+    for (Definition& definition : graph_.stages[s].write().definitions) {
+      if (definition.whole == line) definition = {result, definition.parts, view};
+    }
+    if (s == middle) continue;
+    rename(graph_.stages[s].digits);
+    rename(graph_.arrays[graph_.stages[s].read().array].dims);
+  }
+  rename(live_);
+}
+
+Graph GraphBuilder::finish(bool backwards) {
+  seal_array();
+  if (backwards) {
+    std::reverse(graph_.stages.begin(), graph_.stages.end());
+    Boundary carried = Boundary::memory;
+    for (Stage& stage : graph_.stages) {
+      stage = transposed(std::move(stage), 1);
+      std::swap(stage.before, carried);
+    }
+  }
+  graph_.stages.front().before = Boundary::memory;
+  graph_.input = graph_.stages.front().read().array;
+  graph_.output = graph_.stages.back().write().array;
+  graph_.arrays[graph_.input].name = "input";
+  graph_.arrays[graph_.output].name = "output";
+  return std::move(graph_);
+}
+
+}  // namespace wingbeat::engine

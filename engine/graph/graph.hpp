@@ -1,0 +1,175 @@
+// An algorithm as stages that read and write arrays, before anything is given a thread or an address. It carries what
+// the layers below need as plain facts, and nothing that says which operator it came from.
+//
+// A stage iterates over its digits, and its definitions say how each array's dimensions are made from them. For
+// 256 = 16 * 16 with a batch b:
+//
+//   input (b, x)   stage 0: x = 16 p + q, DFT along p   (b, p, q)   stage 1: twiddle, DFT along q, x = p + 16 q output
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "engine/graph/end_steps.hpp"
+#include "engine/graph/ring.hpp"
+#include "engine/graph/table.hpp"
+#include "engine/math/quad.hpp"
+
+namespace wingbeat::engine {
+
+inline constexpr Dim kBatchDim = 0;  // The slowest axis of the batch.
+
+struct DimInfo {
+  int64_t extent = 1;
+  Dim ancestor = kNoDim;     // Dimensions with one ancestor are the same line, before and after its transform.
+  bool is_argument = false;  // The extent is given at launch, and `extent` is only the figure to plan for.
+};
+
+// Names a struct in codelets/views, which says what it does.
+struct View {
+  enum class Kind {
+    zero_extended,
+    centered,
+    permuted,
+    weighted,
+    real_part,
+    pairs,
+    mirrored,
+    hermitian,
+    reversed,
+    evens_then_odds,
+    even_extension,
+    odd_extension,
+    sine_part,
+    alternating,
+    weighted_ends,
+    folded_bins,
+    opposite_pairs,
+    dense_product,
+    tensor_product,
+    spread,
+    window,
+    turned,
+  };
+
+  Kind kind = Kind::zero_extended;
+  std::vector<int64_t> arguments;
+  std::optional<Table> table;
+};
+
+inline bool is_product(View::Kind kind) {
+  return kind == View::Kind::dense_product || kind == View::Kind::tensor_product;
+}
+
+// whole = parts, or whole = view(parts).
+struct Definition {
+  Dim whole = kNoDim;
+  Sum parts;
+  std::optional<View> view;
+};
+
+// What a `pairs` step does to the values u and v whose indices differ in one bit. v's has that bit set.
+enum class PairRule { sum_and_difference, add_u_to_v, add_v_to_u, matrix };
+
+struct Step {
+  enum class Kind { twiddle, dft, untangle, filter, pairs, base, reverse_bits, cross, cufftdx, spectrum, divide };
+
+  Kind kind = Kind::dft;
+  int sign = -1;
+  Sum index;               // A twiddle's exponent, or the bin that a filter or untangle step reads its table at.
+  Table table;             // For a twiddle, this names only the root. Lowering chooses the entries.
+  Dim set_aside = kNoDim;  // For Rader's filter, the line whose element 0 bypasses the convolution.
+  int first_bit = 0;       // For pairs, the digit's lowest bit in its axis. For divide, the divisor's log2.
+  PairRule rule = PairRule::sum_and_difference;
+  size_t operand = 0;  // For spectrum, which of the stage's reads it multiplies by.
+
+  // A cross step's exponent is index * position. Each of the two may be bit-reversed over this many bits.
+  Sum position;
+  std::array<int, 2> reversed_bits{};
+};
+
+// An array that the caller binds.
+struct Binding {
+  StoredType type;
+  Sum strides;                            // In scalars.
+  std::shared_ptr<const EndSteps> steps;  // Null if there are none.
+  bool differs_by_row = false;            // For an array with no batch axes: each row of the batch picks a copy of it.
+};
+
+using ArrayId = size_t;
+
+struct Array {
+  std::vector<Dim> dims;
+  bool is_complex = true;  // As the stages see it.
+  std::string_view name;   // An intermediate has no name and no binding.
+  std::optional<Binding> binding;
+
+  const EndSteps* steps() const { return binding ? binding->steps.get() : nullptr; }
+  bool is_complex_in_memory() const { return binding ? binding->type.is_complex : is_complex; }
+};
+
+// A stage's read or write of one array. The definitions run from the array's dimensions down to the stage's digits.
+struct Transfer {
+  ArrayId array = 0;
+  std::vector<Definition> definitions;
+};
+
+struct Stage {
+  Boundary before = Boundary::shared;
+  std::vector<Dim> digits;
+  Dim unit = kNoDim;  // The digit that sits in registers.
+  bool is_complex = true;
+  // The first read and the first write are the values being transformed. Any others are operands of its steps.
+  std::vector<Transfer> reads = std::vector<Transfer>(1);
+  std::vector<Transfer> writes = std::vector<Transfer>(1);
+  std::vector<Step> steps;
+  std::vector<Dim> pinned;  // Digits that must lie within one tile.
+  Dim quad = kNoDim;  // The tensor cores want this digit across four neighbouring threads, and then the last digit.
+  Dim row = kNoDim;   // cuFFTDx needs this digit to vary fastest across the threads.
+
+  Transfer& read() { return reads.front(); }
+  Transfer& write() { return writes.front(); }
+  const Transfer& read() const { return reads.front(); }
+  const Transfer& write() const { return writes.front(); }
+  // The prepared filter that it multiplies by, or null.
+  const Transfer* filter() const { return reads.size() > 1 ? &reads[1] : nullptr; }
+};
+
+// How large values can get on the way, which decides where narrow types are scaled.
+enum class Growth {
+  unknown,
+  sums,     // Each intermediate is a signed sum of inputs, and also a signed average of results.
+  spectra,  // The same with roots of unity for signs. An inner convolution's spectrum may be larger.
+};
+
+struct Graph {
+  std::vector<DimInfo> dims;
+  std::vector<Array> arrays;
+  std::vector<Stage> stages;
+  ArrayId input = 0;  // The input's and the output's dimensions are the batch axes, then that side's own.
+  ArrayId output = 0;
+  size_t batch_axes = 1;
+
+  Ring ring;
+  Growth growth = Growth::unknown;
+  Quad gain = 1;                 // What the stages' result must be multiplied by to give the unnormalised transform.
+  bool is_in_place = false;      // The input and the output start at one address.
+  bool keeps_positions = false;  // Every stage stores each element where it loaded it.
+
+  // Constants for the source. The search prices hundreds of graphs without them, so they are made on demand,
+  // from a problem that must still exist.
+  std::function<std::vector<uint64_t>(size_t axis)> base_rows;  // A bit for each negative entry.
+  std::function<int(const Table& unit_roots)> root_shift;       // The root is 2 to this power.
+
+  int64_t extent(Dim dim) const { return dims[dim].extent; }
+  bool is_argument(Dim dim) const { return dim >= 0 && dims[dim].is_argument; }
+  const Array& read_by(size_t stage) const { return arrays[stages[stage].read().array]; }
+  const Array& written_by(size_t stage) const { return arrays[stages[stage].write().array]; }
+};
+
+}  // namespace wingbeat::engine

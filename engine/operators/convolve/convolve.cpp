@@ -1,0 +1,174 @@
+// The records of convolve, one for each transform that it can go by. Each also serves `prepare`, which is that
+// transform of the filters.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+#include "engine/common/error.hpp"
+#include "engine/operators/convolve/definition.hpp"
+#include "engine/operators/convolve/stages.hpp"
+#include "engine/operators/list.hpp"
+#include "engine/problem/layout.hpp"
+#include "engine/problem/validate.hpp"
+
+namespace wingbeat::engine {
+namespace {
+
+class Convolve final : public Transform {
+ public:
+  explicit Convolve(const Transform& via = fft_operator())
+      : Transform({.name = "convolve", .types = via.facts.types, .period_factor = 0, .adjoint = "correlate"}),
+        via_(via) {}
+
+  const Transform& inner() const override { return via_; }
+  std::string_view inner_name() const override { return via_.facts.name; }
+
+  const Operator& variant(const Options& options) const override {
+    static const auto& variants = *new std::array{Convolve(fft_operator()),         Convolve(rfft_operator()),
+                                                  Convolve(ntt_operator()),         Convolve(hadamard_operator()),
+                                                  Convolve(subset_zeta_operator()), Convolve(superset_zeta_operator())};
+    std::array<std::string_view, 6> names;
+    std::ranges::transform(variants, names.begin(), &Convolve::inner_name);
+    if (!options.contains("via"))
+      reject("convolve needs via=, the transform to go by: one of {}", fmt::join(names, ", "));
+    if (options.contains("block") && options.at("via") == "hadamard") {
+      reject(
+          "option 'block' does not apply to convolve: make one block the shape, and count the blocks in batch= and "
+          "filters=");
+    }
+    return variants.at(place_of_name(options.at("via"), "via=", names));
+  }
+
+  std::vector<Option> options() const override {
+    std::vector<Option> all = via_.options();
+    std::erase_if(all, [](const Option& option) { return option.scope == Option::Scope::spectrum; });
+    all.insert(all.end(), {{"via"},
+                           {"filter"},
+                           {"filters"},
+                           {"mode"},
+                           {"segment"},
+                           {"correlate", Option::Kind::flag},
+                           {"prepare", Option::Kind::flag}});
+    return all;
+  }
+
+  void read(const Options& options, Problem& problem) const override {
+    via_.read(options, problem);
+    read_convolution(options, problem);
+  }
+
+  std::string leading_text(const Problem& problem) const override { return convolution_text(problem); }
+  std::string trailing_text(const Problem& problem) const override { return via_.trailing_text(problem); }
+
+  void check(const Problem& problem) const override {
+    for (std::vector<int64_t> factors :
+         {lengths_of(problem.batch), {convolves(problem) ? prepared_rows(problem) : 1}}) {
+      for (size_t axis = 0; axis < problem.axes.size(); ++axis) factors.push_back(segmentation(problem, axis).count);
+      check_element_count(problem, std::move(factors));
+    }
+    if (!convolves(problem) && problem.fusion.ends) reject("'prepare' takes no load or store steps: leave them out");
+    via_.check(problem);
+  }
+
+  void check_in_place(const Problem& problem) const override { check_same_layout(problem); }
+  void check_batch(const Problem& problem) const override { via_.check_batch(problem); }
+
+  int64_t transform_length(const Problem& problem, size_t axis) const override {
+    return convolution_of(problem)->segment[axis];
+  }
+
+  int64_t extent(const Problem& problem, size_t axis, Side side) const override {
+    if (convolves(problem))
+      return side == Side::input ? problem.axes[axis].length : segmentation(problem, axis).results;
+    return side == Side::input ? convolution_of(problem)->filter[axis] : via_.extent(problem, axis, side);
+  }
+
+  StoredType element(const Problem& problem, Side side) const override {
+    if (convolves(problem) || side == Side::input) return via_.element(problem, Side::input);
+    return {prepared_scalar(problem), via_.facts.spectrum_is_complex};
+  }
+
+  // The prepared filter carries the inverse transform's 1/N.
+  Quad scale(const Problem& problem) const override {
+    if (convolves(problem)) return problem.scale;
+    Problem dividing = problem;
+    dividing.norm = Norm::forward;
+    return via_.scale(dividing);
+  }
+
+  Rearrangement simplify(Problem& problem) const override {
+    const Rearrangement rearrangement = via_.spell_out(problem);
+    auto& convolution = problem.own.edit<Convolution>();
+    for (auto axis = std::ssize(problem.axes); axis-- > 0 && problem.axes.size() > 1;) {
+      if (problem.axes[axis].length > 1 || convolution.segment[axis] > 1 || !via_.is_identity(problem, axis)) continue;
+      problem.axes.erase(problem.axes.begin() + axis);
+      convolution.filter.erase(convolution.filter.begin() + axis);
+      convolution.segment.erase(convolution.segment.begin() + axis);
+    }
+    return rearrangement;
+  }
+
+  bool rows_differ(const Problem& problem) const override {
+    return convolution_of(problem)->filters > 1 || via_.rows_differ(problem);
+  }
+  std::string take_key(Problem& problem) const override { return via_.take_key(problem); }
+
+  SearchSpace formulas(const Problem& problem, const DeviceSpec& spec, size_t breadth) const override {
+    SearchSpace space = Transform::formulas(problem, spec, breadth);
+    if (!convolves(problem)) return space;
+    space.is_mirrored = true;
+    space.may_copy_last = !convolution_of(problem)->is_paired;
+    for (Factorings& axis : space.axes) axis.balanced -= std::erase_if(axis.all, has_convolution);
+    return space;
+  }
+
+  Graph graph(const Problem& problem, const Formula& formula, Arithmetic arithmetic, Cross cross) const override {
+    if (!convolves(problem)) return Transform::graph(problem, formula, arithmetic, cross);
+    if (formula.size() != 1 || formula[0].kind != Node::Kind::mirror)
+      reject("a convolution's formula is its forward transform's, in convolve(...)");
+    if (has_convolution(formula[0].inner)) reject("convolve(...) can hold neither bluestein nor rader");
+    return Transform::graph(problem, formula[0].inner, arithmetic, cross);
+  }
+
+  void write_tables(const Problem& problem, const Schedule& schedule, std::byte* to) const override {
+    via_.write_tables(problem, schedule, to);
+  }
+
+  // ml-kem's pairs are not transformed, but its product needs them in registers.
+  void add_axis(Line& line) const override {
+    if (convolution_of(line.problem)->is_paired && line.axis == 0) return line.builder.add_stage(line.dim, {});
+    via_.add_axis(line);
+  }
+
+ protected:
+  bool keeps_lengths(const Problem& problem) const override {
+    for (size_t axis = 0; axis < problem.axes.size(); ++axis) {
+      if (!segmentation(problem, axis).is_direct || extent(problem, axis, Side::input) != problem.axes[axis].length)
+        return false;
+    }
+    return true;
+  }
+
+  void add_stages(GraphBuilder& builder, const Problem& problem, const Formula& forward,
+                  std::vector<Dim>& lines) const override {
+    const GraphBuilder::Mark untouched = builder.mark();
+    if (convolves(problem)) cut_segments(builder, problem, lines);
+    Transform::add_stages(builder, problem, forward, lines);
+    if (convolves(problem)) multiply_and_return(builder, problem, untouched, lines);
+  }
+
+  void add_padded_axis(Line& line) const override {
+    fill_segment(line);
+    add_axis(line);
+  }
+
+ private:
+  const Transform& via_;
+};
+
+}  // namespace
+
+const Transform& convolve_operator() { return record<Convolve>(); }
+
+}  // namespace wingbeat::engine

@@ -1,0 +1,174 @@
+#include "engine/operators/convolve/definition.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <numeric>
+#include <utility>
+
+#include "engine/common/error.hpp"
+#include "engine/math/integers.hpp"
+#include "engine/operators/butterflies/definition.hpp"
+#include "engine/operators/convolve/segments.hpp"
+#include "engine/operators/list.hpp"
+#include "engine/operators/ntt/definition.hpp"
+#include "engine/operators/ntt/presets.hpp"
+#include "engine/problem/layout.hpp"
+#include "engine/problem/names.hpp"
+#include "engine/problem/validate.hpp"
+#include "engine/problem/words.hpp"
+
+namespace wingbeat::engine {
+namespace {
+
+constexpr std::array<std::string_view, 4> kModeNames{"cyclic", "full", "same", "valid"};
+
+std::vector<int64_t> read_lengths(const Options& options, std::string_view name, const Problem& problem) {
+  std::vector<int64_t> lengths = parse_integers(options.at(name), 'x', fmt::format("{}=", name));
+  if (lengths.size() != problem.axes.size()) {
+    reject("{}= has {} length(s) and needs {}, one for each axis of the shape", name, lengths.size(),
+           problem.axes.size());
+  }
+  for (const int64_t length : lengths) {
+    if (length < 1 || length > int64_t{1} << kLog2MaxLength) {
+      reject("{}= has a length of {}: lengths run from 1 to 2^{}", name, length, kLog2MaxLength);
+    }
+  }
+  return lengths;
+}
+
+void check_filter(const Problem& problem) {
+  const Convolution& convolution = *convolution_of(problem);
+  const std::vector<int64_t> shape = lengths_of(problem.axes);
+  const auto fits = [](const std::vector<int64_t>& inner, const std::vector<int64_t>& outer) {
+    return std::equal(inner.begin(), inner.end(), outer.begin(), std::less_equal{});
+  };
+  if (convolution.mode == ConvolutionMode::cyclic && !fits(convolution.filter, shape)) {
+    reject("a cyclic convolution's filter cannot be longer than its input: shorten filter=, or give mode=full");
+  }
+  if (convolution.mode == ConvolutionMode::valid && !fits(convolution.filter, shape) &&
+      !fits(shape, convolution.filter)) {
+    reject("mode=valid needs the input or the filter to be at least as long as the other along every axis");
+  }
+  if (is_standard_field(ntt_of(problem).field) && convolution.filter != shape) {
+    reject("field={} multiplies two whole polynomials: leave filter= out", ntt_of(problem).field);
+  }
+}
+
+void check_via(const Problem& problem) {
+  const Convolution& convolution = *convolution_of(problem);
+  if (convolution.mode != ConvolutionMode::cyclic) {
+    if (is_butterfly(problem))
+      reject("mode={} does not apply to via={}: leave it out", mode_name(problem), name_of(&transform_of(problem)));
+    if (is_twisted(problem)) {
+      reject("mode={} never wraps around, so negacyclic, coset= and a standard's ring do not apply to it",
+             mode_name(problem));
+    }
+    if (problem.in_place) reject("inplace needs mode=cyclic: drop one of the two options");
+  }
+  if (convolution.prepares && (problem.in_place || convolution.filters > 1)) {
+    reject("'prepare' takes neither inplace nor filters=: its batch is the filters");
+  }
+  if (convolution.prepares && ntt_of(problem).filter_is_signed)
+    reject("the input of 'prepare' is the filters: use isigned");
+  if (goes_by(problem, hadamard_operator()) && problem.type == Scalar::u64) {
+    reject("via=hadamard cannot take u64, since dividing by the length needs more bits than 64: use u32 or f64");
+  }
+  if (!is_butterfly(problem)) return;
+  int bits = 0;
+  for (const Axis& axis : problem.axes) {
+    if (!is_power_of_two(axis.length))
+      reject("via={} needs power-of-two lengths, and {} is not one: extend the input with zeros",
+             name_of(&transform_of(problem)), axis.length);
+    bits += ceil_log2(axis.length);
+  }
+  if (goes_by(problem, hadamard_operator()) && problem.type == Scalar::u32 && bits > 32)
+    reject("via=hadamard is exact in u32 for up to 2^32 elements, not 2^{}: use f64", bits);
+}
+
+}  // namespace
+
+Segmentation segmentation(const Problem& problem, size_t axis) {
+  const Convolution& convolution = *convolution_of(problem);
+  const int64_t length = problem.axes[axis].length;
+  const int64_t overlap = convolution.filter[axis] - 1;
+  const int64_t segment = convolution.segment[axis];
+  const bool is_cyclic = convolution.mode == ConvolutionMode::cyclic;
+  if (is_cyclic && segment == length) return {.results = length, .hop = length, .is_direct = true};
+
+  const KeptPart kept = kept_part(problem, axis);
+  Segmentation parts{.results = kept.count, .hop = kept.count};
+  // Where the first result's sum begins, counted backwards from the input's start.
+  const int64_t lead = overlap - kept.first;
+  if (is_cyclic || segment < whole_segment(problem, axis)) {
+    parts.hop = std::min(segment - overlap, kept.count);
+    parts.count = ceil_div(kept.count, parts.hop);
+    parts.lead = lead;
+  }
+  parts.turn = convolution.correlates ? lead - parts.lead : kept.first + parts.lead;
+  return parts;
+}
+
+Problem filter_problem(const Problem& problem) {
+  Problem filters = problem;
+  auto& convolution = filters.own.edit<Convolution>();
+  convolution.prepares = true;
+  convolution.filters = 1;
+  filters.in_place = filters.precision.is_instrumented = false;
+  filters.fusion = {};
+  filters.scale = 1;
+  if (goes_by(problem, ntt_operator())) {
+    auto& ntt = filters.own.edit<NttOptions>();
+    ntt.scale = 1;
+    ntt.scale_is_negative = false;
+    ntt.input_is_signed = std::exchange(ntt.filter_is_signed, false);
+  }
+  const int64_t given = convolution_of(problem)->filters;
+  const int64_t repeats = prepared_rows(problem) / given;
+  filters.batch = repeats > 1 ? std::vector<Axis>{{repeats}, {given}} : std::vector<Axis>{{given}};
+  filters = with_packed_strides(std::move(filters));
+  if (repeats > 1) filters.batch[0].input_stride = 0;
+  return filters;
+}
+
+int64_t prepared_rows(const Problem& problem) {
+  return std::lcm(convolution_of(problem)->filters, std::max<int64_t>(1, std::ssize(ntt_of(problem).moduli)));
+}
+
+std::string_view mode_name(const Problem& problem) {
+  return kModeNames.at(static_cast<size_t>(convolution_of(problem)->mode));
+}
+
+void read_convolution(const Options& options, Problem& problem) {
+  auto& convolution = problem.own.edit<Convolution>();
+  convolution.filter = options.contains("filter") ? read_lengths(options, "filter", problem) : lengths_of(problem.axes);
+  if (options.contains("filters"))
+    convolution.filters = parse_positive(options.at("filters"), "filters", "a count, like 3");
+  if (convolution.filters > INT32_MAX) reject("filters={} is over the limit, 2^31 - 1", convolution.filters);
+  if (options.contains("mode")) convolution.mode = parse_name<ConvolutionMode>(options.at("mode"), "mode", kModeNames);
+  convolution.correlates = options.contains("correlate");
+  convolution.prepares = options.contains("prepare");
+  check_filter(problem);
+  check_via(problem);
+  if (goes_by(problem, ntt_operator())) validate_moduli(problem);
+  convolution.segment =
+      options.contains("segment") ? read_lengths(options, "segment", problem) : default_segments(problem);
+  validate_segments(problem);
+}
+
+std::string convolution_text(const Problem& problem) {
+  const Convolution& convolution = *convolution_of(problem);
+  std::string text = fmt::format(" via={}", name_of(&transform_of(problem)));
+  if (convolution.filter != lengths_of(problem.axes))
+    text += fmt::format(" filter={}", fmt::join(convolution.filter, "x"));
+  if (convolution.filters != 1) text += fmt::format(" filters={}", convolution.filters);
+  if (convolution.mode != ConvolutionMode::cyclic) text += fmt::format(" mode={}", mode_name(problem));
+  if (convolution.segment != default_segments(problem))
+    text += fmt::format(" segment={}", fmt::join(convolution.segment, "x"));
+  if (convolution.correlates) text += " correlate";
+  if (convolution.prepares) text += " prepare";
+  return text;
+}
+
+}  // namespace wingbeat::engine

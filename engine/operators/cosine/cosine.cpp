@@ -1,0 +1,118 @@
+// The cosine and sine transforms of types I to IV, each as views around a DFT.
+#include "engine/common/error.hpp"
+#include "engine/operators/list.hpp"
+
+namespace wingbeat::engine {
+namespace {
+
+enum class Wave { cosine, sine };
+
+OperatorFacts trigonometric_facts(Wave wave, int type) {
+  static constexpr std::string_view kNames[2][4]{{"dct1", "dct2", "dct3", "dct4"}, {"dst1", "dst2", "dst3", "dst4"}};
+  const bool is_sine = wave == Wave::sine;
+  const int single_ends = type == 1 ? (is_sine ? 0 : kFirstEnd | kLastEnd) : is_sine ? kLastEnd : kFirstEnd;
+  return {.name = kNames[is_sine ? 1 : 0][type - 1],
+          .period_factor = 2,
+          .period_offset = type > 1  ? 0
+                           : is_sine ? 2
+                                     : -2,
+          .signal_single_ends = type == 1 || type == 3 ? single_ends : 0,
+          .spectrum_single_ends = type <= 2 ? single_ends : 0};
+}
+
+void add_cosine1(Line& line) {
+  const int64_t n = line.n;
+  const bool orthogonal = line.problem.norm == Norm::ortho;
+  if (orthogonal) line.in({View::Kind::weighted_ends, {n - 1}}, n);
+  line.in({View::Kind::even_extension, {n}}, 2 * (n - 1));
+  line.real_dft(-1);
+  line.out({View::Kind::real_part}, n, Element::real);
+  if (orthogonal) line.out({View::Kind::weighted_ends, {n - 1}}, n);
+}
+
+void add_sine1(Line& line) {
+  line.in({View::Kind::odd_extension, {line.n}}, 2 * (line.n + 1));
+  line.real_dft(-1);
+  line.out({View::Kind::sine_part, {line.n}}, line.n, Element::real);
+}
+
+// Makhoul's algorithm. Backwards it is type III.
+void add_cosine2(Line& line, int sign) {
+  const int64_t n = line.n;
+  const int64_t bins = n / 2 + 1;
+  line.in({View::Kind::evens_then_odds, {n}}, n);
+  line.real_dft(sign);
+  line.out(weights(sign, 4 * n, bins, 1, 0), bins);
+  line.out({View::Kind::folded_bins, {n}}, n, Element::real);
+  if (line.problem.norm == Norm::ortho) line.out({View::Kind::weighted_ends, {0}}, n);
+  if (sign < 0) line.builder.graph().gain *= 2;
+}
+
+void add_cosine4(Line& line) {
+  const int64_t n = line.n;
+  const int64_t length = n % 2 == 0 ? n / 2 : n;
+  if (n % 2 == 0) {
+    line.in({View::Kind::opposite_pairs, {n}}, length, Element::complex);
+  } else {
+    line.in({View::Kind::alternating}, n);
+    line.in({View::Kind::evens_then_odds, {n}}, n);
+    line.in({View::Kind::real_part}, n, Element::complex);
+  }
+  line.in(weights(-1, 2 * n, length, 1, 0), length);
+  line.dft({});
+  line.out(weights(-1, 8 * n, length, n % 2 == 0 ? 4 : 2, 1), length);
+  line.out(n % 2 == 0 ? View{View::Kind::opposite_pairs, {n}} : View{View::Kind::real_part}, n, Element::real);
+  line.builder.graph().gain *= 2;
+}
+
+class Trigonometric final : public Transform {
+ public:
+  Trigonometric(Wave wave, int type) : Transform(trigonometric_facts(wave, type)), wave_(wave), type_(type) {}
+
+  void check(const Problem& problem) const override {
+    for (const Axis& axis : problem.axes) {
+      if (facts.period_factor * axis.length + facts.period_offset == 0)
+        reject("dct1 needs every length to be at least 2");
+    }
+  }
+
+  // norm=ortho also weights the end elements, which changes the kernel, so it stays in the key.
+  std::string take_key(Problem& problem) const override {
+    return problem.norm == Norm::ortho ? "" : Transform::take_key(problem);
+  }
+
+  // Except for type I, a sine transform is the cosine one of the signal with alternating signs, read backwards.
+  void add_axis(Line& line) const override {
+    if (type_ == 1) return wave_ == Wave::sine ? add_sine1(line) : add_cosine1(line);
+    if (wave_ == Wave::sine) line.in({View::Kind::alternating}, line.n);
+    type_ == 4 ? add_cosine4(line) : add_cosine2(line, runs_backwards(line.problem) ? 1 : -1);
+    if (wave_ == Wave::sine) line.out({View::Kind::reversed, {line.n}}, line.n);
+  }
+
+  Core core(const Problem& problem, size_t axis) const override {
+    const int64_t n = transform_length(problem, axis);
+    if (type_ == 4) return {n % 2 == 0 ? n / 2 : n, false};
+    return {type_ == 1 ? 2 * n + facts.period_offset : n, true};
+  }
+
+  // Even one point is scaled.
+  bool is_identity(const Problem& /*problem*/, size_t /*axis*/) const override { return false; }
+  bool runs_backwards(const Problem& problem) const override { return type_ == (problem.inverse ? 2 : 3); }
+
+ private:
+  Wave wave_;
+  int type_;
+};
+
+}  // namespace
+
+const Transform& dct1_operator() { return record<Trigonometric, Wave::cosine, 1>(); }
+const Transform& dct2_operator() { return record<Trigonometric, Wave::cosine, 2>(); }
+const Transform& dct3_operator() { return record<Trigonometric, Wave::cosine, 3>(); }
+const Transform& dct4_operator() { return record<Trigonometric, Wave::cosine, 4>(); }
+const Transform& dst1_operator() { return record<Trigonometric, Wave::sine, 1>(); }
+const Transform& dst2_operator() { return record<Trigonometric, Wave::sine, 2>(); }
+const Transform& dst3_operator() { return record<Trigonometric, Wave::sine, 3>(); }
+const Transform& dst4_operator() { return record<Trigonometric, Wave::sine, 4>(); }
+
+}  // namespace wingbeat::engine

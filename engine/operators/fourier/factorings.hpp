@@ -1,0 +1,33 @@
+// The ways worth trying to factor one axis: the algorithm, the lengths of its passes, and their radices.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "engine/mapping/mapping.hpp"
+
+namespace wingbeat::engine {
+
+// The complex or real DFT that one axis comes down to.
+struct Core {
+  int64_t length = 1;
+  bool is_real = false;
+};
+
+struct FactoringLimits {
+  int64_t tile_elements = 0;  // The most values that a block holds.
+  int64_t unit_prime = 0;     // The largest prime whose unit fits a thread's registers.
+  size_t breadth = 0;         // How many of each kind to keep.
+  bool has_tensor_cores = false;
+};
+
+// search/space.hpp says what a factoring is.
+std::vector<Formula> axis_factorings(const Core& core, const FactoringLimits& limits);
+
+// The same in a prime field, where a factor of `rough` goes as a convolution of `padded` points if that is not zero.
+std::vector<Formula> field_factorings(int64_t length, int64_t rough, int64_t padded, const FactoringLimits& limits);
+
+// The factorings whose first run is short enough to share the previous axis's pass.
+std::vector<Formula> lopsided_factorings(int64_t length, const FactoringLimits& limits);
+
+}  // namespace wingbeat::engine

@@ -1,0 +1,58 @@
+// fft and rfft.
+#include "engine/common/error.hpp"
+#include "engine/math/integers.hpp"
+#include "engine/operators/list.hpp"
+
+namespace wingbeat::engine {
+namespace {
+
+class Fft final : public Transform {
+ public:
+  Fft() : Transform({.name = "fft", .signal_is_complex = true, .spectrum_is_complex = true}) {}
+
+  std::vector<Option> options() const override { return {kInverse, kPad, kNorm, kCompute, kCentered, kRound}; }
+
+  void check(const Problem& problem) const override {
+    for (size_t axis = 0; problem.round_each_stage && axis < problem.axes.size(); ++axis) {
+      if (is_power_of_two(transform_length(problem, axis))) continue;
+      reject("round=stage needs power-of-two lengths, and {} is not one: add pad", problem.axes[axis].length);
+    }
+  }
+
+  void add_axis(Line& line) const override {
+    if (line.problem.centered) line.in({View::Kind::centered, {line.n}}, line.n);
+    line.dft({line.problem.inverse ? 1 : -1});
+    if (line.problem.centered) line.out({View::Kind::centered, {line.n}}, line.n);
+  }
+
+  Core core(const Problem& problem, size_t axis) const override {
+    return {engine::transform_length(problem, axis), false};
+  }
+  bool is_bare_dft(const Problem& problem) const override { return !problem.centered; }
+};
+
+// The last axis turns reals into pairs, and the others are complex.
+class Rfft final : public Transform {
+ public:
+  Rfft() : Transform({.name = "rfft", .spectrum_is_complex = true, .spectrum_single_ends = kFirstEnd | kLastEnd}) {}
+
+  void add_axis(Line& line) const override {
+    const int sign = line.problem.inverse ? 1 : -1;
+    if (core(line.problem, line.axis).is_real) return line.real_dft(sign);
+    line.dft({sign});
+  }
+
+  Core core(const Problem& problem, size_t axis) const override {
+    return {engine::transform_length(problem, axis), axis + 1 == problem.axes.size()};
+  }
+  bool is_identity(const Problem& problem, size_t axis) const override { return axis + 1 < problem.axes.size(); }
+  bool runs_backwards(const Problem& problem) const override { return problem.inverse; }
+  bool is_bare_dft(const Problem& /*problem*/) const override { return true; }
+};
+
+}  // namespace
+
+const Transform& fft_operator() { return record<Fft>(); }
+const Transform& rfft_operator() { return record<Rfft>(); }
+
+}  // namespace wingbeat::engine

@@ -1,0 +1,87 @@
+// A load or store as a kernel does it: each address is a sum of digits of the thread's item, the register and the tile.
+// Each struct mirrors a template in codelets/.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "engine/graph/graph.hpp"
+
+namespace wingbeat::engine {
+
+enum class Source { item, reg, tile, group, slot };
+
+// source / divisor % extent * weight. An extent of 0 takes no remainder.
+struct IndexDigit {
+  Source source = Source::item;
+  int64_t divisor = 1;
+  int64_t extent = 0;
+  int64_t weight = 0;
+};
+
+struct Index {
+  std::vector<IndexDigit> digits;
+  bool is_wide = false;  // It needs 64 bits.
+};
+
+struct Bound {
+  Index column;
+  int64_t limit = 0;  // 0 means the batch's extent, which is a launch argument.
+  int64_t columns = 1;
+};
+
+struct TableUse {
+  int64_t byte = 0;
+  int alias = 0;  // Earlier uses in this pass. Each gets its own pointer: codelets/arguments.hpp says why.
+  int64_t columns = 0;
+};
+
+struct ViewLink {
+  View::Kind kind = View::Kind::zero_extended;
+  std::vector<int64_t> arguments;
+  int64_t stride = 0;
+  Index position;
+  std::optional<TableUse> table;
+  int vector = 1;  // `vector` is for a dense product, and `operand` for a tensor product.
+  Scalar operand = Scalar::f16;
+  bool is_across = false;  // As in Link (chain.hpp).
+};
+
+enum class Buffer { source, target, fifo, filter, shared, warp };
+enum class Caching { normal, streamed, l2 };
+inline constexpr int kUnscaled = -1;
+
+struct End;
+
+struct Access {
+  Buffer buffer = Buffer::shared;
+  Scalar scalar = Scalar::f32;
+  Caching caching = Caching::normal;
+  int64_t start = 0;
+  int alignment = 1;  // The alignment in bytes that the kernel must check a caller's pointer for.
+  int parts = 2;
+  int width = 1;
+  int64_t gap = 0;
+  int factor = kUnscaled;
+  Index offset;
+  std::vector<ViewLink> links;  // From memory towards the registers.
+  std::vector<Bound> bounds;
+  int swizzled_bytes = 0;  // If not zero, the size of the pieces that a swizzle moves.
+  Index row;               // For a prepared filter: the row of the flattened batch, which picks the filter.
+  int64_t row_scalars = 0;
+  std::shared_ptr<const End> end;
+  std::vector<Bound> live;  // When instrumented, the bounds that keep a tile's overhang out of the counts.
+
+  int bytes() const { return (gap != 0 ? 1 : parts * width) * bytes_of(scalar); }
+  bool has_product() const { return !links.empty() && is_product(links.back().kind); }
+};
+
+struct Layout {
+  int64_t items = 1;
+  int vector = 1;
+  int radix = 1;
+};
+
+}  // namespace wingbeat::engine

@@ -1,0 +1,78 @@
+#include "engine/passes/chain.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace wingbeat::engine {
+namespace {
+
+double typical_step(const View& view) {
+  switch (view.kind) {
+    case View::Kind::pairs:
+    case View::Kind::evens_then_odds:
+    case View::Kind::opposite_pairs:
+      return 2;
+    case View::Kind::mirrored:
+      return 0.5;
+    case View::Kind::spread:
+      return 1 / double(view.arguments[0]);
+    default:
+      return 1;
+  }
+}
+
+}  // namespace
+
+Reach Chain::reach(Dim dim) const {
+  for (const Reach& known : reaches) {
+    if (known.dim == dim) return known;
+  }
+  return {};
+}
+
+std::vector<Dim> Chain::by_distance(std::vector<Dim> dims) const {
+  const auto key = [&](Dim dim) { return dim == kBatchDim ? HUGE_VAL : reach(dim).distance; };
+  std::stable_sort(dims.begin(), dims.end(), [&](Dim a, Dim b) { return key(a) < key(b); });
+  return dims;
+}
+
+std::vector<Dim> filter_order(const Graph& graph, const Transfer& filter, std::vector<Dim> digits) {
+  const Chain chain = resolve(graph.arrays[filter.array].binding->strides, filter.definitions);
+  digits = chain.by_distance(std::move(digits));
+  std::stable_partition(digits.begin(), digits.end(), [&](Dim dim) { return chain.reach(dim).distance > 0; });
+  return digits;
+}
+
+Chain resolve(const Sum& strides, std::span<const Definition> definitions) {
+  Chain chain{strides};
+  chain.reaches.reserve(strides.size() + 3 * definitions.size());
+  for (const Term& term : strides)
+    chain.reaches.push_back({term.dim, std::fabs(double(term.weight)), term.weight, term.dim});
+  for (const Definition& definition : definitions) {
+    const Reach whole = chain.reach(definition.whole);
+    double distance = whole.distance;
+    int64_t stride = 0;
+    if (!definition.view) {
+      stride = substitute(chain.offset, definition.whole, definition.parts);
+      for (Link& link : chain.links) substitute(link.position, definition.whole, definition.parts);
+    } else if (definition.view->kind == View::Kind::pairs && chain.links.empty() && distance != 0) {
+      chain.pair_gap = substitute(chain.offset, definition.whole, {{definition.parts[0].dim, 2}});
+    } else {
+      // The views of one axis are consecutive. So this one either applies to the previous link's position, or is the
+      // first on its axis, whose dimension is then still in the offset.
+      const bool opens_axis = std::any_of(chain.offset.begin(), chain.offset.end(),
+                                          [&](const Term& term) { return term.dim == definition.whole; });
+      if (!chain.links.empty()) chain.links.back().is_across = opens_axis;
+      Sum& innermost = chain.links.empty() || opens_axis ? chain.offset : chain.links.back().position;
+      const int64_t line_stride = substitute(innermost, definition.whole, {});
+      chain.links.push_back({&*definition.view, line_stride, definition.parts});
+    }
+    if (definition.view) distance *= typical_step(*definition.view);
+    for (const Term& part : definition.parts) {
+      chain.reaches.push_back({part.dim, distance * double(part.weight), stride * part.weight, whole.root});
+    }
+  }
+  return chain;
+}
+
+}  // namespace wingbeat::engine

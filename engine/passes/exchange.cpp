@@ -1,0 +1,215 @@
+#include "engine/passes/exchange.hpp"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cmath>
+
+#include "engine/mapping/limits.hpp"
+
+namespace wingbeat::engine {
+namespace {
+
+constexpr int kBankRowBytes = 128;
+constexpr int kBankBytes = 4;
+constexpr int64_t kSampledItems = 96;
+
+// Estimates the bank conflicts of an exchange's writer or reader, from the coordinates of its first few warps' items.
+class Lanes {
+ public:
+  Lanes(const Array& array, Scalar scalar, const std::vector<Dim>& dims, const ExchangeSide& side)
+      : element_bytes_(bytes_of(scalar) * (array.is_complex ? 2 : 1)),
+        count_(std::min(kSampledItems, side.layout.layout().items)) {
+    for (const Dim dim : dims) {
+      coordinates_.push_back(coordinates(dim, side));
+      Sum probe;
+      for (const Dim other : dims) probe.push_back({other, (array.is_complex ? 2 : 1) * (other == dim ? 1 : 1 << 20)});
+      const Access access = side.layout.access(resolve(probe, side.definitions), array.is_complex, scalar, Scope::tile);
+      widths_.push_back(access.gap != 0 ? 1 : access.width * access.parts * bytes_of(scalar) / element_bytes_);
+    }
+  }
+
+  // Shared-memory wavefronts for each 128 bytes moved. 1 means no conflicts.
+  double wavefronts(const std::vector<int>& strides, size_t innermost) const {
+    int width = widths_[innermost];
+    for (size_t d = 0; d < strides.size(); ++d) {
+      while (d != innermost && strides[d] % width != 0) width /= 2;
+    }
+    std::array<int, kSampledItems> element{};
+    for (size_t d = 0; d < strides.size(); ++d) {
+      for (size_t lane = 0; lane < kSampledItems; ++lane) element[lane] += coordinates_[d][lane] * strides[d];
+    }
+    const int access_bytes = std::max(width * element_bytes_, kBankBytes);
+    const int shift = std::countr_zero(static_cast<unsigned>(access_bytes / element_bytes_));
+    const int together = kBankRowBytes / access_bytes;
+    int total = 0;
+    int rows = 0;
+    for (int first = 0; first < count_; first += together, ++rows) {
+      std::array<unsigned char, kWarpThreads> hits{};
+      unsigned char most = 0;
+      for (int lane = first; lane < std::min<int64_t>(first + together, count_); ++lane) {
+        most = std::max(most, ++hits[(element[lane] >> shift) & (together - 1)]);
+      }
+      total += most;
+    }
+    // A layout that narrows the access adds instructions but no wavefronts, so it gets a small penalty.
+    return double(total) / rows + (width < *std::max_element(widths_.begin(), widths_.end()) ? 0.2 : 0);
+  }
+
+ private:
+  std::array<int, kSampledItems> coordinates(Dim dim, const ExchangeSide& side) const {
+    const Chain chain = resolve({{dim, 2}}, side.definitions);
+    Sum doubled;
+    for (const Dim digit : side.layout.item_order())
+      doubled.push_back({digit, std::lround(chain.reach(digit).distance)});
+    const Index index = side.layout.index(doubled, Scope::tile);
+    std::array<int, kSampledItems> values{};
+    for (int64_t item = 0; item < count_; ++item) values[item] = static_cast<int>(evaluate(index, item) / 2);
+    return values;
+  }
+
+  int element_bytes_;
+  int64_t count_;
+  std::vector<std::array<int, kSampledItems>> coordinates_;
+  std::vector<int> widths_;  // In elements, if that dimension is the innermost.
+};
+
+// The lane order of the side with more items. Storing the array in that order makes that side's indices cheapest.
+std::vector<Dim> busier_order(const Array& array, const ExchangeSide& writer, const ExchangeSide& reader) {
+  return lane_order(array, writer.layout.layout().items >= reader.layout.layout().items ? writer : reader);
+}
+
+class LayoutSearch {
+ public:
+  LayoutSearch(const Array& array, Scalar scalar, const ExchangeSide& writer, const ExchangeSide& reader,
+               int64_t byte_limit)
+      : dims_(busier_order(array, writer, reader)),
+        parts_(array.is_complex ? 2 : 1),
+        bank_row_(kBankRowBytes / std::max(kBankBytes, parts_ * bytes_of(scalar))),
+        writer_(array, scalar, dims_, writer),
+        reader_(array, scalar, dims_, reader) {
+    for (const Dim dim : dims_) {
+      extents_.push_back(static_cast<int>(writer.layout.extent_in_tile(dim)));
+      unpadded_ *= extents_.back();
+    }
+    limit_ =
+        std::max(unpadded_, std::min(unpadded_ + unpadded_ / 8 + bank_row_, byte_limit / parts_ / bytes_of(scalar)));
+  }
+
+  ExchangeLayout run() {
+    if (dims_.empty()) return {{}, parts_};
+    // First the busier side's order. Then each dimension in turn moved innermost, and outermost.
+    std::vector<size_t> order(dims_.size());
+    for (size_t attempt = 0; attempt < 2 * dims_.size() && !is_perfect(); ++attempt) {
+      for (size_t d = 0; d < order.size(); ++d) order[d] = d;
+      const auto moved = order.begin() + static_cast<ptrdiff_t>(attempt % dims_.size());
+      if (attempt < dims_.size()) {
+        std::rotate(order.begin(), moved, moved + 1);
+      } else {
+        std::rotate(moved, moved + 1, order.end());
+      }
+      tune_padding(order);
+    }
+    ExchangeLayout layout{{}, best_size_ * parts_};
+    for (size_t d = 0; d < dims_.size(); ++d) layout.strides.push_back({dims_[d], int64_t{best_strides_[d]} * parts_});
+    return layout;
+  }
+
+ private:
+  bool is_perfect() const { return best_score_ < 2.07; }
+
+  void tune_padding(const std::vector<size_t>& order) {
+    std::vector<int> pads(order.size());
+    double reached = score(order, pads);
+    // The outermost first, where padding is cheapest.
+    for (size_t level = order.size(); level-- > 1 && !is_perfect();) {
+      std::vector<int> trial = pads;
+      for (trial[level] = 1; trial[level] < bank_row_ && !is_perfect(); ++trial[level]) {
+        const double trial_score = score(order, trial);
+        if (trial_score == HUGE_VAL) break;
+        if (trial_score >= reached) continue;
+        reached = trial_score;
+        pads = trial;
+      }
+    }
+  }
+
+  double score(const std::vector<size_t>& order, const std::vector<int>& pads) {
+    strides_.resize(order.size());
+    int64_t size = 1;
+    for (size_t level = 0; level < order.size(); ++level) {
+      strides_[order[level]] = static_cast<int>(size + pads[level]);
+      size = (size + pads[level]) * extents_[order[level]];
+    }
+    if (size > limit_) return HUGE_VAL;
+    const double total = writer_.wavefronts(strides_, order[0]) + reader_.wavefronts(strides_, order[0]) +
+                         double(size - unpadded_) / double(unpadded_ + 8 * bank_row_);
+    if (total < best_score_) {
+      best_score_ = total;
+      best_strides_ = strides_;
+      best_size_ = size;
+    }
+    return total;
+  }
+
+  std::vector<Dim> dims_;
+  int parts_;
+  int64_t bank_row_;
+  Lanes writer_;
+  Lanes reader_;
+  std::vector<int> extents_;
+  int64_t unpadded_ = 1;
+  int64_t limit_ = 0;
+  std::vector<int> strides_;
+  double best_score_ = HUGE_VAL;
+  std::vector<int> best_strides_;
+  int64_t best_size_ = 0;
+};
+
+}  // namespace
+
+std::vector<Dim> lane_order(const Array& array, const ExchangeSide& side) {
+  Sum strides;
+  for (const Dim dim : array.dims) strides.push_back({dim, 1});
+  const Chain chain = resolve(strides, side.definitions);
+  std::vector<Dim> digits = side.layout.item_order();
+  // Keep the unit's digit with the other digits of its line, ahead of any columns that vary more slowly.
+  const auto is_column = [&](Dim dim) { return side.layout.is_column(dim); };
+  const auto line = std::find_if_not(digits.begin(), digits.end(), is_column);
+  digits.insert(std::find_if(line, digits.end(), is_column), side.layout.unit());
+  digits.insert(digits.end(), array.dims.begin(), array.dims.end());
+  std::vector<Dim> order;
+  for (const Dim digit : digits) {
+    const Dim root = chain.reach(digit).root;
+    if (root == kNoDim || side.layout.extent_in_tile(root) == 1) continue;
+    if (std::find(order.begin(), order.end(), root) == order.end()) order.push_back(root);
+  }
+  return order;
+}
+
+Sum packed_strides(const std::vector<Dim>& order, const StageLayout& layout, int parts) {
+  Sum strides;
+  int64_t stride = parts;
+  for (const Dim dim : order) {
+    strides.push_back({dim, stride});
+    stride *= layout.extent_in_tile(dim);
+  }
+  return strides;
+}
+
+ExchangeLayout pack_exchange(const Array& array, const ExchangeSide& writer, const ExchangeSide& reader) {
+  const int parts = array.is_complex ? 2 : 1;
+  ExchangeLayout layout{packed_strides(busier_order(array, writer, reader), writer.layout, parts), parts};
+  for (const Term& term : layout.strides) layout.scalars *= writer.layout.extent_in_tile(term.dim);
+  return layout;
+}
+
+ExchangeLayout lay_out_exchange(const Array& array, Scalar scalar, const ExchangeSide& writer,
+                                const ExchangeSide& reader, int64_t byte_limit) {
+  // A complex f64x2 is stored in two planes (codelets/planar.hpp), each with a complex f64's bank pattern.
+  if (scalar == Scalar::f64x2 && array.is_complex)
+    return lay_out_exchange(array, Scalar::f64, writer, reader, byte_limit / 2);
+  return LayoutSearch(array, scalar, writer, reader, byte_limit).run();
+}
+
+}  // namespace wingbeat::engine

@@ -1,0 +1,231 @@
+// Homes are chosen from the output backwards. A pass can work in place if its input takes the strides that its store
+// gives the same lines; where it cannot, the input goes to the FIFO or to scratch.
+#include "engine/passes/outline.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <optional>
+
+#include "engine/mapping/limits.hpp"
+#include "engine/math/integers.hpp"
+
+namespace wingbeat::engine {
+namespace {
+
+bool contains(const std::vector<Dim>& dims, Dim dim) { return std::find(dims.begin(), dims.end(), dim) != dims.end(); }
+
+std::vector<Dim> carried_digits(const Graph& graph, size_t first, size_t end) {
+  std::vector<Dim> carried = graph.stages[first].digits;
+  for (size_t s = first; s < end; ++s) {
+    std::erase_if(carried, [&](Dim dim) {
+      const Stage& stage = graph.stages[s];
+      return dim == stage.unit || contains(stage.pinned, dim) || !contains(stage.digits, dim) ||
+             (s > first && !contains(graph.read_by(s).dims, dim));
+    });
+  }
+  return carried;
+}
+
+std::vector<LaunchOutline> group_stages(const Graph& graph) {
+  std::vector<LaunchOutline> launches;
+  for (size_t s = 0; s < graph.stages.size(); ++s) {
+    if (graph.stages[s].before == Boundary::memory) launches.emplace_back();
+    if (is_cut(graph.stages[s].before)) launches.back().passes.push_back({s});
+    launches.back().passes.back().end_stage = s + 1;
+  }
+  for (LaunchOutline& launch : launches) {
+    for (PassOutline& pass : launch.passes) pass.carried = carried_digits(graph, pass.first_stage, pass.end_stage);
+  }
+  return launches;
+}
+
+class Placer {
+ public:
+  Placer(const Graph& graph, std::span<const LaunchOptions> options, const GroupExtents& groups)
+      : graph_(graph), options_(options), groups_(groups), outline_{group_stages(graph)} {}
+
+  Outline place() {
+    Home target = callers_home(Space::output, graph_.arrays[graph_.output]);
+    for (size_t launch = outline_.launches.size(); launch-- > 0;) target = place_launch(launch, target);
+    return std::move(outline_);
+  }
+
+ private:
+  // Returns the home of the launch's input.
+  Home place_launch(size_t index, const Home& target) {
+    std::vector<PassOutline>& passes = outline_.launches[index].passes;
+    set_target(passes.back(), target);
+    const std::optional<Home> given = launch_source(index);
+    const bool overwrites_source = given && aliases(given->space, target.space);
+    const bool needs_fifo = (!options_.empty() && options_[index].fifo != 0) ||
+                            (overwrites_source && passes.size() > 1 && !works_in_place(passes, *given));
+    for (size_t p = passes.size() - 1; p > 0; --p) {
+      const std::optional<Home> same = needs_fifo && p + 1 == passes.size() ? std::nullopt : induced(passes[p]);
+      set_source(passes[p], same ? *same : fifo_home(index, passes[p]));
+      set_target(passes[p - 1], passes[p].source);
+    }
+    set_source(passes[0], given ? *given : scratch_home(passes[0], target.space));
+    return passes[0].source;
+  }
+
+  // Nothing if the launch's input needs a scratch buffer.
+  std::optional<Home> launch_source(size_t index) const {
+    const std::vector<PassOutline>& passes = outline_.launches[index].passes;
+    const Array& array = graph_.read_by(passes[0].first_stage);
+    if (array.binding) return callers_home(Space::input, array);
+    const Space target = passes.back().target.space;
+    const bool is_whole = has_whole_axes(array);
+    // The first launch of an in-place plan may overwrite only what the same group has read.
+    if (graph_.is_in_place && index == 1 && target == Space::output && !is_whole && !graph_.keeps_positions)
+      return std::nullopt;
+    if (auto home = induced(array, passes.back())) return home;
+    const bool is_result_whole = has_whole_axes(graph_.written_by(passes.back().end_stage - 1));
+    return graph_.is_in_place && is_whole && is_result_whole ? in_place_of_input(array) : std::nullopt;
+  }
+
+  // An intermediate with the input's type and extents can take its layout.
+  std::optional<Home> in_place_of_input(const Array& array) const {
+    const Array& input = graph_.arrays[graph_.input];
+    const auto same_extent = [&](Dim a, Dim b) { return graph_.extent(a) == graph_.extent(b); };
+    if (input.steps() != nullptr || graph_.arrays[graph_.output].steps() != nullptr ||
+        input.binding->type != StoredType{graph_.ring.compute, array.is_complex} ||
+        !std::equal(array.dims.begin(), array.dims.end(), input.dims.begin(), same_extent)) {
+      return std::nullopt;
+    }
+    Home home = callers_home(Space::output, input);
+    for (size_t i = 0; i < array.dims.size(); ++i) home.strides[i].dim = array.dims[i];
+    return home;
+  }
+
+  bool has_whole_axes(const Array& array) const {
+    const std::vector<Dim>& axes = graph_.arrays[graph_.input].dims;
+    return std::equal(array.dims.begin(), array.dims.end(), axes.begin(), axes.end(),
+                      [&](Dim a, Dim b) { return graph_.dims[a].ancestor == graph_.dims[b].ancestor; });
+  }
+
+  bool aliases(Space source, Space target) const {
+    return source == target || (graph_.is_in_place && source == Space::input && target == Space::output);
+  }
+
+  // Whether every pass can store its tile where it loaded it. `passes` is a copy, because the test assigns homes.
+  bool works_in_place(std::vector<PassOutline> passes, const Home& source) const {
+    for (size_t p = passes.size() - 1; p > 0; --p) {
+      const std::optional<Home> home = induced(passes[p]);
+      if (!home) return false;
+      set_target(passes[p - 1], *home);
+    }
+    const std::optional<Home> first = induced(passes[0]);
+    return graph_.keeps_positions || (first && first->strides == source.strides);
+  }
+
+  // The home that puts each of the array's lines where the pass will store it, so that the pass works in place.
+  std::optional<Home> induced(const PassOutline& pass) const { return induced(graph_.read_by(pass.first_stage), pass); }
+
+  std::optional<Home> induced(const Array& array, const PassOutline& pass) const {
+    if (pass.target.space == Space::output && graph_.arrays[graph_.output].steps() != nullptr) return std::nullopt;
+    if (pass.target.scalar != graph_.ring.compute ||
+        array.is_complex != graph_.written_by(pass.end_stage - 1).is_complex) {
+      return std::nullopt;
+    }
+    Home home{pass.target.space, pass.target.scalar, {}, pass.target.start};
+    for (const Dim dim : array.dims) {
+      const Reach* const reach = descendant(pass.write, dim);
+      const bool is_direct = reach != nullptr && (reach->stride != 0 || reach->dim == reach->root);
+      if (!is_direct || graph_.extent(reach->dim) < graph_.extent(dim)) return std::nullopt;
+      home.strides.push_back({dim, reach->stride});
+    }
+    return home;
+  }
+
+  const Reach* descendant(const Chain& chain, Dim dim) const {
+    for (const Reach& reach : chain.reaches) {
+      if (graph_.dims[reach.dim].ancestor == graph_.dims[dim].ancestor) return &reach;
+    }
+    return nullptr;
+  }
+
+  static Home callers_home(Space space, const Array& array) {
+    return {space, array.binding->type.scalar, array.binding->strides};
+  }
+
+  Home fifo_home(size_t launch, const PassOutline& reader) {
+    int64_t& slot = outline_.launches[launch].slot_scalars;
+    Home home{Space::fifo, graph_.ring.compute, {}, slot};
+    slot += round_up(pack(reader, groups_.empty() ? nullptr : &groups_[launch], home), line_scalars());
+    return home;
+  }
+
+  Home scratch_home(const PassOutline& reader, Space taken) {
+    const size_t buffer = taken == Space::scratch0 ? 1 : 0;
+    Home home{buffer == 0 ? Space::scratch0 : Space::scratch1, graph_.ring.compute};
+    outline_.scratch_scalars.at(buffer) = std::max(outline_.scratch_scalars.at(buffer), pack(reader, nullptr, home));
+    return home;
+  }
+
+  // Packs the pass's input in the order that the pass stores it, long rows on whole cache lines. Returns its size.
+  int64_t pack(const PassOutline& reader, const std::map<Dim, int64_t>* group, Home& home) const {
+    const Array& array = graph_.read_by(reader.first_stage);
+    double nearest_new = HUGE_VAL;
+    for (const Dim digit : graph_.stages[reader.end_stage - 1].digits) {
+      if (!contains(array.dims, digit)) nearest_new = std::min(nearest_new, reader.write.reach(digit).distance);
+    }
+    const auto key = [&](Dim dim) {
+      const Reach* const reach = descendant(reader.write, dim);
+      return std::pair{dim == kBatchDim, reach != nullptr ? reach->distance : nearest_new};
+    };
+    std::vector<Dim> order(array.dims.rbegin(), array.dims.rend());
+    std::stable_sort(order.begin(), order.end(), [&](Dim a, Dim b) { return key(a) < key(b); });
+    int64_t size = array.is_complex ? 2 : 1;
+    for (const Dim dim : order) {
+      if (size >= 4 * line_scalars()) size = round_up(size, line_scalars());
+      home.strides.push_back({dim, size});
+      size *= group != nullptr && group->contains(dim) ? group->at(dim) : dim == kBatchDim ? 1 : graph_.extent(dim);
+    }
+    return size;
+  }
+
+  int64_t line_scalars() const { return kLineBytes / bytes_of(graph_.ring.compute); }
+
+  void set_source(PassOutline& pass, Home home) const {
+    pass.source = std::move(home);
+    pass.read = resolve(pass.source.strides, graph_.stages[pass.first_stage].read().definitions);
+  }
+
+  void set_target(PassOutline& pass, Home home) const {
+    pass.target = std::move(home);
+    pass.write = resolve(pass.target.strides, graph_.stages[pass.end_stage - 1].write().definitions);
+  }
+
+  const Graph& graph_;
+  std::span<const LaunchOptions> options_;
+  const GroupExtents& groups_;
+  Outline outline_;
+};
+
+}  // namespace
+
+bool PassOutline::carries(Dim dim) const { return contains(carried, dim); }
+
+int64_t PassOutline::elements_per_column(const Graph& graph, const std::vector<Dim>& dims) const {
+  int64_t elements = 1;
+  for (const Dim dim : dims) elements = std::min<int64_t>(elements * (carries(dim) ? 1 : graph.extent(dim)), 1 << 30);
+  return elements;
+}
+
+int64_t set_aside_bytes(const Graph& graph, const PassOutline& pass) {
+  int64_t bytes = 0;
+  for (size_t s = pass.first_stage; s < pass.end_stage; ++s) {
+    for (const Step& step : graph.stages[s].steps) {
+      if (step.set_aside == kNoDim) continue;
+      bytes +=
+          pass.elements_per_column(graph, graph.stages[s].digits) / step.table.count * 2 * bytes_of(graph.ring.compute);
+    }
+  }
+  return bytes;
+}
+
+Outline make_outline(const Graph& graph, std::span<const LaunchOptions> options, const GroupExtents& groups) {
+  return Placer(graph, options, groups).place();
+}
+
+}  // namespace wingbeat::engine

@@ -1,0 +1,59 @@
+// A graph grouped into passes and launches, with a home for every array that crosses a cut.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <vector>
+
+#include "engine/graph/graph.hpp"
+#include "engine/passes/chain.hpp"
+
+namespace wingbeat::engine {
+
+// The two scratch buffers and the FIFO are parts of the workspace. The FIFO is a circular buffer between the passes of
+// one launch, with a slot for each group in flight.
+enum class Space { input, output, scratch0, scratch1, fifo, shared };
+
+struct Home {
+  Space space = Space::input;
+  Scalar scalar = Scalar::f32;
+  Sum strides;        // In scalars.
+  int64_t start = 0;  // Within a FIFO's slot.
+};
+
+struct PassOutline {
+  size_t first_stage = 0;
+  size_t end_stage = 0;
+  // Digits that the pass leaves alone. They are shared out between a tile's columns and the grid.
+  std::vector<Dim> carried;
+  Home source;
+  Home target;
+  Chain read;
+  Chain write;
+
+  bool carries(Dim dim) const;
+  // The product of those of `dims` that the pass does not carry, or 2^30 if that is less.
+  int64_t elements_per_column(const Graph& graph, const std::vector<Dim>& dims) const;
+};
+
+// The shared memory that one column needs for the elements that Rader's algorithm sets aside.
+int64_t set_aside_bytes(const Graph& graph, const PassOutline& pass);
+
+struct LaunchOutline {
+  std::vector<PassOutline> passes;
+  int64_t slot_scalars = 0;  // The size of one group in the FIFO; 0 if there is none.
+};
+
+struct Outline {
+  std::vector<LaunchOutline> launches;
+  std::array<int64_t, 2> scratch_scalars{};  // For each index of the batch's slowest axis.
+};
+
+// For each launch, how much of each dimension one group covers. A FIFO holds only that much.
+using GroupExtents = std::vector<std::map<Dim, int64_t>>;
+
+// Without group extents, FIFOs are laid out as if a group spanned each dimension. The outline points into the graph.
+Outline make_outline(const Graph& graph, std::span<const LaunchOptions> options = {}, const GroupExtents& groups = {});
+
+}  // namespace wingbeat::engine

@@ -1,0 +1,61 @@
+// Which digits of a stage sit in registers, across threads and across the grid, and so what a sum of digits becomes.
+#pragma once
+
+#include <vector>
+
+#include "engine/passes/access.hpp"
+#include "engine/passes/tiling.hpp"
+
+namespace wingbeat::engine {
+
+// What an index is relative to: one tile (shared memory), one group (a FIFO's slot), or the whole array.
+enum class Scope { tile, group, grid };
+
+class StageLayout {
+ public:
+  // `order` lists the stage's digits, the one that varies fastest across threads first. The vector lies along the first
+  // digit, or the second if the stage has a `quad`, and is halved until it divides that digit.
+  StageLayout(const Graph& graph, const Tiling& tiling, const std::vector<GroupDigit>& group, const Stage& stage,
+              std::vector<Dim> order, int vector);
+
+  // Pads the first digit to a whole number of rounds and guards it with a bound, so that no round needs a division to
+  // find its items. Does nothing unless the other digits divide the threads, leaving at least 8 for the first.
+  void overhang_first_digit(int threads);
+
+  // Gives each item this many elements, by a vector that spans the first digits. Those must be powers of two.
+  void fill_registers(int registers);
+
+  const Layout& layout() const { return layout_; }
+  const std::vector<Dim>& item_order() const { return items_; }
+  Dim unit() const { return unit_; }
+
+  bool is_column(Dim dim) const { return tiling_.find(dim) != nullptr; }
+  int64_t extent_in_tile(Dim dim) const;
+  // Includes the last tile's overhang.
+  int64_t extent_in_grid(Dim dim) const;
+
+  Index index(const Sum& sum, Scope scope) const;
+  std::vector<Bound> bounds(Scope scope) const;
+
+  // The offset and links of an access, and the widest transfer that they allow. Views' tables are left to the caller.
+  Access access(const Chain& chain, bool is_complex, Scalar scalar, Scope scope) const;
+
+ private:
+  void add_tile_digits(const Term& term, Index& index) const;
+  void add_grid_digits(const Term& term, Scope scope, Index& index) const;
+  int widest(const Access& access) const;
+
+  const Graph& graph_;
+  const Tiling& tiling_;
+  const std::vector<GroupDigit>& group_;
+  std::vector<Dim> items_;
+  Dim unit_;
+  Dim vector_dim_ = kNoDim;  // The first digit that the vector is part of.
+  Layout layout_;
+  int64_t lanes_ = 0;  // With an overhang, the threads along the first digit.
+};
+
+// The value of an index for register 0 of an item in the first tile.
+int64_t evaluate(const Index& index, int64_t item);
+
+}  // namespace wingbeat::engine

@@ -1,0 +1,140 @@
+#include "engine/passes/tiling.hpp"
+
+#include <algorithm>
+#include <functional>
+
+#include "engine/mapping/limits.hpp"
+#include "engine/math/integers.hpp"
+
+namespace wingbeat::engine {
+namespace {
+
+std::vector<Dim> without_unit_digits(const Graph& graph, std::vector<Dim> order) {
+  std::erase_if(order, [&](Dim dim) { return !graph.is_argument(dim) && graph.extent(dim) == 1; });
+  return order;
+}
+
+// `order` is a stage's digits, the nearest in memory first. If the pass carries the nearest, its lines are strided, and
+// only a tile of several columns coalesces. Returns the digits to take those columns from, or nothing otherwise.
+std::vector<Dim> strided_order(const Graph& graph, const PassOutline& pass, std::vector<Dim> order) {
+  order = without_unit_digits(graph, std::move(order));
+  if (!pass.carries(order[0]) || order[0] == kBatchDim) return {};
+  std::erase_if(order, [&](Dim dim) { return !pass.carries(dim); });
+  return order;
+}
+
+// The same for a prepared filter, if the pass multiplies by one.
+std::vector<Dim> strided_in_filter(const Graph& graph, const PassOutline& pass) {
+  for (size_t s = pass.first_stage; s < pass.end_stage; ++s) {
+    const Stage& stage = graph.stages[s];
+    if (stage.filter() != nullptr)
+      return strided_order(graph, pass, filter_order(graph, *stage.filter(), stage.digits));
+  }
+  return {};
+}
+
+}  // namespace
+
+const Share* Tiling::find(Dim dim) const {
+  const auto found = std::find_if(shares.begin(), shares.end(), [&](const Share& share) { return share.dim == dim; });
+  return found == shares.end() ? nullptr : &*found;
+}
+
+int64_t Tiling::extent(const Graph& graph, Dim dim) const {
+  const Share* const share = find(dim);
+  return share != nullptr ? share->columns : graph.extent(dim);
+}
+
+int64_t Tiling::columns() const {
+  int64_t product = 1;
+  for (const Share& share : shares) product *= share.columns;
+  return product;
+}
+
+int64_t Tiling::tiles() const {
+  int64_t product = 1;
+  for (const Share& share : shares) product *= share.tiles;
+  return product;
+}
+
+ColumnOrder::ColumnOrder(const Graph& graph, const PassOutline& pass)
+    : graph_(graph),
+      grid_(pass.read.by_distance(pass.carried)),
+      first_(strided_order(graph, pass, pass.read.by_distance(graph.stages[pass.first_stage].digits))),
+      second_(strided_order(graph, pass, pass.write.by_distance(graph.stages[pass.end_stage - 1].digits))) {
+  if (first_.empty()) std::swap(first_, second_);
+  if (first_.empty()) first_ = strided_in_filter(graph, pass);
+  if (!second_.empty() && second_[0] == first_[0]) second_.clear();
+}
+
+Tiling ColumnOrder::take(int64_t columns) const {
+  Tiling tiling;
+  tiling.shares.reserve(grid_.size());
+  for (const Dim dim : grid_) tiling.shares.push_back({dim});
+  const auto grow = [&](const std::vector<Dim>& order, int64_t total) {
+    for (const Dim dim : order) {
+      Share& share = tiling.shares[std::find(grid_.begin(), grid_.end(), dim) - grid_.begin()];
+      const int64_t room = total / (tiling.columns() / share.columns);
+      share.columns = graph_.is_argument(dim) ? room : std::min(room, graph_.extent(dim));
+    }
+  };
+  if (second_.empty()) {
+    grow(is_strided() ? first_ : grid_, columns);
+  } else {
+    grow(first_, std::min(columns, int64_t{1} << ceil_div(ceil_log2(columns), 2)));
+    grow(second_, columns);
+  }
+  return tiling;
+}
+
+int stage_vector(const Graph& graph, const PassOutline& pass, size_t s, int most) {
+  constexpr int kMostWords = 64;
+  const Stage& stage = graph.stages[s];
+  if (stage.quad != kNoDim) return 2;
+  // A dense product spends its time reading the matrix, which two columns can share.
+  if (!stage.pinned.empty())
+    return graph.extent(stage.digits.back()) % 2 == 0 && graph.ring.compute != Scalar::f64 &&
+                   !is_double_word(graph.ring.compute)
+               ? 2
+               : 1;
+  if (graph.ring.field && stage.unit == kNoDim) most = kWidestAccessBytes / 4;
+  if (most == 1 || (s != pass.first_stage && s + 1 != pass.end_stage)) return 1;
+  const Chain& chain = s == pass.first_stage ? pass.read : pass.write;
+  const Dim nearest = without_unit_digits(graph, chain.by_distance(stage.digits))[0];
+  if (nearest == stage.unit || graph.is_argument(nearest)) return 1;
+  const int64_t words =
+      (stage.unit == kNoDim ? 1 : graph.extent(stage.unit)) * words_per_element(graph.ring.compute, stage.is_complex);
+  // A vector wider than one access would be split into accesses that each fill only part of a sector.
+  if (s == pass.first_stage) most = std::min(most, kWidestAccessBytes / bytes_of(pass.source.scalar));
+  if (s + 1 == pass.end_stage) most = std::min(most, kWidestAccessBytes / bytes_of(pass.target.scalar));
+  while (most > 1 && (graph.extent(nearest) % most != 0 || most * words > kMostWords)) most /= 2;
+  return std::max(most, 1);
+}
+
+bool fills_tensor_tiles(const Graph& graph, const PassOutline& pass, const Tiling& tiling) {
+  constexpr int64_t kColumnsInWarp = 16;
+  return std::all_of(&graph.stages[pass.first_stage], graph.stages.data() + pass.end_stage, [&](const Stage& stage) {
+    if (stage.quad == kNoDim) return true;
+    const int64_t extent = graph.extent(stage.digits.back());
+    const int64_t columns = tiling.extent(graph, stage.digits.back());
+    return columns % kColumnsInWarp == 0 && extent % columns == 0;
+  });
+}
+
+std::vector<GroupDigit> form_groups(const Graph& graph, std::span<Tiling> tilings) {
+  std::vector<GroupDigit> group;
+  for (const Share& share : tilings[0].shares) {
+    const int64_t span = group_span(graph, share.dim, tilings, std::identity{});
+    if (span == 0) continue;
+    group.push_back({share.dim, span, ceil_div(graph.extent(share.dim), span)});
+  }
+  for (Tiling& tiling : tilings) {
+    for (Share& share : tiling.shares) {
+      const auto digit = std::find_if(group.begin(), group.end(), [&](const auto& g) { return g.dim == share.dim; });
+      share.tiles = ceil_div(digit == group.end() ? graph.extent(share.dim) : digit->span, share.columns);
+    }
+  }
+  return group;
+}
+
+}  // namespace wingbeat::engine

@@ -1,0 +1,80 @@
+// How a pass's carried digits are shared out: index = column + columns * (tile + tiles * group).
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <numeric>
+#include <span>
+#include <vector>
+
+#include "engine/passes/outline.hpp"
+
+namespace wingbeat::engine {
+
+struct Share {
+  Dim dim = kNoDim;
+  int64_t columns = 1;
+  int64_t tiles = 1;
+};
+
+// Nearest in memory first, so that neighbouring blocks touch neighbouring memory.
+struct Tiling {
+  std::vector<Share> shares;
+
+  const Share* find(Dim dim) const;
+  // How much of the dimension one tile covers.
+  int64_t extent(const Graph& graph, Dim dim) const;
+  int64_t columns() const;
+  int64_t tiles() const;
+};
+
+// The order in which a pass's carried digits become columns. If the load's or the store's nearest digit is carried, it
+// coalesces only with columns along that digit. When both need columns, each gets about the square root.
+class ColumnOrder {
+ public:
+  ColumnOrder(const Graph& graph, const PassOutline& pass);
+
+  // At most `columns`, and as near to it as whole digits allow. Leaves `tiles` at 1.
+  Tiling take(int64_t columns) const;
+
+  bool is_strided() const { return !first_.empty(); }
+  // The digit that gets columns first.
+  Dim leading() const { return is_strided() ? first_[0] : grid_[0]; }
+
+ private:
+  const Graph& graph_;
+  std::vector<Dim> grid_;
+  std::vector<Dim> first_;
+  std::vector<Dim> second_;
+};
+
+// How many neighbouring elements a stage's threads move at once, if the mapping allows `most`. Only the stages that
+// touch global memory have a vector, and only as long a one as leaves registers to work in.
+int stage_vector(const Graph& graph, const PassOutline& pass, size_t stage, int most);
+
+// The tensor cores need whole warps that are all in bounds: 16 columns each.
+bool fills_tensor_tiles(const Graph& graph, const PassOutline& pass, const Tiling& tiling);
+
+struct GroupDigit {
+  Dim dim = kNoDim;
+  int64_t span = 1;   // How much of the dimension one group covers.
+  int64_t count = 1;  // The groups along it. For the batch, this is only the figure to plan for.
+};
+
+// How much of a dimension one group of these passes covers, or 0 if one of them does not carry it.
+template <class Passes, class TilingOf>
+int64_t group_span(const Graph& graph, Dim dim, const Passes& passes, TilingOf tiling_of) {
+  int64_t span = 1;
+  for (const auto& pass : passes) {
+    const Share* const share = tiling_of(pass).find(dim);
+    if (share == nullptr) return 0;
+    span = std::lcm(span, share->columns);
+  }
+  return graph.is_argument(dim) ? span : std::min(span, graph.extent(dim));
+}
+
+// Groups are made of the digits that all of a launch's passes carry. Fills in each tiling's `tiles`, and returns the
+// group's digits, the batch last.
+std::vector<GroupDigit> form_groups(const Graph& graph, std::span<Tiling> tilings);
+
+}  // namespace wingbeat::engine

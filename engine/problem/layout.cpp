@@ -1,0 +1,103 @@
+#include "engine/problem/layout.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "engine/problem/fusion.hpp"
+#include "engine/problem/operator.hpp"
+
+namespace wingbeat::engine {
+namespace {
+
+// In place, a row of reals needs room for the complex row that replaces it.
+int64_t packed_extent(const Problem& problem, size_t axis, Side side) {
+  const Side other = side == Side::input ? Side::output : Side::input;
+  const bool makes_room =
+      problem.in_place && axis + 1 == problem.axes.size() && !is_complex(problem, side) && is_complex(problem, other);
+  return makes_room ? 2 * (problem.axes[axis].length / 2 + 1) : stored_extent(problem, axis, side);
+}
+
+}  // namespace
+
+Scalar default_compute(Scalar type) { return bytes_of(type) == 2 ? Scalar::f32 : type; }
+
+bool is_complex(const Problem& problem, Side side) { return problem.op->element(problem, side).is_complex; }
+
+StoredType stored_type(const Problem& problem, Side side) {
+  return fused_type(problem, side, problem.op->element(problem, side));
+}
+
+int element_bytes(const Problem& problem, Side side) { return stored_type(problem, side).bytes(); }
+
+int64_t transform_count(const Problem& problem) {
+  int64_t count = 1;
+  for (const Axis& axis : problem.batch) count *= axis.length;
+  return count;
+}
+
+bool is_batched(const Problem& problem) {
+  return std::any_of(problem.batch.begin(), problem.batch.end(), [](const Axis& axis) { return axis.length > 1; });
+}
+
+int64_t transform_length(const Problem& problem, size_t axis) { return problem.op->transform_length(problem, axis); }
+
+int64_t stored_extent(const Problem& problem, size_t axis, Side side) {
+  return problem.op->extent(problem, axis, side);
+}
+
+std::vector<int64_t> lengths_of(const std::vector<Axis>& axes) {
+  std::vector<int64_t> lengths(axes.size());
+  std::transform(axes.begin(), axes.end(), lengths.begin(), [](const Axis& axis) { return axis.length; });
+  return lengths;
+}
+
+std::vector<int64_t> strides_of(const std::vector<Axis>& axes, Side side) {
+  std::vector<int64_t> strides(axes.size());
+  std::transform(axes.begin(), axes.end(), strides.begin(), [&](const Axis& axis) { return axis.stride(side); });
+  return strides;
+}
+
+void set_stride(Axis& axis, Side side, int64_t stride) {
+  (side == Side::input ? axis.input_stride : axis.output_stride) = stride;
+}
+
+std::vector<Dimension> dimensions_of(const Problem& problem, Side side) {
+  std::vector<Dimension> dimensions;
+  dimensions.reserve(problem.batch.size() + problem.axes.size());
+  for (const Axis& axis : problem.batch) dimensions.push_back({axis.length, axis.stride(side)});
+  for (size_t axis = 0; axis < problem.axes.size(); ++axis) {
+    dimensions.push_back({stored_extent(problem, axis, side), problem.axes[axis].stride(side)});
+  }
+  return dimensions;
+}
+
+Problem with_packed_strides(Problem problem) {
+  for (const Side side : kSides) {
+    int64_t stride = 1;
+    for (size_t axis = problem.axes.size(); axis-- > 0;) {
+      set_stride(problem.axes[axis], side, stride);
+      stride *= packed_extent(problem, axis, side);
+    }
+    for (size_t axis = problem.batch.size(); axis-- > 0;) {
+      set_stride(problem.batch[axis], side, stride);
+      stride *= std::max<int64_t>(problem.batch[axis].length, 1);
+    }
+  }
+  return problem;
+}
+
+ByteSpan byte_span(const Problem& problem, Side side) {
+  if (transform_count(problem) == 0 || !has_buffer(problem, side)) return {};
+  ByteSpan elements{0, 1};
+  for (const Dimension& dimension : dimensions_of(problem, side)) {
+    const int64_t reach = (dimension.extent - 1) * dimension.stride;
+    elements.first += std::min<int64_t>(reach, 0);
+    elements.size += std::abs(reach);
+  }
+  const int bytes = element_bytes(problem, side);
+  return {elements.first * bytes, elements.size * bytes};
+}
+
+double total_scale(const Problem& problem) { return static_cast<double>(problem.op->scale(problem)); }
+
+}  // namespace wingbeat::engine

@@ -1,0 +1,192 @@
+// A mapping checked against its graph and the device, and turned into a schedule.
+#include <algorithm>
+
+#include "engine/common/error.hpp"
+#include "engine/mapping/limits.hpp"
+#include "engine/math/integers.hpp"
+#include "engine/schedule/design_points/rules.hpp"
+#include "engine/schedule/ends.hpp"
+#include "engine/schedule/lower_pass.hpp"
+#include "engine/schedule/scaling.hpp"
+#include "engine/schedule/synchronise.hpp"
+
+namespace wingbeat::engine {
+namespace {
+
+void check_range(std::string_view name, int value, int least, int most) {
+  if (value < least || value > most) reject("{}={} is outside {} to {}", name, value, least, most);
+}
+
+void check_options(const Mapping& mapping, const DeviceSpec& spec) {
+  if (mapping.launches.size() > kMaxLaunches) reject("a mapping has {} launches at most", kMaxLaunches);
+  for (const PassOptions& pass : mapping.passes) {
+    check_range("columns", pass.columns, 1, kMaxTileElements);
+    check_range("split", pass.split, 0, kMaxTableKib);
+    if (pass.vector > 8 || !is_power_of_two(pass.vector)) reject("vector= takes 1, 2, 4 or 8");
+  }
+  for (const LaunchOptions& launch : mapping.launches) {
+    check_range("threads", launch.threads, 1, std::min(kMaxThreads, spec.threads_per_sm));
+    const auto warps_threads = static_cast<int>(round_up(launch.threads, kWarpThreads));
+    check_range("blocks", launch.blocks, 1, std::min(spec.blocks_per_sm, spec.threads_per_sm / warps_threads));
+    check_range("prefetch", launch.prefetch, 0, 1000);
+    check_range("ring", launch.fifo, 0, 1);
+    check_range("lag", launch.lag, 1, 1000);
+    check_range("teams", launch.teams, 1, kMaxTeams);
+    check_range("tiles", launch.tiles, 1, 1 << 16);
+  }
+}
+
+void check_tile(const Graph& graph, const PassOutline& pass, const Tiling& tiling, int threads, int architecture) {
+  const auto has_quad = [](const Stage& stage) { return stage.quad != kNoDim; };
+  if (std::any_of(&graph.stages[pass.first_stage], graph.stages.data() + pass.end_stage, has_quad) &&
+      (architecture < kFirstTensorArchitecture || threads % kWarpThreads != 0 ||
+       !fills_tensor_tiles(graph, pass, tiling))) {
+    reject("tensor cores need sm_80, whole warps, and a fastest digit that fills the tile in sixteens");
+  }
+  for (size_t s = pass.first_stage; s < pass.end_stage; ++s) {
+    const auto elements = double(tiling.columns() * pass.elements_per_column(graph, graph.stages[s].digits));
+    const double words = elements / threads * words_per_element(graph.ring.compute, graph.stages[s].is_complex);
+    if (elements > kMaxTileElements || words > kMaxDataRegisters) {
+      reject("a tile of {} elements is too much for {} threads' registers: cut it with + or |, or use fewer columns",
+             elements, threads);
+    }
+  }
+}
+
+int row_threads_of(const LaunchPlan& launch) {
+  int threads = 0;
+  for (const PassPlan& pass : launch.passes) {
+    for (const StagePlan& stage : pass.stages) {
+      if (stage.row_threads == 0) continue;
+      if (threads != 0 && threads != stage.row_threads)
+        reject("each cufftdx of one launch needs the same count of threads");
+      threads = stage.row_threads;
+    }
+  }
+  return threads;
+}
+
+void size_groups(const Graph& graph, const std::vector<GroupDigit>& group, LaunchPlan& plan) {
+  for (const GroupDigit& digit : group) {
+    if (digit.dim == kBatchDim) plan.batch_step = digit.span;
+    if (digit.dim != kBatchDim) plan.groups_per_batch_step *= digit.count;
+  }
+  for (const PassPlan& pass : plan.passes) {
+    const StagePlan& stage = pass.stages.back();
+    const int64_t elements = pass.tiles * stage.layout.items * stage.layout.vector * stage.layout.radix;
+    plan.group_bytes = std::max(plan.group_bytes, elements * (stage.is_complex ? 2 : 1) * bytes_of(graph.ring.compute));
+  }
+}
+
+LaunchPlan lower_launch(const Graph& graph, const LaunchOutline& launch, std::span<const PassOptions> options,
+                        std::span<const Tiling> tilings, const std::vector<GroupDigit>& group,
+                        const LaunchOptions& launch_options, const DeviceSpec& spec, Schedule& schedule) {
+  LaunchPlan plan{.options = launch_options,
+                  .source = launch.passes.front().source.space,
+                  .target = launch.passes.back().target.space};
+  const int64_t ticket_bytes = launch.passes.size() > 1                  ? kTicketBytes
+                               : launch_options.handoff == HandOff::flag ? kFlagBytes
+                                                                         : 0;
+  int64_t shared_bytes = graph.ring.precision.is_instrumented ? kLineBytes : 0;  // Where a block adds up its counts.
+  for (size_t p = 0; p < launch.passes.size(); ++p) {
+    const int64_t limit = spec.shared_bytes_per_block - ticket_bytes;
+    LoweredPass lowered = lower_pass({graph, launch, launch.passes[p], tilings[p], group, options[p],
+                                      plan.team_threads(), limit, launch_options.teams},
+                                     schedule);
+    shared_bytes = std::max(shared_bytes, round_up(lowered.shared_bytes, kTicketBytes));
+    plan.passes.push_back(std::move(lowered.plan));
+  }
+  if (shared_bytes + ticket_bytes > spec.shared_bytes_per_block) {
+    reject("a tile needs {} bytes of shared memory, and sm_{} has {}", shared_bytes + ticket_bytes, spec.architecture,
+           spec.shared_bytes_per_block);
+  }
+  // Counting needs more registers, so ask for fewer blocks. It rules out prefetching, which would count the load twice.
+  const bool is_counted = graph.ring.precision.is_instrumented;
+  plan.least_blocks = is_counted ? (launch_options.blocks + 1) / 2 : launch_options.blocks;
+  StagePlan& first = plan.passes[0].stages[0];
+  first.prefetches =
+      launch_options.prefetch > 0 && !is_counted && (!first.load.end || first.load.end->steps->has_buffer);
+  plan.row_threads = row_threads_of(plan);
+  plan.ticket_byte = static_cast<int>(shared_bytes);
+  plan.shared_bytes = static_cast<int>(shared_bytes + ticket_bytes);
+  size_groups(graph, group, plan);
+  plan.slot_bytes = launch.slot_scalars * bytes_of(graph.ring.compute);
+  return plan;
+}
+
+// The caller's input need not be reduced modulo p. The first stage that computes reduces it, unless that stage starts
+// by multiplying every value, which accepts any word. 64-bit words for a 32-bit prime are reduced as they are loaded.
+void take_callers_words(StagePlan& stage, const Operation& first, Schedule& schedule) {
+  const Field& field = *schedule.ring.field;
+  StagePlan& taker = field.has_small_prime ? schedule.launches[0].passes[0].stages[0] : stage;
+  taker.intake = field.takes_signed_words ? Intake::signed_words : Intake::unsigned_words;
+  taker.reduces_as_it_loads = field.has_small_prime;
+  stage.entry = first.is_scaled || first.kind == Operation::Kind::filter ? Form::any : Form::small;
+}
+
+// Chooses how far values are reduced on their way into each stage. A product takes any value; a DFT needs small ones.
+void choose_forms(Schedule& schedule) {
+  StagePlan* previous = nullptr;
+  for (LaunchPlan& launch : schedule.launches) {
+    for (PassPlan& pass : launch.passes) {
+      for (StagePlan& stage : pass.stages) {
+        const auto first = std::find_if(stage.operations.begin(), stage.operations.end(), [](const Operation& step) {
+          return step.kind != Operation::Kind::reverse_bits;
+        });
+        if (first == stage.operations.end()) continue;
+        stage.exit = Form::callers;
+        if (previous == nullptr) {
+          take_callers_words(stage, *first, schedule);
+        } else {
+          stage.entry = previous->exit = first->kind == Operation::Kind::dft ? Form::small : Form::any;
+        }
+        previous = &stage;
+      }
+    }
+  }
+}
+
+}  // namespace
+
+Schedule lower(const Graph& graph, const Mapping& mapping, const DeviceSpec& spec) {
+  check_options(mapping, spec);
+  check_design_points(graph, mapping, spec);
+
+  // The tiling depends on the arrays' strides, and a FIFO's strides depend on the tiling, so the outline is made twice.
+  std::vector<Tiling> tilings;
+  std::vector<std::vector<GroupDigit>> groups;
+  GroupExtents group_extents;
+  for (const LaunchOutline& launch : make_outline(graph, mapping.launches).launches) {
+    const LaunchOptions& options = mapping.launches.at(groups.size());
+    check_design_points(graph, launch, std::span(mapping.passes).subspan(tilings.size()), options);
+    for (const PassOutline& pass : launch.passes) {
+      tilings.push_back(ColumnOrder(graph, pass).take(mapping.passes.at(tilings.size()).columns));
+      check_tile(graph, pass, tilings.back(), options.threads / options.teams, spec.architecture);
+    }
+    groups.push_back(form_groups(graph, std::span(tilings).last(launch.passes.size())));
+    group_extents.emplace_back();
+    for (const GroupDigit& digit : groups.back()) group_extents.back()[digit.dim] = digit.span;
+  }
+  const Outline outline = make_outline(graph, mapping.launches, group_extents);
+
+  Schedule schedule{.ring = graph.ring, .multiply = mapping.multiply, .gain = graph.gain};
+  if (graph.ring.field) schedule.table_bytes = 2 * kLineBytes;  // The field's own constants.
+  size_t first_pass = 0;
+  for (size_t l = 0; l < outline.launches.size(); ++l) {
+    schedule.launches.push_back(lower_launch(graph, outline.launches[l], std::span(mapping.passes).subspan(first_pass),
+                                             std::span(tilings).subspan(first_pass), groups[l], mapping.launches[l],
+                                             spec, schedule));
+    first_pass += outline.launches[l].passes.size();
+  }
+  for (size_t i = 0; i < schedule.scratch_bytes.size(); ++i) {
+    schedule.scratch_bytes.at(i) = outline.scratch_scalars.at(i) * bytes_of(graph.ring.compute);
+  }
+  schedule.table_bytes *= graph.ring.moduli();
+  if (graph.ring.field) choose_forms(schedule);
+  add_scaling(schedule, graph.growth);
+  add_measuring_launch(schedule);
+  for (LaunchPlan& launch : schedule.launches) synchronise(launch, graph.is_in_place);
+  return schedule;
+}
+
+}  // namespace wingbeat::engine

@@ -1,0 +1,177 @@
+// All that a kernel does: every index, table, barrier and wait. Whoever prints or runs it decides nothing. Each struct
+// here mirrors a template in codelets/.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "engine/common/device_spec.hpp"
+#include "engine/passes/access.hpp"
+#include "engine/passes/outline.hpp"
+
+namespace wingbeat::engine {
+
+struct Operation {
+  enum class Kind {
+    twiddle,
+    dft,
+    untangle,
+    filter,
+    rescale,
+    pairs,
+    base,
+    reverse_bits,
+    cross,
+    scalar_dft,
+    tensor_dft,
+    cufftdx,
+    spectrum,
+    divide
+  };
+
+  Kind kind = Kind::dft;
+  int sign = -1;
+  Index index;
+  TableUse table;
+  std::optional<TableUse> high_table;  // With this, `table` covers only the exponent's low part.
+  Twiddles twiddles = Twiddles::powers;
+  bool is_scaled = false;  // The table (the high one, if split) carries the scale, so register 0 has a row too.
+  int factor = kUnscaled;
+  std::optional<Access> operand;  // Rader's element 0, or a prepared filter.
+  int first_bit = 0;
+  int root_shift = 0;  // If not zero, a Goldilocks unit's root is 2 to this power.
+  PairRule rule = PairRule::sum_and_difference;
+  size_t axis = 0;  // For a base: its axis, and its rows with a bit for each negative entry.
+  std::vector<uint64_t> base_rows;
+  Index position;  // For a cross twiddle, as in Step.
+  std::array<int, 2> reversed_bits{};
+  int64_t done = 1;  // For a scalar unit, the points that its line's earlier units have transformed.
+};
+
+// What stands in for a load from Buffer::warp.
+struct Shuffle {
+  struct Trade {
+    int lane_bit = 0;
+    int register_bit = 0;
+  };
+
+  std::vector<Trade> trades;
+  Index renaming;  // For each register, which of the previous stage's holds its value after the trades.
+};
+
+// Carries element 0 of each line past Rader's convolution.
+struct Move {
+  Layout layout;
+  Access from;
+  Access to;
+};
+
+// How far a prime field's values are reduced between two stages.
+enum class Form { callers, small, any };
+
+// What a stage's registers hold when it starts to compute: the field's own values, or the caller's words.
+enum class Intake { values, unsigned_words, signed_words };
+
+// What threads, blocks and teams say to one another. codelets/boundary.hpp and design_points/teams.hpp define them.
+enum class Sync {
+  barrier,
+  claim_slot,  // Waits until the FIFO's slot has been read for the last time.
+  report,      // Tells the next pass that this tile is stored, or the first that its slot is free.
+  gather,      // A barrier within a team.
+  receive,     // These four pass a buffer between two teams.
+  release,
+  reserve,
+  send,
+};
+using Syncs = std::vector<Sync>;
+
+// A stage runs in the order of these members.
+struct StagePlan {
+  Layout layout;
+  bool is_complex = true;
+  Syncs before_load;
+  Access load;
+  Shuffle shuffle;          // In place of a load from Buffer::warp.
+  bool prefetches = false;  // The same load, for a later block's tile.
+  std::optional<Move> set_aside;
+  Syncs after_load;
+  std::vector<Operation> operations;
+  Syncs before_store;
+  bool measures = false;  // Updates the peak of each scale group that it would store to.
+  Syncs after_measuring;
+  bool stores = true;
+  Access store;
+  std::optional<Move> put_back;
+  Syncs after_store;
+
+  int team = 0;
+  int row_threads = 0;  // For cuFFTDx, the threads that share a line.
+  // In a prime field.
+  Index row;  // In the flattened batch, which picks the modulus.
+  Intake intake = Intake::values;
+  // If so, `intake` describes the words in memory, and the registers hold field values.
+  bool reduces_as_it_loads = false;
+  Form entry = Form::any;
+  Form exit = Form::any;
+};
+
+struct PassPlan {
+  bool clears_peaks = false;  // Zeroes the peaks of the tile's scale groups.
+  Syncs opening;
+  std::vector<StagePlan> stages;
+  Syncs closing;
+  int64_t columns = 1;
+  int64_t tiles = 1;  // In one group.
+};
+
+// A launch argument that scales. Narrow types shrink by exact powers of two as their values grow, and the last factor
+// makes up the rest of the problem's scale.
+struct Factor {
+  int growth_bits = 0;  // How much the values will have grown before the next factor.
+  bool is_last = false;
+};
+
+struct LaunchPlan {
+  std::vector<PassPlan> passes;
+  LaunchOptions options;
+  int least_blocks = 1;  // The compiler must leave registers for this many blocks on an SM.
+  int shared_bytes = 0;
+  int ticket_byte = 0;  // In shared memory. A stage pipeline keeps its flags there instead.
+  int row_threads = 0;  // If not zero, the block is two-dimensional, with rows of this many threads.
+  Space source = Space::input;
+  Space target = Space::output;
+  int64_t groups_per_batch_step = 1;
+  int64_t batch_step = 1;   // Rows of the batch in one group.
+  int64_t group_bytes = 0;  // What one group keeps in L2 between two passes.
+  int64_t slot_bytes = 0;   // 0 without a FIFO.
+  std::vector<Factor> factors;
+
+  int team_threads() const { return options.threads / options.teams; }
+  bool only_measures() const { return !passes.back().stages.back().stores; }
+  bool is_joined() const { return passes.size() > 1; }
+};
+
+struct PlacedTable {
+  Table table;
+  int64_t byte = 0;
+};
+
+struct Schedule {
+  Ring ring;
+  Multiply multiply = Multiply::four;
+  Quad gain = 1;
+  int headroom_bits = 0;
+  std::vector<LaunchPlan> launches;
+  std::vector<PlacedTable> tables;
+  int64_t table_bytes = 0;                 // Each modulus has its own copy of the tables, and this counts them all.
+  std::array<int64_t, 2> scratch_bytes{};  // For each row of the batch.
+};
+
+// The one validator: it rejects a mapping that does not fit the graph or the device, naming the constraint. The graph
+// is that of the mapping's formula.
+Schedule lower(const Graph& graph, const Mapping& mapping, const DeviceSpec& spec);
+
+}  // namespace wingbeat::engine

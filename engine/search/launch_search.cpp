@@ -1,0 +1,246 @@
+#include "engine/search/launch_search.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <set>
+
+#include "engine/mapping/limits.hpp"
+#include "engine/math/integers.hpp"
+#include "engine/passes/scale_groups.hpp"
+#include "engine/passes/twiddles.hpp"
+
+namespace wingbeat::engine {
+namespace {
+
+constexpr int kMostElementsPerThread = 42;
+constexpr int kAmpleRegisters = 64;
+constexpr int kFewBlocks = 3;
+constexpr int kUsualPrefetch = 30;
+constexpr double kLeastPrefetchedRunBytes = 64;
+
+// A pass, with the tilings that are worth trying.
+class PassModel {
+ public:
+  PassModel(const Graph& graph, const PassOutline& pass, const PassOptions& options, const DeviceSpec& spec)
+      : workload_(graph, pass, options) {
+    const ColumnOrder order(graph, pass);
+    const int64_t room = largest_tile(graph.ring.compute, spec) * (graph.read_by(pass.first_stage).is_complex ? 1 : 2);
+    for (const int64_t columns : column_counts(graph, order, room)) {
+      Tiling tiling = order.take(columns);
+      if (!fills_tensor_tiles(graph, pass, tiling)) continue;
+      if (tilings_.empty() || tilings_.back().columns != tiling.columns())
+        tilings_.emplace_back(graph, workload_, std::move(tiling));
+    }
+  }
+
+  const std::vector<TiledPass>& tilings() const { return tilings_; }
+  double elements(const TiledPass& tiling) const { return double(tiling.columns * workload_.elements_per_column()); }
+
+  PassChoice nearest(double wanted) const {
+    const auto mismatch = [&](const TiledPass& tiling) {
+      const double ratio = elements(tiling) / wanted;
+      return std::max(ratio * ratio, 1 / ratio);
+    };
+    return &*std::min_element(tilings_.begin(), tilings_.end(),
+                              [&](const TiledPass& a, const TiledPass& b) { return mismatch(a) < mismatch(b); });
+  }
+
+  // Enough threads for some stage's items in a whole number of rounds.
+  std::set<int> thread_counts(const TiledPass& tiling) const {
+    const std::vector<StageWork>& stages = workload_.stages();
+    const auto by_radix = [](const StageWork& a, const StageWork& b) {
+      return a.radix * a.vector < b.radix * b.vector;
+    };
+    const StageWork& widest = *std::max_element(stages.begin(), stages.end(), by_radix);
+    std::set<int> counts;
+    for (const StageWork& stage : stages) {
+      const int elements = stage.radix * stage.vector;
+      if (elements * 4 <= widest.radix * widest.vector) continue;
+      for (int64_t rounds = 1; rounds == 1 || rounds * elements <= kMostElementsPerThread * (stage.words == 1 ? 2 : 1);
+           rounds *= 2) {
+        const int64_t threads = round_up(ceil_div(stage.items_in(tiling.columns), rounds), kWarpThreads);
+        if (threads <= kMaxThreads) counts.insert(static_cast<int>(threads));
+      }
+    }
+    return counts;
+  }
+
+ private:
+  std::set<int64_t> column_counts(const Graph& graph, const ColumnOrder& order, int64_t room) const {
+    double available = 1;
+    for (const Dim dim : workload_.pass().carried) available *= double(graph.extent(dim));
+    const int64_t line = workload_.elements_per_column();
+    const int64_t most = std::min(std::max<int64_t>(room / line, line <= longest_line(room) ? 1 : 0),
+                                  static_cast<int64_t>(std::min(2 * available - 1, 1e9)));
+    // Small tiles only pay when there are too few large ones to fill the GPU.
+    const double ample = graph.ring.compute == Scalar::u256 ? 256 : 1024;
+    const double smallest = std::max(64.0, std::min({available * double(line) / 1024, ample, double(room) / 2}));
+    const int64_t least =
+        std::max<int64_t>(1, std::min(ceil_div(static_cast<int64_t>(smallest), line), ceil_div(most, 2)));
+
+    std::set<int64_t> counts;
+    for (int64_t count = 1; count <= most; count *= 2) counts.insert(count);
+    const int64_t extent = graph.extent(order.leading());
+    for (int64_t count = 4; order.is_strided() && count <= std::min<int64_t>(most, 48); ++count) {
+      // Take a divisor of the extent, or a power of two that is enlarged just enough to absorb the remainder.
+      const int64_t whole_tiles = std::max<int64_t>(1, extent / static_cast<int64_t>(std::bit_floor(uint64_t(count))));
+      if (extent % count == 0 || count == ceil_div(extent, whole_tiles)) counts.insert(count);
+    }
+    // Whole scale groups, which spare the launch a second run.
+    const EndSteps* const measured = measured_steps(graph, workload_.pass());
+    const int64_t group = measured != nullptr ? measured->scale_group : 0;
+    for (int64_t count = group; count > 0 && count <= most; count *= 2) counts.insert(count);
+    // A tile of several whole rows stays aligned even when a single row is not.
+    for (int64_t count = extent; order.is_strided() && count <= most; count *= 2) counts.insert(count);
+    for (const int64_t threads : {128, 256})
+      counts.insert(order.is_strided() ? 0 : threads / workload_.stages()[0].items);
+    std::erase_if(counts, [&](int64_t count) { return count < least || count > most; });
+    return counts;
+  }
+
+  PassWorkload workload_;
+  std::vector<TiledPass> tilings_;
+};
+
+// The model is too coarse to choose a lag, so these are measured. More slack pays where blocks compute for longer, and
+// through a FIFO, where both ends can wait. Passes that are limited by L2 do better to keep less in it.
+int usual_lag(const Graph& graph, std::span<const PassChoice> passes) {
+  const PassOutline& first = passes[0]->workload->pass();
+  const bool widens = bytes_of(first.source.scalar) < bytes_of(graph.ring.compute);
+  if (first.target.space == Space::fifo) return widens ? LaunchOptions{}.lag : 130;
+  if (graph.ring.field && graph.ring.compute != Scalar::u256) return graph.ring.compute == Scalar::u64 ? 120 : 90;
+  return graph.ring.field || passes.size() > 2 ? LaunchOptions{}.lag : 75;
+}
+
+class Shortlist {
+ public:
+  Shortlist(const Graph& graph, const Machine& machine, size_t count)
+      : graph_(graph), machine_(machine), count_(count) {
+    double bytes = bytes_of(graph.ring.compute);
+    for (const Dim dim : graph.arrays[graph.input].dims) bytes *= double(graph.extent(dim));
+    exceeds_l2_ = bytes > double(machine.card.spec.l2_bytes);
+  }
+
+  // Complex units do not spill when they are a few registers short. Modular ones may, which the model cannot foresee,
+  // so they get a tight fit only in a search whose results a calibration or a tuner will rank.
+  bool may_fit_tightly() const {
+    return graph_.ring.field ? count_ > 1 : graph_.stages[graph_.stages.size() / 2].is_complex;
+  }
+
+  // Where an SM holds few blocks, one more may be worth a tight fit.
+  void consider(std::span<const PassChoice> passes, int threads) {
+    const int blocks = blocks_that_fit(graph_, passes, threads, machine_.card.spec, Fit::comfortable);
+    if (blocks == 0) return;
+    add(passes, {threads, blocks});
+    if (blocks <= kFewBlocks && exceeds_l2_ && may_fit_tightly() &&
+        blocks_that_fit(graph_, passes, threads, machine_.card.spec, Fit::tight) > blocks) {
+      add(passes, {threads, blocks + 1});
+    }
+  }
+
+  std::vector<LaunchChoice> take() { return std::move(best_); }
+
+ private:
+  void add(std::span<const PassChoice> passes, LaunchOptions options) {
+    // With few tiles, asking for many blocks on an SM would only deny each thread the registers to read tables early.
+    double tiles = 0;
+    for (const PassChoice pass : passes) tiles += pass->tiles;
+    const auto ample_blocks = kRegistersPerSm / kAmpleRegisters / options.threads;
+    const double needed = std::max<double>(std::ceil(tiles / machine_.card.spec.sm_count), ample_blocks);
+    options.blocks = static_cast<int>(std::min<double>(options.blocks, needed));
+    // With so few blocks on an SM, none may be loading while the others compute.
+    if (passes.size() == 1 && options.blocks <= 2 && exceeds_l2_ &&
+        graph_.stages[passes[0]->workload->pass().first_stage].pinned.empty() &&
+        passes[0]->read.run_bytes >= kLeastPrefetchedRunBytes) {
+      options.prefetch = kUsualPrefetch;
+    }
+    const double seconds = estimate_launch(graph_, passes, options, machine_).seconds;
+    const auto place = std::find_if(best_.begin(), best_.end(), [&](const auto& b) { return seconds < b.seconds; });
+    if (static_cast<size_t>(place - best_.begin()) == count_) return;
+    if (passes.size() > 1 && exceeds_l2_) options.lag = usual_lag(graph_, passes);
+    LaunchChoice choice{seconds, {}, options};
+    for (const PassChoice pass : passes) {
+      choice.passes.push_back(pass->workload->options());
+      choice.passes.back().columns = static_cast<int>(pass->columns);
+    }
+    best_.insert(place, std::move(choice));
+    if (best_.size() > count_) best_.pop_back();
+  }
+
+  const Graph& graph_;
+  const Machine& machine_;
+  size_t count_;
+  bool exceeds_l2_ = false;
+  std::vector<LaunchChoice> best_;
+};
+
+void add_choices(const Graph& graph, const LaunchOutline& launch, const PassOptions& options, const DeviceSpec& spec,
+                 Shortlist& shortlist) {
+  std::vector<PassModel> passes;
+  passes.reserve(launch.passes.size());
+  for (const PassOutline& pass : launch.passes) {
+    if (passes.emplace_back(graph, pass, options, spec).tilings().empty()) return;
+  }
+  std::vector<PassChoice> choices(passes.size());
+  std::set<std::vector<int64_t>> tried;
+  // Joined passes share a block size. Each in turn picks the tile's size, and the others match it as best they can.
+  for (const PassModel& anchor : passes) {
+    for (const TiledPass& tiling : anchor.tilings()) {
+      std::vector<int64_t> key{0};
+      for (size_t p = 0; p < passes.size(); ++p) {
+        choices[p] = passes[p].nearest(anchor.elements(tiling));
+        key.push_back(choices[p]->columns);
+      }
+      for (const int threads : anchor.thread_counts(tiling)) {
+        key[0] = threads;
+        if (passes.size() == 1 || tried.insert(key).second) shortlist.consider(choices, threads);
+      }
+    }
+  }
+}
+
+// In a prime field a split table costs an extra product for each value, so a whole one in L2 may be quicker.
+std::vector<int> table_limits(const Graph& graph, const LaunchOutline& launch) {
+  if (!graph.ring.field) return {PassOptions{}.split};
+  constexpr int kFitsL1 = 64;
+  const int fits_l2 = graph.ring.compute == Scalar::u256 ? 8192 : 2048;
+  for (size_t s = launch.passes.front().first_stage; s < launch.passes.back().end_stage; ++s) {
+    for (const Step& step : graph.stages[s].steps) {
+      const int64_t kib = step.table.length * graph.ring.twiddle_bytes() * graph.ring.moduli() >> 10;
+      if (step.kind == Step::Kind::twiddle && kib > kFitsL1 && kib <= fits_l2) return {kFitsL1, fits_l2};
+    }
+  }
+  return {kFitsL1};
+}
+
+}  // namespace
+
+int64_t largest_tile(Scalar compute, const DeviceSpec& spec) {
+  // Values may fill five eighths of the registers.
+  const int64_t bytes = std::min(spec.shared_bytes_per_block * 13 / 14, kRegistersPerSm * 4 * 5 / 8);
+  return bytes / 2 / bytes_of(compute);
+}
+
+std::vector<LaunchChoice> best_launches(const Graph& graph, const LaunchOutline& launch, const Machine& machine,
+                                        size_t count) {
+  Shortlist shortlist(graph, machine, count);
+  // Complex units fill the registers by themselves. Real ones have room to move 4 to 16 bytes at a time.
+  const int bytes = bytes_of(launch.passes[0].source.scalar);
+  const bool is_all_real =
+      std::none_of(graph.stages.begin(), graph.stages.end(), [](const Stage& s) { return s.is_complex; });
+  const int widest = is_all_real ? std::max(1, kWidestAccessBytes / std::max(bytes, 2)) : 1;
+  for (const int split : table_limits(graph, launch)) {
+    for (int vector = is_all_real ? std::max(1, 4 / bytes) : 1; vector <= widest; vector *= 2) {
+      const PassOptions options{.vector = vector, .twiddles = default_twiddles(graph.ring.compute), .split = split};
+      add_choices(graph, launch, options, machine.card.spec, shortlist);
+    }
+  }
+  // A double word's product costs far more than reading a twiddle, even from L2.
+  constexpr int kWholeTableKib = 256;
+  if (is_double_word(graph.ring.compute) && !is_all_real)
+    add_choices(graph, launch, {.twiddles = Twiddles::table, .split = kWholeTableKib}, machine.card.spec, shortlist);
+  return shortlist.take();
+}
+
+}  // namespace wingbeat::engine

@@ -1,0 +1,238 @@
+// A descent over drafts, changing one choice at a time. Each draft is scored with its best launches.
+#include "engine/search/search.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <limits>
+#include <set>
+
+#include "engine/common/error.hpp"
+#include "engine/cost/prediction.hpp"
+#include "engine/mapping/limits.hpp"
+#include "engine/search/joining.hpp"
+#include "engine/search/radices.hpp"
+
+namespace wingbeat::engine {
+namespace {
+
+constexpr size_t kQuickBreadth = 2;
+constexpr size_t kWideBreadth = 4;
+constexpr double kShortJobSeconds = 50e-6;
+constexpr std::array<int64_t, 7> kRadixCaps{32, 16, 24, 12, 8, 4, 48};
+constexpr std::array<int64_t, 3> kFieldRadixCaps{32, 16, 8};
+
+struct AxisDraft {
+  size_t factoring = 0;
+  int64_t cap = 32;
+  bool shares_pass = false;  // With the axis before it.
+  int64_t low_radix = 1;
+  int64_t end_radix = 1;  // A short stage split off at a bit-reversed side, or 1.
+};
+
+struct Draft {
+  std::vector<AxisDraft> axes;  // In the formula's forward order.
+  bool copies_first = false;
+  bool copies_last = false;
+  Arithmetic arithmetic = Arithmetic::unspecified;
+};
+
+bool has_rader(const Formula& formula) {
+  return std::any_of(formula.begin(), formula.end(),
+                     [](const Node& node) { return node.kind == Node::Kind::rader || has_rader(node.inner); });
+}
+
+class Search {
+ public:
+  Search(const SearchSpace& space, const Machine& machine, bool is_wide)
+      : space_(space), machine_(machine), is_wide_(is_wide) {
+    if (is_in_field()) draft_.arithmetic = space.arithmetics.front();
+    // At a bit-reversed side the unit lies along the fastest digit, so its accesses coalesce only by way of a copy.
+    draft_.copies_first = space.reverses_signal;
+    draft_.copies_last = space.reverses_bins;
+    draft_.axes.resize(space.axes.size(), {.cap = space.word == Scalar::u256  ? 8
+                                                  : bytes_of(space.word) >= 8 ? 16
+                                                                              : 32});
+    if (space.has_low_stage) draft_.axes[0].low_radix = 32;
+    const bool has_factorings =
+        std::ranges::none_of(space.axes, [](const Factorings& axis) { return axis.all.empty(); });
+    for (int sweep = 0; has_factorings && sweep < 3; ++sweep) {
+      const double before = best_.seconds;
+      descend();
+      if (best_.seconds >= before) break;
+    }
+    if (best_.seconds >= kMisfitSeconds)
+      reject("no mapping of this problem fits sm_{}", machine.card.spec.architecture);
+  }
+
+  const Scored& best() const { return best_; }
+  std::vector<Scored>& seen() { return seen_; }
+
+ private:
+  bool is_in_field() const { return !space_.arithmetics.empty(); }
+
+  // A low stage at the end of a pass needs a copy after it, so the two are changed together.
+  void vary_low_stage() {
+    for (const int64_t radix : {32, 16, 64, 8, 1}) {
+      for (const bool copies_last : {false, true}) {
+        attempt([&](Draft& draft) {
+          draft.axes[0].low_radix = radix;
+          draft.copies_last = copies_last;
+        });
+      }
+    }
+  }
+
+  // A reversed side needs no copy if its unit is as short as one access.
+  void vary_reversed_end() {
+    const int64_t radix = space_.widest_access;
+    if (space_.reverses_signal == space_.reverses_bins || radix < 2) return;
+    for (size_t factoring = 0; factoring < space_.axes[0].balanced; ++factoring) {
+      for (const int64_t cap : kFieldRadixCaps) {
+        attempt([&](Draft& draft) {
+          draft.axes[0] = {.factoring = factoring, .cap = cap, .end_radix = radix};
+          (space_.reverses_signal ? draft.copies_first : draft.copies_last) = false;
+        });
+      }
+    }
+  }
+
+  void try_factoring(size_t a, size_t factoring) {
+    const auto with_factoring = [&](auto change) {
+      return attempt([&](Draft& draft) {
+        draft.axes[a].factoring = factoring;
+        draft.axes[a].shares_pass = factoring >= space_.axes[a].balanced;
+        change(draft);
+      });
+    };
+    const bool fits = with_factoring([](Draft&) {});
+    with_factoring([&](Draft& draft) { draft.axes[a].shares_pass = a > 0; });
+    // A line that nearly fills a block fits only if its stages divide evenly among the threads, so try every cap.
+    if (!fits && space_.axes.size() == 1 && cuts_of(space_.axes[a].all[factoring]).empty()) {
+      for (const int64_t cap : kRadixCaps) with_factoring([&](Draft& draft) { draft.axes[a].cap = cap; });
+    }
+    // In a field the radices decide how many products there are, so each factoring deserves its own.
+    if (is_wide_ && is_in_field() && space_.word != Scalar::u256) {
+      for (const int64_t cap : kFieldRadixCaps) with_factoring([&](Draft& draft) { draft.axes[a].cap = cap; });
+    }
+    // Rader's permutations are too scattered for global memory, so try copying through shared memory at both ends.
+    if (!has_rader(space_.axes[a].all[factoring])) return;
+    with_factoring([](Draft& draft) { draft.copies_first = draft.copies_last = true; });
+  }
+
+  void descend() {
+    for (size_t a = 0; a < space_.axes.size(); ++a) {
+      for (size_t factoring = 0; factoring < space_.axes[a].all.size(); ++factoring) try_factoring(a, factoring);
+      for (const int64_t cap : kRadixCaps) {
+        // Tiny radices help only by giving more threads work, and a long job already has enough.
+        if (cap > 4 || space_.word == Scalar::u256 || best_.seconds < kShortJobSeconds)
+          attempt([&](Draft& draft) { draft.axes[a].cap = cap; });
+      }
+    }
+    if (space_.has_low_stage) vary_low_stage();
+    vary_reversed_end();
+    for (const Arithmetic arithmetic : space_.arithmetics)
+      attempt([&](Draft& draft) { draft.arithmetic = arithmetic; });
+    for (const int ends : {3, 1, 2}) {
+      attempt([&](Draft& draft) {
+        draft.copies_first ^= (ends & 1) != 0;
+        draft.copies_last ^= (ends & 2) != 0;
+      });
+    }
+  }
+
+  // Keeps the change if it is quicker. Returns false if it was newly found not to fit.
+  template <class Change>
+  bool attempt(Change change) {
+    Draft draft = draft_;
+    change(draft);
+    Formula formula = formula_of(draft);
+    if (!tried_.insert(to_text(formula).append(name_of(draft.arithmetic))).second) return true;
+    Scored scored = best_joining(space_, std::move(formula), draft.arithmetic, machine_, is_wide_ ? &seen_ : nullptr);
+    const bool fits = scored.seconds < kMisfitSeconds;
+    if (scored.seconds < best_.seconds) {
+      best_ = std::move(scored);
+      draft_ = std::move(draft);
+    }
+    return fits;
+  }
+
+  Formula formula_of(const Draft& draft) const {
+    Formula formula;
+    for (size_t a = 0; a < space_.axes.size(); ++a) {
+      const AxisDraft& axis = draft.axes[a];
+      Formula factoring = with_low_radix(space_.axes[a].all[axis.factoring], axis.low_radix);
+      if (axis.end_radix > 1) factoring = with_end_radix(factoring, axis.end_radix, space_.reverses_signal);
+      formula.push_back({Node::Kind::axis, 0, with_radices(factoring, axis.cap),
+                         a == 0 || axis.shares_pass ? Boundary::shared : Boundary::memory});
+    }
+    // Outside the brackets a copy needs whole lines in its tile.
+    Formula& copied = is_in_field() && !cuts_of(formula).empty() ? formula[0].inner : formula;
+    if (draft.copies_first) copied.insert(copied.begin(), {Node::Kind::copy});
+    if (draft.copies_last && space_.may_copy_last) copied.push_back({Node::Kind::copy});
+    return space_.is_mirrored ? Formula{{Node::Kind::mirror, 0, std::move(formula)}} : formula;
+  }
+
+  const SearchSpace& space_;
+  const Machine& machine_;
+  bool is_wide_;
+  Draft draft_;
+  Scored best_;
+  std::set<std::string> tried_;
+  std::vector<Scored> seen_;
+};
+
+// Infinite if the mapping does not lower, which the search cannot always foresee. That must not fail the whole plan.
+double calibrated_seconds(const SearchSpace& space, const Scored& scored, const Machine& machine) {
+  try {
+    Graph graph = space.graph(scored.mapping.formula, scored.mapping.arithmetic);
+    const Schedule schedule = lower(graph, scored.mapping, machine.card.spec);
+    const Prediction prediction(std::move(graph), scored.mapping);
+    return scored.seconds * (prediction.seconds(machine, schedule) / prediction.modelled_seconds(machine));
+  } catch (const Error& error) {
+    if (error.fault() != Fault::bad_request) throw;
+    return std::numeric_limits<double>::infinity();
+  }
+}
+
+// The quick search's favourite, and then the wide one's by modelled time, up to `most` in all. The quick one leads
+// because it is the default wherever there is no calibration, so a rival must beat it clearly.
+std::vector<Scored> favourites(const SpaceOfBreadth& space, const Machine& machine, size_t most) {
+  const auto is_quicker = [](const Scored& a, const Scored& b) { return a.seconds < b.seconds; };
+  const SearchSpace wide = space(kWideBreadth);
+  std::vector<Scored> seen = std::move(Search(wide, machine, true).seen());
+  std::stable_sort(seen.begin(), seen.end(), is_quicker);
+  std::vector<Scored> ranked{Search(space(kQuickBreadth), machine, false).best()};
+  std::set<std::string> texts{to_text(ranked[0].mapping)};
+  for (Scored& scored : seen) {
+    if (scored.seconds >= kMisfitSeconds || ranked.size() == most) break;
+    if (texts.insert(to_text(scored.mapping)).second) ranked.push_back(std::move(scored));
+  }
+  if (!machine.is_calibrated) return ranked;
+
+  // The calibration has seen only mappings that the model likes, so it is trusted with no others.
+  const std::span<Scored> shortlist = std::span(ranked).first(std::min(ranked.size(), kShortlist));
+  for (Scored& scored : shortlist) scored.seconds = calibrated_seconds(wide, scored, machine);
+  // Smaller differences are as likely to be the calibration's noise.
+  shortlist[0].seconds *= 0.98;
+  std::stable_sort(shortlist.begin(), shortlist.end(), is_quicker);
+  const auto is_misfit = [](const Scored& scored) { return std::isinf(scored.seconds); };
+  ranked.erase(std::remove_if(ranked.begin() + 1, ranked.end(), is_misfit), ranked.end());
+  return ranked;
+}
+
+}  // namespace
+
+Mapping best_mapping(const SpaceOfBreadth& space, const Machine& machine) {
+  return (machine.is_calibrated ? favourites(space, machine, kShortlist)[0]
+                                : Search(space(kQuickBreadth), machine, false).best())
+      .mapping;
+}
+
+std::vector<Mapping> ranked_mappings(const SpaceOfBreadth& space, const Machine& machine) {
+  std::vector<Mapping> ranked;
+  for (Scored& scored : favourites(space, machine, SIZE_MAX)) ranked.push_back(std::move(scored.mapping));
+  return ranked;
+}
+
+}  // namespace wingbeat::engine
