@@ -9,7 +9,8 @@
   X(dct1) X(dct2) X(dct3) X(dct4) X(dst1) X(dst2) X(dst3) X(dst4)   \
   X(hadamard) X(subset_zeta) X(superset_zeta) X(structured)         \
   X(ntt)                                                            \
-  X(convolve)
+  X(convolve)                                                       \
+  X(dht)
 // clang-format on
 
 namespace wingbeat::engine {

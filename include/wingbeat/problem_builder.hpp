@@ -39,7 +39,8 @@ enum class Operator {
   superset_zeta,
   structured,
   ntt,
-  convolve
+  convolve,
+  dht
 };
 enum class Type { f16, bf16, f32, f64, u32, u64, u256, f32x2, f64x2 };
 enum class Norm { backward, ortho, forward, none };

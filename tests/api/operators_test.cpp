@@ -56,6 +56,7 @@ TEST_SUITE("api") {
         {Operator::structured, "structured"},
         {Operator::ntt, "ntt"},
         {Operator::convolve, "convolve"},
+        {Operator::dht, "dht"},
     };
     for (const auto& [op, spelling] : spellings) CHECK(to_string(op) == spelling);
     CHECK(spellings.size() == operator_names().size());

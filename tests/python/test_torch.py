@@ -32,6 +32,11 @@ def gradcheck(function, *inputs):
         ("rfft2", (4, 3), "float64", {"axes": (1, 0)}),
         ("irfft2", (3, 3), "complex128", {"axes": (1, 0)}),
         ("dctn", (2, 3), "float64", {}),
+        ("dht", (6,), "float64", {}),
+        ("dht", (3,), "complex128", {"n": 5, "norm": "ortho"}),
+        ("idht", (6,), "float64", {"norm": "forward"}),
+        ("dhtn", (2, 3), "float64", {"norm": "forward"}),
+        ("idhtn", (2, 3), "float64", {}),
         ("hadamard", (12,), "float64", {"scale": 0.3}),
         ("hadamard", (12,), "float64", {"inverse": True, "norm": "ortho"}),
         ("zeta", (4,), "float64", {}),
@@ -213,7 +218,7 @@ def test_tracing_and_export_record_the_operator():
 def test_every_function_compiles_whole():
     def everything(x, words):
         y = wingbeat.hadamard(wingbeat.dct(wingbeat.zeta(x), norm="ortho"), norm="ortho", scale=0.5)
-        y = wingbeat.convolve(wingbeat.hfft(wingbeat.ihfftn(y, s=[4])), x)
+        y = wingbeat.convolve(wingbeat.hfft(wingbeat.ihfftn(y, s=[4])), wingbeat.dht(x))
         return y, wingbeat.ntt(words, field="babybear")
 
     x, words = tensor((4,)), torch.arange(4, dtype=torch.int32, device=TORCH_DEVICE)

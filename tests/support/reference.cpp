@@ -154,6 +154,8 @@ fftw_r2r_kind kind_of(const Problem& problem) {
     case Via::dst2:
     case Via::dst3:
       return (via(problem) == Via::dst2) != problem.inverse ? FFTW_RODFT10 : FFTW_RODFT01;
+    case Via::dht:
+      return FFTW_DHT;
     default:
       return FFTW_RODFT11;
   }

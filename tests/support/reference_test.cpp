@@ -53,6 +53,8 @@ LongComplex coefficient(const Problem& problem, long double j, long double k, lo
       return (j == n - 1 ? 1 : 2) * std::sin(kPi * (j + 1) * (k + 0.5L) / n);
     case Via::dst4:
       return 2 * std::sin(kPi * (j + 0.5L) * (k + 0.5L) / n);
+    case Via::dht:
+      return std::cos(2 * kPi * j * k / n) + std::sin(2 * kPi * j * k / n);
     default:
       return std::polar(1.0L, -2 * kPi * (j - centre) * (k - centre) / n);
   }
@@ -86,7 +88,7 @@ long double energy(const Reals& values) {
 template <class Test>
 void for_each_kind(const Test& test) {
   for (const char* shape : {"5x6", "4x7"}) {
-    for (const char* name : {"fft", "rfft", "dct1", "dct2", "dct3", "dct4", "dst1", "dst2", "dst3", "dst4"}) {
+    for (const char* name : {"fft", "rfft", "dct1", "dct2", "dct3", "dct4", "dst1", "dst2", "dst3", "dst4", "dht"}) {
       for (const char* option : {"", "pad"}) test(fmt::format("{} {} f64 {}", name, shape, option));
     }
     test(fmt::format("fft {} f64 centered", shape));

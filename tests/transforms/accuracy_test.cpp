@@ -13,7 +13,7 @@ namespace {
 constexpr std::array kForms{
     "",        "inverse inplace",        "norm=ortho", "inverse norm=forward", "inplace norm=none",
     "inverse", "norm=forward scale=-2.5"};
-constexpr std::array kTrigonometric{"dct1", "dct2", "dct3", "dct4", "dst1", "dst2", "dst3", "dst4"};
+constexpr std::array kTrigonometric{"dct1", "dct2", "dct3", "dct4", "dst1", "dst2", "dst3", "dst4", "dht"};
 
 std::vector<Case> cases_of(std::initializer_list<const char*> problems) {
   std::vector<Case> cases;
@@ -115,15 +115,17 @@ TEST_SUITE("transforms") {
     expect_correct(cases_of({"fft 2^11 f32 batch=7", "fft 2^12 f64 batch=5 inverse inplace", "fft 2^16 f32",
                              "fft 3000 f32 batch=3 centered", "fft 40x48 f32 batch=3 inplace", "rfft 2^12 f32 batch=3",
                              "rfft 3000 f32 batch=3 inverse", "rfft 2025 f32 batch=2 inplace", "rfft 48x64 f32 inverse",
-                             "dct2 2^12 f32", "dst4 2000 f32 batch=2", "dct1 1025 f64", "fft 3000 f16 batch=3 pad"}),
+                             "dct2 2^12 f32", "dst4 2000 f32 batch=2", "dct1 1025 f64", "dht 3000 f32",
+                             "fft 3000 f16 batch=3 pad"}),
                    tiny_emulator());
   }
 
   TEST_CASE("Rader and Bluestein under every kind of operator, and beside each other") {
     const engine::Device& device = *test_device();
     std::vector<Case> cases{using_algorithms("fft 67x83 f32", device, {"rader", "bluestein"})};
-    for (const char* problem : {"fft 257 f64 batch=3 inverse", "rfft 257 f32 batch=3", "rfft 514 f32 inverse inplace",
-                                "dct2 257x6 f32", "dst4 257 f64", "dct1 258 f32", "fft 257 f16 batch=3"}) {
+    for (const char* problem :
+         {"fft 257 f64 batch=3 inverse", "rfft 257 f32 batch=3", "rfft 514 f32 inverse inplace", "dct2 257x6 f32",
+          "dst4 257 f64", "dht 257x6 f32", "dct1 258 f32", "fft 257 f16 batch=3"}) {
       for (const char* algorithm : {"rader", "bluestein"})
         cases.push_back(using_algorithms(problem, device, {algorithm}));
     }

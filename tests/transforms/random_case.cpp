@@ -89,7 +89,7 @@ void draw_layout_in_place(Dice& dice, Problem& problem) {
 Problem draw_definition(Dice& dice) {
   Problem problem;
   problem.op = record_of(dice.one_in(3) ? dice.pick({Via::dct1, Via::dct2, Via::dct3, Via::dct4, Via::dst1, Via::dst2,
-                                                     Via::dst3, Via::dst4})
+                                                     Via::dst3, Via::dst4, Via::dht})
                                         : dice.pick({Via::fft, Via::rfft}));
   problem.type = dice.one_in(4) ? dice.pick({Scalar::f16, Scalar::bf16}) : dice.pick({Scalar::f32, Scalar::f64});
   problem.compute = dice.one_in(20) ? Scalar::f64 : engine::default_compute(problem.type);

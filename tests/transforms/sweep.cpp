@@ -107,7 +107,7 @@ std::vector<Job> named_sweep(const Request& request, const std::string& name) {
   if (name == "powers") return powers(request);
   if (name == "lengths") return every_length(request, 1024, {"fft", "rfft"});
   if (name == "trig")
-    return every_length(request, 64, {"dct1", "dct2", "dct3", "dct4", "dst1", "dst2", "dst3", "dst4"});
+    return every_length(request, 64, {"dct1", "dct2", "dct3", "dct4", "dst1", "dst2", "dst3", "dst4", "dht"});
   if (name == "random") return seeded(request, 500, random_case);
   if (name == "butterflies") return seeded(request, 200, random_butterfly_case);
   if (name == "convolutions") return seeded(request, 200, random_convolution_case);
