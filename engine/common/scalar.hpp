@@ -20,6 +20,9 @@ inline int bytes_of(Scalar scalar) {
 }
 
 inline bool is_integer(Scalar scalar) { return scalar >= Scalar::u32 && scalar <= Scalar::u256; }
+inline bool is_signed_integer(Scalar scalar) {
+  return scalar == Scalar::i8 || scalar == Scalar::i16 || scalar == Scalar::i32;
+}
 inline bool is_double_word(Scalar scalar) { return scalar == Scalar::f32x2 || scalar == Scalar::f64x2; }
 
 // Half of a double word. Any other scalar is its own limb.

@@ -75,7 +75,17 @@ SplitCode split_directives(std::string_view code, std::string_view name) {
   return parts;
 }
 
-std::string one_sides_code(const EndSteps& steps) {
+// The call of the caller's function. In a prime field, what load code returns counts by its value.
+std::string call_text(const Schedule& schedule, const Access& access) {
+  const EndSteps& steps = *access.end->steps;
+  const std::optional<Field>& field = schedule.ring.field;
+  std::string call = fmt::format("{0}_code::{0}(value, at)", code_option(steps.side));
+  if (!field || steps.side != Side::input || field->takes_signed_words) return call;
+  return fmt::format("CongruentWord<real, {}, {}, {}, {}>::of({}, at)", scalar_type(field->word), field->moduli,
+                     schedule.table_bytes / field->moduli, steps.has_buffer && is_signed_integer(access.scalar), call);
+}
+
+std::string one_sides_code(const EndSteps& steps, std::string_view call) {
   const std::string_view name = code_option(steps.side);
   std::string text = *steps.code;
   const std::string bare = bare_code(text);
@@ -94,17 +104,21 @@ std::string one_sides_code(const EndSteps& steps) {
   if (is_expression) body = fmt::format("WB_INLINE auto {}({}) {{ return (\n{});}} ", name, parameters, body);
   return fmt::format(
       "{0}namespace wb::{1}_code {{\nusing real = {2};\nusing Element = {3}<{4}{5}>;\n"
-      "{6}struct WingbeatEntry {{ static WB_INLINE auto call({7}) {{ return {1}_code::{1}(value, at); }} }}; }}\n",
+      "{6}struct WingbeatEntry {{ static WB_INLINE auto call({7}) {{ return {8}; }} }}; }}\n",
       code.includes, name, scalar_type(steps.real), has_groups ? "PlaceInGroup" : "Place", steps.shape.size(),
-      has_groups ? ", real" : "", body, parameters);
+      has_groups ? ", real" : "", body, parameters, call);
 }
 
 }  // namespace
 
-std::string callers_code(const LaunchPlan& launch, std::string_view before) {
+std::string callers_code(const Schedule& schedule, const LaunchPlan& launch, std::string_view before) {
   std::string text;
-  for (const End* const end : {launch.passes.front().stages.front().load.end.get(), last_end(launch)}) {
-    if (end != nullptr && end->use == End::Use::transfer && end->steps->code) text += one_sides_code(*end->steps);
+  for (const Access* const access :
+       {&launch.passes.front().stages.front().load, &launch.passes.back().stages.back().store}) {
+    const End* const end = access->end.get();
+    if (end == nullptr || end->use != End::Use::transfer || !end->steps->code) continue;
+    if (schedule.ring.field && text.empty()) text = "#include \"codelets/fields/code_results.hpp\"\n";
+    text += one_sides_code(*end->steps, call_text(schedule, *access));
   }
   if (text.empty()) return text;
   return text + from_line(std::ranges::count(before, '\n') + std::ranges::count(text, '\n') + 2, "kernel");

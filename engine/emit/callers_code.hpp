@@ -9,6 +9,6 @@
 namespace wingbeat::engine {
 
 // The caller's code for this launch's load and store. `before` is the source that precedes it, for line numbers.
-std::string callers_code(const LaunchPlan& launch, std::string_view before);
+std::string callers_code(const Schedule& schedule, const LaunchPlan& launch, std::string_view before);
 
 }  // namespace wingbeat::engine

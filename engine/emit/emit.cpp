@@ -119,7 +119,7 @@ std::string emit_kernel(const Schedule& schedule, const LaunchPlan& launch) {
                       with_counting(schedule, launch, kernel_body(launch, ring_value(schedule))));
   const std::string rows = launch.row_threads > 0 ? fmt::format("#define WB_ROW_THREADS {}\n", launch.row_threads) : "";
   const std::string opening = rows + includes_for(code, schedule.ring.field.has_value());
-  return opening + callers_code(launch, opening) + code;
+  return opening + callers_code(schedule, launch, opening) + code;
 }
 
 }  // namespace wingbeat::engine

@@ -64,7 +64,8 @@ class Plan {
  public:
   Plan(const Problem& problem, MPI_Comm communicator, const std::optional<Box>& input, const std::optional<Box>& output,
        const Options& options = {})
-      : handle_(detail::result_of<wingbeat_distributed_plan*>(wingbeat_distributed_plan_create, problem.handle(),
+      : problem_(problem),
+        handle_(detail::result_of<wingbeat_distributed_plan*>(wingbeat_distributed_plan_create, problem.handle(),
                                                               communicator, input ? &*input : nullptr,
                                                               output ? &*output : nullptr, options.handle()),
                 wingbeat_distributed_plan_destroy) {}
@@ -75,6 +76,9 @@ class Plan {
   }
   template <class In, class Out>
   void execute_host(const std::vector<In>& input, std::vector<Out>& output) {
+    // Every rank runs the same program, so all of them refuse alike.
+    detail::check_elements(input, problem_.type_name());
+    detail::check_elements(output, problem_.type_name());
     detail::check(wingbeat_distributed_execute_host(handle(), input.data(), input.size() * sizeof(In), output.data(),
                                                     output.size() * sizeof(Out)));
   }
@@ -107,6 +111,7 @@ class Plan {
     return static_cast<size_t>(detail::result_of<int64_t>(wingbeat_distributed_plan_get_integer, handle(), attribute));
   }
 
+  Problem problem_;
   std::unique_ptr<wingbeat_distributed_plan, void (*)(wingbeat_distributed_plan*)> handle_;
 };
 

@@ -91,14 +91,33 @@ struct ScalarOf<Element, std::void_t<typename Element::value_type>> {
   using type = typename Element::value_type;
 };
 
-// Doubles for floats are large enough, so nothing else would notice them.
+// A vector of wider or other numbers is large enough, so nothing else would notice it. Bytes and structs may hold
+// anything.
 template <class Element>
-void check_floats(const std::vector<Element>& /*array*/, const std::string& type_name) {
+void check_elements(const std::vector<Element>& /*array*/, const std::string& type) {
   using Scalar = typename ScalarOf<Element>::type;
-  const char* const other = std::is_same_v<Scalar, double> ? "f32" : std::is_same_v<Scalar, float> ? "f64" : nullptr;
-  if (other == nullptr || type_name.rfind(other, 0) != 0) return;
-  throw Error(WINGBEAT_BAD_REQUEST, "the problem takes " + type_name + ", and a vector holds " +
-                                        (std::is_same_v<Scalar, double> ? "doubles" : "floats") + ": change either");
+  const auto is = [&](const char* prefix) { return type.rfind(prefix, 0) == 0; };
+  const char* held = nullptr;
+  if (std::is_same_v<Scalar, double> && !is("f64")) held = "doubles";
+  if (std::is_same_v<Scalar, float> && !is("f32")) held = "floats";
+  if (std::is_integral_v<Scalar> && sizeof(Scalar) == 8 && (is("u32") || is("i32"))) held = "64-bit integers";
+  if (held == nullptr || is("none")) return;
+  throw Error(WINGBEAT_BAD_REQUEST, "the problem takes " + type + ", and a vector holds " + held + ": change either");
+}
+
+// Without `isigned`, an ntt would take a negative number's bits for a large residue.
+template <class Element>
+void check_signs(const std::vector<Element>& array, const Problem& problem, const char* flag) {
+  if constexpr (std::is_integral_v<Element> && std::is_signed_v<Element> && sizeof(Element) >= 4) {
+    if (problem.moduli().empty() || problem.has_option(flag) || problem.has_option("itype") ||
+        problem.has_option("load") || problem.type_name() == "u256")
+      return;
+    for (const Element value : array) {
+      if (value < 0)
+        throw Error(WINGBEAT_BAD_REQUEST, std::string("a vector holds a negative number: add ") + flag +
+                                              " to the problem, or pass unsigned words");
+    }
+  }
 }
 
 }  // namespace detail
@@ -154,7 +173,8 @@ class Plan {
   }
   template <class In, class Tap, class Out>
   void execute_host(const std::vector<In>& input, const std::vector<Tap>& filter, std::vector<Out>& output) const {
-    detail::check_floats(filter, problem_.type_name());
+    detail::check_elements(filter, problem_.type_name());
+    detail::check_signs(filter, problem_, "fsigned");
     execute_host({bound(WINGBEAT_INPUT, problem_.input(), input),
                   {WINGBEAT_FILTER, filter.data(), filter.size() * sizeof(Tap)},
                   bound(WINGBEAT_OUTPUT, problem_.output(), output)});
@@ -191,7 +211,8 @@ class Plan {
 
   template <class Element>
   Binding bound(wingbeat_operand operand, const Layout& layout, const std::vector<Element>& array) const {
-    if (!problem_.is_in_place() || operand == WINGBEAT_INPUT) detail::check_floats(array, layout.type_name);
+    if (!problem_.is_in_place() || operand == WINGBEAT_INPUT) detail::check_elements(array, layout.type_name);
+    if (operand == WINGBEAT_INPUT) detail::check_signs(array, problem_, "isigned");
     // One in-place array holds both sides, which may reach down to different bytes.
     int64_t lowest = layout.first_byte;
     if (problem_.is_in_place()) {

@@ -79,12 +79,19 @@ TEST_CASE("wrong operands are refused before anything is written") {
   CHECK(data == kRamp);
 }
 
-TEST_CASE("a vector of the wrong kind of float is refused") {
+TEST_CASE("a vector of the wrong kind of number is refused") {
   std::vector<std::complex<double>> wide(4, 1);
   Signal narrow(8);
   expect_bad_request([&] { plan_of("fft 4 f32").execute_host(wide, narrow); }, "takes f32, and a vector holds doubles");
   expect_bad_request([&] { plan_of("fft 4 f32").execute_host(narrow, wide); }, "holds doubles");
   expect_bad_request([&] { plan_of("fft 4 f64").execute_host(wide, narrow); }, "holds floats");
+  expect_bad_request([&] { plan_of("fft 4 f16").execute_host(narrow, narrow); },
+                     "takes f16, and a vector holds floats");
+
+  const Plan ntt = plan_of("ntt 2 u32 modulus=97");
+  std::vector<uint32_t> residues(2);
+  expect_bad_request([&] { ntt.execute_host(std::vector<uint64_t>{1, 2}, residues); }, "holds 64-bit integers");
+  expect_bad_request([&] { ntt.execute_host(std::vector<int32_t>{1, -2}, residues); }, "add isigned");
 }
 
 TEST_CASE("a scalar argument keeps a temporary's value, and follows a variable") {

@@ -112,6 +112,13 @@ class AgainstIntegers(unittest.TestCase):
             with self.assertRaises(subprocess.CalledProcessError):
                 run(f"ntt 2 u32 modulus=97,17 {problem}", array)
 
+    def test_moduli_that_could_belong_to_another_axis_need_a_written_batch(self) -> None:
+        x = np.full((2, 4, 2), 100)
+        with self.assertRaises(subprocess.CalledProcessError):
+            run("ntt 2 u32 modulus=97,193", x)
+        self.assertEqual(run("ntt 2 u32 modulus=97,193 batch=2x4", x)[0, :, 0].tolist(), [6, 7, 6, 7])
+        self.assertEqual(run("ntt 2 u32 modulus=97,193", x.reshape(4, 2, 2))[0, :, 0].tolist(), [6, 7])
+
     def test_a_filter_is_taken_by_each_prime_that_it_meets(self) -> None:
         primes, x = [5, 11, 13], np.arange(-3, 3).reshape(6, 1)
         for taps, flag in (([-1, 2**40], ""), ([1, 2**32 - 1], ""), ([-1, 2**31], "fsigned")):

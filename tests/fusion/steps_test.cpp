@@ -247,6 +247,23 @@ TEST_SUITE("fusion") {
                               std::vector<uint64_t>{1, 0}) == std::vector<uint64_t>{45, 45});
   }
 
+  TEST_CASE("load code may give an ntt negative, wide and floating values") {
+    const auto narrow = [](const char* code) {
+      return result_of<uint32_t>(plan_of("ntt 2 u32 modulus=97,193 batch=2", {.load = code}),
+                                 std::vector<uint32_t>{0, 1, 0, 1});
+    };
+    CHECK(narrow("int(value) - 1") == std::vector<uint32_t>{96, 96, 192, 192});
+    CHECK(narrow("float(value) - 1") == std::vector<uint32_t>{96, 96, 192, 192});
+    // 2^32 is 35 modulo 97, and 108 modulo 193.
+    CHECK(narrow("(unsigned long long)value << 32") == std::vector<uint32_t>{35, 62, 108, 85});
+    CHECK(narrow("-((long long)value << 32)") == std::vector<uint32_t>{62, 35, 85, 108});
+
+    for (const uint64_t p : {uint64_t{97}, uint64_t{1125899865948161}, uint64_t{0xffffffff00000001}}) {
+      const Plan plan = plan_of("ntt 2 u64 itype=i8 modulus=" + std::to_string(p), {.load = "2 * value"});
+      CHECK(result_of<uint64_t>(plan, std::vector<int8_t>{-2, 1}) == std::vector<uint64_t>{p - 2, p - 6});
+    }
+  }
+
   TEST_CASE("code works on 256-bit residues") {
     const Plan plan = plan_of("ntt 2 u256 field=bn254 otype=u32",
                               {.load = "at.index == 0 ? value : real{{5}}", .store = "value.limb[0]"});

@@ -94,6 +94,20 @@ void check_batch(const Problem& problem, Shape file_batch) {
   }
 }
 
+// Moduli take turns along the last batch axis. A file whose shape suggests another would get wrong residues.
+void check_axis_of_moduli(const Problem& problem, Shape file_batch) {
+  const int64_t count = std::ssize(problem.moduli());
+  std::erase(file_batch, 1);
+  if (count < 2 || file_batch.size() < 2 || npy::element_count(file_batch) == 0) return;
+  const bool has_exact = std::ranges::count(file_batch, count) > 0;
+  const auto fits = [&](int64_t length) { return has_exact ? length == count : length % count == 0; };
+  if (std::ranges::find_if(file_batch, fits) == file_batch.end() - 1) return;
+  files::refuse(
+      "the file's batch axes {} leave open along which the {} moduli vary: make that axis the last of them, and "
+      "write batch={} to confirm it",
+      npy::shape_text(file_batch), count, fmt::join(file_batch, "x"));
+}
+
 // The file's dimensions in the order that the buffers nest them. Neighbouring batch dimensions are one batch axis.
 struct Nesting {
   Indices order;
@@ -164,7 +178,7 @@ Arrangement arrange_shaped(const WrittenProblem& written, const Shape& file_shap
   for (size_t dimension = 0; dimension < file_shape.size(); ++dimension) {
     if (!contains(axes, dimension)) others.push_back(dimension);
   }
-  if (written.has_batch) check_batch(problem, pick(file_shape, others));
+  (written.has_batch ? check_batch : check_axis_of_moduli)(problem, pick(file_shape, others));
   const Nesting nesting = choose_nesting(problem, axes, others, file_shape);
   const Placement input = shaped_placement(problem, problem.input(), file_shape, axes, nesting.order);
   const Placement output = shaped_placement(problem, problem.output(), file_shape, axes, nesting.order);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <limits>
 #include <numeric>
 
 #include "engine/common/error.hpp"
@@ -153,6 +154,29 @@ void check_input_steps(const Problem& problem) {
     reject("itype={} says whether the input is signed: leave isigned out", type_text(*stored));
 }
 
+// The largest whole number that the type holds along with all smaller ones.
+uint64_t largest_whole_number(Scalar type) {
+  if (is_signed_integer(type)) return (uint64_t{1} << (8 * bytes_of(type) - 1)) - 1;
+  if (type == Scalar::u8 || is_integer(type)) return UINT64_MAX >> (64 - 8 * bytes_of(type));
+  constexpr std::pair<Scalar, int> kSignificantBits[] = {
+      {Scalar::f8e5m2, 3}, {Scalar::f8e4m3, 4}, {Scalar::bf16, 8}, {Scalar::f16, 11}, {Scalar::f32, 24}};
+  for (const auto& [scalar, bits] : kSignificantBits) {
+    if (scalar == type) return uint64_t{1} << bits;
+  }
+  return uint64_t{1} << std::numeric_limits<double>::digits;
+}
+
+void check_output_type(const Problem& problem) {
+  const Ends::OneSide& output = ends_of(problem).at(Side::output);
+  if (!output.type || output.code || problem.type == Scalar::u256) return;
+  for (const Natural& modulus : ntt_of(problem).moduli) {
+    if (Natural(largest_whole_number(output.type->scalar)) < modulus - 1) {
+      reject("otype={} cannot hold every residue modulo {}: use a wider type, or give store= code",
+             type_text(*output.type), to_text(modulus));
+    }
+  }
+}
+
 }  // namespace
 
 Natural defining_root(const Problem& problem, size_t modulus_index, size_t axis) {
@@ -185,8 +209,7 @@ bool is_twisted(const Problem& problem) {
 }
 
 bool has_signed_input(const Problem& problem) {
-  const Scalar stored = stored_type(problem, Side::input).scalar;
-  const bool is_signed_type = stored == Scalar::i8 || stored == Scalar::i16 || stored == Scalar::i32;
+  const bool is_signed_type = is_signed_integer(stored_type(problem, Side::input).scalar);
   return ntt_of(problem).input_is_signed || (is_signed_type && !ends_of(problem).at(Side::input).code);
 }
 
@@ -263,6 +286,7 @@ void validate_ntt(const Problem& problem) {
   const NttOptions& ntt = ntt_of(problem);
   validate_moduli(problem);
   check_input_steps(problem);
+  check_output_type(problem);
   if (problem.norm != Norm::backward && problem.norm != Norm::none) {
     reject("norm={} does not apply to ntt: use backward or none, and scale= for any other factor",
            name_of(problem.norm));
