@@ -14,7 +14,7 @@ add_test(NAME driver COMMAND wingbeat-driver-tests)
 
 # It destroys and resets contexts, which no other test in the process would survive.
 add_executable(wingbeat-context-tests context_cases.cpp)
-target_link_libraries(wingbeat-context-tests PRIVATE wingbeat wingbeat_support wingbeat_test_main)
+target_link_libraries(wingbeat-context-tests PRIVATE wingbeat wingbeat_support wingbeat_test_main wingbeat_cuda_headers)
 target_compile_options(wingbeat-context-tests PRIVATE -O0)
 add_test(NAME contexts COMMAND wingbeat-context-tests)
 set_tests_properties(contexts PROPERTIES SKIP_REGULAR_EXPRESSION "test cases: +0 \\| +0 passed")

@@ -1,5 +1,5 @@
 // A joined kernel whose counters something else overwrites, as a second plan on the same workspace does, must end with
-// an error. That ends the CUDA context too, so this is a program of its own. It needs a GPU, and about a minute.
+// an error. That ends the CUDA context too, so this is a program of its own. It needs a GPU, and some 20 seconds.
 #include <fmt/core.h>
 
 #include "engine/common/clock.hpp"
