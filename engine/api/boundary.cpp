@@ -7,20 +7,10 @@ namespace wingbeat::engine::api {
 namespace {
 
 wingbeat_status status_of(Fault fault) {
-  switch (fault) {
-    case Fault::bad_request:
-      return WINGBEAT_BAD_REQUEST;
-    case Fault::unavailable:
-      return WINGBEAT_UNAVAILABLE;
-    case Fault::out_of_memory:
-      return WINGBEAT_OUT_OF_MEMORY;
-    case Fault::compilation:
-      return WINGBEAT_COMPILATION_ERROR;
-    case Fault::device:
-      return WINGBEAT_DEVICE_ERROR;
-    default:
-      return WINGBEAT_INTERNAL_ERROR;
-  }
+  constexpr wingbeat_status kStatuses[] = {WINGBEAT_BAD_REQUEST,       WINGBEAT_UNAVAILABLE,  WINGBEAT_OUT_OF_MEMORY,
+                                           WINGBEAT_COMPILATION_ERROR, WINGBEAT_DEVICE_ERROR, WINGBEAT_INTERNAL_ERROR};
+  static_assert(std::size(kStatuses) == static_cast<size_t>(Fault::internal) + 1);
+  return kStatuses[static_cast<size_t>(fault)];
 }
 
 wingbeat_status report(wingbeat_status status, const char* message) noexcept {

@@ -39,11 +39,7 @@ Attributes verified_row(const cache::Listing& entry) {
 template <class Find>
 wingbeat_status report_entries(wingbeat_report** report, const Find& find,
                                Attributes (*describe)(const cache::Listing&) = entry_row) {
-  return report_on(report, [&] {
-    Rows rows;
-    for (const cache::Listing& entry : on_cache_directory(find)) rows.push_back(describe(entry));
-    return rows;
-  });
+  return report_on(report, [&] { return collect(on_cache_directory(find), describe); });
 }
 
 std::vector<cache::Listing> all_entries() { return cache::list_entries(checked_cache_settings().directory); }

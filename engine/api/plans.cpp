@@ -124,8 +124,7 @@ const std::vector<const char*>& candidates_of(const wingbeat_plan& plan) {
   const std::lock_guard lock(plan.candidates_mutex);
   if (plan.candidate_pointers.empty()) {
     plan.candidates = candidate_mappings(plan.problem, plan.spec);
-    plan.candidate_pointers.reserve(plan.candidates.size());
-    for (const std::string& mapping : plan.candidates) plan.candidate_pointers.push_back(mapping.c_str());
+    plan.candidate_pointers = collect(plan.candidates, [](const std::string& mapping) { return mapping.c_str(); });
   }
   return plan.candidate_pointers;
 }

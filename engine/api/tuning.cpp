@@ -50,9 +50,7 @@ Rows trial_rows(const TuneReport& report) {
   if (!report.storing_fault.empty()) {
     fail(Fault::unavailable, "{}. The best mapping was: {}", report.storing_fault, report.result->mapping);
   }
-  Rows rows;
-  for (const Trial& trial : report.trials) rows.push_back(trial_row(trial, *report.result));
-  return rows;
+  return collect(report.trials, [&](const Trial& trial) { return trial_row(trial, *report.result); });
 }
 
 }  // namespace

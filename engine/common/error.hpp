@@ -3,6 +3,7 @@
 
 #include <fmt/core.h>
 
+#include <optional>
 #include <stdexcept>
 #include <string>
 #include <utility>
@@ -35,6 +36,18 @@ template <class... Arguments>
 template <class... Arguments>
 [[noreturn]] void reject(fmt::format_string<Arguments...> message, Arguments&&... arguments) {
   fail(Fault::bad_request, message, std::forward<Arguments>(arguments)...);
+}
+
+// Calls `work`, and returns the reason if that is rejected. Any other failure passes through.
+template <class Work>
+std::optional<std::string> rejection_of(const Work& work) {
+  try {
+    work();
+    return std::nullopt;
+  } catch (const Error& error) {
+    if (error.fault() != Fault::bad_request) throw;
+    return error.what();
+  }
 }
 
 }  // namespace wingbeat::engine

@@ -5,29 +5,21 @@
 namespace wingbeat::engine {
 
 Prediction::Prediction(Graph graph, const Mapping& mapping)
-    : graph_(std::move(graph)), outline_(make_outline(graph_, mapping.launches)), launches_(mapping.launches) {
+    : graph_(std::move(graph)), outline_(make_outline(graph_, mapping.launches)) {
   for (const LaunchOutline& launch : outline_.launches) {
+    launches_.push_back({mapping.launches[launches_.size()]});
     for (const PassOutline& pass : launch.passes) {
-      const PassOptions& options = mapping.passes[passes_.size()];
+      const PassOptions& options = mapping.passes[tiled_.size()];
       const PassWorkload& workload = workloads_.emplace_back(graph_, pass, options);
-      passes_.push_back(&tiled_.emplace_back(graph_, workload, ColumnOrder(graph_, pass).take(options.columns)));
+      tiled_.emplace_back(graph_, workload, ColumnOrder(graph_, pass).take(options.columns));
+      launches_.back().passes.push_back(&tiled_.back());
     }
-  }
-}
-
-template <class Visit>
-void Prediction::for_each_launch(const Machine& machine, Visit visit) const {
-  std::span<const PassChoice> rest = passes_;
-  for (size_t l = 0; l < launches_.size(); ++l) {
-    const std::span<const PassChoice> passes = rest.first(outline_.launches[l].passes.size());
-    visit(passes, estimate_launch(graph_, passes, launches_[l], machine));
-    rest = rest.subspan(passes.size());
   }
 }
 
 double Prediction::modelled_seconds(const Machine& machine) const {
   double total = 0;
-  for_each_launch(machine, [&](auto, const LaunchEstimate& estimate) { total += estimate.seconds; });
+  for (const auto& [options, passes] : launches_) total += estimate_launch(graph_, passes, options, machine).seconds;
   return total;
 }
 
@@ -42,9 +34,10 @@ double Prediction::seconds(const Machine& machine, const Schedule& schedule) con
 
 std::vector<Traits> Prediction::traits(const Machine& machine, const Schedule& schedule) const {
   std::vector<Traits> all;
-  for_each_launch(machine, [&](auto passes, const LaunchEstimate& estimate) {
+  for (const auto& [options, passes] : launches_) {
+    const LaunchEstimate estimate = estimate_launch(graph_, passes, options, machine);
     all.push_back(traits_of(graph_, passes, schedule.launches[all.size()], estimate, machine));
-  });
+  }
   return all;
 }
 

@@ -23,15 +23,16 @@ class Prediction {
   std::vector<Traits> traits(const Machine& machine, const Schedule& schedule) const;
 
  private:
-  template <class Visit>
-  void for_each_launch(const Machine& machine, Visit visit) const;
+  struct Launch {
+    LaunchOptions options;
+    std::vector<PassChoice> passes;
+  };
 
   Graph graph_;
   Outline outline_;
-  std::vector<LaunchOptions> launches_;
   std::deque<PassWorkload> workloads_;
   std::deque<TiledPass> tiled_;
-  std::vector<PassChoice> passes_;
+  std::vector<Launch> launches_;
 };
 
 }  // namespace wingbeat::engine

@@ -90,7 +90,7 @@ PassWorkload::Port PassWorkload::make_port(const Stage& stage, const std::vector
     const Dim root = chain.reach(digit).root;
     const auto is_part = [&](Dim carried) { return chain.reach(carried).root == root; };
     const Dim span = std::any_of(pass_.carried.begin(), pass_.carried.end(), is_part) ? digit : root;
-    if (std::none_of(port.spans.begin(), port.spans.end(), [&](const Extent& known) { return known.dim == span; })) {
+    if (std::ranges::count(port.spans, span, &Extent::dim) == 0) {
       port.spans.push_back({span, chain.reach(span).distance * scalar_bytes});
     }
   }

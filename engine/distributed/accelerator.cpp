@@ -43,7 +43,7 @@ class CudaAccelerator final : public Accelerator {
     CUdeviceptr address = 0;
     driver_.check(driver_.cuMemAlloc(&address, std::max<int64_t>(bytes, 1)),
                   fmt::format("allocate {} bytes on the GPU", bytes).c_str());
-    return owned(reinterpret_cast<std::byte*>(address),
+    return owned(context_, reinterpret_cast<std::byte*>(address),
                  [release = driver_.cuMemFree, address](std::byte* /*memory*/) { return release(address); });
   }
 
@@ -52,7 +52,7 @@ class CudaAccelerator final : public Accelerator {
     if (calls_.cuMemHostAlloc(&address, std::max<int64_t>(bytes, 1), 0) != CUDA_SUCCESS) {
       fail(Fault::out_of_memory, "cannot pin {} bytes of host memory: use more nodes, or another transport", bytes);
     }
-    return owned(static_cast<std::byte*>(address), calls_.cuMemFreeHost);
+    return owned(context_, static_cast<std::byte*>(address), calls_.cuMemFreeHost);
   }
 
   Stream make_stream() const override {
@@ -60,14 +60,10 @@ class CudaAccelerator final : public Accelerator {
     driver_.check(calls_.cuCtxGetStreamPriorityRange(nullptr, &highest), "ask for the streams' priorities");
     CUstream stream = nullptr;
     driver_.check(calls_.cuStreamCreateWithPriority(&stream, CU_STREAM_NON_BLOCKING, highest), "make a stream");
-    return owned(stream, driver_.cuStreamDestroy);
+    return owned(context_, stream, driver_.cuStreamDestroy);
   }
 
-  Event make_event() const override {
-    CUevent event = nullptr;
-    driver_.check(driver_.cuEventCreate(&event, CU_EVENT_DISABLE_TIMING), "make an event");
-    return owned(event, driver_.cuEventDestroy);
-  }
+  Event make_event() const override { return engine::make_event(context_, CU_EVENT_DISABLE_TIMING); }
 
   void copy(void* to, const void* from, int64_t bytes, wingbeat_stream stream) const override {
     if (bytes == 0) return;
@@ -127,13 +123,6 @@ class CudaAccelerator final : public Accelerator {
 
  private:
   CUevent last_turn() const { return static_cast<CUevent>(last_turn_.get()); }
-
-  template <class Object, class Release>
-  std::shared_ptr<Object> owned(Object* object, Release release) const {
-    return {object, [context = context_, release](Object* made) {
-              release_quietly(context, [&](const Driver& /*driver*/) { return release(made); });
-            }};
-  }
 
   Context context_;
   const Driver& driver_;

@@ -10,10 +10,8 @@ namespace wingbeat::engine {
 
 std::string live_text(const Schedule& schedule, const Access& access, std::string_view registers) {
   if (!is_counted(schedule)) return {};
-  std::vector<std::string> bounds;
-  bounds.reserve(access.live.size());
-  for (const Bound& bound : access.live) bounds.push_back(bound_type(bound));
-  return fmt::format("  mark_live<{}>(block, {});\n", fmt::join(bounds, ",\n      "), registers);
+  return fmt::format("  mark_live<{}>(block, {});\n", fmt::join(collect(access.live, bound_type), ",\n      "),
+                     registers);
 }
 
 std::string tensor_count_text(const Schedule& schedule, const Access& load, std::string_view registers) {

@@ -68,9 +68,7 @@ Dim GraphBuilder::view_in(Dim whole, View view, int64_t extent, Element element)
 }
 
 void GraphBuilder::merge(Dim whole, const Sum& parts) {
-  std::vector<Dim> digits;
-  for (const Term& part : parts) digits.push_back(part.dim);
-  replace(digits, {whole});
+  replace(collect(parts, &Term::dim), {whole});
   std::vector<Definition>& write = graph_.stages.back().write().definitions;
   write.insert(write.begin(), {whole, parts});
 }
@@ -94,9 +92,7 @@ void GraphBuilder::add_stage(Dim unit, std::vector<Step> steps) {
 }
 
 void GraphBuilder::mirror_around_filter(const Mark& mark, Dim line, Step filter, int sign) {
-  filter.index = {{line, 1}};
-  for (const Definition& definition : graph_.stages.back().write().definitions)
-    substitute(filter.index, definition.whole, definition.parts);
+  filter.index = in_digits({{line, 1}}, graph_.stages.back().write().definitions);
   mirror(mark, std::move(filter), sign);
 }
 

@@ -73,6 +73,12 @@ struct Definition {
   std::optional<View> view;
 };
 
+// Replaces each whole in the sum by its parts, whatever view lies between them.
+inline Sum in_digits(Sum sum, const std::vector<Definition>& definitions) {
+  for (const Definition& definition : definitions) substitute(sum, definition.whole, definition.parts);
+  return sum;
+}
+
 // What a `pairs` step does to the values u and v whose indices differ in one bit. v's has that bit set.
 enum class PairRule { sum_and_difference, add_u_to_v, add_v_to_u, matrix };
 
@@ -109,6 +115,9 @@ struct Array {
   std::string_view name;   // An intermediate has no name and no binding.
   std::optional<Binding> binding;
 
+  Sum all_dims() const {
+    return collect(dims, [](Dim dim) { return Term{dim, 1}; });
+  }
   const EndSteps* steps() const { return binding ? binding->steps.get() : nullptr; }
   bool is_complex_in_memory() const { return binding ? binding->type.is_complex : is_complex; }
 };

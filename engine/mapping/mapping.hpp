@@ -8,6 +8,8 @@
 #include <string_view>
 #include <vector>
 
+#include "engine/common/collect.hpp"
+
 namespace wingbeat::engine {
 
 // How one stage hands over to the next.

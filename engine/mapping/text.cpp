@@ -35,26 +35,27 @@ bool has_size(const Node& node) {
                          : node.kind != Node::Kind::copy && node.kind != Node::Kind::bitrev;
 }
 
-template <class Options>
-struct NumberOption {
-  std::string_view name;
-  int Options::*field;
-};
+using Words = std::span<const std::string_view>;
 
-constexpr std::array<NumberOption<PassOptions>, 3> kPassNumbers{{
-    {"columns", &PassOptions::columns},
-    {"vector", &PassOptions::vector},
-    {"split", &PassOptions::split},
-}};
-constexpr std::array<NumberOption<LaunchOptions>, 7> kLaunchNumbers{{
-    {"threads", &LaunchOptions::threads},
-    {"blocks", &LaunchOptions::blocks},
-    {"prefetch", &LaunchOptions::prefetch},
-    {"lag", &LaunchOptions::lag},
-    {"ring", &LaunchOptions::fifo},
-    {"teams", &LaunchOptions::teams},
-    {"tiles", &LaunchOptions::tiles},
-}};
+// Calls `visit(name, holders, field, words)` for each option of a pass or a launch, in the order of canonical text. An
+// option with no words takes numbers.
+template <class AnyMapping, class Visit>
+void for_each_listed_option(AnyMapping& mapping, Visit visit) {
+  visit("columns", mapping.passes, &PassOptions::columns, Words{});
+  visit("vector", mapping.passes, &PassOptions::vector, Words{});
+  visit("split", mapping.passes, &PassOptions::split, Words{});
+  visit("twiddles", mapping.passes, &PassOptions::twiddles, kTwiddleNames);
+  visit("core", mapping.passes, &PassOptions::core, kCoreNames);
+  visit("shared", mapping.passes, &PassOptions::shared, kSharedNames);
+  visit("threads", mapping.launches, &LaunchOptions::threads, Words{});
+  visit("blocks", mapping.launches, &LaunchOptions::blocks, Words{});
+  visit("prefetch", mapping.launches, &LaunchOptions::prefetch, Words{});
+  visit("lag", mapping.launches, &LaunchOptions::lag, Words{});
+  visit("ring", mapping.launches, &LaunchOptions::fifo, Words{});
+  visit("teams", mapping.launches, &LaunchOptions::teams, Words{});
+  visit("tiles", mapping.launches, &LaunchOptions::tiles, Words{});
+  visit("handoff", mapping.launches, &LaunchOptions::handoff, kHandOffNames);
+}
 
 class Parser {
  public:
@@ -111,37 +112,25 @@ class Parser {
   }
 
   void option(const std::string& name, Mapping& mapping) {
-    const auto read_number = [this] { return number<int>(); };
-    for (const auto& known : kPassNumbers) {
-      if (known.name == name) return fill(name, "pass", mapping.passes, known.field, read_number);
-    }
-    for (const auto& known : kLaunchNumbers) {
-      if (known.name == name) return fill(name, "launch", mapping.launches, known.field, read_number);
-    }
-    if (name == "twiddles") {
-      fill(name, "pass", mapping.passes, &PassOptions::twiddles, [&] { return choice<Twiddles>(name, kTwiddleNames); });
-    } else if (name == "core") {
-      fill(name, "pass", mapping.passes, &PassOptions::core, [&] { return choice<UnitCore>(name, kCoreNames); });
-    } else if (name == "shared") {
-      fill(name, "pass", mapping.passes, &PassOptions::shared,
-           [&] { return choice<SharedLayout>(name, kSharedNames); });
-    } else if (name == "handoff") {
-      fill(name, "launch", mapping.launches, &LaunchOptions::handoff,
-           [&] { return choice<HandOff>(name, kHandOffNames); });
-    } else if (name == "cross") {
+    bool is_listed = false;
+    for_each_listed_option(mapping, [&](std::string_view known, auto& all, auto field, Words words) {
+      is_listed |= known == name;
+      if (known == name) fill(name, all, field, words);
+    });
+    if (name == "cross") {
       mapping.cross = choice<Cross>(name, kCrossNames);
     } else if (name == "multiply") {
       mapping.multiply = choice<Multiply>(name, kMultiplyNames);
     } else if (name == "arithmetic") {
       mapping.arithmetic = choice<Arithmetic>(name, kArithmeticNames);
-    } else {
+    } else if (!is_listed) {
       reject("the mapping has an unknown option '{}'", name);
     }
   }
 
   // An empty name stands for a value that cannot be written.
   template <class Enum>
-  Enum choice(std::string_view option, std::span<const std::string_view> names) {
+  Enum choice(std::string_view option, Words names) {
     skip_spaces();
     const size_t start = at_;
     at_ = std::min(text_.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789", at_), text_.size());
@@ -153,11 +142,13 @@ class Parser {
     return static_cast<Enum>(&*found - names.data());
   }
 
-  template <class Options, class Value, class Read>
-  void fill(std::string_view name, std::string_view unit, std::vector<Options>& all, Value Options::*field, Read read) {
+  template <class Options, class Value>
+  void fill(std::string_view name, std::vector<Options>& all, Value Options::*field, Words words) {
+    const auto read = [&] { return words.empty() ? static_cast<Value>(number<int>()) : choice<Value>(name, words); };
     std::vector<Value> values{read()};
     while (accept(',')) values.push_back(read());
     if (values.size() != 1 && values.size() != all.size()) {
+      const char* const unit = std::is_same_v<Options, PassOptions> ? "pass" : "launch";
       reject("{}= has {} values; give one, or one for each {} ({})", name, values.size(), unit, all.size());
     }
     for (size_t i = 0; i < all.size(); ++i) all[i].*field = values[i % values.size()];
@@ -202,18 +193,17 @@ class Parser {
   size_t at_ = 0;
 };
 
+std::string word_for(auto value, Words words) { return std::string(words[static_cast<size_t>(value)]); }
+
 // Nothing if every value is the default, and one value if they are all alike.
-template <class Options, class Value, class Print>
-std::string option_text(std::string_view name, const std::vector<Options>& all, Value Options::*field, Print print) {
+template <class Options, class Value>
+std::string option_text(std::string_view name, const std::vector<Options>& all, Value Options::*field, Words words) {
+  const auto print = [&](Value value) { return words.empty() ? fmt::to_string(int(value)) : word_for(value, words); };
   const bool alike = std::all_of(all.begin(), all.end(), [&](const Options& o) { return o.*field == all[0].*field; });
   if (all.empty() || (alike && all[0].*field == Options{}.*field)) return {};
   std::string text = fmt::format(" {}={}", name, print(all[0].*field));
   for (size_t i = 1; !alike && i < all.size(); ++i) text += fmt::format(",{}", print(all[i].*field));
   return text;
-}
-
-auto name_among(std::span<const std::string_view> names) {
-  return [names](auto value) { return names[static_cast<size_t>(value)]; };
 }
 
 std::string node_text(const Node& node) {
@@ -243,17 +233,10 @@ std::string to_text(const Formula& formula) {
 }
 
 std::string to_text(const Mapping& mapping) {
-  const auto as_is = [](int value) { return value; };
   std::string text = to_text(mapping.formula);
-  for (const auto& option : kPassNumbers) text += option_text(option.name, mapping.passes, option.field, as_is);
-  text += option_text("twiddles", mapping.passes, &PassOptions::twiddles, name_among(kTwiddleNames));
-  text += option_text("core", mapping.passes, &PassOptions::core, name_among(kCoreNames));
-  text += option_text("shared", mapping.passes, &PassOptions::shared, name_among(kSharedNames));
-  for (const auto& option : kLaunchNumbers) text += option_text(option.name, mapping.launches, option.field, as_is);
-  text += option_text("handoff", mapping.launches, &LaunchOptions::handoff, name_among(kHandOffNames));
-  if (mapping.cross != Cross::folded) text += fmt::format(" cross={}", name_among(kCrossNames)(mapping.cross));
-  if (mapping.multiply != Multiply::four)
-    text += fmt::format(" multiply={}", name_among(kMultiplyNames)(mapping.multiply));
+  for_each_listed_option(mapping, [&](const auto&... option) { text += option_text(option...); });
+  if (mapping.cross != Cross::folded) text += " cross=" + word_for(mapping.cross, kCrossNames);
+  if (mapping.multiply != Multiply::four) text += " multiply=" + word_for(mapping.multiply, kMultiplyNames);
   if (mapping.arithmetic != Arithmetic::unspecified) text += fmt::format(" arithmetic={}", name_of(mapping.arithmetic));
   return text;
 }

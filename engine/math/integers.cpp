@@ -2,15 +2,14 @@
 
 #include <algorithm>
 #include <bit>
+#include <numeric>
 
 namespace wingbeat::engine {
 
 int ceil_log2(int64_t n) { return n <= 1 ? 0 : static_cast<int>(std::bit_width(static_cast<uint64_t>(n - 1))); }
 
 int64_t product_of(const std::vector<int64_t>& factors) {
-  int64_t product = 1;
-  for (const int64_t factor : factors) product *= factor;
-  return product;
+  return std::accumulate(factors.begin(), factors.end(), int64_t{1}, std::multiplies{});
 }
 
 std::vector<int64_t> prime_factors(int64_t n) {

@@ -24,10 +24,8 @@ double typical_step(const View& view) {
 }  // namespace
 
 Reach Chain::reach(Dim dim) const {
-  for (const Reach& known : reaches) {
-    if (known.dim == dim) return known;
-  }
-  return {};
+  const auto found = std::ranges::find(reaches, dim, &Reach::dim);
+  return found == reaches.end() ? Reach{} : *found;
 }
 
 std::vector<Dim> Chain::by_distance(std::vector<Dim> dims) const {
@@ -60,8 +58,7 @@ Chain resolve(const Sum& strides, std::span<const Definition> definitions) {
     } else {
       // The views of one axis are consecutive. So this one either applies to the previous link's position, or is the
       // first on its axis, whose dimension is then still in the offset.
-      const bool opens_axis = std::any_of(chain.offset.begin(), chain.offset.end(),
-                                          [&](const Term& term) { return term.dim == definition.whole; });
+      const bool opens_axis = std::ranges::count(chain.offset, definition.whole, &Term::dim) > 0;
       if (!chain.links.empty()) chain.links.back().is_across = opens_axis;
       Sum& innermost = chain.links.empty() || opens_axis ? chain.offset : chain.links.back().position;
       const int64_t line_stride = substitute(innermost, definition.whole, {});

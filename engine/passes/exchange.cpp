@@ -169,9 +169,7 @@ class LayoutSearch {
 }  // namespace
 
 std::vector<Dim> lane_order(const Array& array, const ExchangeSide& side) {
-  Sum strides;
-  for (const Dim dim : array.dims) strides.push_back({dim, 1});
-  const Chain chain = resolve(strides, side.definitions);
+  const Chain chain = resolve(array.all_dims(), side.definitions);
   std::vector<Dim> digits = side.layout.item_order();
   // Keep the unit's digit with the other digits of its line, ahead of any columns that vary more slowly.
   const auto is_column = [&](Dim dim) { return side.layout.is_column(dim); };

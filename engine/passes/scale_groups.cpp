@@ -5,34 +5,6 @@
 #include "engine/math/integers.hpp"
 
 namespace wingbeat::engine {
-namespace {
-
-// How much of each dimension of a `traced` sum one tile covers.
-class TileCover {
- public:
-  TileCover(const Graph& graph, const PassOutline& pass, const Tiling& tiling)
-      : graph_(graph), definitions_(graph.stages[pass.end_stage - 1].write().definitions), tiling_(tiling) {}
-
-  int64_t extent(Dim dim) const { return dim == kPartDim ? 2 : tiling_.extent(graph_, dim); }
-  bool is_whole(Dim dim) const {
-    return dim == kPartDim || (!graph_.is_argument(dim) && extent(dim) >= graph_.extent(dim));
-  }
-
-  // A view can send any element of its line anywhere, so the tile must have all of the line.
-  bool has_line(Dim dim) const {
-    Sum digits{{dim, 1}};
-    for (const Definition& definition : definitions_) substitute(digits, definition.whole, definition.parts);
-    const bool is_line = digits.size() != 1 || digits[0].dim != dim;
-    return !is_line || std::all_of(digits.begin(), digits.end(), [&](const Term& term) { return is_whole(term.dim); });
-  }
-
- private:
-  const Graph& graph_;
-  const std::vector<Definition>& definitions_;
-  const Tiling& tiling_;
-};
-
-}  // namespace
 
 Sum traced(Sum sum, const Chain& chain, std::span<const Definition> definitions) {
   for (const Definition& definition : definitions) {
@@ -53,12 +25,17 @@ std::optional<ScaleGroupNumbers> scale_groups_in_tile(const Graph& graph, const 
                                                       const Tiling& tiling) {
   const EndSteps& steps = *measured_steps(graph, pass);
   const std::vector<Definition>& definitions = graph.stages[pass.end_stage - 1].write().definitions;
-  const TileCover cover(graph, pass, tiling);
-  Sum others;
-  for (const Dim dim : graph.written_by(pass.end_stage - 1).dims) others.push_back({dim, 1});
-  others = traced(others, pass.write, definitions);
-  if (!std::all_of(others.begin(), others.end(), [&](const Term& term) { return cover.has_line(term.dim); }))
-    return std::nullopt;
+  const auto in_tile = [&](Dim dim) { return dim == kPartDim ? 2 : tiling.extent(graph, dim); };
+  const auto is_whole = [&](const Term& term) {
+    return term.dim == kPartDim || (!graph.is_argument(term.dim) && in_tile(term.dim) >= graph.extent(term.dim));
+  };
+  Sum others = traced(graph.written_by(pass.end_stage - 1).all_dims(), pass.write, definitions);
+  // A view can send any element of its line anywhere, so the tile must have all of the line.
+  for (const Term& term : others) {
+    const Sum digits = in_digits({{term.dim, 1}}, definitions);
+    const bool is_line = digits.size() != 1 || digits[0].dim != term.dim;
+    if (is_line && !std::ranges::all_of(digits, is_whole)) return std::nullopt;
+  }
 
   Sum position = traced(steps.positions.back(), pass.write, definitions);
   std::erase_if(position, [&](const Term& term) { return term.dim != kPartDim && graph.extent(term.dim) == 1; });
@@ -71,13 +48,13 @@ std::optional<ScaleGroupNumbers> scale_groups_in_tile(const Graph& graph, const 
     if (is_cut_short) continue;
     numbers.ordinal.push_back(term);
     substitute(others, term.dim, {});
-    run = term.weight * cover.extent(term.dim);
-    is_cut_short = !cover.is_whole(term.dim);
+    run = term.weight * in_tile(term.dim);
+    is_cut_short = !is_whole(term);
     if (is_cut_short && run % steps.scale_group != 0) return std::nullopt;
   }
   int64_t span = round_up(run, steps.scale_group);
   if (steps.scale_group == steps.shape.back()) numbers = {{}, span = 1};
-  for (auto term = others.rbegin(); term != others.rend(); span *= cover.extent(term++->dim)) {
+  for (auto term = others.rbegin(); term != others.rend(); span *= in_tile(term++->dim)) {
     numbers.ordinal.push_back({term->dim, span});
   }
   numbers.count = span / numbers.divisor;

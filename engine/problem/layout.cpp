@@ -45,26 +45,12 @@ int64_t stored_extent(const Problem& problem, size_t axis, Side side) {
   return problem.op->extent(problem, axis, side);
 }
 
-std::vector<int64_t> lengths_of(const std::vector<Axis>& axes) {
-  std::vector<int64_t> lengths(axes.size());
-  std::transform(axes.begin(), axes.end(), lengths.begin(), [](const Axis& axis) { return axis.length; });
-  return lengths;
-}
-
 std::vector<int64_t> strides_of(const std::vector<Axis>& axes, Side side) {
-  std::vector<int64_t> strides(axes.size());
-  std::transform(axes.begin(), axes.end(), strides.begin(), [&](const Axis& axis) { return axis.stride(side); });
-  return strides;
-}
-
-void set_stride(Axis& axis, Side side, int64_t stride) {
-  (side == Side::input ? axis.input_stride : axis.output_stride) = stride;
+  return collect(axes, [&](const Axis& axis) { return axis.stride(side); });
 }
 
 std::vector<Dimension> dimensions_of(const Problem& problem, Side side) {
-  std::vector<Dimension> dimensions;
-  dimensions.reserve(problem.batch.size() + problem.axes.size());
-  for (const Axis& axis : problem.batch) dimensions.push_back({axis.length, axis.stride(side)});
+  auto dimensions = collect(problem.batch, [&](const Axis& axis) { return Dimension{axis.length, axis.stride(side)}; });
   for (size_t axis = 0; axis < problem.axes.size(); ++axis) {
     dimensions.push_back({stored_extent(problem, axis, side), problem.axes[axis].stride(side)});
   }
@@ -75,11 +61,11 @@ Problem with_packed_strides(Problem problem) {
   for (const Side side : kSides) {
     int64_t stride = 1;
     for (size_t axis = problem.axes.size(); axis-- > 0;) {
-      set_stride(problem.axes[axis], side, stride);
+      problem.axes[axis].stride(side) = stride;
       stride *= packed_extent(problem, axis, side);
     }
     for (size_t axis = problem.batch.size(); axis-- > 0;) {
-      set_stride(problem.batch[axis], side, stride);
+      problem.batch[axis].stride(side) = stride;
       stride *= std::max<int64_t>(problem.batch[axis].length, 1);
     }
   }

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "engine/common/collect.hpp"
 #include "engine/problem/problem.hpp"
 
 namespace wingbeat::engine {
@@ -19,9 +20,8 @@ std::vector<Dimension> dimensions_of(const Problem& problem, Side side);
 // The problem with the strides that it has when its text gives none. Its element count must be within the limit.
 Problem with_packed_strides(Problem problem);
 
-std::vector<int64_t> lengths_of(const std::vector<Axis>& axes);
+inline std::vector<int64_t> lengths_of(const std::vector<Axis>& axes) { return collect(axes, &Axis::length); }
 std::vector<int64_t> strides_of(const std::vector<Axis>& axes, Side side);
-void set_stride(Axis& axis, Side side, int64_t stride);
 
 // Whether some batch axis has a second entry, so that its distance matters.
 bool is_batched(const Problem& problem);

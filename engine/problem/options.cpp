@@ -24,8 +24,6 @@ std::optional<Number> parse_number(std::string_view text) {
 
 }  // namespace
 
-bool contains(Names names, std::string_view name) { return std::find(names.begin(), names.end(), name) != names.end(); }
-
 size_t place_of_name(std::string_view word, std::string_view kind, Names names) {
   const auto found = std::find(names.begin(), names.end(), word);
   if (found == names.end()) reject("unknown {} {}: use one of {}", kind, shown(word), fmt::join(names, ", "));

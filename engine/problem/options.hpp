@@ -38,8 +38,6 @@ const Option* find_option(std::string_view name);
 using Options = std::map<std::string_view, std::string_view>;
 using Names = std::span<const std::string_view>;
 
-bool contains(Names names, std::string_view name);
-
 // `kind`, `what` and `option` name the value in the message that rejects it.
 size_t place_of_name(std::string_view word, std::string_view kind, Names names);
 

@@ -55,10 +55,7 @@ const std::vector<Option>& known_options() {
 }
 
 std::vector<Axis> parse_axes(std::string_view text, std::string_view what) {
-  const std::vector<int64_t> lengths = parse_integers(text, 'x', what);
-  std::vector<Axis> axes(lengths.size());
-  for (size_t axis = 0; axis < axes.size(); ++axis) axes[axis].length = lengths[axis];
-  return axes;
+  return collect(parse_integers(text, 'x', what), [](int64_t length) { return Axis{length}; });
 }
 
 void check_spelling(std::string_view word) {
@@ -119,7 +116,7 @@ void read_strides(const Options& options, std::string_view name, Side side, std:
     reject("{}= has {} value(s) and needs {}, one for each axis of {}", name, strides.size(), axes.size(),
            name == stride_option(side) ? "the shape" : "batch=");
   }
-  for (size_t axis = 0; axis < axes.size(); ++axis) set_stride(axes[axis], side, strides[axis]);
+  for (size_t axis = 0; axis < axes.size(); ++axis) axes[axis].stride(side) = strides[axis];
 }
 
 void read_layout(const Options& options, Side side, Problem& problem) {
@@ -135,8 +132,7 @@ void read_layout(const Options& options, Side side, Problem& problem) {
 const Option* find_option(std::string_view name) { return find_among(known_options(), name); }
 
 const Operator& operator_named(std::string_view name) {
-  std::vector<std::string_view> names(all_operators().size());
-  std::ranges::transform(all_operators(), names.begin(), [](const Operator* op) { return name_of(op); });
+  const auto names = collect(all_operators(), [](const Operator* op) { return name_of(op); });
   return *all_operators()[place_of_name(name, "operator", names)];
 }
 

@@ -25,6 +25,7 @@ struct Axis {
   int64_t output_stride = 0;
 
   int64_t stride(Side side) const { return side == Side::input ? input_stride : output_stride; }
+  int64_t& stride(Side side) { return side == Side::input ? input_stride : output_stride; }
   bool operator==(const Axis&) const = default;
 };
 

@@ -22,8 +22,7 @@ int64_t max_elements(const Problem& problem) { return int64_t{1} << log2_max_ele
 void check_type(const Problem& problem) {
   const std::span<const Scalar> types = problem.op->facts.types;
   if (std::ranges::find(types, problem.type) == types.end()) {
-    std::vector<std::string_view> names(types.size() - 1);
-    std::transform(types.begin(), types.end() - 1, names.begin(), [](Scalar type) { return name_of(type); });
+    const auto names = collect(types.first(types.size() - 1), [](Scalar type) { return name_of(type); });
     const std::string_view inner = problem.op->inner_name();
     reject("{} does not take {} data: use {} or {}", inner.empty() ? name_of(problem.op) : inner, name_of(problem.type),
            fmt::join(names, ", "), name_of(types.back()));

@@ -2,13 +2,15 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 
 #include "engine/common/error.hpp"
-#include "engine/cost/footprint.hpp"
 #include "engine/cost/prediction.hpp"
 #include "engine/emit/emit.hpp"
+#include "engine/mapping/limits.hpp"
 #include "engine/operators/transform.hpp"
+#include "engine/problem/layout.hpp"
 #include "engine/problem/precision.hpp"
 #include "engine/schedule/ends.hpp"
 
@@ -16,14 +18,39 @@ namespace wingbeat::engine {
 namespace {
 
 std::string label_of(const Problem& problem) {
-  std::vector<int64_t> lengths;
-  for (const Axis& axis : problem.axes) lengths.push_back(axis.length);
-  return fmt::format("{}-{}-{}", name_of(&transform_of(problem)), fmt::join(lengths, "x"), name_of(problem.type));
+  return fmt::format("{}-{}-{}", name_of(&transform_of(problem)), fmt::join(lengths_of(problem.axes), "x"),
+                     name_of(problem.type));
 }
 
 std::string_view name_of(Space space) {
   constexpr std::array<std::string_view, 4> kNames{"input", "output", "scratch", "second scratch"};
   return kNames.at(static_cast<size_t>(space));
+}
+
+// A block's work in one pass is Ud * Td independent units by Us * Ts stages. Units are counted in the stage that has
+// the most.
+std::string describe_unfolding(const LaunchPlan& launch, const PassPlan& pass) {
+  const auto units = [](const Layout& layout) { return std::pair{layout.radix > 1, layout.items * layout.vector}; };
+  const Layout widest = std::ranges::max(collect(pass.stages, &StagePlan::layout), {}, units);
+  const int64_t threads = launch.team_threads();
+  return fmt::format("    unfolding: Ud={} Td={} Us={} Ts={}\n", std::min(widest.items, threads),
+                     ceil_div(widest.items, threads) * widest.vector * launch.options.tiles, launch.options.teams,
+                     ceil_div(std::ssize(pass.stages), launch.options.teams));
+}
+
+// For each thread.
+int estimated_registers(const LaunchPlan& launch, Scalar compute) {
+  constexpr int64_t kForAddresses = 24;
+  int64_t values = 0;
+  for (const PassPlan& pass : launch.passes) {
+    for (const StagePlan& stage : pass.stages) {
+      const Layout& layout = stage.layout;
+      values = std::max(values, ceil_div(layout.items, launch.team_threads()) * layout.vector * layout.radix *
+                                    words_per_element(compute, stage.is_complex));
+    }
+  }
+  const int64_t allowed = registers_allowed(launch.options.threads, launch.options.blocks);
+  return static_cast<int>(std::min(round_up(values + values / 4 + kForAddresses, kRegisterStep), allowed));
 }
 
 std::string describe_launch(const LaunchPlan& launch, const Grid& grid) {
@@ -32,13 +59,10 @@ std::string describe_launch(const LaunchPlan& launch, const Grid& grid) {
                   launch.only_measures() ? "the groups' absmax" : name_of(launch.target), grid.blocks,
                   launch.options.threads, launch.shared_bytes);
   for (size_t p = 0; p < launch.passes.size(); ++p) {
-    std::vector<int> radices;
-    for (const StagePlan& stage : launch.passes[p].stages) radices.push_back(stage.layout.radix);
+    const auto radices = collect(launch.passes[p].stages, [](const StagePlan& stage) { return stage.layout.radix; });
     text += fmt::format("  pass {}: radices {}, {} column{} a tile\n", p + 1, fmt::join(radices, " "),
                         launch.passes[p].columns, launch.passes[p].columns == 1 ? "" : "s");
-    const Unfolding unfolding = unfolding_of(launch, launch.passes[p]);
-    text += fmt::format("    unfolding: Ud={} Td={} Us={} Ts={}\n", unfolding.units_at_once, unfolding.units_in_turn,
-                        unfolding.stages_at_once, unfolding.stages_in_turn);
+    text += describe_unfolding(launch, launch.passes[p]);
   }
   if (launch.is_joined()) {
     text += fmt::format("  joined through L2: {} groups of {} bytes, a lag of {}", grid.groups, launch.group_bytes,
@@ -53,10 +77,14 @@ std::string describe_resources(const Blueprint& blueprint, size_t index) {
   const KernelResources compiled = blueprint.compiled.empty() ? KernelResources{} : blueprint.compiled[index];
   const bool is_known = compiled.registers > 0;
   const int registers = is_known ? compiled.registers : estimated_registers(launch, blueprint.schedule.ring.compute);
-  const Occupancy occupancy = occupancy_of(launch, registers, blueprint.spec);
+  const int64_t warps = ceil_div(launch.options.threads, kWarpThreads);
+  const int64_t by_registers = kRegistersPerLane / round_up(registers, kRegisterStep) * kSchedulersPerSm / warps;
+  const int64_t blocks =
+      std::min<int64_t>(by_registers, resident_blocks(blueprint.spec, launch.options.threads, launch.shared_bytes));
   return fmt::format("  registers: {} a thread, {}\n  occupancy: {}%, {} block{} an SM\n", registers,
                      is_known ? fmt::format("{} bytes spilled", compiled.spilled_bytes) : "estimated",
-                     occupancy.percent, occupancy.blocks, occupancy.blocks == 1 ? "" : "s");
+                     100 * blocks * warps * kWarpThreads / blueprint.spec.threads_per_sm, blocks,
+                     blocks == 1 ? "" : "s");
 }
 
 }  // namespace
@@ -120,11 +148,8 @@ std::string describe(const Blueprint& blueprint) {
 }
 
 std::vector<std::string> candidate_mappings(const Problem& problem, const DeviceSpec& spec) {
-  std::vector<std::string> texts;
-  for (const Mapping& mapping : ranked_mappings(planning_form(problem), machine_for(spec, problem))) {
-    texts.push_back(to_text(mapping));
-  }
-  return texts;
+  return collect(ranked_mappings(planning_form(problem), machine_for(spec, problem)),
+                 [](const Mapping& mapping) { return to_text(mapping); });
 }
 
 }  // namespace wingbeat::engine

@@ -87,13 +87,10 @@ class Records {
   }
 
   std::optional<Blueprint> if_valid(std::string_view kind, const std::function<Blueprint()>& make) const {
-    try {
-      return make();
-    } catch (const Error& error) {
-      if (error.fault() != Fault::bad_request) throw;
-      log(LogLevel::warning, "the {} mapping of '{}' is ignored: {}", kind, to_text(problem_), error.what());
-      return std::nullopt;
-    }
+    std::optional<Blueprint> blueprint;
+    if (const auto why = rejection_of([&] { blueprint = make(); }))
+      log(LogLevel::warning, "the {} mapping of '{}' is ignored: {}", kind, to_text(problem_), *why);
+    return blueprint;
   }
 
   const cache::Store& store_;
@@ -216,12 +213,9 @@ std::vector<Blueprint> tuned_blueprints(const cache::Store& store, const DeviceS
   const auto stored = stored_tunings(store);
   for (const Tuning& tuning : *stored) {
     if (tuning.architecture != spec.architecture || !tuning.is_for_gpu()) continue;
-    try {
-      blueprints.push_back(make_blueprint(parse_problem(tuning.example), spec, tuning.mapping));
-    } catch (const Error& error) {
-      if (error.fault() != Fault::bad_request) throw;
-      log(LogLevel::warning, "the tuned mapping of '{}' is not warmed: {}", tuning.example, error.what());
-    }
+    const auto why = rejection_of(
+        [&] { blueprints.push_back(make_blueprint(parse_problem(tuning.example), spec, tuning.mapping)); });
+    if (why) log(LogLevel::warning, "the tuned mapping of '{}' is not warmed: {}", tuning.example, *why);
   }
   return blueprints;
 }

@@ -66,8 +66,7 @@ Plan::Plan(std::shared_ptr<Device> device, Blueprint blueprint)
     const LaunchPlan& launch = schedule.launches[l];
     kernels_[l] = device_->load(blueprint_.kernels[l], launch.options.threads, launch.shared_bytes);
   });
-  blueprint_.compiled.clear();
-  for (const auto& kernel : kernels_) blueprint_.compiled.push_back(kernel->resources());
+  blueprint_.compiled = collect(kernels_, &Kernel::resources);
   for (const auto& kernel : kernels_) add_reads(kernel->binary, reads_);
 
   if (schedule.table_bytes == 0 || kernels_.empty()) return;

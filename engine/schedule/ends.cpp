@@ -22,9 +22,7 @@ class Locator {
   Locator(const Graph& graph, const StageLayout& layout, const Chain& chain, const Array& array,
           std::span<const Definition> definitions, Access& access)
       : layout_(layout), chain_(chain), definitions_(definitions) {
-    Sum all;
-    for (const Dim dim : array.dims) all.push_back({dim, 1});
-    all = trace(all);
+    Sum all = trace(array.all_dims());
     int bit = 0;
     for (const Definition& definition : definitions) {
       if (!definition.view || substitute(all, definition.whole, {}) == 0) continue;

@@ -25,15 +25,13 @@ const Definition* rader_definition(const std::vector<Definition>& definitions) {
 
 // A prime field reads a twiddle for every value, so neighbouring threads should read neighbouring ones.
 void follow_twiddles(const Stage& stage, std::vector<Dim>& order) {
-  const auto twiddle = std::find_if(stage.steps.begin(), stage.steps.end(),
-                                    [](const Step& step) { return step.kind == Step::Kind::twiddle; });
+  const auto twiddle = std::ranges::find(stage.steps, Step::Kind::twiddle, &Step::kind);
   if (twiddle == stage.steps.end()) return;
   Sum exponent = twiddle->index;
   std::sort(exponent.begin(), exponent.end(), [](const Term& a, const Term& b) { return a.weight < b.weight; });
   auto next = exponent.begin();
   for (Dim& dim : order) {
-    if (std::any_of(exponent.begin(), exponent.end(), [&](const Term& term) { return term.dim == dim; }))
-      dim = next++->dim;
+    if (std::ranges::count(exponent, dim, &Term::dim) > 0) dim = next++->dim;
   }
 }
 

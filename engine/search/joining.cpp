@@ -116,8 +116,7 @@ class Joiner {
       }
       if (!has_misaligned_rows(outline.launches[first].passes.back().source)) break;
     }
-    std::stable_sort(found->second.begin(), found->second.end(),
-                     [](const LaunchChoice& a, const LaunchChoice& b) { return a.seconds < b.seconds; });
+    std::ranges::stable_sort(found->second, {}, &LaunchChoice::seconds);
     return found->second;
   }
 

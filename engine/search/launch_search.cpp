@@ -42,21 +42,18 @@ class PassModel {
       const double ratio = elements(tiling) / wanted;
       return std::max(ratio * ratio, 1 / ratio);
     };
-    return &*std::min_element(tilings_.begin(), tilings_.end(),
-                              [&](const TiledPass& a, const TiledPass& b) { return mismatch(a) < mismatch(b); });
+    return &*std::ranges::min_element(tilings_, {}, mismatch);
   }
 
   // Enough threads for some stage's items in a whole number of rounds.
   std::set<int> thread_counts(const TiledPass& tiling) const {
     const std::vector<StageWork>& stages = workload_.stages();
-    const auto by_radix = [](const StageWork& a, const StageWork& b) {
-      return a.radix * a.vector < b.radix * b.vector;
-    };
-    const StageWork& widest = *std::max_element(stages.begin(), stages.end(), by_radix);
+    const auto width = [](const StageWork& stage) { return stage.radix * stage.vector; };
+    const int widest = width(std::ranges::max(stages, {}, width));
     std::set<int> counts;
     for (const StageWork& stage : stages) {
-      const int elements = stage.radix * stage.vector;
-      if (elements * 4 <= widest.radix * widest.vector) continue;
+      const int elements = width(stage);
+      if (elements * 4 <= widest) continue;
       for (int64_t rounds = 1; rounds == 1 || rounds * elements <= kMostElementsPerThread * (stage.words == 1 ? 2 : 1);
            rounds *= 2) {
         const int64_t threads = round_up(ceil_div(stage.items_in(tiling.columns), rounds), kWarpThreads);

@@ -184,15 +184,14 @@ class Search {
 
 // Infinite if the mapping does not lower, which the search cannot always foresee. That must not fail the whole plan.
 double calibrated_seconds(const SearchSpace& space, const Scored& scored, const Machine& machine) {
-  try {
+  double seconds = HUGE_VAL;
+  rejection_of([&] {
     Graph graph = space.graph(scored.mapping.formula, scored.mapping.arithmetic);
     const Schedule schedule = lower(graph, scored.mapping, machine.card.spec);
     const Prediction prediction(std::move(graph), scored.mapping);
-    return scored.seconds * (prediction.seconds(machine, schedule) / prediction.modelled_seconds(machine));
-  } catch (const Error& error) {
-    if (error.fault() != Fault::bad_request) throw;
-    return std::numeric_limits<double>::infinity();
-  }
+    seconds = scored.seconds * (prediction.seconds(machine, schedule) / prediction.modelled_seconds(machine));
+  });
+  return seconds;
 }
 
 // The quick search's favourite, and then the wide one's by modelled time, up to `most` in all. The quick one leads
@@ -224,15 +223,12 @@ std::vector<Scored> favourites(const SpaceOfBreadth& space, const Machine& machi
 }  // namespace
 
 Mapping best_mapping(const SpaceOfBreadth& space, const Machine& machine) {
-  return (machine.is_calibrated ? favourites(space, machine, kShortlist)[0]
-                                : Search(space(kQuickBreadth), machine, false).best())
-      .mapping;
+  if (machine.is_calibrated) return favourites(space, machine, kShortlist)[0].mapping;
+  return Search(space(kQuickBreadth), machine, false).best().mapping;
 }
 
 std::vector<Mapping> ranked_mappings(const SpaceOfBreadth& space, const Machine& machine) {
-  std::vector<Mapping> ranked;
-  for (Scored& scored : favourites(space, machine, SIZE_MAX)) ranked.push_back(std::move(scored.mapping));
-  return ranked;
+  return collect(favourites(space, machine, SIZE_MAX), &Scored::mapping);
 }
 
 }  // namespace wingbeat::engine

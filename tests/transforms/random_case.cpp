@@ -70,7 +70,7 @@ void draw_layout(Dice& dice, Side side, bool rows_stay, Problem& problem) {
   for (const auto& [axis, extent] : nesting) {
     const bool free = !rows_stay || axis != &problem.axes.back();
     if (free && dice.one_in(3)) stride += dice.between(1, 2);
-    engine::set_stride(*axis, side, free && dice.one_in(5) ? -stride : stride);
+    axis->stride(side) = free && dice.one_in(5) ? -stride : stride;
     stride *= extent;
   }
 }
@@ -81,9 +81,9 @@ void draw_layout_in_place(Dice& dice, Problem& problem) {
   const Side signal = problem.inverse ? Side::output : Side::input;
   draw_layout(dice, spectrum, real, problem);
   for (std::vector<Axis>* axes : {&problem.axes, &problem.batch}) {
-    for (Axis& axis : *axes) engine::set_stride(axis, signal, axis.stride(spectrum) * (real ? 2 : 1));
+    for (Axis& axis : *axes) axis.stride(signal) = axis.stride(spectrum) * (real ? 2 : 1);
   }
-  if (real) engine::set_stride(problem.axes.back(), signal, 1);
+  if (real) problem.axes.back().stride(signal) = 1;
 }
 
 Problem draw_definition(Dice& dice) {

@@ -26,9 +26,7 @@ uint32_t resolve_stages(std::string_view field, uint32_t& value, uint32_t initia
 
 bool is_cufftdx(FftCore core) { return core >= FftCore::CufftDxBlock && core <= FftCore::CufftDxResident; }
 
-bool has_radix_8(const Pass& pass) {
-  return std::any_of(pass.stages.begin(), pass.stages.end(), [](const engine::Node& node) { return node.size == 8; });
-}
+bool has_radix_8(const Pass& pass) { return std::ranges::count(pass.stages, 8, &engine::Node::size) > 0; }
 
 class Designer {
  public:
@@ -172,9 +170,8 @@ class Designer {
     if (usual == 0) usual = std::clamp<int64_t>(kUsualTileElements / length, 1, kUsualColumns);
     const int64_t elements = length * resolve_count(field("units_per_cta"), lines, usual, engine::kMaxTileElements);
     if (threads == 0) {
-      const auto shuffles = [](const engine::Node& node) { return node.before == engine::Boundary::warp; };
       const bool needs_warps = pass.options.core == engine::UnitCore::tensor ||
-                               std::any_of(pass.stages.begin(), pass.stages.end(), shuffles);
+                               std::ranges::count(pass.stages, engine::Boundary::warp, &engine::Node::before) > 0;
       const int64_t wanted = engine::round_up(engine::ceil_div(elements, ept), needs_warps ? engine::kWarpThreads : 1);
       threads = std::min<int64_t>(wanted, engine::kMaxThreads);
     }

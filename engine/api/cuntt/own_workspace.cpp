@@ -7,11 +7,8 @@ namespace cuntt::detail {
 OwnWorkspace::OwnWorkspace(engine::Device& device, size_t bytes, bool is_on_gpu) : memory_(device.allocate(bytes)) {
   if (!is_on_gpu) return;
   context_ = engine::choose_context(std::nullopt);
-  const engine::Driver& driver = *context_.driver;
   const engine::SetupScope scope(context_);
-  CUevent event = nullptr;
-  driver.check(driver.cuEventCreate(&event, CU_EVENT_DISABLE_TIMING), "make an event");
-  last_use_ = engine::owned(context_, event, driver.cuEventDestroy);
+  last_use_ = engine::make_event(context_, CU_EVENT_DISABLE_TIMING);
 }
 
 void OwnWorkspace::use(void* stream, const std::function<void()>& enqueue) const {

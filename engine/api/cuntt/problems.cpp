@@ -60,12 +60,10 @@ std::string matrices_text(const ButterflyConfig& config) {
     return {};
   }
   check_matrices(config.stage_matrices, config.log_n);
-  std::vector<std::string> texts;
-  texts.reserve(config.stage_matrices.size());
-  for (const ButterflyMatrix2x2& m : config.stage_matrices) {
-    texts.push_back(fmt::format("{},{},{},{}", m.m00, m.m01, m.m10, m.m11));
-  }
-  return fmt::format(" matrices={}", fmt::join(texts, ";"));
+  std::string text;
+  for (const ButterflyMatrix2x2& m : config.stage_matrices)
+    text += fmt::format("{}{},{},{},{}", text.empty() ? " matrices=" : ";", m.m00, m.m01, m.m10, m.m11);
+  return text;
 }
 
 }  // namespace

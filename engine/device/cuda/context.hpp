@@ -96,10 +96,17 @@ void release_quietly(const Context& context, Release release) noexcept {
 }
 
 // Calls `destroy` in that way when the last copy goes.
-template <class Object>
-std::shared_ptr<Object> owned(const Context& context, Object* object, CUresult (*destroy)(Object*)) {
+template <class Object, class Destroy>
+std::shared_ptr<Object> owned(const Context& context, Object* object, Destroy destroy) {
   return {object,
           [context, destroy](Object* made) { release_quietly(context, [&](const Driver&) { return destroy(made); }); }};
+}
+
+// The context is current.
+inline std::shared_ptr<CUevent_st> make_event(const Context& context, CUevent_flags flags) {
+  CUevent event = nullptr;
+  context.driver->check(context.driver->cuEventCreate(&event, flags), "make an event");
+  return owned(context, event, context.driver->cuEventDestroy);
 }
 
 }  // namespace wingbeat::engine

@@ -111,11 +111,7 @@ class CudaTimedStream final : public TimedStream {
   std::vector<double> time(std::span<const Work> pieces) override {
     const std::lock_guard lock(*quiet_);
     const SetupScope scope(context_);
-    while (events_.size() <= pieces.size()) {
-      CUevent event = nullptr;
-      driver_.check(driver_.cuEventCreate(&event, CU_EVENT_DEFAULT), "make an event");
-      events_.push_back(owned(context_, event, driver_.cuEventDestroy));
-    }
+    while (events_.size() <= pieces.size()) events_.push_back(make_event(context_, CU_EVENT_DEFAULT));
     for (size_t i = 0; i <= pieces.size(); ++i) {
       driver_.check(driver_.cuEventRecord(events_[i].get(), stream_.get()), "record an event");
       if (i < pieces.size()) pieces[i]();
@@ -206,10 +202,8 @@ class CudaDevice final : public Device {
     CUdeviceptr address = 0;
     driver_.check(driver_.cuMemAlloc(&address, std::max<size_t>(bytes, 1)),
                   fmt::format("allocate {} bytes on the {}", bytes, gpu_.name).c_str());
-    const auto release = [context = context_, address](std::byte*) {
-      release_quietly(context, [address](const Driver& api) { return api.cuMemFree(address); });
-    };
-    return {reinterpret_cast<std::byte*>(address), release};
+    return owned(context_, reinterpret_cast<std::byte*>(address),
+                 [release = driver_.cuMemFree, address](std::byte*) { return release(address); });
   }
 
   // A plain cuMemcpyHtoD may return while its last part is still on the way, and a non-blocking stream could overtake.

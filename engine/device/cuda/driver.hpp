@@ -103,9 +103,6 @@ class TimingCalls {
   explicit TimingCalls(const Driver& driver) : driver_(driver) {}
 
   WINGBEAT_IMPORT(cuMemGetInfo);
-  WINGBEAT_IMPORT(cuEventCreate);
-  WINGBEAT_IMPORT(cuEventDestroy);
-  WINGBEAT_IMPORT(cuEventRecord);
   WINGBEAT_IMPORT_SYMBOL(cuEventElapsedTime);  // Drivers before CUDA 12.8 lack its second version.
   WINGBEAT_IMPORT(cuStreamBeginCapture);
   WINGBEAT_IMPORT(cuStreamEndCapture);

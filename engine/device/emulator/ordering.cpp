@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <iterator>
 
+#include "engine/common/collect.hpp"
+
 namespace wingbeat::engine {
 namespace {
 
@@ -11,21 +13,17 @@ uint64_t one_thread(Stamp stamp) { return whole_block(stamp) + stamp.thread + 1;
 
 }  // namespace
 
-Knowledge Knowledge::of(Fact fact) {
-  Knowledge knowledge;
-  knowledge.facts_ = std::make_shared<const Facts>(1, fact);
-  return knowledge;
-}
-
-Knowledge Knowledge::of_block_before(Stamp stamp) { return of({whole_block(stamp), stamp.tick}); }
-Knowledge Knowledge::of_thread_before(Stamp stamp) { return of({one_thread(stamp), stamp.tick}); }
-
-Knowledge Knowledge::of_threads_before(const std::vector<Stamp>& stamps) {
-  Facts facts;
-  for (const Stamp stamp : stamps) facts.push_back({one_thread(stamp), stamp.tick});
+Knowledge Knowledge::of(Facts facts) {
   Knowledge knowledge;
   knowledge.facts_ = std::make_shared<const Facts>(std::move(facts));
   return knowledge;
+}
+
+Knowledge Knowledge::of_block_before(Stamp stamp) { return of({Fact{whole_block(stamp), stamp.tick}}); }
+Knowledge Knowledge::of_thread_before(Stamp stamp) { return of({Fact{one_thread(stamp), stamp.tick}}); }
+
+Knowledge Knowledge::of_threads_before(const std::vector<Stamp>& stamps) {
+  return of(collect(stamps, [](Stamp stamp) { return Fact{one_thread(stamp), stamp.tick}; }));
 }
 
 void Knowledge::learn(const Knowledge& other) {

@@ -41,7 +41,7 @@ class Knowledge {
   };
   using Facts = std::vector<Fact>;  // Sorted by `who`, each once.
 
-  static Knowledge of(Fact fact);
+  static Knowledge of(Facts facts);
   bool covers(uint64_t who, uint32_t tick) const;
 
   std::shared_ptr<const Facts> facts_;

@@ -119,8 +119,8 @@ void check_matrices(const Problem& problem) {
 }  // namespace
 
 int64_t block_length(const Problem& problem, size_t axis) {
-  return butterflies_of(problem).block != 0 && axis + 1 == problem.axes.size() ? butterflies_of(problem).block
-                                                                               : transform_length(problem, axis);
+  const int64_t block = butterflies_of(problem).block;
+  return block != 0 && axis + 1 == problem.axes.size() ? block : transform_length(problem, axis);
 }
 
 int base_order(const Problem& problem, size_t axis) {

@@ -68,8 +68,7 @@ class ButterflyStages {
   template <class Part, class IsLow, class Add>
   Dim add_parts(Dim whole, const std::vector<Part>& parts, IsLow is_low, Add add) {
     const std::vector<size_t> order = by_significance(parts.size(), is_low);
-    std::vector<int64_t> extents(parts.size());
-    std::transform(order.begin(), order.end(), extents.begin(), [&](size_t i) { return length_of(parts[i]); });
+    const std::vector<int64_t> extents = collect(order, [&](size_t i) { return length_of(parts[i]); });
     const std::vector<Dim> digits = builder_.split(whole, extents);
     Sum terms(parts.size());
     int64_t weight = 1;

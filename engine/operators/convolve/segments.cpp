@@ -53,9 +53,7 @@ int64_t single_segment(const Problem& problem, size_t axis) {
   std::erase_if(lengths, [&](int64_t n) {
     return !has_common_order(problem, n) || (goes_by(problem, rfft_operator()) && n % 2 != 0 && n > 1);
   });
-  const auto best = std::min_element(lengths.begin(), lengths.end(),
-                                     [](int64_t a, int64_t b) { return segment_effort(a) < segment_effort(b); });
-  return best == lengths.end() ? 0 : *best;
+  return lengths.empty() ? 0 : std::ranges::min(lengths, {}, segment_effort);
 }
 
 // Any shorter, and overlap-save would repeat its work more than about 16 times.
@@ -75,9 +73,7 @@ int64_t last_resort_segment(const Problem& problem, size_t axis) {
   const auto effort = [&](int64_t n) {
     return segment_effort(n) * double(n >= whole ? 1 : segment_count(problem, axis, n));
   };
-  const auto best =
-      std::min_element(lengths.begin(), lengths.end(), [&](int64_t a, int64_t b) { return effort(a) < effort(b); });
-  return best == lengths.end() ? 0 : *best;
+  return lengths.empty() ? 0 : std::ranges::min(lengths, {}, effort);
 }
 
 class OverlapSave {

@@ -33,9 +33,7 @@ void add_radix(GraphBuilder& builder, Dim digit, const Done& done, const DftForm
 
 // A view cannot multiply in a prime field, so there the chirp is the first step of the convolution's first stage.
 void add_chirp_step(Stage& stage, Dim line, const Table& chirp) {
-  Sum position{{line, 1}};
-  for (const Definition& definition : stage.read().definitions)
-    substitute(position, definition.whole, definition.parts);
+  const Sum position = in_digits({{line, 1}}, stage.read().definitions);
   stage.steps.insert(stage.steps.begin(), {Step::Kind::filter, chirp.sign, position, chirp});
 }
 
@@ -112,8 +110,7 @@ Dim add_factor(GraphBuilder& builder, Dim digit, const Node& node, const Done& d
 // A digit for each part. The first part takes the signal's slowest digit, which bit reversal stores fastest.
 template <class Part>
 std::vector<Dim> split_signal(GraphBuilder& builder, Dim line, const std::vector<Part>& parts, const DftForm& form) {
-  std::vector<int64_t> lengths(parts.size());
-  std::transform(parts.begin(), parts.end(), lengths.begin(), [](const Part& part) { return length_of(part); });
+  std::vector<int64_t> lengths = collect(parts, [](const Part& part) { return length_of(part); });
   if (form.reverses_signal) std::reverse(lengths.begin(), lengths.end());
   std::vector<Dim> digits = builder.split(line, lengths);
   if (form.reverses_signal) std::reverse(digits.begin(), digits.end());

@@ -233,11 +233,9 @@ std::vector<Formula> lopsided_factorings(int64_t length, const FactoringLimits& 
            length / first * kLeastColumns > limits.tile_elements;
   });
   keep_best(firsts, limits.breadth + 2, [](int64_t first) { return std::abs(std::log2(double(first)) - 3.2); });
-  std::vector<Formula> factorings;
-  for (const int64_t first : firsts) {
-    factorings.push_back({{Kind::radix, first}, {Kind::radix, length / first, {}, Boundary::memory}});
-  }
-  return factorings;
+  return collect(firsts, [&](int64_t first) {
+    return Formula{{Kind::radix, first}, {Kind::radix, length / first, {}, Boundary::memory}};
+  });
 }
 
 }  // namespace wingbeat::engine

@@ -22,8 +22,7 @@ constexpr Scalar kWordTypes[] = {Scalar::u32, Scalar::u64, Scalar::u256};
 // there are, their class, and whether there is a twist. Stored tuning files call Goldilocks' class "unreduced".
 std::string take_field(Problem& problem) {
   const NttOptions& ntt = ntt_of(problem);
-  std::vector<std::string_view> arithmetics;
-  for (const Arithmetic arithmetic : suitable_arithmetics(problem)) arithmetics.push_back(name_of(arithmetic));
+  auto arithmetics = collect(suitable_arithmetics(problem), [](Arithmetic arithmetic) { return name_of(arithmetic); });
   std::sort(arithmetics.begin(), arithmetics.end());
   const Field field = field_for(problem, Arithmetic::montgomery);
   const bool has_goldilocks = std::ranges::count(ntt.moduli, Natural(kGoldilocks)) > 0;

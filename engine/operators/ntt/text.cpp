@@ -27,10 +27,7 @@ std::vector<Natural> parse_wide_list(std::string_view text, std::string_view opt
     reject("{}= lists {} values, and the limit is {}: share them among several plans", option, parts.size(),
            kMaxModuli);
   }
-  std::vector<Natural> values;
-  values.reserve(parts.size());
-  for (const std::string_view part : parts) values.push_back(parse_wide(part, option));
-  return values;
+  return collect(parts, [&](std::string_view part) { return parse_wide(part, option); });
 }
 
 const FieldPreset& parse_field(std::string_view text) {

@@ -46,13 +46,9 @@ std::string source_hash(const Blueprint& blueprint) {
 Blueprint matching_blueprint(const Problem& problem, const DeviceSpec& spec, const Choice& choice,
                              std::string_view hash) {
   for (const std::optional<Problem>& form : {std::optional(planning_form(problem)), batched_form(problem)}) {
-    try {
-      if (!form) continue;
-      Blueprint blueprint = make_blueprint(problem, *form, spec, choice);
-      if (source_hash(blueprint) == hash) return blueprint;
-    } catch (const Error& error) {
-      if (error.fault() != Fault::bad_request) throw;
-    }
+    Blueprint blueprint;
+    if (!form || rejection_of([&] { blueprint = make_blueprint(problem, *form, spec, choice); })) continue;
+    if (source_hash(blueprint) == hash) return blueprint;
   }
   reject(
       "the plan was not exported for '{}' by this version: pass the problem that it was made for, or export it again",

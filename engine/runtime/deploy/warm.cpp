@@ -94,9 +94,7 @@ class Warming {
 
  private:
   void compile() {
-    std::vector<const KernelJob*> jobs;
-    jobs.reserve(kernels_.size());
-    for (const auto& [path, job] : kernels_) jobs.push_back(&job);
+    std::vector<const KernelJob*> jobs = collect(kernels_, [](const auto& named) { return &named.second; });
     // Long sources tend to take longest, and one of them should not be left until last.
     std::stable_sort(jobs.begin(), jobs.end(),
                      [](auto* a, auto* b) { return a->source.text.size() > b->source.text.size(); });
@@ -205,10 +203,7 @@ std::vector<WarmTarget> architecture_targets(std::string_view list) {
     first = list.find_first_not_of(kSeparators, end);
   }
   if (architectures.empty()) reject("'{}' names no architecture: write them like sm_80,sm_90", list);
-  std::vector<WarmTarget> targets;
-  targets.reserve(architectures.size());
-  for (const int architecture : architectures) targets.push_back({typical_card(architecture).spec});
-  return targets;
+  return collect(architectures, [](int architecture) { return WarmTarget{typical_card(architecture).spec}; });
 }
 
 void warm_manifest(const std::vector<ManifestLine>& lines, std::string_view file_name, const WarmOptions& options) {

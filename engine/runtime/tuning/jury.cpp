@@ -20,9 +20,7 @@ bool Jury::has_heard_besides(const Formula& formula) const {
 }
 
 std::optional<size_t> Jury::verdict() const {
-  std::vector<std::pair<size_t, size_t>> votes;
-  votes.reserve(camps_.size());
-  for (const Camp& camp : camps_) votes.emplace_back(camp.formulas.size(), camp.members);
+  const auto votes = collect(camps_, [](const Camp& camp) { return std::pair{camp.formulas.size(), camp.members}; });
   const auto most = std::max_element(votes.begin(), votes.end());
   if (most == votes.end() || std::count(votes.begin(), votes.end(), *most) > 1) return std::nullopt;
   return most - votes.begin();

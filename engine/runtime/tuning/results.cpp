@@ -174,14 +174,9 @@ size_t import_tunings(const cache::Store& store, const fs::path& file) {
   for (const std::string& fault : contents.entry_faults)
     log(LogLevel::warning, "importing {} skips {}", file.string(), fault);
   std::erase_if(contents.tunings, [&](const Tuning& tuning) {
-    try {
-      check_fits(tuning);
-      return false;
-    } catch (const Error& error) {
-      if (error.fault() != Fault::bad_request) throw;
-      log(LogLevel::warning, "importing {} skips the entry for '{}': {}", file.string(), tuning.example, error.what());
-      return true;
-    }
+    const auto why = rejection_of([&] { check_fits(tuning); });
+    if (why) log(LogLevel::warning, "importing {} skips the entry for '{}': {}", file.string(), tuning.example, *why);
+    return why.has_value();
   });
   return merge_into_file(store, std::move(contents.tunings), false);
 }

@@ -150,8 +150,7 @@ double Rig::time(const Plan& plan) {
 std::vector<std::vector<double>> Rig::race(std::span<const Plan* const> plans, double seconds) {
   // A recording holds the workspace's address, so that must not move after the first.
   for (const Plan* const plan : plans) reserve(workspace_, plan->blueprint().workspace_bytes);
-  std::vector<TimedStream::Work> samples;
-  for (const Plan* const plan : plans) samples.push_back(sample_of(*plan));
+  const auto samples = collect(plans, [&](const Plan* plan) { return sample_of(*plan); });
   const size_t runs = sample_seconds_ < kLongSampleSeconds ? 2 : 1;
   const double round_seconds = sample_seconds_ * double(runs * plans.size());
   const auto rounds = static_cast<size_t>(std::clamp(seconds / round_seconds, kLeastRounds, kMostRounds));

@@ -266,8 +266,7 @@ class Contest {
       if (entrant.is_seeded && entrant.trial.status == Status::right) place = finalists.insert(place, &entrant) + 1;
     }
 
-    std::vector<const Plan*> plans(finalists.size());
-    std::transform(finalists.begin(), finalists.end(), plans.begin(), [](const Entrant* e) { return e->plan.get(); });
+    const auto plans = collect(finalists, [](const Entrant* e) -> const Plan* { return e->plan.get(); });
     const double left = options_.seconds - seconds_since(start_);
     const auto times = rig.race(plans, std::clamp(left, final_seconds_ / 2, final_seconds_));
     const Entrant* winner = finalists[0];

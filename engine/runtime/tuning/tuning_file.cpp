@@ -74,11 +74,8 @@ Tuning read_entry(const Json& entry) {
 
 // A key holds the planner's view of moduli, layouts and batches, which another release need not share.
 void renew_key(Tuning& tuning) {
-  try {
-    if (!names_content(tuning)) tuning.key = key_of(planning_form(parse_problem(tuning.example)));
-  } catch (const Error& error) {
-    if (error.fault() != Fault::bad_request) throw;  // Otherwise it is kept for a release that knows the problem.
-  }
+  // One that is rejected is kept for a release that knows the problem.
+  if (!names_content(tuning)) rejection_of([&] { tuning.key = key_of(planning_form(parse_problem(tuning.example))); });
 }
 
 bool goes_before(const Tuning& a, const Tuning& b) {

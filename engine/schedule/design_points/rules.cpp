@@ -10,13 +10,10 @@
 namespace wingbeat::engine {
 namespace {
 
-bool has_step(const Stage& stage, Step::Kind kind) {
-  return std::any_of(stage.steps.begin(), stage.steps.end(), [&](const Step& step) { return step.kind == kind; });
-}
+bool has_step(const Stage& stage, Step::Kind kind) { return std::ranges::count(stage.steps, kind, &Step::kind) > 0; }
 
 bool has_step(const Graph& graph, Step::Kind kind) {
-  return std::any_of(graph.stages.begin(), graph.stages.end(),
-                     [&](const Stage& stage) { return has_step(stage, kind); });
+  return std::ranges::any_of(graph.stages, [&](const Stage& stage) { return has_step(stage, kind); });
 }
 
 bool has_tensor_unit(const Graph& graph, const Mapping& mapping) {
