@@ -67,7 +67,7 @@ foreach(target wingbeat_engine wingbeat wingbeat_support wingbeat-tests)
     foreach(source IN LISTS sources)
       cmake_path(ABSOLUTE_PATH source BASE_DIRECTORY ${base})
       cmake_path(GET source PARENT_PATH folder)
-      string(REGEX REPLACE "(/engine/(operators|schedule))/.*" "\\1" folder ${folder})  # Their subfolders are small.
+      string(REGEX REPLACE "(/engine/operators)/.*" "\\1" folder ${folder})  # Its subfolders are small.
       cmake_path(GET folder FILENAME group)
       set_source_files_properties(${source} TARGET_DIRECTORY ${target} PROPERTIES UNITY_GROUP ${group})
     endforeach()

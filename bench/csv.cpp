@@ -6,7 +6,6 @@
 #include "engine/common/error.hpp"
 #include "engine/files/files.hpp"
 #include "engine/files/refuse.hpp"
-#include "engine/files/text.hpp"
 
 namespace wingbeat::bench {
 namespace {

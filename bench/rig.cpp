@@ -7,7 +7,7 @@
 
 #include "bench/suite.hpp"
 #include "engine/math/integers.hpp"
-#include "engine/runtime/filters.hpp"
+#include "engine/runtime/host_execution.hpp"
 #include "tests/support/convolution_reference.hpp"
 #include "tests/support/layout.hpp"
 #include "tests/support/operators.hpp"

@@ -8,7 +8,7 @@
 #include "bench/csv.hpp"
 #include "engine/common/error.hpp"
 #include "engine/math/integers.hpp"
-#include "engine/problem/words.hpp"
+#include "engine/problem/options.hpp"
 #include "tests/support/layout.hpp"
 #include "tests/support/scalars.hpp"
 

@@ -1,6 +1,8 @@
 #include "cache/store.hpp"
 
+#include <array>
 #include <cerrno>
+#include <cstddef>
 #include <ctime>
 #include <stdexcept>
 #include <system_error>
@@ -8,6 +10,26 @@
 
 namespace wingbeat::cache {
 namespace {
+
+constexpr std::array<char, 8> kMagic{'w', 'i', 'n', 'g', 'b', 'e', 'a', 't'};
+constexpr uint32_t kFormatVersion = 1;
+
+// The producer follows, and then the bytes.
+struct Header {
+  std::array<char, 8> magic{};
+  uint32_t format_version = 0;
+  uint32_t producer_size = 0;
+  Hash key;
+  Hash checksum;
+
+  bool operator==(const Header&) const = default;
+};
+static_assert(std::has_unique_object_representations_v<Header>);
+
+Header header_for(const Entry& entry, Hash key) {
+  const Hash checksum = hash_of(entry.bytes, hash_of(entry.producer));
+  return {kMagic, kFormatVersion, static_cast<uint32_t>(entry.producer.size()), key, checksum};
+}
 
 constexpr size_t kLongestName = 160;         // With the hash and a temporary suffix, still under NAME_MAX.
 constexpr time_t kSecondsBetweenMarks = 60;  // So that many ranks starting at once do not all write.
@@ -58,6 +80,27 @@ bool is_portable(char letter) {
 }
 
 }  // namespace
+
+std::string encode(const Entry& entry, Hash key) {
+  const Header header = header_for(entry, key);
+  return std::string(reinterpret_cast<const char*>(&header), sizeof(header)) + entry.producer + entry.bytes;
+}
+
+std::optional<Entry> decode(std::string_view file, Hash key) {
+  Header header;
+  if (file.copy(reinterpret_cast<char*>(&header), sizeof(header)) != sizeof(header)) return std::nullopt;
+  file.remove_prefix(sizeof(header));
+  if (header.producer_size > file.size()) return std::nullopt;
+  Entry entry{std::string(file.substr(0, header.producer_size)), std::string(file.substr(header.producer_size))};
+  if (header != header_for(entry, key)) return std::nullopt;
+  return entry;
+}
+
+bool is_other_format(std::string_view file) {
+  Header header;
+  if (file.copy(reinterpret_cast<char*>(&header), sizeof(header)) < offsetof(Header, producer_size)) return false;
+  return header.magic == kMagic && header.format_version != kFormatVersion;
+}
 
 Store::Store(Settings settings, FaultHandler on_fault, FileSystem files)
     : settings_(std::move(settings)), on_fault_(std::move(on_fault)), files_(files) {}

@@ -15,7 +15,7 @@ target_include_directories(wingbeat_engine PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(wingbeat_engine PUBLIC wingbeat_files ${wingbeat_fmt} Threads::Threads ${CMAKE_DL_LIBS})
 target_link_libraries(wingbeat_engine PRIVATE nlohmann_json::nlohmann_json)
 
-# The calibration is data, which calibration.cpp includes as one string literal.
+# The calibration is data, which cost/prediction.cpp includes as one string literal.
 set(calibration ${CMAKE_CURRENT_SOURCE_DIR}/cost/calibration_sm90.bin)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${calibration})
 file(READ ${calibration} calibration_bytes HEX)

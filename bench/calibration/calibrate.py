@@ -20,7 +20,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 ROOT = Path(__file__).resolve().parents[2]
-NODE = struct.Struct("<BBf")  # TreeNode of calibration.cpp.
+NODE = struct.Struct("<BBf")  # TreeNode of engine/cost/prediction.cpp.
 TREES = 800
 SETTINGS = {
     "learning_rate": 0.15,

@@ -1,5 +1,4 @@
-add_library(wingbeat SHARED boundary.cpp code_bindings.cpp deployment.cpp execution.cpp library.cpp operators.cpp
-                            plans.cpp problems.cpp tuning.cpp)
+add_library(wingbeat SHARED boundary.cpp deployment.cpp execution.cpp library.cpp plans.cpp problems.cpp tuning.cpp)
 add_library(wingbeat::wingbeat ALIAS wingbeat)
 target_include_directories(wingbeat PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_link_libraries(wingbeat PRIVATE wingbeat_engine wingbeat_cuda_headers)

@@ -4,7 +4,6 @@
 #include "cache/store.hpp"
 #include "engine/api/handles.hpp"
 #include "engine/device/kernel_cache.hpp"
-#include "engine/runtime/deploy/cache_access.hpp"
 #include "engine/runtime/deploy/warm.hpp"
 
 using namespace wingbeat;
@@ -96,13 +95,11 @@ void wingbeat_report_destroy(wingbeat_report* report) { delete report; }
 
 wingbeat_status wingbeat_manifest_read(const char* path, wingbeat_report** report) {
   return report_on(report, [&] {
-    Rows rows;
-    for (const ManifestLine& line : read_manifest(required(path, "path"))) {
-      rows.push_back({{WINGBEAT_REPORT_LINE, int64_t{line.number}},
-                      {WINGBEAT_REPORT_PROBLEM, line.problem},
-                      {WINGBEAT_REPORT_MAPPING, line.mapping}});
-    }
-    return rows;
+    return collect(read_manifest(required(path, "path")), [](const ManifestLine& line) {
+      return Attributes{{WINGBEAT_REPORT_LINE, int64_t{line.number}},
+                        {WINGBEAT_REPORT_PROBLEM, line.problem},
+                        {WINGBEAT_REPORT_MAPPING, line.mapping}};
+    });
   });
 }
 

@@ -1,15 +1,70 @@
 #include <cstring>
 #include <span>
 
-#include "engine/api/code_bindings.hpp"
 #include "engine/api/handles.hpp"
+#include "engine/common/error.hpp"
+#include "engine/problem/fusion.hpp"
 #include "engine/runtime/host_execution.hpp"
+#include "engine/runtime/operands.hpp"
 #include "wingbeat/instrumented.hpp"
+#include "wingbeat/wingbeat.h"
 
 using namespace wingbeat::engine;
 using namespace wingbeat::engine::api;
 
 namespace {
+
+// The operands of load and store steps: the scales, and the arrays and scalars of the caller's code.
+struct CodeBindings {
+  wingbeat_binding scales{};
+  CodeArguments arguments;
+};
+
+static_assert(WINGBEAT_MAX_ARGUMENTS == wb::kUserArguments);
+
+void mark_given(unsigned& given, int number, wingbeat_operand operand) {
+  if ((given >> number & 1U) != 0) reject("operand {} is bound twice: bind it once", operand);
+  given |= 1U << number;
+}
+
+std::byte* address_of(const wingbeat_binding& binding) {
+  return static_cast<std::byte*>(const_cast<void*>(binding.pointer));
+}
+
+// False if the binding is not one of these, or the problem has no use for it.
+bool take_binding(const Problem& problem, const wingbeat_binding& binding, CodeBindings& code) {
+  auto& [scales, arguments] = code;
+  if (!problem.fusion.ends) return false;
+  const Ends& ends = *problem.fusion.ends;
+  if (binding.operand == WINGBEAT_SCALES && ends.quantized) {
+    if (scales.operand != 0) reject("WINGBEAT_SCALES is bound twice: bind it once");
+    scales = binding;
+    return true;
+  }
+  if (!ends.at(Side::input).code && !ends.at(Side::output).code) return false;
+  const auto is_among = [&](wingbeat_operand first) {
+    return binding.operand >= first && binding.operand < first + WINGBEAT_MAX_ARGUMENTS;
+  };
+  if (is_among(WINGBEAT_ARRAY_ARGUMENT)) {
+    const int number = binding.operand - WINGBEAT_ARRAY_ARGUMENT;
+    mark_given(arguments.given.arrays, number, binding.operand);
+    arguments.arrays.at(number) = {address_of(binding), binding.pointer != nullptr ? binding.bytes : 0};
+    return true;
+  }
+  const bool holds_value = is_among(WINGBEAT_SCALAR_VALUE);
+  if (!holds_value && !is_among(WINGBEAT_SCALAR_ARGUMENT)) return false;
+  const int number = binding.operand - (holds_value ? WINGBEAT_SCALAR_VALUE : WINGBEAT_SCALAR_ARGUMENT);
+  const void* const value = holds_value ? &binding.pointer : binding.pointer;
+  if (value == nullptr || binding.bytes == 0 || binding.bytes > sizeof(uint64_t)) {
+    reject(
+        "WINGBEAT_SCALAR_ARGUMENT + {} must point to a value of 1 to 8 bytes: bind an array as WINGBEAT_ARRAY_ARGUMENT",
+        number);
+  }
+  mark_given(arguments.given.scalars, number, binding.operand);
+  arguments.given.scalar_bytes.at(number) = static_cast<uint8_t>(binding.bytes);
+  std::memcpy(&arguments.scalars.at(number), value, binding.bytes);
+  return true;
+}
 
 // One that is not bound stays zero.
 struct Bindings {
@@ -21,10 +76,6 @@ struct Bindings {
   wingbeat_binding statistics{};
   CodeBindings code;
 };
-
-std::byte* address_of(const wingbeat_binding& binding) {
-  return static_cast<std::byte*>(const_cast<void*>(binding.pointer));
-}
 
 wingbeat_binding& slot_for(const wingbeat_plan& plan, Bindings& operands, wingbeat_operand operand) {
   if (operand == WINGBEAT_INPUT) return operands.input;
@@ -47,7 +98,7 @@ void check_room(const wingbeat_binding& binding, const ByteSpan& span, std::stri
 Bindings sorted_bindings(const wingbeat_plan& plan, const wingbeat_binding* bindings, size_t count) {
   Bindings operands;
   for (const wingbeat_binding& binding : std::span(count > 0 ? required(bindings, "bindings") : bindings, count)) {
-    if (operands.code.take(plan.problem, binding)) continue;
+    if (take_binding(plan.problem, binding, operands.code)) continue;
     wingbeat_binding& slot = slot_for(plan, operands, binding.operand);
     if (slot.operand != 0) reject("operand {} is bound twice: bind it once", binding.operand);
     slot = binding;

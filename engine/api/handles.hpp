@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "engine/api/attributes.hpp"
-#include "engine/device/default_device.hpp"
+#include "engine/api/boundary.hpp"
+#include "engine/device/device.hpp"
 #include "engine/runtime/choice.hpp"
 
 struct wingbeat_problem {

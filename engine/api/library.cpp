@@ -4,7 +4,6 @@
 
 #include "engine/api/handles.hpp"
 #include "engine/common/log.hpp"
-#include "engine/device/diagnosis.hpp"
 #include "engine/runtime/tuning/results.hpp"
 
 using namespace wingbeat;
@@ -74,13 +73,11 @@ wingbeat_status wingbeat_diagnose(wingbeat_report** report) {
   return report_on(report, [] {
     std::vector<Finding> findings = diagnose();
     findings.push_back(tuning_finding());
-    Rows rows;
-    for (const Finding& finding : findings) {
-      rows.push_back({{WINGBEAT_REPORT_TOPIC, finding.topic},
-                      {WINGBEAT_REPORT_STATE, std::string(finding.ok ? "ok" : "unusable")},
-                      {WINGBEAT_REPORT_MESSAGE, finding.found},
-                      {WINGBEAT_REPORT_ADVICE, finding.advice}});
-    }
-    return rows;
+    return collect(findings, [](const Finding& finding) {
+      return Attributes{{WINGBEAT_REPORT_TOPIC, finding.topic},
+                        {WINGBEAT_REPORT_STATE, std::string(finding.ok ? "ok" : "unusable")},
+                        {WINGBEAT_REPORT_MESSAGE, finding.found},
+                        {WINGBEAT_REPORT_ADVICE, finding.advice}};
+    });
   });
 }

@@ -1,11 +1,11 @@
 
 #include "engine/api/handles.hpp"
 #include "engine/common/log.hpp"
-#include "engine/device/side_by_side.hpp"
+#include "engine/device/compile_queue.hpp"
 #include "engine/operators/convolve/definition.hpp"
 #include "engine/runtime/choice.hpp"
+#include "engine/runtime/deploy/manifest.hpp"
 #include "engine/runtime/deploy/plan_export.hpp"
-#include "engine/runtime/deploy/recording.hpp"
 
 using namespace wingbeat::engine;
 using namespace wingbeat::engine::api;

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <functional>
 #include <span>
 
 #include "engine/api/handles.hpp"
@@ -8,8 +9,8 @@
 #include "engine/operators/ntt/definition.hpp"
 #include "engine/problem/fusion.hpp"
 #include "engine/problem/layout.hpp"
+#include "engine/problem/names.hpp"
 #include "engine/problem/precision.hpp"
-#include "engine/problem/words.hpp"
 
 using namespace wingbeat::engine;
 using namespace wingbeat::engine::api;
@@ -144,6 +145,34 @@ const Attributes& attributes_of(const wingbeat_problem* problem, wingbeat_operan
   reject("operand {} has no layout in this problem: ask about WINGBEAT_INPUT or WINGBEAT_OUTPUT", operand);
 }
 
+Attributes operator_attributes(const OperatorFacts& facts) {
+  std::string types;
+  for (const Scalar type : facts.types) types.append(types.empty() ? "" : " ").append(name_of(type));
+  return {{WINGBEAT_OPERATOR_TYPES, types},
+          {WINGBEAT_OPERATOR_SIGNAL_COMPLEX, int64_t{facts.signal_is_complex}},
+          {WINGBEAT_OPERATOR_SPECTRUM_COMPLEX, int64_t{facts.spectrum_is_complex}},
+          {WINGBEAT_OPERATOR_PERIOD_FACTOR, int64_t{facts.period_factor}},
+          {WINGBEAT_OPERATOR_PERIOD_OFFSET, int64_t{facts.period_offset}},
+          {WINGBEAT_OPERATOR_ADJOINT, std::string(facts.adjoint)},
+          {WINGBEAT_OPERATOR_SIGNAL_SINGLE_ENDS, int64_t{facts.signal_single_ends}},
+          {WINGBEAT_OPERATOR_SPECTRUM_SINGLE_ENDS, int64_t{facts.spectrum_single_ends}}};
+}
+
+// The operator's name, with a null character after it, and its attributes.
+const std::pair<const std::string, Attributes>& description_of(const Operator& op) {
+  // Never destroyed, since a caller's own destructors may still ask.
+  static const auto* const descriptions = [] {
+    std::map<std::string, Attributes, std::less<>> all;
+    for (const Operator* each : all_operators()) all.emplace(each->facts.name, operator_attributes(each->facts));
+    return new decltype(all)(std::move(all));
+  }();
+  return *descriptions->find(op.facts.name);
+}
+
+const Attributes& attributes_of_operator(const char* name) {
+  return description_of(operator_named(required(name, "name"))).second;
+}
+
 }  // namespace
 
 wingbeat_status wingbeat_problem_create(const char* text, wingbeat_problem** problem) {
@@ -204,4 +233,24 @@ wingbeat_status wingbeat_operand_get_integer(const wingbeat_problem* problem, wi
 wingbeat_status wingbeat_operand_get_list(const wingbeat_problem* problem, wingbeat_operand operand,
                                           wingbeat_operand_attribute attribute, const int64_t** values, size_t* count) {
   return guarded([&] { read(attributes_of(problem, operand), attribute, values, count); });
+}
+
+wingbeat_status wingbeat_operator_get_count(size_t* count) {
+  return guarded([&] { *required(count, "count") = all_operators().size(); });
+}
+
+wingbeat_status wingbeat_operator_get_name(size_t index, const char** name) {
+  return guarded([&] {
+    const auto operators = all_operators();
+    if (index >= operators.size()) reject("there is no operator {}: give an index under {}", index, operators.size());
+    *required(name, "name") = description_of(*operators[index]).first.c_str();
+  });
+}
+
+wingbeat_status wingbeat_operator_get_text(const char* name, wingbeat_operator_attribute attribute, const char** text) {
+  return guarded([&] { read(attributes_of_operator(name), attribute, text); });
+}
+
+wingbeat_status wingbeat_operator_get_integer(const char* name, wingbeat_operator_attribute attribute, int64_t* value) {
+  return guarded([&] { read(attributes_of_operator(name), attribute, value); });
 }

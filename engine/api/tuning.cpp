@@ -3,7 +3,6 @@
 #include "engine/api/handles.hpp"
 #include "engine/common/clock.hpp"
 #include "engine/device/kernel_cache.hpp"
-#include "engine/runtime/deploy/cache_access.hpp"
 #include "engine/runtime/tuning/rig.hpp"
 #include "engine/runtime/tuning/tuner.hpp"
 
@@ -79,15 +78,13 @@ wingbeat_status wingbeat_plan_measure(const wingbeat_plan* plan, double* seconds
 wingbeat_status wingbeat_tuning_list(wingbeat_report** report) {
   return report_on(report, [] {
     const auto stored = stored_tunings(open_store(checked_cache_settings()));
-    Rows rows;
-    for (const Tuning& tuning : *stored) {
-      rows.push_back({{WINGBEAT_REPORT_PROBLEM, tuning.example},
-                      {WINGBEAT_REPORT_DEVICE, tuning.device},
-                      {WINGBEAT_REPORT_MAPPING, tuning.mapping},
-                      {WINGBEAT_REPORT_SECONDS, tuning.seconds},
-                      {WINGBEAT_REPORT_DEFAULT_SECONDS, tuning.default_seconds}});
-    }
-    return rows;
+    return collect(*stored, [](const Tuning& tuning) {
+      return Attributes{{WINGBEAT_REPORT_PROBLEM, tuning.example},
+                        {WINGBEAT_REPORT_DEVICE, tuning.device},
+                        {WINGBEAT_REPORT_MAPPING, tuning.mapping},
+                        {WINGBEAT_REPORT_SECONDS, tuning.seconds},
+                        {WINGBEAT_REPORT_DEFAULT_SECONDS, tuning.default_seconds}};
+    });
   });
 }
 

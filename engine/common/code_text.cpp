@@ -6,7 +6,6 @@
 #include "engine/common/input_limits.hpp"
 #include "engine/files/files.hpp"
 #include "engine/files/refuse.hpp"
-#include "engine/files/text.hpp"
 
 namespace wingbeat::engine {
 namespace {

@@ -1,15 +1,12 @@
 #include "engine/cost/cost.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <utility>
 
-#include "engine/cost/calibration.hpp"
+#include "engine/cost/prediction.hpp"
 #include "engine/mapping/limits.hpp"
 #include "engine/math/integers.hpp"
-#include "engine/passes/scale_groups.hpp"
-#include "engine/schedule/grid.hpp"
 
 namespace wingbeat::engine {
 namespace {

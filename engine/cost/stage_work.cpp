@@ -1,6 +1,5 @@
-#include "engine/cost/stage_work.hpp"
+#include "engine/cost/workload.hpp"
 
-#include <algorithm>
 #include <array>
 #include <cmath>
 #include <utility>

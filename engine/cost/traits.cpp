@@ -1,4 +1,4 @@
-#include "engine/cost/traits.hpp"
+#include "engine/cost/prediction.hpp"
 
 #include <algorithm>
 #include <cmath>

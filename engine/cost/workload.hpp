@@ -2,14 +2,43 @@
 // times a plan, so all that does not depend on columns and threads is worked out once.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <vector>
 
-#include "engine/cost/stage_work.hpp"
 #include "engine/passes/tiling.hpp"
 
 namespace wingbeat::engine {
+
+// What one stage asks of a thread: instructions, table reads and registers, counted from its steps and views.
+struct StageWork {
+  int64_t items = 1;  // For one column.
+  int radix = 1;
+  int vector = 1;
+  int words = 2;
+  int extra_registers = 0;
+  // For each unit, which is `radix` values.
+  double arithmetic = 0;
+  double integer_additions = 0;
+  double other_instructions = 0;
+  double wavefronts = 0;
+  double table_bytes = 0;
+  double loop_turns = 0;
+  int permutations = 0;
+  double global_view_steps = 0;
+  bool reads_tables = false;
+
+  int64_t items_in(int64_t columns) const { return (items * columns + vector - 1) / vector; }
+};
+
+StageWork stage_work(const Graph& graph, const PassOutline& pass, size_t s, const PassOptions& options);
+
+// How often a load or store with these definitions goes to memory for each register.
+double accesses_per_register(const Graph& graph, const std::vector<Definition>& definitions);
+
+// Arithmetic instructions in codelets/units/dft.hpp.
+double dft_instructions(int64_t radix);
 
 // One side of a tile in global memory.
 struct Traffic {

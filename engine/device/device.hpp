@@ -1,19 +1,33 @@
 // Where kernels run: a CUDA GPU, or the emulator.
 #pragma once
 
+#include <charconv>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "engine/common/device_spec.hpp"
-#include "engine/common/kernel_source.hpp"
+#include "engine/common/environment.hpp"
+#include "engine/common/error.hpp"
 
 namespace wingbeat::engine {
+
+// Every kernel is `extern "C" wingbeat_kernel` and takes one struct by value.
+inline constexpr const char* kKernelName = "wingbeat_kernel";
+
+struct KernelSource {
+  std::string label;  // Operator, shape and precision, as in "fft-1024x1024-f32". It names the cache file.
+  std::string text;   // Includes nothing but "codelets/...".
+  // If not zero, the kernel calls cuFFTDx, whose blocks are rows of this many threads.
+  int cufftdx_threads = 0;
+  std::string binary;  // If another process compiled it. Then the cache is not consulted.
+};
 
 struct KernelResources {
   int registers = 0;
@@ -101,5 +115,42 @@ std::shared_ptr<Device> open_device(std::string_view name);
 
 // `seed` orders threads and blocks. A small spec brings multi-pass plans down to small lengths.
 std::shared_ptr<Device> open_emulator(const DeviceSpec& spec, uint64_t seed);
+
+// The device of a request that names none. The variable lets an unchanged program run on the emulator.
+inline std::string default_device() { return environment_value("WINGBEAT_DEVICE").value_or("cuda"); }
+
+// The N of "cuda:N", and nothing for "cuda".
+inline std::optional<int> gpu_ordinal(std::string_view name, std::string_view other_names = "") {
+  if (name == "cuda") return std::nullopt;
+  if (constexpr std::string_view kPrefix = "cuda:"; name.starts_with(kPrefix)) {
+    const char* const end = name.data() + name.size();
+    int ordinal = 0;
+    const auto [stop, error] = std::from_chars(name.data() + kPrefix.size(), end, ordinal);
+    if (error == std::errc{} && stop == end && ordinal >= 0) return ordinal;
+  }
+  reject("'{}' is not a device: use cuda, {}cuda:N or emulator", name, other_names);
+}
+
+// Without an ordinal: the current context, else the first GPU's primary one.
+std::shared_ptr<Device> open_cuda(std::optional<int> ordinal);
+
+struct Gpu {
+  std::string name;
+  DeviceSpec spec;
+};
+
+// Makes no context.
+Gpu describe_gpu(int ordinal);
+
+// What this machine offers, for `wingbeat doctor`.
+struct Finding {
+  std::string topic;  // "driver", "NVRTC", "GPU" (one for each), "cache" or "emulator".
+  bool ok = false;
+  std::string found;
+  std::string advice;  // What to do about it. Empty when `ok`.
+};
+
+// Whatever is missing or broken becomes a finding, never an exception.
+std::vector<Finding> diagnose();
 
 }  // namespace wingbeat::engine

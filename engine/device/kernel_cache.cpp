@@ -8,7 +8,6 @@
 #include <optional>
 
 #include "engine/common/clock.hpp"
-#include "engine/common/error.hpp"
 #include "engine/common/log.hpp"
 #include "engine/device/compile_queue.hpp"
 #include "engine/device/fresh_after_fork.hpp"
@@ -162,6 +161,21 @@ void load_through_cache(const cache::Store& store, const Recipe& recipe, const B
 
 CacheCounters cache_counters() {
   return {counted.hits, counted.misses, counted.compiles, counted.faults, counted.compile_seconds};
+}
+
+cache::Settings checked_cache_settings() {
+  cache::Settings settings = cache::settings_from_environment();
+  if (!settings.complaint.empty()) reject("{}", settings.complaint);
+  if (settings.directory.empty()) reject("there is no cache directory: set WINGBEAT_CACHE_DIR");
+  return settings;
+}
+
+cache::Settings writable_cache_settings(std::string_view action) {
+  cache::Settings settings = checked_cache_settings();
+  if (settings.mode != cache::Mode::readwrite) {
+    reject("cannot {} a cache that is {}: set WINGBEAT_CACHE=readwrite", action, cache::name_of(settings.mode));
+  }
+  return settings;
 }
 
 }  // namespace wingbeat::engine

@@ -6,9 +6,10 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <system_error>
 
 #include "cache/store.hpp"
-#include "engine/common/kernel_source.hpp"
+#include "engine/device/device.hpp"
 #include "engine/device/embedded.hpp"
 
 namespace wingbeat::engine {
@@ -50,5 +51,21 @@ struct CacheCounters {
   double compile_seconds = 0;  // Summed over threads.
 };
 CacheCounters cache_counters();
+
+// For commands that manage the cache. A plan only warns of a faulty cache, but for these it is an error.
+
+// These refuse a mistake in the environment.
+cache::Settings checked_cache_settings();
+cache::Settings writable_cache_settings(std::string_view action);
+
+// Calls `work`, and turns a fault of the file system into an Error.
+template <class Work>
+auto on_cache_directory(const Work& work) {
+  try {
+    return work();
+  } catch (const std::system_error& error) {
+    fail(Fault::unavailable, "{}: check WINGBEAT_CACHE_DIR, and who owns it", error.what());
+  }
+}
 
 }  // namespace wingbeat::engine

@@ -8,8 +8,8 @@ endif()
 # Of the engine it takes only what has no state to share: the driver's entry points and the opening of libraries.
 add_library(wingbeat_distributed_core STATIC
             accelerator.cpp box.cpp decomposition.cpp distributed_plan.cpp holding.cpp itinerary.cpp local_work.cpp
-            mpi/communicator.cpp mpi/failure.cpp mpi/mpi_library.cpp mpi_transport.cpp nccl_transport.cpp planning.cpp
-            request.cpp routing.cpp stage_problem.cpp ../api/boundary.cpp)
+            mpi/communicator.cpp mpi/mpi_library.cpp mpi_transport.cpp nccl_transport.cpp planning.cpp
+            request.cpp routing.cpp ../api/boundary.cpp)
 target_link_libraries(wingbeat_distributed_core PUBLIC wingbeat::wingbeat wingbeat_engine MPI::MPI_CXX
                                                 PRIVATE wingbeat_cuda_headers)
 

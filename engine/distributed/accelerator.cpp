@@ -6,8 +6,7 @@
 
 #include "engine/common/error.hpp"
 #include "engine/device/cuda/context.hpp"
-#include "engine/device/cuda/stream_scope.hpp"
-#include "engine/device/device_name.hpp"
+#include "engine/device/device.hpp"
 
 namespace wingbeat::engine::distributed {
 namespace {

@@ -1,4 +1,4 @@
-#include "engine/api/attributes.hpp"
+#include "engine/api/boundary.hpp"
 #include "engine/distributed/distributed_plan.hpp"
 
 using wingbeat::engine::reject;

@@ -4,7 +4,6 @@
 
 #include "engine/common/error.hpp"
 #include "engine/device/profiler.hpp"
-#include "engine/distributed/mpi/mpi_library.hpp"
 
 namespace wingbeat::engine::distributed {
 namespace {

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <string>
-#include <string_view>
 
 #include "engine/distributed/request.hpp"
 #include "wingbeat/distributed.h"

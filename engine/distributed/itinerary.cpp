@@ -1,4 +1,5 @@
-#include "engine/distributed/itinerary.hpp"
+// One rank's messages, and where they lie in its buffers.
+#include "engine/distributed/decomposition.hpp"
 
 #include <algorithm>
 

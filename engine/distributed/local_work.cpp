@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <array>
 
-#include "engine/distributed/routing.hpp"
-
 namespace wingbeat::engine::distributed {
 
 StageProblem Share::problem_of(size_t stage) const {

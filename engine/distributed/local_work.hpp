@@ -1,16 +1,33 @@
 // All that one rank does on its own device. It needs no MPI, so one GPU can time any rank of any job.
 #pragma once
 
-#include <functional>
+#include <cstddef>
 #include <memory>
 #include <string>
 #include <vector>
 
 #include "engine/distributed/accelerator.hpp"
+#include "engine/distributed/decomposition.hpp"
 #include "engine/distributed/holding.hpp"
-#include "engine/distributed/stage_problem.hpp"
 
 namespace wingbeat::engine::distributed {
+
+// The code's pointers, from WINGBEAT_ARRAY_ARGUMENT on.
+enum Argument { kJobArgument, kSourceArgument, kTargetArgument };
+
+// A stage as a problem for one device.
+struct StageProblem {
+  std::string text;
+  std::string load;
+  std::string store;
+};
+
+// A stage that lacks one of the exchanges has the caller's array on that side.
+StageProblem stage_problem(const Transform& transform, const Stage& stage, const Exchange* before,
+                           const Exchange* after);
+
+using ProblemHandle = std::shared_ptr<wingbeat_problem>;
+ProblemHandle create_problem(const StageProblem& problem);
 
 using PlanHandle = std::shared_ptr<wingbeat_plan>;
 
@@ -58,5 +75,10 @@ class LocalWork {
   Memory buffers_;
   Memory workspace_;
 };
+
+// A Job for each chunk, then the lists and cells that they share. A stage that lacks one of the exchanges uses `array`
+// on that side.
+std::vector<std::byte> routing_tables(const Stage& stage, int rank, const Exchange* before, const Exchange* after,
+                                      const Holding& array);
 
 }  // namespace wingbeat::engine::distributed

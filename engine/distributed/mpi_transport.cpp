@@ -2,7 +2,6 @@
 #include <thread>
 
 #include "engine/common/error.hpp"
-#include "engine/distributed/mpi/mpi_library.hpp"
 #include "engine/distributed/transport.hpp"
 
 namespace wingbeat::engine::distributed {

@@ -7,7 +7,6 @@
 
 #include "engine/common/environment.hpp"
 #include "engine/common/error.hpp"
-#include "engine/device/opened_once.hpp"
 #include "engine/device/shared_library.hpp"
 #include "engine/distributed/transport.hpp"
 

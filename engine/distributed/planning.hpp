@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "engine/device/default_device.hpp"
+#include "engine/device/device.hpp"
 #include "engine/distributed/local_work.hpp"
 #include "engine/distributed/mpi/communicator.hpp"
 

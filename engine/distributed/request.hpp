@@ -3,7 +3,6 @@
 
 #include <bitset>
 #include <string>
-#include <string_view>
 
 #include "engine/distributed/box.hpp"
 #include "wingbeat/wingbeat.hpp"

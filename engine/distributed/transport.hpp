@@ -5,7 +5,7 @@
 #include <span>
 
 #include "engine/distributed/accelerator.hpp"
-#include "engine/distributed/itinerary.hpp"
+#include "engine/distributed/decomposition.hpp"
 #include "engine/distributed/mpi/communicator.hpp"
 
 namespace wingbeat::engine::distributed {

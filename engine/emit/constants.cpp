@@ -4,7 +4,6 @@
 
 #include <complex>
 #include <set>
-#include <vector>
 
 #include "engine/math/integers.hpp"
 #include "engine/math/roots.hpp"

@@ -1,9 +1,12 @@
 // Reading that allocates only for bytes that exist, and writing that is whole or nothing.
 #pragma once
 
+#include <sys/types.h>
+
 #include <chrono>
 #include <cstddef>
 #include <cstdio>
+#include <filesystem>
 #include <initializer_list>
 #include <memory>
 #include <span>
@@ -69,5 +72,33 @@ class Draft {
 inline void write_file(const std::string& path, std::initializer_list<std::span<const std::byte>> parts) {
   Draft(path, parts).publish();
 }
+
+inline bool is_utf16(std::string_view bytes) { return bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff"); }
+
+// Takes UTF-8, or UTF-16 with a byte order mark. Gives UTF-8 with \n for line ends, no byte order marks, and spaces
+// for no-break spaces, except between double quotes, where one may be part of a file's name.
+std::string decode_text(std::string bytes);
+
+// An open file that keeps other writers out, where the file system can. It waits only for `patience`, since a holder
+// may be stopped, and goes on without the lock.
+class LockedFile {
+ public:
+  // `flags` and `mode` are those of open().
+  LockedFile(const std::filesystem::path& path, int flags, mode_t mode, std::chrono::seconds patience);
+  LockedFile(const LockedFile&) = delete;
+  LockedFile& operator=(const LockedFile&) = delete;
+  ~LockedFile();
+
+  // Negative if the file could not be opened, and then errno says why.
+  int descriptor() const { return descriptor_; }
+  // Only regular files and folders are locked.
+  bool is_regular() const { return is_regular_; }
+  bool is_locked() const { return is_locked_; }
+
+ private:
+  int descriptor_;
+  bool is_regular_ = false;
+  bool is_locked_ = false;
+};
 
 }  // namespace wingbeat::files

@@ -1,4 +1,5 @@
-#include "engine/files/text.hpp"
+// Text files as editors save them. Every text file is decoded here, and nowhere else.
+#include "engine/files/files.hpp"
 
 #include <iconv.h>
 

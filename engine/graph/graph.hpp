@@ -7,22 +7,111 @@
 //   input (b, x)   stage 0: x = 16 p + q, DFT along p   (b, p, q)   stage 1: twiddle, DFT along q, x = p + 16 q output
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <functional>
 #include <memory>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
-#include "engine/graph/end_steps.hpp"
-#include "engine/graph/ring.hpp"
+#include "engine/common/scalar.hpp"
 #include "engine/graph/table.hpp"
+#include "engine/mapping/mapping.hpp"
 #include "engine/math/quad.hpp"
 
 namespace wingbeat::engine {
 
+// All that a kernel knows of its primes, so that the primes of one class share kernels.
+struct Field {
+  Arithmetic arithmetic = Arithmetic::shoup;
+  Scalar word = Scalar::u64;     // Narrower than the data when the primes allow it.
+  int headroom = 1;              // How many times the largest prime fits a word, up to 16. 1 keeps every value reduced.
+  int64_t moduli = 1;            // The rows of the batch take them in turn.
+  bool has_small_prime = false;  // One under 2^32, for 64-bit data.
+  bool takes_signed_words = false;
+
+  // Whether Shoup's quotient may skip its low partial products. Results then reach 4p, which needs headroom.
+  bool is_rough() const { return arithmetic == Arithmetic::shoup && word == Scalar::u64 && headroom >= 8; }
+  int factor_bytes() const { return bytes_of(word) * (arithmetic == Arithmetic::shoup ? 2 : 1); }
+};
+
+// The arithmetic that a graph's stages compute in. Each choice names a type in codelets/rings or codelets/fields.
+struct Ring {
+  Scalar compute = Scalar::f32;
+  Scalar data = Scalar::f32;  // The caller's type.
+  bool is_complex = false;
+  bool rounds_each_stage = false;  // To the caller's type.
+  Precision precision;
+  Scalar imitates = Scalar::f32;  // The hardware format that an emulated float must be able to match bit for bit.
+  std::optional<Field> field;
+
+  int64_t moduli() const { return field ? field->moduli : 1; }
+  int twiddle_bytes() const { return field ? field->factor_bytes() : 2 * bytes_of(compute); }
+
+  // Whether a DFT of this radix shifts instead of multiplying (codelets/units/shift_dft.hpp). Under radix 8, that costs
+  // more than it saves.
+  bool has_shift_unit(int64_t radix) const {
+    return field && field->arithmetic == Arithmetic::goldilocks && field->moduli == 1 &&
+           (radix == 8 || radix == 16 || radix == 32);
+  }
+};
+
+// Weighted sums of dimensions. Addresses, twiddle exponents and the digits of an index are all such sums.
+using Dim = int;
+inline constexpr Dim kNoDim = -1;
 inline constexpr Dim kBatchDim = 0;  // The slowest axis of the batch.
+
+struct Term {
+  Dim dim = kNoDim;
+  int64_t weight = 0;
+
+  bool operator==(const Term&) const = default;
+};
+
+using Sum = std::vector<Term>;
+
+inline void add_scaled(Sum& sum, const Sum& more, int64_t weight) {
+  for (const Term& term : more) sum.push_back({term.dim, term.weight * weight});
+}
+
+// Replaces `whole` by its parts, and returns the weight that it had, or 0 if the sum lacks it.
+inline int64_t substitute(Sum& sum, Dim whole, const Sum& parts) {
+  const auto found = std::find_if(sum.begin(), sum.end(), [&](const Term& term) { return term.dim == whole; });
+  if (found == sum.end()) return 0;
+  const int64_t weight = found->weight;
+  sum.erase(found);
+  add_scaled(sum, parts, weight);
+  return weight;
+}
+
+// What happens between a caller's array and the transform: conversion, a window, the caller's code, quantisation.
+enum class Detector { none, magnitude, power };
+
+// The option that names a side's code, which is also the name of its function.
+inline std::string_view code_option(Side side) { return side == Side::input ? "load" : "store"; }
+
+struct EndSteps {
+  Side side = Side::input;
+  Scalar real = Scalar::f32;  // What the steps compute in.
+  bool has_buffer = true;     // Otherwise the code does its own accesses.
+  std::shared_ptr<const std::string> code;
+  bool code_takes_complex = false;
+  int64_t window_values = 0;
+  Detector detector = Detector::none;
+  std::optional<Scalar> quantized;
+
+  // The size of a scale group: neighbours along the last axis that share a peak. 0 if no step needs peaks.
+  int64_t scale_group = 0;
+  int64_t scale_groups_per_batch_step = 0;
+
+  // The caller's numbering of the elements, as sums of the array's dimensions.
+  std::vector<int64_t> shape;
+  Sum row;
+  std::vector<Sum> positions;
+};
 
 struct DimInfo {
   int64_t extent = 1;

@@ -4,7 +4,6 @@
 #include <array>
 #include <cmath>
 #include <cstring>
-#include <functional>
 #include <numeric>
 
 #include "engine/files/refuse.hpp"

@@ -12,6 +12,11 @@
 
 namespace wingbeat::npy {
 
+// The most that a file may claim. docs/limits.md lists these.
+inline constexpr size_t kMaxHeaderBytes = size_t{1} << 20;
+inline constexpr size_t kMaxDimensions = 64;  // As in NumPy.
+inline constexpr int kLog2MaxElements = 48;   // Leaves room for padding and wider types in 63 bits.
+
 struct NpyHeader {
   Dtype dtype;
   Shape shape;

@@ -5,10 +5,11 @@
 #include "engine/common/error.hpp"
 #include "engine/mapping/limits.hpp"
 #include "engine/math/integers.hpp"
+#include "engine/operators/list.hpp"
 #include "engine/problem/layout.hpp"
 #include "engine/problem/precision.hpp"
 #include "engine/problem/validate.hpp"
-#include "engine/search/launch_search.hpp"
+#include "engine/search/search.hpp"
 
 namespace wingbeat::engine {
 namespace {
@@ -150,30 +151,10 @@ Graph Transform::graph(const Problem& problem, const Formula& formula, Arithmeti
   return builder.finish(backwards);
 }
 
-Core Transform::core(const Problem& problem, size_t axis) const {
-  return {problem.op->transform_length(problem, axis), true};
-}
-
-std::vector<Formula> Transform::factorings(const Problem& problem, size_t axis, const FactoringLimits& limits) const {
-  return axis_factorings(core(problem, axis), limits);
-}
-
-std::vector<Formula> Transform::lopsided(const Problem& problem, size_t axis, FactoringLimits limits) const {
-  return lopsided_factorings(core(problem, axis).length, limits);
-}
-
-int64_t Transform::mixed_length(const Problem& problem, size_t axis) const {
-  return problem.op->transform_length(problem, axis);
-}
-
 Ring Transform::ring(const Problem& problem, Arithmetic arithmetic) const {
   if (arithmetic != Arithmetic::unspecified) reject("arithmetic= is for ntt alone");
   return {problem.compute,          problem.type,      true,
           problem.round_each_stage, problem.precision, imitated_arithmetic(problem)};
-}
-
-Scalar Transform::product_scalar(const Problem& problem) const {
-  return problem.compute == Scalar::f16 ? Scalar::f32 : problem.compute;
 }
 
 bool Transform::keeps_lengths(const Problem& problem) const {
@@ -222,6 +203,13 @@ bool Transform::splits_early(const Problem& problem, size_t axis) const {
   const bool stays_put = inner().keeps_positions(problem) && !problem.round_each_stage;
   const bool may_move = inner().is_bare_dft(problem) && !problem.in_place;
   return axis + 1 < problem.axes.size() && (stays_put || may_move) && keeps_lengths(problem);
+}
+
+std::span<const Operator* const> all_operators() {
+#define WINGBEAT_RECORD(name) &name##_operator(),
+  static const Operator* const kAll[] = {WINGBEAT_OPERATORS(WINGBEAT_RECORD)};
+#undef WINGBEAT_RECORD
+  return kAll;
 }
 
 }  // namespace wingbeat::engine

@@ -52,13 +52,21 @@ class Transform : public Operator {
   // ---- One axis. The defaults suit views around a real DFT of the axis's length. ----
   virtual void add_axis(Line& line) const = 0;
   // The DFT that the axis comes down to, and the ways worth trying to factor it.
-  virtual Core core(const Problem& problem, size_t axis) const;
-  virtual std::vector<Formula> factorings(const Problem& problem, size_t axis, const FactoringLimits& limits) const;
+  virtual Core core(const Problem& problem, size_t axis) const {
+    return {problem.op->transform_length(problem, axis), true};
+  }
+  virtual std::vector<Formula> factorings(const Problem& problem, size_t axis, const FactoringLimits& limits) const {
+    return axis_factorings(core(problem, axis), limits);
+  }
   // The factorings whose first run is short enough to share the previous axis's pass.
-  virtual std::vector<Formula> lopsided(const Problem& problem, size_t axis, FactoringLimits limits) const;
+  virtual std::vector<Formula> lopsided(const Problem& problem, size_t axis, FactoringLimits limits) const {
+    return lopsided_factorings(core(problem, axis).length, limits);
+  }
   virtual DftForm form(const Problem& /*problem*/, size_t /*axis*/) const { return {}; }
   // The points that one transform mixes, which the norm counts.
-  virtual int64_t mixed_length(const Problem& problem, size_t axis) const;
+  virtual int64_t mixed_length(const Problem& problem, size_t axis) const {
+    return problem.op->transform_length(problem, axis);
+  }
   // Whether an axis of one point can be left out.
   virtual bool is_identity(const Problem& /*problem*/, size_t /*axis*/) const { return true; }
 
@@ -73,7 +81,9 @@ class Transform : public Operator {
   virtual bool keeps_positions(const Problem& /*problem*/) const { return false; }
   virtual Ring ring(const Problem& problem, Arithmetic arithmetic) const;
   // The arithmetic for a convolution. It is never f16, since no scaling keeps a product of spectra within that range.
-  virtual Scalar product_scalar(const Problem& problem) const;
+  virtual Scalar product_scalar(const Problem& problem) const {
+    return problem.compute == Scalar::f16 ? Scalar::f32 : problem.compute;
+  }
   virtual void add_facts(const Problem& /*problem*/, SearchSpace& /*space*/) const {}
   virtual void add_facts(const Problem& /*problem*/, Graph& graph) const { graph.growth = Growth::spectra; }
 

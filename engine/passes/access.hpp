@@ -1,16 +1,55 @@
-// A load or store as a kernel does it: each address is a sum of digits of the thread's item, the register and the tile.
-// Each struct mirrors a template in codelets/.
+// A load or store in two forms. A chain is the array's strides pushed through a stage's definitions, in terms of its
+// digits. An access is what a kernel does with that.
 #pragma once
 
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "engine/graph/graph.hpp"
 
 namespace wingbeat::engine {
 
+// One view in a chain. It presents a line whose elements lie `stride` apart, and is indexed at `position`. If the next
+// link is on the same axis, that link's own offset is added to the position.
+struct Link {
+  const View* view = nullptr;
+  int64_t stride = 0;
+  Sum position;
+  bool is_across = false;  // The next link is on another axis, so its offset bypasses this view.
+};
+
+// How far one step along a dimension moves in memory. Behind a view this is only the typical distance.
+struct Reach {
+  Dim dim = kNoDim;
+  double distance = 0;
+  int64_t stride = 0;  // Exact, or 0 behind a view.
+  Dim root = kNoDim;   // The array's dimension that it is part of.
+};
+
+struct Chain {
+  Sum offset;
+  std::vector<Link> links;     // From memory towards the registers.
+  int64_t pair_gap = 0;        // If not zero, each complex element is two reals this far apart, and needs no view.
+  std::vector<Reach> reaches;  // Every dimension that the access involves, the array's own first.
+
+  // An empty Reach for a dimension that the access does not involve.
+  Reach reach(Dim dim) const;
+
+  // Sorts by distance in memory, the smallest first. The batch goes last.
+  std::vector<Dim> by_distance(std::vector<Dim> dims) const;
+};
+
+// The chain points into `definitions`.
+Chain resolve(const Sum& strides, std::span<const Definition> definitions);
+
+// The digits by their distance in a prepared filter, nearest first, and last those along which it does not change.
+std::vector<Dim> filter_order(const Graph& graph, const Transfer& filter, std::vector<Dim> digits);
+
+// A load or store as a kernel does it: each address is a sum of digits of the thread's item, the register and the tile.
+// Each struct mirrors a template in codelets/.
 enum class Source { item, reg, tile, group, slot };
 
 // source / divisor % extent * weight. An extent of 0 takes no remainder.
@@ -46,7 +85,7 @@ struct ViewLink {
   std::optional<TableUse> table;
   int vector = 1;  // `vector` is for a dense product, and `operand` for a tensor product.
   Scalar operand = Scalar::f16;
-  bool is_across = false;  // As in Link (chain.hpp).
+  bool is_across = false;  // As in Link.
 };
 
 enum class Buffer { source, target, fifo, filter, shared, warp };

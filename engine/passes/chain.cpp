@@ -1,4 +1,4 @@
-#include "engine/passes/chain.hpp"
+#include "engine/passes/access.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -1,4 +1,8 @@
-#include "engine/passes/exchange.hpp"
+// The layout of an exchange in shared memory: an order for the array's dimensions and padding between them, found by
+// counting bank conflicts. Padding, unlike a swizzle, keeps every register's address an immediate and suits any radix.
+//
+// Example: 16 x 16 pairs of floats, written with lanes along a and read with lanes along b, get strides (1, 17).
+#include "engine/passes/stage_layout.hpp"
 
 #include <algorithm>
 #include <array>

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "engine/graph/graph.hpp"
-#include "engine/passes/chain.hpp"
+#include "engine/passes/access.hpp"
 
 namespace wingbeat::engine {
 

@@ -1,6 +1,8 @@
 // Which digits of a stage sit in registers, across threads and across the grid, and so what a sum of digits becomes.
 #pragma once
 
+#include <cstdint>
+#include <span>
 #include <vector>
 
 #include "engine/passes/access.hpp"
@@ -57,5 +59,28 @@ class StageLayout {
 
 // The value of an index for register 0 of an item in the first tile.
 int64_t evaluate(const Index& index, int64_t item);
+
+// An exchange in shared memory lies between two such layouts. exchange.cpp says how it is padded.
+struct ExchangeSide {
+  const StageLayout& layout;
+  std::span<const Definition> definitions;
+};
+
+struct ExchangeLayout {
+  Sum strides;  // In scalars.
+  int64_t scalars = 0;
+};
+
+// Pads by about an eighth at most, and never past `byte_limit`.
+ExchangeLayout lay_out_exchange(const Array& array, Scalar scalar, const ExchangeSide& writer,
+                                const ExchangeSide& reader, int64_t byte_limit);
+
+// With no padding, in the first order that the search would try.
+ExchangeLayout pack_exchange(const Array& array, const ExchangeSide& writer, const ExchangeSide& reader);
+
+// The array's dimensions, ordered by how fast they vary across this side's lanes. Omits those of extent 1 in the tile.
+std::vector<Dim> lane_order(const Array& array, const ExchangeSide& side);
+
+Sum packed_strides(const std::vector<Dim>& order, const StageLayout& layout, int parts);
 
 }  // namespace wingbeat::engine

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <numeric>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -76,5 +77,32 @@ int64_t group_span(const Graph& graph, Dim dim, const Passes& passes, TilingOf t
 // Groups are made of the digits that all of a launch's passes carry. Fills in each tiling's `tiles`, and returns the
 // group's digits, the batch last.
 std::vector<GroupDigit> form_groups(const Graph& graph, std::span<Tiling> tilings);
+
+// How scale groups, the output elements that share a peak, fall into tiles.
+
+// Where two reals are moved as one complex element, this pseudo-dimension picks the first (0) or the second (1).
+inline constexpr Dim kPartDim = -2;
+
+// Rewrites a sum of an array's dimensions in the stage's digits and kPartDim. A dimension behind a view stays as it is,
+// since a view is not linear.
+Sum traced(Sum sum, const Chain& chain, std::span<const Definition> definitions);
+
+// An element's scale group is `ordinal` / `divisor`.
+struct ScaleGroupNumbers {
+  Sum ordinal;
+  int64_t divisor = 1;
+  int64_t count = 0;
+};
+
+// The steps of the pass's store if they need peaks, else null.
+inline const EndSteps* measured_steps(const Graph& graph, const PassOutline& pass) {
+  const EndSteps* const steps = graph.written_by(pass.end_stage - 1).steps();
+  return steps != nullptr && steps->scale_group > 0 ? steps : nullptr;
+}
+
+// Numbers the scale groups within one tile, for a pass that has `measured_steps`. The ordinal is a `traced` sum.
+// Nothing if a scale group spans two tiles.
+std::optional<ScaleGroupNumbers> scale_groups_in_tile(const Graph& graph, const PassOutline& pass,
+                                                      const Tiling& tiling);
 
 }  // namespace wingbeat::engine

@@ -15,8 +15,6 @@
 #include "engine/npy/npy.hpp"
 #include "engine/problem/layout.hpp"
 #include "engine/problem/names.hpp"
-#include "engine/problem/precision.hpp"
-#include "engine/problem/words.hpp"
 
 namespace wingbeat::engine {
 namespace {

@@ -95,7 +95,7 @@ class Operator {
   virtual void write_tables(const Problem& /*problem*/, const Schedule& /*schedule*/, std::byte* /*to*/) const {}
 };
 
-// In the order of the C++ API's enumerators. engine/operators/list.cpp defines it.
+// In the order of the C++ API's enumerators. engine/operators/list.hpp lists them.
 std::span<const Operator* const> all_operators();
 
 // Rejects an unknown name.

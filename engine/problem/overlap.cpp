@@ -1,4 +1,8 @@
-#include "engine/problem/overlap.hpp"
+// Whether two indices of a strided array can name one address: a linear equation in bounded integers.
+//
+// Extents 2 and 3 with strides 3 and 2 give the addresses {0, 2, 4} and {3, 5, 7}. They interleave, and do not
+// overlap, because 3a + 2b = 0 has no solution but zero with |a| <= 1 and |b| <= 2.
+#include "engine/problem/validate.hpp"
 
 #include <algorithm>
 #include <cstdlib>

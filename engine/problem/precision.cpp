@@ -6,7 +6,6 @@
 #include "engine/common/error.hpp"
 #include "engine/problem/layout.hpp"
 #include "engine/problem/names.hpp"
-#include "engine/problem/words.hpp"
 
 namespace wingbeat::engine {
 namespace {

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <string>
-#include <string_view>
 
 #include "engine/problem/options.hpp"
 #include "engine/problem/problem.hpp"

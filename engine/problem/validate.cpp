@@ -7,10 +7,8 @@
 
 #include "engine/common/error.hpp"
 #include "engine/problem/fusion.hpp"
-#include "engine/problem/layout.hpp"
 #include "engine/problem/names.hpp"
 #include "engine/problem/operator.hpp"
-#include "engine/problem/overlap.hpp"
 #include "engine/problem/precision.hpp"
 
 namespace wingbeat::engine {

@@ -1,7 +1,11 @@
 // The rules that a problem must keep.
 #pragma once
 
+#include <cstdint>
+#include <vector>
+
 #include "engine/common/input_limits.hpp"
+#include "engine/problem/layout.hpp"
 #include "engine/problem/problem.hpp"
 
 namespace wingbeat::engine {
@@ -19,5 +23,15 @@ void validate_layout(const Problem& problem);
 void check_element_count(const Problem& problem, std::vector<int64_t> factors);
 void check_same_layout(const Problem& problem);
 void check_real_rows(const Problem& problem);
+
+// Whether two indices can name one address. That is NP-hard, so the search has a budget. It never answers wrongly.
+enum class Overlap { none, found, undecided };
+
+Overlap self_overlap(const std::vector<Dimension>& array);
+
+// `rows` places the rows, and each row has two layouts that start at its address. Does one row in the first layout meet
+// another row in the second?
+Overlap overlap_between_rows(const std::vector<Dimension>& rows, const std::vector<Dimension>& first_layout,
+                             const std::vector<Dimension>& second_layout);
 
 }  // namespace wingbeat::engine

@@ -5,14 +5,12 @@
 #include <algorithm>
 #include <array>
 
-#include "engine/common/error.hpp"
 #include "engine/cost/prediction.hpp"
 #include "engine/emit/emit.hpp"
 #include "engine/mapping/limits.hpp"
 #include "engine/operators/transform.hpp"
 #include "engine/problem/layout.hpp"
 #include "engine/problem/precision.hpp"
-#include "engine/schedule/ends.hpp"
 
 namespace wingbeat::engine {
 namespace {

@@ -7,10 +7,8 @@
 #include <vector>
 
 #include "engine/common/device_spec.hpp"
-#include "engine/common/kernel_source.hpp"
 #include "engine/device/device.hpp"
 #include "engine/operators/planning.hpp"
-#include "engine/schedule/grid.hpp"
 
 namespace wingbeat::engine {
 

@@ -1,11 +1,9 @@
 #include "engine/runtime/host_execution.hpp"
 
 #include <algorithm>
-#include <span>
 #include <vector>
 
 #include "engine/common/error.hpp"
-#include "engine/runtime/filters.hpp"
 
 namespace wingbeat::engine {
 namespace {
@@ -60,6 +58,22 @@ void check_host_placement(const OperandSpans& spans, const Operands& host) {
 }
 
 }  // namespace
+
+DeviceMemory prepared_filters(const Plan& preparer, const void* filters_on_device, void* stream) {
+  Device& device = preparer.device();
+  const auto workspace_bytes = static_cast<size_t>(preparer.blueprint().workspace_bytes);
+  const DeviceMemory workspace = workspace_bytes > 0 ? device.allocate(workspace_bytes) : nullptr;
+  DeviceMemory prepared = device.allocate(byte_span(preparer.blueprint().problem, Side::output).size);
+  preparer.execute(filters_on_device, prepared.get(), workspace.get(), workspace_bytes, stream);
+  device.synchronise(stream);
+  return prepared;
+}
+
+DeviceMemory prepared_from_host(const Plan& preparer, std::span<const std::byte> filters) {
+  const DeviceMemory on_device = preparer.device().allocate(filters.size());
+  preparer.device().upload(on_device.get(), filters);
+  return prepared_filters(preparer, on_device.get(), nullptr);
+}
 
 void execute_on_host(const Plan& plan, const Operands& host, const Plan* preparer) {
   const OperandSpans& spans = plan.spans();

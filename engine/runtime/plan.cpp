@@ -7,7 +7,6 @@
 #include "engine/common/clock.hpp"
 #include "engine/device/compile_queue.hpp"
 #include "engine/device/profiler.hpp"
-#include "engine/device/side_by_side.hpp"
 #include "engine/mapping/limits.hpp"
 #include "engine/operators/convolve/definition.hpp"
 #include "engine/runtime/tables.hpp"

@@ -1,16 +1,13 @@
 #include "engine/schedule/ends.hpp"
 
 #include <algorithm>
-#include <cstdlib>
-#include <functional>
 #include <numeric>
 
 #include "engine/common/error.hpp"
 #include "engine/mapping/limits.hpp"
 #include "engine/math/integers.hpp"
-#include "engine/passes/scale_groups.hpp"
-#include "engine/schedule/lower_pass.hpp"
-#include "engine/schedule/lower_steps.hpp"
+#include "engine/passes/tiling.hpp"
+#include "engine/schedule/lowering.hpp"
 
 namespace wingbeat::engine {
 namespace {
@@ -76,8 +73,7 @@ int entries_in_run(const Coordinate& entry, int paired, int width, int bytes) {
     const auto is_aligned = [&](const IndexDigit& digit) { return is_run(digit) || digit.weight % run == 0; };
     if ((registers == 1 || std::any_of(digits.begin(), digits.end(), is_run)) &&
         std::all_of(digits.begin(), digits.end(), is_aligned) &&
-        std::all_of(entry.lines.begin(), entry.lines.end(),
-                    [&](const OnLine& line) { return line.weight % run == 0; })) {
+        std::ranges::all_of(entry.lines, [&](const OnLine& line) { return line.weight % run == 0; })) {
       return run;
     }
   }

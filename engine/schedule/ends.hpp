@@ -62,28 +62,6 @@ struct End {
   Quotient scale_entry;  // The scale group's number in all the output.
 };
 
-class StageLayout;
-class StepLowering;
-struct ScaleGroupNumbers;
-struct PassContext;
-
-// Adds an array's load or store steps to a plain access. If the tile keeps peaks, `shared_scalars` grows to hold them.
-class EndLowering {
- public:
-  EndLowering(const PassContext& context, StepLowering& steps, int64_t& shared_scalars)
-      : context_(context), steps_(steps), shared_scalars_(shared_scalars) {}
-
-  void attach(const StageLayout& layout, const Chain& chain, const Array& array, Access& access);
-
- private:
-  Peaks place_peaks(const std::optional<ScaleGroupNumbers>& in_tile, Scalar real);
-
-  const PassContext& context_;
-  StepLowering& steps_;
-  int64_t& shared_scalars_;
-  std::optional<int64_t> peaks_byte_;
-};
-
 // A copy of the access that prefetches or measures instead. An access without steps is returned unchanged.
 Access used_to(End::Use use, Access access);
 

@@ -1,4 +1,3 @@
-#include "engine/schedule/grid.hpp"
 
 #include <algorithm>
 #include <cmath>

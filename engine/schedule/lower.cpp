@@ -4,11 +4,9 @@
 #include "engine/common/error.hpp"
 #include "engine/mapping/limits.hpp"
 #include "engine/math/integers.hpp"
-#include "engine/schedule/design_points/rules.hpp"
+#include "engine/schedule/design_points.hpp"
 #include "engine/schedule/ends.hpp"
-#include "engine/schedule/lower_pass.hpp"
-#include "engine/schedule/scaling.hpp"
-#include "engine/schedule/synchronise.hpp"
+#include "engine/schedule/lowering.hpp"
 
 namespace wingbeat::engine {
 namespace {
@@ -130,9 +128,8 @@ void choose_forms(Schedule& schedule) {
   for (LaunchPlan& launch : schedule.launches) {
     for (PassPlan& pass : launch.passes) {
       for (StagePlan& stage : pass.stages) {
-        const auto first = std::find_if(stage.operations.begin(), stage.operations.end(), [](const Operation& step) {
-          return step.kind != Operation::Kind::reverse_bits;
-        });
+        const auto first = std::ranges::find_if(
+            stage.operations, [](const Operation& step) { return step.kind != Operation::Kind::reverse_bits; });
         if (first == stage.operations.end()) continue;
         stage.exit = Form::callers;
         if (previous == nullptr) {

@@ -1,16 +1,11 @@
-#include "engine/schedule/lower_pass.hpp"
+#include "engine/schedule/lowering.hpp"
 
 #include <algorithm>
 
 #include "engine/common/error.hpp"
 #include "engine/mapping/limits.hpp"
 #include "engine/math/integers.hpp"
-#include "engine/passes/exchange.hpp"
-#include "engine/schedule/design_points/shuffle.hpp"
-#include "engine/schedule/design_points/swizzle.hpp"
-#include "engine/schedule/design_points/teams.hpp"
-#include "engine/schedule/ends.hpp"
-#include "engine/schedule/lower_steps.hpp"
+#include "engine/schedule/design_points.hpp"
 
 namespace wingbeat::engine {
 namespace {

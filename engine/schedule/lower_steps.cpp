@@ -1,4 +1,5 @@
-#include "engine/schedule/lower_steps.hpp"
+// A stage's steps as operations, and the tables that they read.
+#include "engine/schedule/lowering.hpp"
 
 #include <algorithm>
 

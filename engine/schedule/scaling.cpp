@@ -1,6 +1,6 @@
 // An intermediate has two bounds: the input's magnitude times the radices so far, and the unscaled results' magnitude,
 // since it is an average of them. So dividing by those radices, or by the whole scale if that is less, avoids overflow.
-#include "engine/schedule/scaling.hpp"
+#include "engine/schedule/lowering.hpp"
 
 #include <algorithm>
 #include <utility>

@@ -1,7 +1,6 @@
-#include "engine/schedule/synchronise.hpp"
+#include "engine/schedule/lowering.hpp"
 
-#include "engine/schedule/design_points/teams.hpp"
-#include "engine/schedule/ends.hpp"
+#include "engine/schedule/design_points.hpp"
 
 namespace wingbeat::engine {
 namespace {

@@ -1,11 +1,11 @@
-#include "engine/search/joining.hpp"
+// Which of a formula's cuts become hand-overs through L2, and the best options for the launches that result.
 
 #include <algorithm>
 #include <map>
 #include <utility>
 
 #include "engine/mapping/limits.hpp"
-#include "engine/search/launch_search.hpp"
+#include "engine/search/search.hpp"
 
 namespace wingbeat::engine {
 namespace {

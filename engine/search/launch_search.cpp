@@ -1,4 +1,5 @@
-#include "engine/search/launch_search.hpp"
+// The best columns and threads for passes that share a launch.
+#include "engine/search/search.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -7,7 +8,7 @@
 
 #include "engine/mapping/limits.hpp"
 #include "engine/math/integers.hpp"
-#include "engine/passes/scale_groups.hpp"
+#include "engine/passes/tiling.hpp"
 #include "engine/passes/twiddles.hpp"
 
 namespace wingbeat::engine {
@@ -224,8 +225,7 @@ std::vector<LaunchChoice> best_launches(const Graph& graph, const LaunchOutline&
   Shortlist shortlist(graph, machine, count);
   // Complex units fill the registers by themselves. Real ones have room to move 4 to 16 bytes at a time.
   const int bytes = bytes_of(launch.passes[0].source.scalar);
-  const bool is_all_real =
-      std::none_of(graph.stages.begin(), graph.stages.end(), [](const Stage& s) { return s.is_complex; });
+  const bool is_all_real = std::ranges::none_of(graph.stages, [](const Stage& s) { return s.is_complex; });
   const int widest = is_all_real ? std::max(1, kWidestAccessBytes / std::max(bytes, 2)) : 1;
   for (const int split : table_limits(graph, launch)) {
     for (int vector = is_all_real ? std::max(1, 4 / bytes) : 1; vector <= widest; vector *= 2) {

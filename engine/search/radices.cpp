@@ -1,4 +1,5 @@
-#include "engine/search/radices.hpp"
+// From a factoring's runs to the radices of its stages.
+#include "engine/search/search.hpp"
 
 #include <algorithm>
 #include <cmath>

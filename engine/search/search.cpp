@@ -3,15 +3,10 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
-#include <limits>
 #include <set>
 
 #include "engine/common/error.hpp"
 #include "engine/cost/prediction.hpp"
-#include "engine/mapping/limits.hpp"
-#include "engine/search/joining.hpp"
-#include "engine/search/radices.hpp"
 
 namespace wingbeat::engine {
 namespace {

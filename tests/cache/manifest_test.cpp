@@ -13,7 +13,6 @@
 
 #include "cache/directory.hpp"
 #include "engine/npy/npy.hpp"
-#include "engine/runtime/deploy/recording.hpp"
 #include "engine/runtime/deploy/warm.hpp"
 #include "tests/problem/random_problem.hpp"
 #include "tests/support/children.hpp"

@@ -6,7 +6,7 @@
 #include <set>
 
 #include "cache/directory.hpp"
-#include "cache/entry.hpp"
+#include "cache/store.hpp"
 #include "tests/cli/shell.hpp"
 #include "tests/support/sandbox.hpp"
 

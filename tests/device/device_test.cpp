@@ -1,6 +1,6 @@
 #include <map>
 
-#include "engine/device/diagnosis.hpp"
+#include "engine/device/device.hpp"
 #include "tests/device/kernels.hpp"
 #include "tests/support/devices.hpp"
 #include "tests/support/sandbox.hpp"

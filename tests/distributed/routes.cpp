@@ -5,8 +5,8 @@
 #include <map>
 
 #include "bench/distributed/model.hpp"
+#include "engine/distributed/local_work.hpp"
 #include "engine/distributed/mpi/communicator.hpp"
-#include "engine/distributed/routing.hpp"
 #include "tests/distributed/arrays.hpp"
 #include "tests/distributed/host_codelets.hpp"
 

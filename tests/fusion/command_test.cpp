@@ -6,7 +6,7 @@
 #include "engine/npy/npy.hpp"
 #include "engine/problem/fusion.hpp"
 #include "engine/runtime/blueprint.hpp"
-#include "engine/runtime/code_arguments.hpp"
+#include "engine/runtime/operands.hpp"
 #include "tests/cli/shell.hpp"
 #include "tests/support/sandbox.hpp"
 #include "wingbeat/deployment.hpp"

@@ -6,7 +6,7 @@
 #include <cmath>
 
 #include "cache/directory.hpp"
-#include "cache/entry.hpp"
+#include "cache/store.hpp"
 #include "engine/npy/npy.hpp"
 #include "engine/runtime/choice.hpp"
 #include "engine/runtime/deploy/plan_export.hpp"

@@ -13,7 +13,6 @@
 #include "engine/device/kernel_cache.hpp"
 #include "engine/device/shared_library.hpp"
 #include "engine/files/refuse.hpp"
-#include "engine/npy/limits.hpp"
 #include "engine/npy/npy.hpp"
 #include "engine/problem/fusion.hpp"
 #include "engine/runtime/blueprint.hpp"

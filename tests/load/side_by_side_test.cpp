@@ -1,4 +1,4 @@
-#include "engine/device/side_by_side.hpp"
+#include "engine/device/compile_queue.hpp"
 
 #include <doctest/doctest.h>
 

@@ -7,7 +7,7 @@
 
 #include "engine/operators/convolve/definition.hpp"
 #include "engine/problem/precision.hpp"
-#include "engine/runtime/filters.hpp"
+#include "engine/runtime/host_execution.hpp"
 #include "tests/support/accuracy.hpp"
 #include "tests/support/noise.hpp"
 #include "tests/support/operators.hpp"

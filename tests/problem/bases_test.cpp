@@ -4,8 +4,8 @@
 #include <numeric>
 #include <utility>
 
+#include "engine/problem/options.hpp"
 #include "engine/problem/problem.hpp"
-#include "engine/problem/words.hpp"
 #include "tests/problem/base_files.hpp"
 #include "tests/support/operators.hpp"
 

@@ -5,7 +5,7 @@
 #include <set>
 
 #include "engine/problem/layout.hpp"
-#include "engine/problem/overlap.hpp"
+#include "engine/problem/validate.hpp"
 #include "tests/problem/random_problem.hpp"
 
 namespace wingbeat::testing {

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <utility>
 
-#include "engine/problem/words.hpp"
+#include "engine/problem/options.hpp"
 #include "tests/problem/random_problem.hpp"
 
 namespace wingbeat::testing {

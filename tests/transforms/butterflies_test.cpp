@@ -1,7 +1,7 @@
 // Hadamard, zeta and structured transforms against their definitions.
 #include <fmt/format.h>
 
-#include "engine/problem/words.hpp"
+#include "engine/problem/options.hpp"
 #include "tests/problem/base_files.hpp"
 #include "tests/support/accuracy.hpp"
 #include "tests/support/blueprints.hpp"

@@ -108,7 +108,7 @@ fs::path source_root() { return fs::exists(WINGBEAT_TREE "/codelets") ? fs::path
 TEST_SUITE("tree") {
   TEST_CASE("the rules allow includes downwards only") {
     CHECK(may_include("engine/emit/emit.cpp", "engine/graph/graph.hpp"));
-    CHECK(!may_include("engine/problem/parse.cpp", "engine/operators/list.hpp"));
+    CHECK(!may_include("engine/problem/text.cpp", "engine/operators/list.hpp"));
     for (const std::string folder : kBlindFolders) {
       CHECK(!may_include(folder + "file.cpp", "engine/problem/problem.hpp"));
       CHECK(!may_include(folder + "file.cpp", "engine/operators/list.hpp"));

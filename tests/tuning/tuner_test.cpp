@@ -9,7 +9,6 @@
 #include "engine/device/compile_queue.hpp"
 #include "engine/device/kernel_cache.hpp"
 #include "engine/runtime/choice.hpp"
-#include "engine/runtime/tuning/neighbours.hpp"
 #include "engine/runtime/tuning/rig.hpp"
 #include "tests/support/blueprints.hpp"
 #include "tests/support/expect.hpp"

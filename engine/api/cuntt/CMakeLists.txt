@@ -5,7 +5,7 @@ add_library(wingbeat_translation STATIC butterfly_design.cpp design.cpp ntt_desi
 target_include_directories(wingbeat_translation PUBLIC ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(wingbeat_translation PUBLIC wingbeat_engine)
 
-target_sources(wingbeat PRIVATE cufft.cpp executor.cpp names.cpp own_workspace.cpp plans.cpp queries.cpp references.cpp)
+target_sources(wingbeat PRIVATE cufft.cpp executor.cpp names.cpp plans.cpp queries.cpp references.cpp)
 target_link_libraries(wingbeat PRIVATE wingbeat_translation)
 
 if(WINGBEAT_CUBUTTERFLY_TARGET)

@@ -3,7 +3,6 @@
 #include <numeric>
 
 #include "engine/api/cuntt/design.hpp"
-#include "engine/api/cuntt/problems.hpp"
 #include "engine/mapping/limits.hpp"
 #include "engine/math/integers.hpp"
 

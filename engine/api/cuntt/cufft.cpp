@@ -1,9 +1,7 @@
-#include "engine/api/cuntt/cufft.hpp"
+#include "engine/api/cuntt/executor.hpp"
 
 #include "engine/common/environment.hpp"
 #include "engine/device/cuda/nvrtc.hpp"
-#include "engine/device/cuda/stream_scope.hpp"
-#include "engine/device/opened_once.hpp"
 #include "engine/device/shared_library.hpp"
 
 namespace cuntt::detail {

@@ -1,16 +1,63 @@
-// A design point as a list of passes, which is all that the backends differ in.
+// A configuration in the engine's terms: its workload as problem text, and its design point as a list of passes, which
+// is all that the backends differ in.
 #pragma once
 
+#include <cstdint>
+#include <stdexcept>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "cuntt/butterfly_config.hpp"
 #include "cuntt/ntt.hpp"
-#include "engine/api/cuntt/checks.hpp"
 #include "engine/common/device_spec.hpp"
+#include "engine/common/error.hpp"
 #include "engine/mapping/mapping.hpp"
 
 namespace cuntt::detail {
+
+// The checks and the exceptions that all of the cuButterfly API shares.
+namespace engine = wingbeat::engine;
+using engine::reject;
+
+inline constexpr uint32_t kMaxLogN = 30;
+inline constexpr const char* kUnknownName = "unknown";
+
+// `name` is what the enum's name function gave for the field.
+inline void require_known(std::string_view field, std::string_view name) {
+  if (name == kUnknownName) reject("{} holds a number that is none of its enum's values", field);
+}
+
+inline void require_range(std::string_view field, uint64_t value, uint64_t least, uint64_t most) {
+  if (value < least || value > most) reject("{} is {}, and must be from {} to {}", field, value, least, most);
+}
+
+// Turns the engine's one exception into those that the API promises.
+template <class Body>
+decltype(auto) with_standard_errors(const Body& body) {
+  try {
+    return body();
+  } catch (const engine::Error& error) {
+    if (error.fault() == engine::Fault::bad_request) throw std::invalid_argument(error.what());
+    throw std::runtime_error(error.what());
+  }
+}
+
+// These types are narrowed after every stage.
+inline bool is_narrow(ButterflyPrecision precision) {
+  return precision == ButterflyPrecision::Fp16 || precision == ButterflyPrecision::Bf16;
+}
+
+// These check the workload's fields, and fill in those that follow from others.
+std::string problem_text(ButterflyConfig& config);
+std::string problem_text(PlanConfig& config);
+
+// The in-place scaling that turns an unnormalised inverse into the configuration's.
+std::string scaling_text(const ButterflyConfig& config);
+
+void check_matrices(const std::vector<ButterflyMatrix2x2>& matrices, uint32_t log_n);
+void check_modulus(uint64_t modulus, uint32_t log_n);
+void check_reduced(const std::vector<uint64_t>& values, uint64_t modulus);
 
 struct Pass {
   engine::Formula stages;

@@ -1,14 +1,55 @@
 // What a plan of either kind holds: the engine's plan or cuFFT's, and the stream and workspace that are bound.
 #pragma once
 
+#include <functional>
+#include <memory>
 #include <optional>
-#include <span>
 
-#include "engine/api/cuntt/cufft.hpp"
-#include "engine/api/cuntt/own_workspace.hpp"
+#include "engine/api/cuntt/design.hpp"
+#include "engine/device/cuda/context.hpp"
 #include "engine/runtime/plan.hpp"
 
 namespace cuntt::detail {
+
+// NVIDIA's cuFFT, opened on first use.
+
+// An unscaled complex transform in the current context, with the caller's workspace.
+class CufftPlan {
+ public:
+  // The configuration's workload is resolved, and is an Fft in Fp32 or Fp64.
+  explicit CufftPlan(const ButterflyConfig& config);
+  CufftPlan(const CufftPlan&) = delete;
+  CufftPlan& operator=(const CufftPlan&) = delete;
+
+  size_t workspace_bytes() const { return workspace_bytes_; }
+  void execute(const void* input, void* output, void* workspace, void* stream) const;
+
+ private:
+  engine::Context context_;
+  std::shared_ptr<const int> handle_;
+  bool is_double_;
+  bool is_inverse_;
+  size_t workspace_bytes_ = 0;
+};
+
+// The workspace that a plan allocates for itself.
+
+// The caller does not see it, and so cannot be asked to order the work that shares it or to keep it alive.
+class OwnWorkspace {
+ public:
+  OwnWorkspace(engine::Device& device, size_t bytes, bool is_on_gpu);
+
+  void* get() const { return memory_.get(); }
+
+  // `enqueue` puts work on `stream`. It runs after the last such work, and a graph that captures it keeps the memory.
+  void use(void* stream, const std::function<void()>& enqueue) const;
+
+ private:
+  engine::DeviceMemory memory_;
+  engine::Context context_;
+  std::shared_ptr<CUevent_st> last_use_;  // Null on the emulator.
+  mutable std::optional<unsigned long long> last_stream_id_;
+};
 
 // WINGBEAT_DEVICE: "emulator", or "cuda" for the current GPU.
 std::string device_name();

@@ -8,7 +8,7 @@
 
 #include "cuntt/butterfly_config.hpp"
 #include "cuntt/ntt.hpp"
-#include "engine/api/cuntt/checks.hpp"
+#include "engine/api/cuntt/design.hpp"
 
 namespace cuntt {
 namespace {

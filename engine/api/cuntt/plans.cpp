@@ -4,7 +4,6 @@
 #include "cuntt/butterfly.hpp"
 #include "engine/api/cuntt/design.hpp"
 #include "engine/api/cuntt/executor.hpp"
-#include "engine/api/cuntt/problems.hpp"
 
 namespace cuntt {
 

@@ -1,4 +1,5 @@
-#include "engine/api/cuntt/problems.hpp"
+// The workload half of a configuration, as problem text.
+#include "engine/api/cuntt/design.hpp"
 
 #include <fmt/format.h>
 
@@ -6,7 +7,6 @@
 #include <bit>
 #include <cmath>
 
-#include "engine/api/cuntt/checks.hpp"
 #include "engine/math/prime_field.hpp"
 
 namespace cuntt::detail {

@@ -1,8 +1,6 @@
 // What the device is, and what each backend can do.
 #include "cuntt/butterfly.hpp"
-#include "engine/api/cuntt/design.hpp"
 #include "engine/api/cuntt/executor.hpp"
-#include "engine/api/cuntt/problems.hpp"
 #include "engine/device/cuda/context.hpp"
 #include "engine/device/cuda/nvrtc.hpp"
 

@@ -1,14 +1,12 @@
 // The CPU references and the number theory. They are written to be read, and share nothing with the kernels.
 #include <bit>
-#include <cmath>
 #include <complex>
 #include <numbers>
 #include <utility>
 
 #include "cuntt/butterfly.hpp"
 #include "cuntt/ntt.hpp"
-#include "engine/api/cuntt/checks.hpp"
-#include "engine/api/cuntt/problems.hpp"
+#include "engine/api/cuntt/design.hpp"
 #include "engine/math/prime_field.hpp"
 
 namespace cuntt {

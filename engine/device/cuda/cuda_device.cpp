@@ -1,4 +1,3 @@
-#include "engine/device/cuda/cuda_device.hpp"
 
 #include <algorithm>
 #include <array>
@@ -7,10 +6,9 @@
 #include <utility>
 
 #include "engine/common/error.hpp"
+#include "engine/device/compile_queue.hpp"
 #include "engine/device/cuda/context.hpp"
 #include "engine/device/cuda/nvrtc.hpp"
-#include "engine/device/cuda/stream_scope.hpp"
-#include "engine/device/side_by_side.hpp"
 
 namespace wingbeat::engine {
 namespace {

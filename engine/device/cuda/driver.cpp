@@ -1,7 +1,6 @@
 #include "engine/device/cuda/driver.hpp"
 
 #include "engine/common/error.hpp"
-#include "engine/device/opened_once.hpp"
 
 namespace wingbeat::engine {
 namespace {

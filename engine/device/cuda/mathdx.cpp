@@ -1,4 +1,5 @@
-#include "engine/device/cuda/mathdx.hpp"
+// Telling one copy of NVIDIA's cuFFTDx headers from another.
+#include "engine/device/cuda/nvrtc.hpp"
 
 #include <map>
 #include <mutex>

@@ -3,8 +3,10 @@
 #include <nvrtc.h>
 
 #include <algorithm>
-#include <filesystem>
+#include <clocale>
 #include <memory>
+#include <mutex>
+#include <string_view>
 #include <type_traits>
 #include <utility>
 #include <vector>
@@ -12,13 +14,44 @@
 #include "engine/common/environment.hpp"
 #include "engine/common/error.hpp"
 #include "engine/device/compile_queue.hpp"
-#include "engine/device/cuda/kept_locale.hpp"
-#include "engine/device/cuda/mathdx.hpp"
-#include "engine/device/opened_once.hpp"
+#include "engine/device/fresh_after_fork.hpp"
 #include "engine/device/shared_library.hpp"
 
 namespace wingbeat::engine {
 namespace {
+
+// Compiles overlap, so the first to start reads the process's locale, and the last to end restores it.
+struct Compiles {
+  std::mutex mutex;
+  int running = 0;
+  std::string numeric_locale;
+};
+
+std::string_view numeric_locale() { return std::setlocale(LC_NUMERIC, nullptr); }
+
+// Undoes what NVRTC before 12.6.2 does while it compiles: it leaves the thread in the locale C, and 12.0 also sets the
+// whole process's LC_NUMERIC to that.
+class KeptLocale {
+ public:
+  KeptLocale() {
+    auto& all = fresh_after_fork<Compiles>();
+    const std::lock_guard lock(all.mutex);
+    if (all.running == 0) all.numeric_locale = numeric_locale();
+    ++all.running;
+  }
+  KeptLocale(const KeptLocale&) = delete;
+  KeptLocale& operator=(const KeptLocale&) = delete;
+  ~KeptLocale() {
+    uselocale(of_thread_);
+    auto& all = fresh_after_fork<Compiles>();
+    const std::lock_guard lock(all.mutex);
+    if (--all.running == 0 && all.numeric_locale != "C" && numeric_locale() == "C")
+      std::setlocale(LC_NUMERIC, all.numeric_locale.c_str());
+  }
+
+ private:
+  locale_t of_thread_ = uselocale(nullptr);
+};
 
 constexpr const char* kHowToInstallNvrtc =
     "install the CUDA 12 or 13 toolkit or NVIDIA's nvidia-cuda-nvrtc wheel, or set WINGBEAT_NVRTC to the path of "

@@ -1,9 +1,11 @@
 // NVRTC, opened on first need. Nothing here needs a GPU or a driver.
 #pragma once
 
+#include <filesystem>
+#include <span>
 #include <string>
 
-#include "engine/common/kernel_source.hpp"
+#include "cache/hash.hpp"
 #include "engine/device/kernel_cache.hpp"
 
 namespace wingbeat::engine {
@@ -22,5 +24,8 @@ Recipe cubin_recipe(const KernelSource& source, int architecture);
 
 // Through the cache.
 std::string compile_cubin(const KernelSource& source, int architecture);
+
+// Of the names and contents of cuFFTDx's and CUTLASS's files in these include folders, wherever those lie.
+cache::Hash hash_of_mathdx(std::span<const std::filesystem::path> include_folders);
 
 }  // namespace wingbeat::engine

@@ -2,13 +2,13 @@
 #pragma once
 
 #include <array>
+#include <cstdint>
 #include <exception>
 #include <map>
 #include <random>
 #include <string>
 #include <vector>
 
-#include "engine/device/emulator/banks.hpp"
 #include "engine/device/emulator/fibre.hpp"
 #include "engine/device/emulator/memory.hpp"
 #include "engine/device/emulator/twin/hooks.hpp"

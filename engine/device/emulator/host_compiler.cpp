@@ -1,19 +1,55 @@
 #include "engine/device/emulator/host_compiler.hpp"
 
+#include <fcntl.h>
+#include <spawn.h>
 #include <sys/utsname.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
+#include <cerrno>
 #include <map>
 #include <mutex>
 #include <string_view>
+#include <system_error>
 #include <vector>
 
 #include "engine/common/environment.hpp"
 #include "engine/common/error.hpp"
 #include "engine/common/scratch_folder.hpp"
-#include "engine/device/emulator/process.hpp"
 
 namespace wingbeat::engine {
 namespace {
+
+struct Outcome {
+  std::string why_not_started;
+  bool succeeded = false;
+  std::string output;  // Standard output and standard error.
+};
+
+// Looks for the program on PATH, and uses no shell.
+Outcome run_program(std::vector<std::string> command) {
+  std::vector<char*> words;
+  words.reserve(command.size() + 1);
+  for (std::string& word : command) words.push_back(word.data());
+  words.push_back(nullptr);
+
+  const ScratchFolder folder;
+  const std::string output = folder.write("output", "");
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+  posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, output.c_str(), O_WRONLY, 0);
+  posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
+  pid_t child = 0;
+  const int error = posix_spawnp(&child, words[0], &actions, nullptr, words.data(), environ);
+  posix_spawn_file_actions_destroy(&actions);
+  if (error != 0) return {.why_not_started = std::generic_category().message(error)};
+
+  // Where the application ignores SIGCHLD the status is lost, and stays at success.
+  int status = 0;
+  while (waitpid(child, &status, 0) < 0 && errno == EINTR) continue;
+  return {.succeeded = WIFEXITED(status) && WEXITSTATUS(status) == 0, .output = folder.read("output")};
+}
 
 constexpr std::string_view kHardwareHeader = "codelets/hardware.hpp";
 constexpr std::string_view kTwinInclude = "#include \"engine/device/emulator/twin/hardware.hpp\"\n";

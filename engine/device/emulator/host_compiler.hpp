@@ -3,7 +3,6 @@
 
 #include <string>
 
-#include "engine/common/kernel_source.hpp"
 #include "engine/device/kernel_cache.hpp"
 #include "engine/device/shared_library.hpp"
 

@@ -1,6 +1,10 @@
 #include "engine/device/emulator/memory.hpp"
 
+#include <sys/mman.h>
+
 #include <algorithm>
+#include <array>
+#include <span>
 
 #include "engine/common/error.hpp"
 
@@ -29,6 +33,29 @@ int64_t distance_from(const Region& region, const void* address) {
   fail(Fault::device, "{}-{} race in {} memory at {}: nothing orders this {} after thread {} of block {}",
        race.other_wrote ? "write" : "read", access, memory, place, access, uint32_t{race.other.thread},
        race.other.block - observer.first_block);
+}
+
+// Counts one block's shared-memory bank conflicts. Threads run one at a time, so a warp's instruction is pieced
+// together: it is the n-th access that each lane makes from one line, with one size and direction, since a barrier.
+constexpr size_t kBanks = 32;
+constexpr int kWordBytes = 4;
+
+// The wavefronts for the `index`-th access of lanes that are served together, or 0 if none of them made one. Accesses
+// are aligned and of one size, so two of them collide exactly when their first words do.
+int wavefronts_for(std::span<const std::vector<int>> lanes, size_t index) {
+  std::array<std::array<int, kBanks>, kBanks> words;
+  std::array<int, kBanks> depths{};
+  int deepest = 0;
+  for (const std::vector<int>& bytes : lanes) {
+    if (index >= bytes.size()) continue;
+    const int word = bytes[index] / kWordBytes;
+    const size_t bank = static_cast<size_t>(word) % kBanks;
+    int* const end = words[bank].data() + depths[bank];
+    if (std::find(words[bank].data(), end, word) != end) continue;  // A broadcast.
+    *end = word;
+    deepest = std::max(deepest, ++depths[bank]);
+  }
+  return deepest;
 }
 
 }  // namespace
@@ -150,6 +177,39 @@ void SharedMemory::write(int byte, int size, const Observer& writer) {
   check_bounds(byte, size, "write");
   if (const auto race = shadow_.write(static_cast<uint64_t>(byte), size, writer)) {
     report_race(*race, writer, "write", "shared", fmt::format("byte {}", byte));
+  }
+}
+
+std::shared_ptr<std::byte> map_memory(size_t bytes) {
+  const size_t size = std::max<size_t>(bytes, 1);
+  void* const first = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (first == MAP_FAILED) {
+    fail(Fault::out_of_memory, "the emulator cannot allocate {} bytes: use a smaller problem", bytes);
+  }
+  madvise(first, size, MADV_NOHUGEPAGE);  // Stacks and strided arrays touch little of their span.
+  return {static_cast<std::byte*>(first), [size](std::byte* mapped) { munmap(mapped, size); }};
+}
+
+void BankCounter::record(const Kind& kind, int thread, int byte) {
+  auto same = std::find_if(accesses_.begin(), accesses_.end(), [&](const Accesses& each) { return each.kind == kind; });
+  if (same == accesses_.end()) same = accesses_.insert(same, {kind, std::vector<std::vector<int>>(threads_)});
+  same->bytes_by_thread[static_cast<size_t>(thread)].push_back(byte);
+}
+
+void BankCounter::settle(BankTraffic& traffic) {
+  for (auto& [kind, bytes_by_thread] : accesses_) {
+    // Accesses of 8 bytes are served half a warp at a time, and of 16 bytes a quarter.
+    const size_t together = kBanks / static_cast<size_t>(std::max(kind.size / kWordBytes, 1));
+    for (size_t first = 0; first < threads_; first += together) {
+      const std::span lanes(&bytes_by_thread[first], std::min(together, threads_ - first));
+      for (size_t index = 0;; ++index) {
+        const int wavefronts = wavefronts_for(lanes, index);
+        if (wavefronts == 0) break;
+        traffic.wavefronts += wavefronts;
+        traffic.conflicts += wavefronts - 1;
+      }
+    }
+    for (std::vector<int>& bytes : bytes_by_thread) bytes.clear();
   }
 }
 

@@ -5,10 +5,12 @@
 #include <cstddef>
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <string>
 #include <vector>
 
 #include "engine/device/device.hpp"
+#include "engine/device/emulator/emulator.hpp"
 #include "engine/device/emulator/shadow.hpp"
 
 namespace wingbeat::engine {
@@ -68,6 +70,38 @@ class SharedMemory {
 
   std::vector<std::byte> bytes_;
   Shadow shadow_;
+};
+
+// Zeroed, and backed by real memory only where it is touched.
+std::shared_ptr<std::byte> map_memory(size_t bytes);
+
+// Counts one block's shared-memory bank conflicts.
+class BankCounter {
+ public:
+  struct Kind {
+    const char* file;
+    int line;
+    int size;
+    bool writes;
+
+    bool operator==(const Kind&) const = default;
+  };
+
+  explicit BankCounter(int threads) : threads_(static_cast<size_t>(threads)) {}
+
+  void record(const Kind& kind, int thread, int byte);
+
+  // Adds all that was recorded to `traffic`, and forgets it.
+  void settle(BankTraffic& traffic);
+
+ private:
+  struct Accesses {
+    Kind kind;
+    std::vector<std::vector<int>> bytes_by_thread;
+  };
+
+  size_t threads_;
+  std::vector<Accesses> accesses_;
 };
 
 }  // namespace wingbeat::engine

@@ -2,14 +2,85 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
+#include <memory>
 #include <optional>
 #include <span>
 #include <unordered_map>
 #include <vector>
 
-#include "engine/device/emulator/ordering.hpp"
-
 namespace wingbeat::engine {
+
+// Happens-before. A block's time ticks at each of its barriers and signals. One access is ordered before another by
+// program order, by a barrier between them, by launch order, or by what the second thread has learnt through `await`
+// or a named barrier.
+
+// Who made an access, and when.
+struct Stamp {
+  static constexpr uint32_t kLastTick = (1U << 22) - 1;
+
+  uint32_t block = 0;  // Blocks are numbered from 1 through all launches of a submission. 0 is nobody.
+  uint32_t thread : 10 = 0;
+  uint32_t tick : 22 = 0;
+
+  bool operator==(const Stamp&) const = default;
+};
+
+// Accesses that are known to be over: a sparse vector clock. Copies are cheap.
+class Knowledge {
+ public:
+  // All that the block, or the one thread, did before the stamp's tick.
+  static Knowledge of_block_before(Stamp stamp);
+  static Knowledge of_thread_before(Stamp stamp);
+  // The same for several threads of one block, in rising order.
+  static Knowledge of_threads_before(const std::vector<Stamp>& stamps);
+
+  void learn(const Knowledge& other);
+  bool covers(Stamp stamp) const;
+  bool is_copy_of(const Knowledge& other) const { return facts_ == other.facts_; }
+
+ private:
+  struct Fact {
+    uint64_t who;
+    uint32_t before_tick;
+  };
+  using Facts = std::vector<Fact>;  // Sorted by `who`, each once.
+
+  static Knowledge of(Facts facts);
+  bool covers(uint64_t who, uint32_t tick) const;
+
+  std::shared_ptr<const Facts> facts_;
+};
+
+// A thread at one moment.
+struct Observer {
+  Stamp now;
+  uint32_t barrier_tick = 0;  // Its block's tick just after the last barrier.
+  uint32_t first_block = 0;   // Of its launch.
+  Knowledge learnt;
+
+  bool is_after(Stamp access) const {
+    if (access.block < first_block) return true;
+    if (access.block == now.block && (access.tick < barrier_tick || access.thread == now.thread)) return true;
+    return learnt.covers(access);
+  }
+};
+
+// The signals that one counter has had.
+class Signals {
+ public:
+  // Takes in the count that earlier launches left.
+  void start_at(size_t count) { released_.resize(count); }
+  void add(const Knowledge& released) { released_.push_back(released); }
+
+  // What an `await` for `count` learns. Signals that happen to have come since do not count, or a wait for too few of
+  // them would pass by luck.
+  const Knowledge& first(size_t count);
+
+ private:
+  std::vector<Knowledge> released_;
+  std::map<size_t, Knowledge> joined_{{0, {}}};
+};
 
 // An earlier access that nothing orders before the present one.
 struct Race {

@@ -1,12 +1,15 @@
 #include "engine/distributed/mpi/communicator.hpp"
 
-#include <array>
+#include <unistd.h>
+
 #include <chrono>
+#include <csignal>
 #include <cstdio>
+#include <cstdlib>
+#include <mutex>
 #include <thread>
 
 #include "engine/common/clock.hpp"
-#include "engine/distributed/mpi/mpi_library.hpp"
 
 namespace wingbeat::engine::distributed {
 namespace {
@@ -28,6 +31,24 @@ void wait_for_others(MPI_Request& request, const Outcome& own, Communicator::Wai
 }
 
 }  // namespace
+
+void Outcome::note_current_exception() {
+  if (is_failure()) return;
+  status = status_after([] { throw; });
+  std::snprintf(message.data(), message.size(), "%s", wingbeat_last_error());
+}
+
+void end_job(const char* what, const char* why) noexcept {
+  // One fault may be seen by several threads, and MPI_Abort is not reentrant. Should it hang, the alarm ends this rank.
+  constexpr unsigned kAbortSeconds = 10;
+  static std::mutex first_only;
+  first_only.lock();
+  std::signal(SIGALRM, SIG_DFL);
+  alarm(kAbortSeconds);
+  std::fprintf(stderr, "wingbeat: %s: %s\nThe other ranks would wait for ever, so the job ends.\n", what, why);
+  if (is_mpi_running()) MPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
+  std::_Exit(EXIT_FAILURE);
+}
 
 void check_mpi(int result, const char* what) {
   if (result == MPI_SUCCESS) return;

@@ -1,4 +1,4 @@
-#include "engine/distributed/mpi/mpi_library.hpp"
+#include "engine/distributed/mpi/communicator.hpp"
 
 #include <dlfcn.h>
 #include <mpi.h>

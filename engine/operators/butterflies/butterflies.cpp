@@ -1,20 +1,46 @@
 // The records of hadamard, the zeta transforms and structured.
 #include <fmt/format.h>
 
+#include <cmath>
+#include <string>
 #include <utility>
 
 #include "cache/hash.hpp"
 #include "engine/common/error.hpp"
-#include "engine/operators/butterflies/base_file.hpp"
+#include "engine/files/refuse.hpp"
+#include "engine/npy/npy.hpp"
 #include "engine/operators/butterflies/definition.hpp"
-#include "engine/operators/butterflies/factorings.hpp"
 #include "engine/operators/butterflies/stages.hpp"
 #include "engine/operators/butterflies/tables.hpp"
 #include "engine/operators/list.hpp"
-#include "engine/problem/words.hpp"
+#include "engine/problem/options.hpp"
 
 namespace wingbeat::engine {
 namespace {
+
+SignMatrix signs_of(const npy::NpyArray& array) {
+  const npy::Shape& shape = array.header.shape;
+  if (shape.size() != 2 || shape[0] != shape[1] || shape[0] < 2 || shape[0] > kMaxBaseOrder) {
+    files::refuse("the file's shape is {}: save a square matrix of order 2 to {}", npy::shape_text(shape),
+                  kMaxBaseOrder);
+  }
+  SignMatrix matrix{static_cast<int>(shape[0]), {}};
+  for (const double value : npy::doubles_of(array)) {
+    if (std::abs(value) != 1) files::refuse("it holds {}: save entries of +1 and -1, and scale with norm=", value);
+    matrix.entries.push_back(static_cast<int8_t>(value));
+  }
+  if (!is_hadamard(matrix)) files::refuse("its rows are not orthogonal, so it is not a Hadamard matrix");
+  return matrix;
+}
+
+// A caller's base, from a .npy file of any numeric dtype. Anything but a Hadamard matrix is rejected.
+SignMatrix read_base_file(const std::string& path) {
+  try {
+    return signs_of(npy::read_npy(path, size_t{kMaxBaseOrder} * kMaxBaseOrder, files::Pipes::refused));
+  } catch (const files::Refusal& refusal) {
+    reject("base={} is no use: {}", path, refusal.what());
+  }
+}
 
 constexpr Scalar kZetaTypes[] = {Scalar::u32, Scalar::u64, Scalar::f32, Scalar::f64, Scalar::f32x2, Scalar::f64x2};
 constexpr Scalar kHadamardTypes[] = {Scalar::u32, Scalar::u64, Scalar::f16,   Scalar::bf16,

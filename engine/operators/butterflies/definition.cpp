@@ -1,6 +1,5 @@
 #include "engine/operators/butterflies/definition.hpp"
 
-#include <algorithm>
 #include <cmath>
 #include <limits>
 

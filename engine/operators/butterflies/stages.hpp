@@ -3,12 +3,15 @@
 #pragma once
 
 #include "engine/operators/transform.hpp"
+#include "engine/problem/problem.hpp"
 
 namespace wingbeat::engine {
 
 void add_butterflies(Line& line, PairRule rule);
 
-// Whether the problem's values reach this axis's base as 16-bit floats, so that the tensor cores multiply exactly.
-bool suits_tensor_cores(const Problem& problem, size_t axis);
+// The ways worth trying to factor an axis whose digits all stay where they are. With `starts_fastest`, the first pass
+// takes the fastest digits.
+std::vector<Formula> butterfly_factorings(const Problem& problem, size_t axis, const FactoringLimits& limits,
+                                          bool starts_fastest);
 
 }  // namespace wingbeat::engine

@@ -10,14 +10,12 @@
 #include "engine/common/error.hpp"
 #include "engine/math/integers.hpp"
 #include "engine/operators/butterflies/definition.hpp"
-#include "engine/operators/convolve/segments.hpp"
 #include "engine/operators/list.hpp"
 #include "engine/operators/ntt/definition.hpp"
 #include "engine/operators/ntt/presets.hpp"
 #include "engine/problem/layout.hpp"
 #include "engine/problem/names.hpp"
 #include "engine/problem/validate.hpp"
-#include "engine/problem/words.hpp"
 
 namespace wingbeat::engine {
 namespace {
@@ -154,7 +152,7 @@ void read_convolution(const Options& options, Problem& problem) {
   if (goes_by(problem, ntt_operator())) validate_moduli(problem);
   convolution.segment =
       options.contains("segment") ? read_lengths(options, "segment", problem) : default_segments(problem);
-  validate_segments(problem);
+  for (size_t axis = 0; axis < problem.axes.size(); ++axis) check_segment(problem, axis);
 }
 
 std::string convolution_text(const Problem& problem) {

@@ -8,8 +8,10 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "engine/operators/transform.hpp"
+#include "engine/problem/problem.hpp"
 
 namespace wingbeat::engine {
 
@@ -61,5 +63,20 @@ std::string_view mode_name(const Problem& problem);
 void read_convolution(const Options& options, Problem& problem);
 
 std::string convolution_text(const Problem& problem);
+
+// The results that the mode keeps along an axis, as a part of the full convolution's.
+struct KeptPart {
+  int64_t first = 0;
+  int64_t count = 0;
+};
+KeptPart kept_part(const Problem& problem, size_t axis);
+
+// The least length at which one segment, with zeros or a wrapped copy after the input, gives all the results.
+int64_t whole_segment(const Problem& problem, size_t axis);
+
+// Overlap-save where a segment that fits one thread block is mostly results; else one segment for each axis.
+std::vector<int64_t> default_segments(const Problem& problem);
+
+void check_segment(const Problem& problem, size_t axis);
 
 }  // namespace wingbeat::engine

@@ -1,5 +1,5 @@
-#include "engine/operators/convolve/segments.hpp"
-
+// The lengths that a convolution transforms. They follow from the problem alone, so a prepared filter serves every
+// mapping and batch.
 #include <algorithm>
 #include <cmath>
 #include <numeric>
@@ -10,7 +10,6 @@
 #include "engine/operators/convolve/definition.hpp"
 #include "engine/operators/list.hpp"
 #include "engine/operators/ntt/definition.hpp"
-#include "engine/problem/layout.hpp"
 #include "engine/problem/validate.hpp"
 
 namespace wingbeat::engine {
@@ -146,40 +145,6 @@ class OverlapSave {
   double room_;  // The elements in a tile.
 };
 
-void check_segment(const Problem& problem, size_t axis) {
-  const int64_t length = problem.axes[axis].length;
-  const int64_t filter = convolution_of(problem)->filter[axis];
-  const int64_t segment = convolution_of(problem)->segment[axis];
-  if (segment == 0 && (!goes_by(problem, ntt_operator()) || shortest_segment(problem, axis) > kLongestSegment)) {
-    reject("this convolution needs a transform of over 2^{} points, which is the limit: {}", kLog2MaxLength,
-           problem.in_place ? "drop inplace" : "split the filter");
-  }
-  if (segment == 0) {
-    reject(
-        "convolving {} values with {} needs a root of an order from {} to 2^{} with no prime factor over {}, and p - 1 "
-        "has no such divisor: {}use a prime with more twos in p - 1",
-        length, filter, shortest_segment(problem, axis), kLog2MaxLength, largest_segment_prime(problem),
-        problem.in_place ? "drop inplace, or " : "");
-  }
-  const bool is_direct = is_cyclic(problem) && segment == length;
-  if (!is_direct && must_be_direct(problem))
-    reject("segment= must be the shape for this kind of convolution: leave it out");
-  if (!is_direct && !ntt_of(problem).roots.empty())
-    reject("root= applies only to a cyclic convolution of one segment: leave it out");
-  if (segment < filter) reject("segment= has a length of {}, which is shorter than the filter's {}", segment, filter);
-  if (!is_butterfly(problem) && largest_prime_factor(segment) > largest_segment_prime(problem)) {
-    const char* const cure = is_twisted(problem) ? "take mode=full without negacyclic or coset=, and fold the result"
-                             : ntt_of(problem).roots.empty()
-                                 ? "leave segment= out"
-                                 : "leave root= out, since the result does not depend on it";
-    reject("a convolution cannot transform {} points, which has a prime factor over {}: {}", segment,
-           largest_segment_prime(problem), cure);
-  }
-  if (problem.in_place && segmentation(problem, axis).count > 1) {
-    reject("inplace needs one segment, and segment= makes several: drop one of the two options");
-  }
-}
-
 }  // namespace
 
 KeptPart kept_part(const Problem& problem, size_t axis) {
@@ -218,8 +183,38 @@ std::vector<int64_t> default_segments(const Problem& problem) {
   return singles;
 }
 
-void validate_segments(const Problem& problem) {
-  for (size_t axis = 0; axis < problem.axes.size(); ++axis) check_segment(problem, axis);
+void check_segment(const Problem& problem, size_t axis) {
+  const int64_t length = problem.axes[axis].length;
+  const int64_t filter = convolution_of(problem)->filter[axis];
+  const int64_t segment = convolution_of(problem)->segment[axis];
+  if (segment == 0 && (!goes_by(problem, ntt_operator()) || shortest_segment(problem, axis) > kLongestSegment)) {
+    reject("this convolution needs a transform of over 2^{} points, which is the limit: {}", kLog2MaxLength,
+           problem.in_place ? "drop inplace" : "split the filter");
+  }
+  if (segment == 0) {
+    reject(
+        "convolving {} values with {} needs a root of an order from {} to 2^{} with no prime factor over {}, and p - 1 "
+        "has no such divisor: {}use a prime with more twos in p - 1",
+        length, filter, shortest_segment(problem, axis), kLog2MaxLength, largest_segment_prime(problem),
+        problem.in_place ? "drop inplace, or " : "");
+  }
+  const bool is_direct = is_cyclic(problem) && segment == length;
+  if (!is_direct && must_be_direct(problem))
+    reject("segment= must be the shape for this kind of convolution: leave it out");
+  if (!is_direct && !ntt_of(problem).roots.empty())
+    reject("root= applies only to a cyclic convolution of one segment: leave it out");
+  if (segment < filter) reject("segment= has a length of {}, which is shorter than the filter's {}", segment, filter);
+  if (!is_butterfly(problem) && largest_prime_factor(segment) > largest_segment_prime(problem)) {
+    const char* const cure = is_twisted(problem) ? "take mode=full without negacyclic or coset=, and fold the result"
+                             : ntt_of(problem).roots.empty()
+                                 ? "leave segment= out"
+                                 : "leave root= out, since the result does not depend on it";
+    reject("a convolution cannot transform {} points, which has a prime factor over {}: {}", segment,
+           largest_segment_prime(problem), cure);
+  }
+  if (problem.in_place && segmentation(problem, axis).count > 1) {
+    reject("inplace needs one segment, and segment= makes several: drop one of the two options");
+  }
 }
 
 }  // namespace wingbeat::engine

@@ -1,4 +1,4 @@
-#include "engine/operators/fourier/design_points.hpp"
+#include "engine/operators/fourier/dft.hpp"
 
 #include <algorithm>
 

@@ -5,7 +5,6 @@
 #include "engine/common/error.hpp"
 #include "engine/mapping/limits.hpp"
 #include "engine/math/integers.hpp"
-#include "engine/operators/fourier/design_points.hpp"
 
 namespace wingbeat::engine {
 namespace {
@@ -174,9 +173,8 @@ Dim add_runs(GraphBuilder& builder, Dim line, const Formula& factors, const DftF
     if (&run == &runs.front()) return add_run(builder, run_dim, run, before_run, form);
     builder.cross(run.front().before);
     // cuFFTDx has no twiddle step to fold the one between passes into.
-    const bool folds =
-        builder.cross_twiddle == Cross::folded &&
-        std::none_of(run.begin(), run.end(), [](const Node& node) { return node.kind == Kind::cufftdx; });
+    const bool folds = builder.cross_twiddle == Cross::folded &&
+                       std::ranges::none_of(run, [](const Node& node) { return node.kind == Kind::cufftdx; });
     if (folds) return add_run(builder, run_dim, run, before_run, form);
     const size_t cut = builder.graph().stages.size();
     const Dim bins = add_run(builder, run_dim, run, {.crossed = before_run.length}, form);

@@ -5,10 +5,9 @@
 #include <functional>
 #include <numeric>
 
-#include "engine/cost/stage_work.hpp"
+#include "engine/cost/workload.hpp"
 #include "engine/math/integers.hpp"
-#include "engine/search/launch_search.hpp"
-#include "engine/search/radices.hpp"
+#include "engine/search/search.hpp"
 
 namespace wingbeat::engine {
 namespace {

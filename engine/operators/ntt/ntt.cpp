@@ -2,21 +2,90 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <vector>
 
 #include "engine/common/error.hpp"
 #include "engine/common/input_limits.hpp"
+#include "engine/graph/graph.hpp"
 #include "engine/math/integers.hpp"
 #include "engine/operators/convolve/definition.hpp"
 #include "engine/operators/list.hpp"
-#include "engine/operators/ntt/field.hpp"
+#include "engine/operators/ntt/definition.hpp"
+#include "engine/operators/ntt/presets.hpp"
 #include "engine/operators/ntt/stages.hpp"
 #include "engine/operators/ntt/tables.hpp"
-#include "engine/operators/ntt/text.hpp"
+#include "engine/problem/options.hpp"
 
 namespace wingbeat::engine {
 namespace {
 
 constexpr Scalar kWordTypes[] = {Scalar::u32, Scalar::u64, Scalar::u256};
+
+// Which arithmetic a number-theoretic transform computes in. Each value names a type in codelets/fields.
+constexpr int kFloatFieldBits = 50;
+constexpr int kMostSpareBits = 4;
+
+int modulus_bits(const Problem& problem) {
+  return std::max_element(ntt_of(problem).moduli.begin(), ntt_of(problem).moduli.end())->bits();
+}
+
+// The narrowest that the arithmetic is exact in. Shoup's product needs a bit to spare.
+Scalar word_for(const Problem& problem, Arithmetic arithmetic) {
+  const int bits = modulus_bits(problem) + (arithmetic == Arithmetic::shoup ? 1 : 0);
+  return problem.type == Scalar::u64 && bits <= 32 ? Scalar::u32 : problem.type;
+}
+
+int spare_bits(const Problem& problem, Arithmetic arithmetic) {
+  return 8 * bytes_of(word_for(problem, arithmetic)) - modulus_bits(problem);
+}
+
+bool is_goldilocks(const Natural& modulus) { return modulus == Natural(kGoldilocks); }
+
+// Empty if the arithmetic is exact for the problem.
+std::string_view unmet_need(const Problem& problem, Arithmetic arithmetic) {
+  const std::vector<Natural>& moduli = ntt_of(problem).moduli;
+  if (arithmetic == Arithmetic::montgomery) return {};
+  if (problem.type == Scalar::u256) return "u32 or u64 data; u256 has montgomery alone";
+  if (arithmetic == Arithmetic::shoup && spare_bits(problem, arithmetic) == 0)
+    return "primes under 2^31 in u32, or 2^63 in u64; barrett and montgomery take any";
+  if (arithmetic == Arithmetic::fp64 && (problem.type != Scalar::u64 || modulus_bits(problem) > kFloatFieldBits)) {
+    return "u64 data and primes under 2^50";
+  }
+  if (arithmetic == Arithmetic::goldilocks && !std::all_of(moduli.begin(), moduli.end(), is_goldilocks)) {
+    return "the modulus 2^64 - 2^32 + 1";
+  }
+  return {};
+}
+
+// Those that are exact for the moduli in their narrowest word, the one with the fewest integer instructions first.
+std::vector<Arithmetic> suitable_arithmetics(const Problem& problem) {
+  std::vector<Arithmetic> all{Arithmetic::goldilocks, Arithmetic::shoup, Arithmetic::montgomery, Arithmetic::fp64,
+                              Arithmetic::barrett};
+  std::erase_if(all, [&](Arithmetic arithmetic) {
+    return !unmet_need(problem, arithmetic).empty() ||
+           word_for(problem, arithmetic) != word_for(problem, Arithmetic::montgomery);
+  });
+  return all;
+}
+
+// Rejects an arithmetic that is not exact for the problem's moduli. Unspecified is the first that suits them.
+Field field_for(const Problem& problem, Arithmetic arithmetic) {
+  if (arithmetic == Arithmetic::unspecified) arithmetic = suitable_arithmetics(problem).front();
+  if (const std::string_view need = unmet_need(problem, arithmetic); !need.empty()) {
+    reject("arithmetic={} needs {}", name_of(arithmetic), need);
+  }
+  const std::vector<Natural>& moduli = ntt_of(problem).moduli;
+  Field field{.arithmetic = arithmetic,
+              .moduli = std::ssize(moduli),
+              .has_small_prime = problem.type == Scalar::u64 && std::ranges::min(moduli).bits() <= 32,
+              .takes_signed_words = has_signed_input(problem)};
+  if (arithmetic == Arithmetic::fp64) return field;
+  // Further multiples of a 256-bit prime would cost more in registers than they save in reductions.
+  const int most = problem.type == Scalar::u256 ? 1 : kMostSpareBits;
+  field.word = word_for(problem, arithmetic);
+  field.headroom = 1 << std::min(spare_bits(problem, arithmetic), most);
+  return field;
+}
 
 // Removes the moduli, roots and scale from the problem, and returns as text what kernels do depend on: how many moduli
 // there are, their class, and whether there is a twist. Stored tuning files call Goldilocks' class "unreduced".
@@ -39,6 +108,90 @@ std::string take_field(Problem& problem) {
                                     .extend = ntt.extend,
                                     .input_order = ntt.input_order,
                                     .output_order = ntt.output_order};
+  return text;
+}
+
+// An ntt's own options, to and from text.
+constexpr std::array<std::string_view, 2> kOrderNames{"natural", "reversed"};
+
+Natural parse_wide(std::string_view text, std::string_view option) {
+  const auto value = parse_natural(text.substr(text.starts_with('+') ? 1 : 0));
+  if (!value) {
+    reject("{}= cannot be {}: for ntt, write {}integer of at most 256 bits, like 12289 or 0x3001{}", option,
+           shown(text), option == "scale" ? "an " : "a non-negative ", option == "root" ? ", or root=smallest" : "");
+  }
+  return *value;
+}
+
+std::vector<Natural> parse_wide_list(std::string_view text, std::string_view option) {
+  const std::vector<std::string_view> parts = split(text, ',');
+  if (parts.size() > kMaxModuli) {
+    reject("{}= lists {} values, and the limit is {}: share them among several plans", option, parts.size(),
+           kMaxModuli);
+  }
+  return collect(parts, [&](std::string_view part) { return parse_wide(part, option); });
+}
+
+const FieldPreset& parse_field(std::string_view text) {
+  if (const FieldPreset* const preset = find_preset(text)) return *preset;
+  std::string names;
+  for (const FieldPreset& preset : kFieldPresets) names += fmt::format("{}, ", preset.name);
+  reject("unknown field {}: use one of {}or give modulus=P", shown(text), names);
+}
+
+void read_field(const Options& options, NttOptions& ntt) {
+  if (options.contains("modulus")) reject("field= sets the modulus: give field= or modulus=, not both");
+  const FieldPreset& preset = parse_field(options.at("field"));
+  ntt.field = preset.name;
+  ntt.moduli = {preset.prime};
+  for (const std::string_view option : {"root", "negacyclic", "coset", "extend", "iorder", "oorder"}) {
+    if (preset.is_standard && options.contains(option)) {
+      reject(
+          "option '{}' does not apply to field={}, whose standard fixes the transform: leave it out, or give "
+          "modulus={}",
+          option, preset.name, to_text(preset.prime));
+    }
+  }
+}
+
+std::string list_text(std::string_view option, const std::vector<Natural>& values) {
+  std::string text;
+  for (const Natural& value : values) text += (text.empty() ? fmt::format(" {}=", option) : ",") + to_text(value);
+  return text;
+}
+
+void read_ntt_options(const Options& options, NttOptions& ntt) {
+  if (options.contains("field")) read_field(options, ntt);
+  if (options.contains("modulus")) ntt.moduli = parse_wide_list(options.at("modulus"), "modulus");
+  ntt.smallest_root = options.contains("root") && options.at("root") == "smallest";
+  if (options.contains("root") && !ntt.smallest_root) ntt.roots = parse_wide_list(options.at("root"), "root");
+  ntt.negacyclic = options.contains("negacyclic");
+  ntt.input_is_signed = options.contains("isigned");
+  ntt.filter_is_signed = options.contains("fsigned");
+  if (options.contains("coset")) ntt.coset = parse_wide(options.at("coset"), "coset");
+  if (options.contains("extend")) ntt.extend = parse_positive(options.at("extend"), "extend", "a factor, like 2");
+  if (options.contains("iorder")) ntt.input_order = parse_name<Order>(options.at("iorder"), "iorder", kOrderNames);
+  if (options.contains("oorder")) ntt.output_order = parse_name<Order>(options.at("oorder"), "oorder", kOrderNames);
+  if (!options.contains("scale")) return;
+  const std::string_view scale = options.at("scale");
+  ntt.scale_is_negative = scale.starts_with('-') && parse_natural(scale.substr(1));
+  ntt.scale = parse_wide(scale.substr(ntt.scale_is_negative ? 1 : 0), "scale");
+}
+
+std::string ntt_text(const NttOptions& ntt) {
+  std::string text = ntt.field.empty() ? list_text("modulus", ntt.moduli) : " field=" + ntt.field;
+  text += ntt.smallest_root ? " root=smallest" : list_text("root", ntt.roots);
+  if (ntt.negacyclic) text += " negacyclic";
+  if (ntt.input_is_signed) text += " isigned";
+  if (ntt.filter_is_signed) text += " fsigned";
+  if (ntt.coset != 1) text += " coset=" + to_text(ntt.coset);
+  if (ntt.extend != 1) text += fmt::format(" extend={}", ntt.extend);
+  for (const Side side : kSides) {
+    if (ntt.order(side) == Order::reversed) text += fmt::format(" {}=reversed", order_option(side));
+  }
+  if (ntt.scale != 1 || ntt.scale_is_negative) {
+    text += fmt::format(" scale={}{}", ntt.scale_is_negative ? "-" : "", to_text(ntt.scale));
+  }
   return text;
 }
 

@@ -5,8 +5,7 @@
 
 #include "engine/common/error.hpp"
 #include "engine/math/integers.hpp"
-#include "engine/math/prime_field.hpp"
-#include "engine/operators/butterflies/factorings.hpp"
+#include "engine/operators/butterflies/stages.hpp"
 #include "engine/operators/ntt/definition.hpp"
 
 namespace wingbeat::engine {
@@ -79,8 +78,7 @@ void fold_in_scale(Graph& graph) {
       return;
     }
   }
-  Stage& stage =
-      *std::find_if(graph.stages.begin(), graph.stages.end(), [](const Stage& s) { return s.unit != kNoDim; });
+  Stage& stage = *std::ranges::find_if(graph.stages, [](const Stage& s) { return s.unit != kNoDim; });
   stage.steps.insert(stage.steps.begin(), {.kind = Step::Kind::twiddle, .table{.length = 1, .is_scaled = true}});
 }
 

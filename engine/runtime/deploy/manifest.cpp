@@ -6,10 +6,8 @@
 #include "engine/common/error.hpp"
 #include "engine/common/input_limits.hpp"
 #include "engine/files/files.hpp"
-#include "engine/files/text.hpp"
 #include "engine/operators/butterflies/definition.hpp"
 #include "engine/problem/fusion.hpp"
-#include "engine/problem/words.hpp"
 
 namespace wingbeat::engine {
 namespace {

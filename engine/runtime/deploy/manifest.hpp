@@ -2,12 +2,14 @@
 #pragma once
 
 #include <filesystem>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "engine/problem/problem.hpp"
+#include "engine/runtime/choice.hpp"
 
 namespace wingbeat::engine {
 
@@ -26,5 +28,11 @@ std::vector<ManifestLine> parse_manifest(std::string_view text, const std::files
 
 // The line that stands for a plan in a manifest in any folder.
 std::string manifest_text(const Problem& problem, std::string_view mapping);
+
+// If WINGBEAT_RECORD names a manifest, adds the plan unless it is there. Faults are only logged.
+void record_plan(const Problem& problem, std::string_view mapping);
+
+// choose_plan, which also records the plan.
+Plan recorded_plan(const std::shared_ptr<Device>& device, const Problem& problem, const Policy& policy);
 
 }  // namespace wingbeat::engine

@@ -1,10 +1,8 @@
 #include "engine/runtime/deploy/plan_export.hpp"
 
-#include <algorithm>
 #include <charconv>
 #include <optional>
 
-#include "cache/entry.hpp"
 #include "engine/common/error.hpp"
 #include "engine/device/kernel_cache.hpp"
 #include "engine/device/profiler.hpp"

@@ -1,4 +1,4 @@
-#include "engine/runtime/deploy/recording.hpp"
+// Writing the plans that a program makes into a manifest, for warming.
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -12,11 +12,8 @@
 #include "engine/common/input_limits.hpp"
 #include "engine/common/log.hpp"
 #include "engine/files/files.hpp"
-#include "engine/files/text.hpp"
 #include "engine/npy/npy.hpp"
 #include "engine/problem/fusion.hpp"
-#include "engine/problem/layout.hpp"
-#include "engine/runtime/deploy/locked_file.hpp"
 #include "engine/runtime/deploy/manifest.hpp"
 
 namespace wingbeat::engine {
@@ -29,7 +26,7 @@ constexpr std::chrono::seconds kRecordersPatience{2};
 [[noreturn]] void throw_errno() { throw std::system_error(errno, std::generic_category()); }
 
 // One write, so that lines never interleave. Half a line could read as another problem, so it is taken back.
-void append_to(const LockedFile& file, std::string_view text, size_t old_size) {
+void append_to(const files::LockedFile& file, std::string_view text, size_t old_size) {
   const ssize_t count = write(file.descriptor(), text.data(), text.size());
   if (count < 0) throw_errno();
   if (count == std::ssize(text)) return;
@@ -60,7 +57,7 @@ void add_to_manifest(const fs::path& path, const Problem& problem, std::string_v
   const std::string text = manifest_text(with_content_saved(problem, folder), mapping);
   const std::vector<ManifestLine> added = parse_manifest(text, folder);
   if (text.find_first_of("\r\n") != std::string::npos) reject("a file name in the problem holds a line break");
-  const LockedFile file(path, O_RDWR | O_CREAT | O_APPEND | O_NONBLOCK, DEFFILEMODE, kRecordersPatience);
+  const files::LockedFile file(path, O_RDWR | O_CREAT | O_APPEND | O_NONBLOCK, DEFFILEMODE, kRecordersPatience);
   if (file.descriptor() < 0) throw_errno();
   if (!file.is_regular()) return append_to(file, text + '\n', 0);
   const std::string old = files::InputFile(file.descriptor()).read_rest(kMaxManifestBytes);

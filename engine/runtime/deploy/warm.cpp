@@ -16,7 +16,6 @@
 #include "engine/device/emulator/host_compiler.hpp"
 #include "engine/operators/convolve/definition.hpp"
 #include "engine/runtime/choice.hpp"
-#include "engine/runtime/deploy/cache_access.hpp"
 #include "engine/runtime/tuning/results.hpp"
 
 namespace wingbeat::engine {
@@ -96,8 +95,7 @@ class Warming {
   void compile() {
     std::vector<const KernelJob*> jobs = collect(kernels_, [](const auto& named) { return &named.second; });
     // Long sources tend to take longest, and one of them should not be left until last.
-    std::stable_sort(jobs.begin(), jobs.end(),
-                     [](auto* a, auto* b) { return a->source.text.size() > b->source.text.size(); });
+    std::ranges::stable_sort(jobs, [](auto* a, auto* b) { return a->source.text.size() > b->source.text.size(); });
     run_stage("compiling", jobs.size(), options_,
               [&](size_t item) { on_behalf_of(jobs[item]->lines, [&] { compile_and_keep(jobs[item]->recipe()); }); });
   }

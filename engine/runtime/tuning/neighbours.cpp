@@ -1,4 +1,4 @@
-#include "engine/runtime/tuning/neighbours.hpp"
+#include "engine/runtime/tuning/tuner.hpp"
 
 #include <algorithm>
 

@@ -6,16 +6,28 @@
 #include <utility>
 
 #include "engine/common/error.hpp"
-#include "engine/math/integers.hpp"
 #include "engine/operators/planning.hpp"
-#include "engine/problem/layout.hpp"
+#include "engine/problem/fusion.hpp"
 #include "engine/problem/precision.hpp"
 #include "engine/problem/validate.hpp"
-#include "engine/runtime/tuning/steps.hpp"
-#include "engine/schedule/schedule.hpp"
 
 namespace wingbeat::engine {
 namespace {
+
+// Takes the code and the window out of the problem, and returns text that stands for all that a kernel knows of them.
+std::string take_content(Problem& form) {
+  Ends ends = ends_of(form);
+  std::string text;
+  for (const Side side : kSides) {
+    std::optional<Code>& code = ends.at(side).code;
+    if (code) text += fmt::format(" {}=:{}", code_option(side), cache::to_hex(cache::hash_of(code->text)));
+    code.reset();
+  }
+  if (ends.window) text += fmt::format(" window=:{}", ends.window->values->size());
+  ends.window.reset();
+  form = with_ends(std::move(form), std::move(ends));
+  return text;
+}
 
 std::string key_text(Problem form) {
   form = mapping_twin(std::move(form));

@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <map>
 #include <mutex>
-#include <tuple>
 
 #include "cache/directory.hpp"
 #include "engine/common/error.hpp"
@@ -15,7 +14,6 @@
 #include "engine/files/files.hpp"
 #include "engine/files/refuse.hpp"
 #include "engine/operators/planning.hpp"
-#include "engine/runtime/deploy/locked_file.hpp"
 #include "engine/schedule/schedule.hpp"
 
 namespace wingbeat::engine {
@@ -71,7 +69,7 @@ size_t merge_into_file(const cache::Store& store, std::vector<Tuning> incoming, 
   size_t changes = 0;
   try {
     make_directory(settings.directory);
-    const LockedFile lock(path.string() + ".lock", O_RDWR | O_CREAT, S_IRUSR | S_IWUSR, kWritersPatience);
+    const files::LockedFile lock(path.string() + ".lock", O_RDWR | O_CREAT, S_IRUSR | S_IWUSR, kWritersPatience);
     for (int writes = 0; writes < kMostWrites; ++writes) {
       TuningFile contents = read_contents(store);
       if (is_latest && writes == 0) {
@@ -153,7 +151,7 @@ void keep_tuning(const cache::Store& store, const Tuning& tuning) { merge_into_f
 
 size_t export_tunings(const cache::Store& store, const fs::path& file) {
   // The file itself is replaced by renaming, so those who export into it at once take turns by its folder.
-  const LockedFile lock(file.parent_path() / ".", O_RDONLY | O_DIRECTORY, 0, kWritersPatience);
+  const files::LockedFile lock(file.parent_path() / ".", O_RDONLY | O_DIRECTORY, 0, kWritersPatience);
   const std::vector<Tuning> earlier = results_to_keep(file);
   try {
     TuningFile contents = store.settings().directory.empty() ? TuningFile{} : read_contents(store);

@@ -10,6 +10,13 @@
 
 namespace wingbeat::engine {
 
+// Code that may use its pointers and scalars cannot run without the caller's, so code that only converts stands in.
+Problem with_runnable_code(Problem problem);
+
+// Whether two right mappings must give finite outputs that are close. The caller's code and narrower types promise
+// neither, and squares may overflow.
+bool has_comparable_output(const Problem& problem);
+
 // The planning form that stands in for a problem. It has the same kernels, a scale and matrices that keep values in
 // range, and a batch that is cut down to its class and to a share of `free_bytes`.
 Problem form_to_time(const Problem& problem, size_t free_bytes);

@@ -13,10 +13,7 @@
 #include "engine/device/compile_queue.hpp"
 #include "engine/device/kernel_cache.hpp"
 #include "engine/runtime/deploy/manifest.hpp"
-#include "engine/runtime/tuning/jury.hpp"
-#include "engine/runtime/tuning/neighbours.hpp"
 #include "engine/runtime/tuning/rig.hpp"
-#include "engine/runtime/tuning/steps.hpp"
 #include "engine/search/search.hpp"
 
 namespace wingbeat::engine {

@@ -6,13 +6,39 @@
 #include <limits>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "engine/device/device.hpp"
+#include "engine/mapping/mapping.hpp"
+#include "engine/problem/problem.hpp"
 #include "engine/runtime/tuning/results.hpp"
 
 namespace wingbeat::engine {
+
+// Small changes to a mapping's options, whose effect the cost model is least sure of.
+struct Neighbour {
+  Mapping mapping;
+  bool needs_compiling = true;  // Otherwise only a launch argument differs.
+};
+
+// The likeliest gains come first. Some are not valid, and some change nothing.
+std::vector<Neighbour> neighbours_of(const Mapping& mapping);
+
+// Admits a mapping that passes the validator, and differs from those before it in its kernels or their arguments.
+class Novelty {
+ public:
+  Novelty(Problem form, const DeviceSpec& spec) : form_(std::move(form)), spec_(spec) {}
+
+  bool admits(const Mapping& mapping);
+
+ private:
+  Problem form_;
+  DeviceSpec spec_;
+  std::set<std::string> offered_;
+  std::set<std::string> effects_;
+};
 
 struct Trial {
   enum class Status {

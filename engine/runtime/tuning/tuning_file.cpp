@@ -1,4 +1,5 @@
-#include "engine/runtime/tuning/tuning_file.hpp"
+// The format of tuning files, which docs/tuning.md describes.
+#include "engine/runtime/tuning/results.hpp"
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
@@ -7,9 +8,7 @@
 #include "engine/common/error.hpp"
 #include "engine/common/input_limits.hpp"
 #include "engine/files/files.hpp"
-#include "engine/files/text.hpp"
 #include "engine/operators/planning.hpp"
-#include "engine/problem/validate.hpp"
 
 namespace wingbeat::engine {
 namespace {

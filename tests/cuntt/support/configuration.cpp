@@ -6,7 +6,6 @@
 
 #include "cuntt/butterfly.hpp"
 #include "engine/api/cuntt/design.hpp"
-#include "engine/api/cuntt/problems.hpp"
 #include "tests/support/accuracy.hpp"
 #include "tests/support/devices.hpp"
 #include "tests/support/noise.hpp"

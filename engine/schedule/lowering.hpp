@@ -1,0 +1,83 @@
+// The parts that `lower` is made of.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <vector>
+
+#include "engine/passes/stage_layout.hpp"
+#include "engine/schedule/ends.hpp"
+
+namespace wingbeat::engine {
+
+// One pass, from digits to addresses.
+struct PassContext {
+  const Graph& graph;
+  const LaunchOutline& launch;
+  const PassOutline& pass;
+  const Tiling& tiling;
+  const std::vector<GroupDigit>& group;
+  PassOptions options;
+  int threads = 0;  // In one team.
+  int64_t shared_limit = 0;
+  int teams = 1;
+};
+
+struct LoweredPass {
+  PassPlan plan;
+  int64_t shared_bytes = 0;
+};
+
+// Adds the pass's tables to the schedule.
+LoweredPass lower_pass(const PassContext& context, Schedule& schedule);
+
+// One instance serves a whole pass, and adds the tables that it uses to the schedule.
+class StepLowering {
+ public:
+  StepLowering(const Graph& graph, const PassOptions& options, Schedule& schedule)
+      : graph_(graph), options_(options), schedule_(schedule) {}
+
+  // `operand` is where a step finds its second operand: Rader's element 0, or a prepared filter.
+  std::vector<Operation> lower(const StageLayout& layout, const std::vector<Step>& steps,
+                               const std::optional<Access>& operand);
+
+  TableUse use(const Table& table);
+
+ private:
+  Operation lower_step(const StageLayout& layout, const Step& step);
+  Operation lower_twiddle(const StageLayout& layout, const Step& step);
+  Operation lower_cross(const StageLayout& layout, const Step& step);
+  Operation lower_scalar_dft(const StageLayout& layout, const Step& twiddle);
+  Operation lower_filter(const StageLayout& layout, const Step& step);
+  void use_roots(Table table, Operation& operation);
+
+  const Graph& graph_;
+  PassOptions options_;
+  Schedule& schedule_;
+  std::map<int64_t, int> table_uses_;
+};
+
+// Adds an array's load or store steps to a plain access. If the tile keeps peaks, `shared_scalars` grows to hold them.
+class EndLowering {
+ public:
+  EndLowering(const PassContext& context, StepLowering& steps, int64_t& shared_scalars)
+      : context_(context), steps_(steps), shared_scalars_(shared_scalars) {}
+
+  void attach(const StageLayout& layout, const Chain& chain, const Array& array, Access& access);
+
+ private:
+  Peaks place_peaks(const std::optional<ScaleGroupNumbers>& in_tile, Scalar real);
+
+  const PassContext& context_;
+  StepLowering& steps_;
+  int64_t& shared_scalars_;
+  std::optional<int64_t> peaks_byte_;
+};
+
+// Where a schedule applies the problem's scale, so that a representable result never overflows on the way.
+void add_scaling(Schedule& schedule, Growth growth);
+
+// Places a launch's barriers, waits and signals.
+void synchronise(LaunchPlan& launch, bool is_in_place);
+
+}  // namespace wingbeat::engine
