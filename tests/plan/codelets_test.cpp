@@ -52,8 +52,9 @@ TEST_SUITE("plan") {
 
   TEST_CASE("some kernel can reach every codelet") {
     std::set<std::string_view> reached;
-    // A distributed plan's load and store code includes the last.
-    for (const char* header : {"codelets/kernel.hpp", "codelets/field_kernel.hpp", "codelets/distributed/route.hpp"}) {
+    // The last two come with load and store code: an ntt's, and a distributed plan's.
+    for (const char* header : {"codelets/kernel.hpp", "codelets/field_kernel.hpp", "codelets/fields/code_results.hpp",
+                               "codelets/distributed/route.hpp"}) {
       add_with_includes(header, reached);
     }
     for (const OptionalCodelet& codelet : optional_codelets()) add_with_includes(codelet.header, reached);
