@@ -49,6 +49,7 @@ void declare_options(CLI::App& app, Request& request) {
   app.add_flag("!--no-host-times", settings.host_times, "Do not time warm plans and the host's part of an execution");
   app.add_flag("--sweep", request.sweep, "Both of those");
   app.add_flag("!--keep-cache", settings.cold_cache, "Use the usual kernel cache, and give no cold plan times");
+  app.add_flag("--starters", settings.starters, "Time the starter kernels, where a row has one");
   app.add_flag("--unreduced", settings.unreduced, "Give an ntt its largest words, or with isigned its most negative");
   app.add_option("--runs", settings.runs, "Timed runs a row")->check(CLI::Range(1, 1000))->capture_default_str();
   app.add_option("--jobs", settings.jobs, "Threads that compile")->check(CLI::Range(1, 1024))->capture_default_str();

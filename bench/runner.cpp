@@ -202,7 +202,9 @@ class Runner {
   }
 
   void measure_entry(Group& group, const Entry& entry, Record& record) {
-    const engine::Plan& plan = *entry.cold.plan;
+    std::optional<engine::Plan> starter;
+    if (settings_.starters) starter.emplace(device_, entry.cold.plan->blueprint(), engine::Start::starter);
+    const engine::Plan& plan = starter ? *starter : *entry.cold.plan;
     record.mapping.assign(plan.blueprint().mapping);
     record.batch = static_cast<double>(engine::transform_count(group.problem));
     record.predicted = plan.blueprint().predicted_seconds;

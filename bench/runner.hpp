@@ -20,6 +20,7 @@ struct Settings {
   bool host_times = true;
   bool cold_cache = true;
   bool unreduced = false;
+  bool starters = false;
 };
 
 // Goes on from the first row that the ledger lacks. A row that ruins the CUDA context ends the process, and one that

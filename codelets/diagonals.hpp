@@ -30,25 +30,32 @@ enum class Powers {
   binary,  // It has powers 1, 2, 4, ..., and the rest are products of those.
 };
 
-// Multiplies value j of each line by w^j, where w is root `Exponent` of the table, conjugated if kSign is positive.
+// Multiplies value j by w^j, conjugated if `sign` is positive. `stored(row)` gives the table's powers of w in turn.
+// `kept` is room for (radix + 1) / 2 of them: the first, and the even ones.
+template <class Ring, class Value, class Stored>
+WB_INLINE void twiddle_line(const Ring& ring, Value* line, Value* kept, int radix, Powers powers, int sign,
+                            Stored stored) {
+  int row = 0;
+  WB_UNROLL
+  for (int j = 1; j < radix; ++j) {
+    // Building on the lowest bit keeps few powers alive at once.
+    const int lowest_bit = j & -j;
+    const Value power = powers == Powers::all || j == lowest_bit
+                            ? stored(row++)
+                            : ring.multiply(kept[(j - lowest_bit) / 2], kept[lowest_bit / 2]);
+    if (j == 1 || j % 2 == 0) kept[j / 2] = power;
+    line[j] = ring.multiply(line[j], sign > 0 ? ring.conjugate(power) : power);
+  }
+}
+
+// Each line's w is root `Exponent` of the table.
 template <class Table, Powers kPowers, int kSign, class Exponent, class Block, class Value, class Layout>
 WB_INLINE void twiddle(const Block& block, Registers<Value, Layout>& registers) {
-  const auto& ring = block.ring;
   for_each_line(block, registers, [&](const auto& cursor, Value(&line)[Layout::kRadix]) {
     const auto exponent = Exponent::at(cursor);
-    Value power[Layout::kRadix];
-    int row = 0;
-    WB_UNROLL
-    for (int j = 1; j < Layout::kRadix; ++j) {
-      // Building on the lowest bit keeps few powers alive at once.
-      const int lowest_bit = j & -j;
-      if (kPowers == Powers::all || j == lowest_bit) {
-        power[j] = Table::template at<Value>(cursor, row++, exponent);
-      } else {
-        power[j] = ring.multiply(power[j - lowest_bit], power[lowest_bit]);
-      }
-      line[j] = ring.multiply(line[j], kSign > 0 ? ring.conjugate(power[j]) : power[j]);
-    }
+    Value kept[(Layout::kRadix + 1) / 2];
+    twiddle_line(block.ring, line, kept, Layout::kRadix, kPowers, kSign,
+                 [&](int row) { return Table::template at<Value>(cursor, row, exponent); });
   });
 }
 
@@ -68,18 +75,23 @@ WB_INLINE void filter(const Block& block, Registers<Value, Layout>& registers) {
   });
 }
 
-// Rader's convolution leaves out element 0, which waits in `Origin`. Bin 0 is the sum of all the others, so there
-// element 0 becomes output 0, and adding it to that bin adds it to every other output.
+// Rader's convolution leaves out element 0. Bin 0 is the sum of all the others, so with that sum element 0 becomes
+// output 0, which this returns. Adding it to the filtered bin adds it to every other output.
+template <class Ring, class Value>
+WB_INLINE Value join_origin(const Ring& ring, Value origin, Value sum, Value& filtered) {
+  const Value output = ring.add(origin, sum);
+  filtered = ring.add(filtered, origin);
+  return output;
+}
+
+// Element 0 waits in `Origin`.
 template <class Entries, class Entry, class Origin, class Block, class Value, class Layout>
 WB_INLINE void rader_filter(const Block& block, Registers<Value, Layout>& registers) {
   for_each_line(block, registers, [&](const auto& cursor, Value(&line)[Layout::kRadix]) {
     const Value sum = line[0];
     multiply_by_table<Entries, Entry>(cursor, line);
-    if (Entry::at(cursor) == 0) {
-      const Value origin = Origin::read(cursor, 0);
-      Origin::write(cursor, 0, block.ring.add(origin, sum));
-      line[0] = block.ring.add(line[0], origin);
-    }
+    if (Entry::at(cursor) == 0)
+      Origin::write(cursor, 0, join_origin(block.ring, Origin::read(cursor, 0), sum, line[0]));
   });
 }
 

@@ -7,6 +7,7 @@
 #define WB_UNROLL _Pragma("unroll")
 #define WB_UNROLL_BY_4 _Pragma("unroll 4")
 #define WB_UNROLL_BY_16 _Pragma("unroll 16")
+#define WB_ROLLED _Pragma("unroll 1")
 #define WB_KERNEL(threads, blocks_per_sm, Argument) \
   extern "C" __global__ void __launch_bounds__(threads, blocks_per_sm) wingbeat_kernel(const Argument arguments)
 

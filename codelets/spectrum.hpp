@@ -15,6 +15,15 @@ struct Prepared : Global<Scalar, Buffer::filter, Caching::constant, kAlignment> 
   }
 };
 
+template <bool kIsComplex, class Ring, class Value>
+WB_INLINE Value times_bin(const Ring& ring, Value value, Value bin, [[maybe_unused]] int sign) {
+  if constexpr (kIsComplex) {
+    return ring.multiply(value, sign > 0 ? ring.conjugate(bin) : bin);
+  } else {
+    return ring.scale(value, bin);
+  }
+}
+
 template <class Filter, bool kIsComplex, int kSign>
 struct TimesFilter {
   using Space = typename Filter::Space;
@@ -26,13 +35,7 @@ struct TimesFilter {
     Value bins[kWidth];
     transfer::one<transfer::Direction::load, Filter>(cursor, bins);
     WB_UNROLL
-    for (int i = 0; i < kWidth; ++i) {
-      if constexpr (kIsComplex) {
-        values[i] = ring.multiply(values[i], kSign > 0 ? ring.conjugate(bins[i]) : bins[i]);
-      } else {
-        values[i] = ring.scale(values[i], bins[i]);
-      }
-    }
+    for (int i = 0; i < kWidth; ++i) values[i] = times_bin<kIsComplex>(ring, values[i], bins[i], kSign);
   }
 };
 

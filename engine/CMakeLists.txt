@@ -10,6 +10,7 @@ list(TRANSFORM planner_folders APPEND /* OUTPUT_VARIABLE planner_files)
 list(TRANSFORM planner_folders APPEND /*.cpp OUTPUT_VARIABLE planner_code)
 file(GLOB_RECURSE engine_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/cache/*.cpp common/*.cpp ${planner_code} emit/*.cpp
      runtime/*.cpp)
+list(FILTER engine_sources EXCLUDE REGEX "/runtime/starter/shipping/")
 add_library(wingbeat_engine STATIC ${engine_sources})
 target_include_directories(wingbeat_engine PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(wingbeat_engine PUBLIC wingbeat_files ${wingbeat_fmt} Threads::Threads ${CMAKE_DL_LIBS})
@@ -46,6 +47,7 @@ function(wingbeat_shared_library target)
 endfunction()
 
 add_subdirectory(device)
+add_subdirectory(runtime/starter/shipping)
 add_subdirectory(api)
 
 if(WINGBEAT_BUILD_DISTRIBUTED AND NOT SKBUILD)

@@ -27,6 +27,7 @@ def noise(*shape: int) -> Any:
 
 def check(x: Any) -> None:
     ours, theirs = (transform(x).detach() for transform in CONTENDERS)
+    wingbeat.finish_compiling()
     error = float((ours - theirs).norm() / theirs.norm())
     if not error < 1e-6:
         sys.exit(f"The results for {tuple(x.shape)} differ by {error}")

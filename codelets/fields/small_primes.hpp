@@ -12,6 +12,15 @@ struct WideWords {
   using Real = U64;
 };
 
+// A small value for any word. The factors are 1 and 2^32.
+template <class Field, class Factor>
+WB_INLINE auto by_halves(const Field& field, U64 word, const Factor& one, const Factor& half_range) {
+  auto upper = field.times(field.from_caller(high(word)), half_range);
+  auto lower = field.times(field.from_caller(low(word)), one);
+  field.butterfly(upper, lower);
+  return field.template shrink<2 * Field::kSmall, Field::kSmall>(upper);
+}
+
 template <class ModulusOfRow, bool kIsSigned, class Access, class... Bounds, class FieldBlock, class Word, class Layout>
 WB_INLINE void load_by_halves(const FieldBlock& block, Registers<Word, Layout>& registers) {
   using Field = typename FieldBlock::Ring::Field;
@@ -25,12 +34,7 @@ WB_INLINE void load_by_halves(const FieldBlock& block, Registers<Word, Layout>& 
     const auto half_range = reduction::constant<kHalfRangeByte, typename Field::Factor>(cursor);
     reduction::lift<kIsSigned>(cursor, words);
     WB_UNROLL
-    for (U64& word : words) {
-      auto upper = field.times(field.from_caller(high(word)), half_range);
-      auto lower = field.times(field.from_caller(low(word)), one);
-      field.butterfly(upper, lower);
-      word = bit_cast<Word>(field.template shrink<2 * Field::kSmall, Field::kSmall>(upper));
-    }
+    for (U64& word : words) word = bit_cast<Word>(by_halves(field, word, one, half_range));
   });
   WB_UNROLL
   for (int round = 0; round < Layout::kRounds; ++round) {

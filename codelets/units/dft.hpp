@@ -5,9 +5,9 @@
 //   rotate<kN>(value, k)          w^k value
 //   settle<kN>(value)             an output of a DFT of kN points, made fit to enter another
 //   odd_prime(line)               a whole DFT
+//
+// It includes nothing, because the host also runs it, to list a unit's steps for the starter kernels.
 #pragma once
-
-#include "codelets/index.hpp"
 
 namespace wb::units {
 

@@ -4,6 +4,7 @@
 // shrinks its even inputs to 8p and leaves 12p.
 #pragma once
 
+#include "codelets/index.hpp"
 #include "codelets/units/dft.hpp"
 
 namespace wb::units {

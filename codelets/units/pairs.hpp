@@ -54,21 +54,26 @@ struct Matrix {
   }
 };
 
+template <class Rule, class Ring, class Cursor, class Value>
+WB_INLINE void pair_line(const Ring& ring, const Cursor& cursor, Value* line, int bits) {
+  WB_UNROLL
+  for (int bit = 0; bit < bits; ++bit) {
+    const auto rule = Rule::for_bit(cursor, bit);
+    WB_UNROLL
+    for (int pair = 0; pair < (1 << bits) / 2; ++pair) {
+      const int low = pair + (pair >> bit << bit);
+      const int high = low + (1 << bit);
+      rule.apply(ring, line[low], line[high]);
+      line[low] = ring.settle(line[low]);
+      line[high] = ring.settle(line[high]);
+    }
+  }
+}
+
 template <class Rule, int kBits, class Block, class Value, class Layout>
 WB_INLINE void pairs(const Block& block, Registers<Value, Layout>& registers) {
   for_each_line(block, registers, [&](const auto& cursor, Value(&line)[Layout::kRadix]) {
-    WB_UNROLL
-    for (int bit = 0; bit < kBits; ++bit) {
-      const auto rule = Rule::for_bit(cursor, bit);
-      WB_UNROLL
-      for (int pair = 0; pair < Layout::kRadix / 2; ++pair) {
-        const int low = pair + (pair >> bit << bit);
-        const int high = low + (1 << bit);
-        rule.apply(block.ring, line[low], line[high]);
-        line[low] = block.ring.settle(line[low]);
-        line[high] = block.ring.settle(line[high]);
-      }
-    }
+    pair_line<Rule>(block.ring, cursor, line, kBits);
   });
 }
 

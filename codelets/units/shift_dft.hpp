@@ -5,6 +5,7 @@
 #pragma once
 
 #include "codelets/fields/multipliers.hpp"
+#include "codelets/index.hpp"
 #include "codelets/units/dft.hpp"
 
 namespace wb {

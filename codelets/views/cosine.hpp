@@ -5,50 +5,58 @@
 
 namespace wb {
 
-template <int kLength>
-struct Reversed : Rearranged<Reversed<kLength>> {
+struct Reversed {
+  using Rearranges = void;
+  int length;
+
   template <class Line, class Int>
-  static WB_INLINE Int source(const Line&, Int j) {
-    return kLength - 1 - j;
+  WB_INLINE Int source(const Line&, Int j) const {
+    return length - 1 - j;
   }
 };
 
 // The even elements, then the odd ones backwards (Makhoul's order).
-template <int kLength>
-struct EvensThenOdds : Rearranged<EvensThenOdds<kLength>> {
+struct EvensThenOdds {
+  using Rearranges = void;
+  int length;
+
   template <class Line, class Int>
-  static WB_INLINE Int source(const Line&, Int j) {
-    return j < (kLength + 1) / 2 ? 2 * j : 2 * (kLength - 1 - j) + 1;
+  WB_INLINE Int source(const Line&, Int j) const {
+    return j < (length + 1) / 2 ? 2 * j : 2 * (length - 1 - j) + 1;
   }
 };
 
 // The line, then its interior backwards.
-template <int kLength>
-struct EvenExtension : Rearranged<EvenExtension<kLength>> {
+struct EvenExtension {
+  using Rearranges = void;
+  int length;
+
   template <class Line, class Int>
-  static WB_INLINE Int source(const Line&, Int j) {
-    return j < kLength ? j : kLength - 1 - (j - (kLength - 1));
+  WB_INLINE Int source(const Line&, Int j) const {
+    return j < length ? j : length - 1 - (j - (length - 1));
   }
 };
 
 // Zero, the line, zero, and the line negated and backwards. Only ever read.
-template <int kLength>
 struct OddExtension {
+  int length;
+
   template <class Line, class Int>
-  static WB_INLINE auto read(const Line& line, Int j) {
+  WB_INLINE auto read(const Line& line, Int j) const {
     using Real = typename Line::Real;
-    const bool is_node = j == 0 || j == kLength + 1;
-    const Real value = line.get(is_node ? 0 : j <= kLength ? j - 1 : kLength - (j - (kLength + 1)));
-    return is_node ? Real(0) : j <= kLength ? value : -value;
+    const bool is_node = j == 0 || j == length + 1;
+    const Real value = line.get(is_node ? 0 : j <= length ? j - 1 : length - (j - (length + 1)));
+    return is_node ? Real(0) : j <= length ? value : -value;
   }
 };
 
 // The sine coefficients in the spectrum of an odd extension. Only ever written.
-template <int kLength>
 struct SinePart {
+  int length;
+
   template <class Line, class Int, class Value>
-  static WB_INLINE void write(const Line& line, Int k, Value value) {
-    if (k >= 1 && k <= kLength) line.put(k - 1, -line.imaginary(value));
+  WB_INLINE void write(const Line& line, Int k, Value value) const {
+    if (k >= 1 && k <= length) line.put(k - 1, -line.imaginary(value));
   }
 };
 
@@ -65,17 +73,18 @@ struct Alternating {
   }
 };
 
-// Elements 0 and kOtherEnd weigh root two more than memory holds, which makes the transform orthogonal.
-template <int kOtherEnd>
+// Elements 0 and `other_end` weigh root two more than memory holds, which makes the transform orthogonal.
 struct WeightedEnds {
+  int other_end;
+
   template <class Line, class Int>
-  static WB_INLINE auto read(const Line& line, Int j) {
+  WB_INLINE auto read(const Line& line, Int j) const {
     const auto value = line.get(j);
-    return j == 0 || j == kOtherEnd ? line.ring().product(value, root_two<typename Line::Real>(1)) : value;
+    return j == 0 || j == other_end ? line.ring().product(value, root_two<typename Line::Real>(1)) : value;
   }
   template <class Line, class Int, class Real>
-  static WB_INLINE void write(const Line& line, Int j, Real value) {
-    line.put(j, j == 0 || j == kOtherEnd ? line.ring().product(value, root_two<Real>(0.5)) : value);
+  WB_INLINE void write(const Line& line, Int j, Real value) const {
+    line.put(j, j == 0 || j == other_end ? line.ring().product(value, root_two<Real>(0.5)) : value);
   }
 
  private:
@@ -86,33 +95,35 @@ struct WeightedEnds {
   }
 };
 
-// Bin k is y[k] - i y[kLength - k], with y[kLength] = 0.
-template <int kLength>
+// Bin k is y[k] - i y[`length` - k], with y[`length`] = 0.
 struct FoldedBins {
+  int length;
+
   template <class Line, class Int>
-  static WB_INLINE auto read(const Line& line, Int k) {
+  WB_INLINE auto read(const Line& line, Int k) const {
     // Read either way: a branch would make each load wait for the one before it.
-    const auto twin = line.get(k == 0 ? 0 : kLength - k);
+    const auto twin = line.get(k == 0 ? 0 : length - k);
     return line.ring().make(line.get(k), k == 0 ? typename Line::Real(0) : -twin);
   }
   template <class Line, class Int, class Value>
-  static WB_INLINE void write(const Line& line, Int k, Value value) {
+  WB_INLINE void write(const Line& line, Int k, Value value) const {
     line.put(k, line.real(value));
-    if (k != 0 && k != kLength - k) line.put(kLength - k, -line.imaginary(value));
+    if (k != 0 && k != length - k) line.put(length - k, -line.imaginary(value));
   }
 };
 
 // Element j joins element 2j with its mirror image. Writing conjugates, as the type IV transforms need.
-template <int kLength>
 struct OppositePairs {
+  int length;
+
   template <class Line, class Int>
-  static WB_INLINE auto read(const Line& line, Int j) {
-    return line.ring().make(line.get(2 * j), line.get(kLength - 1 - 2 * j));
+  WB_INLINE auto read(const Line& line, Int j) const {
+    return line.ring().make(line.get(2 * j), line.get(length - 1 - 2 * j));
   }
   template <class Line, class Int, class Value>
-  static WB_INLINE void write(const Line& line, Int k, Value value) {
+  WB_INLINE void write(const Line& line, Int k, Value value) const {
     line.put(2 * k, line.real(value));
-    line.put(kLength - 1 - 2 * k, -line.imaginary(value));
+    line.put(length - 1 - 2 * k, -line.imaginary(value));
   }
 };
 

@@ -19,6 +19,11 @@ WB_INLINE void read_lanes(Cursor cursor, int k, Value (&lanes)[kVector]) {
   }
 }
 
+template <class Ring, class Value>
+WB_INLINE Value add_signed(const Ring& ring, Value sum, unsigned signs, int row, Value element) {
+  return ring.add_scaled(sum, (signs & 1U << row) != 0 ? Value(-1) : Value(1), element);
+}
+
 // For each column of the matrix, the table has a word for each kRows rows, with a bit set for each -1. Words rather
 // than values, because L1 takes as long to send one value to a whole warp as 32 different ones.
 // `Row` is the item's first row.
@@ -37,10 +42,8 @@ struct DenseProduct {
       read_lanes<kStride, Next>(cursor, k, lanes);
       const auto signs = Entries::template at<unsigned>(cursor, k * kParts + part);
       WB_UNROLL
-      for (int i = 0; i < kWidth; ++i) {
-        const Value sign = (signs & 1U << i / kVector) != 0 ? Value(-1) : Value(1);
-        sums[i] = cursor.block.ring.add_scaled(sums[i], sign, lanes[i % kVector]);
-      }
+      for (int i = 0; i < kWidth; ++i)
+        sums[i] = add_signed(cursor.block.ring, sums[i], signs, i / kVector, lanes[i % kVector]);
     }
   }
 };

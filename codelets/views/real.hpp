@@ -30,49 +30,50 @@ struct Pairs {
   }
 };
 
-// Element 2h is bin h and element 2h + 1 is bin kHalf - h, for the untangle unit. A line of packed pairs has kHalf
-// bins and wraps around; a half spectrum has kHalf + 1, and its two ends are real.
-template <int kHalf, bool kIsSpectrum>
+// Element 2h is bin h and element 2h + 1 is bin `half` - h, for the untangle unit. A line of packed pairs has `half`
+// bins and wraps around; a half spectrum has `half` + 1, and its two ends are real.
 struct Mirrored {
+  int half;
+  bool is_spectrum;
+
   template <class Line, class Int>
-  static WB_INLINE auto read(const Line& line, Int j) {
+  WB_INLINE auto read(const Line& line, Int j) const {
     const bool is_end = j >> 1 == 0;
-    if constexpr (kIsSpectrum) {
-      return line.without_imaginary_if(is_end, line.get(bin(j)));
-    } else {
-      return line.get(is_end ? 0 : bin(j));
-    }
+    const auto value = line.get(is_end && !is_spectrum ? 0 : bin(j));
+    return is_spectrum ? line.without_imaginary_if(is_end, value) : value;
   }
   template <class Line, class Int, class Value>
-  static WB_INLINE void write(const Line& line, Int j, Value value) {
-    const bool is_repeat = j == kHalf + 1 || (j == 1 && !kIsSpectrum);
+  WB_INLINE void write(const Line& line, Int j, Value value) const {
+    const bool is_repeat = j == half + 1 || (j == 1 && !is_spectrum);
     if ((j & 1) == 0 || !is_repeat) line.put(bin(j), value);
   }
 
  private:
   template <class Int>
-  static WB_INLINE Int bin(Int j) {
-    return (j & 1) == 0 ? j >> 1 : kHalf - (j >> 1);
+  WB_INLINE Int bin(Int j) const {
+    return (j & 1) == 0 ? j >> 1 : half - (j >> 1);
   }
 };
 
-// A half spectrum as the whole one. Of each kPeriod bins only the lower half is computed, so a bin past the middle is
+// A half spectrum as the whole one. Of each `period` bins only the lower half is computed, so a bin past the middle is
 // stored as its conjugate twin, unless that twin is computed too.
-template <long long kLength, int kPeriod>
 struct Hermitian {
+  long long length;
+  int period;
+
   template <class Line, class Int>
-  static WB_INLINE auto read(const Line& line, Int k) {
-    const bool is_upper = k > kLength / 2;
-    const auto value = line.get(is_upper ? static_cast<Int>(kLength) - k : k);
-    const bool is_real = k == 0 || (kLength % 2 == 0 && k == kLength / 2);
+  WB_INLINE auto read(const Line& line, Int k) const {
+    const bool is_upper = k > length / 2;
+    const auto value = line.get(is_upper ? static_cast<Int>(length) - k : k);
+    const bool is_real = k == 0 || (length % 2 == 0 && k == length / 2);
     return line.without_imaginary_if(is_real, is_upper ? line.ring().conjugate(value) : value);
   }
   template <class Line, class Int, class Value>
-  static WB_INLINE void write(const Line& line, Int k, Value value) {
-    const bool is_upper = k > kLength / 2;
-    if (is_upper && k % (kPeriod % 2 == 0 ? kPeriod / 2 : kPeriod) == 0) return;
-    const bool is_real = k == 0 || (kLength % 2 == 0 && k == kLength / 2);
-    line.put(is_upper ? static_cast<Int>(kLength) - k : k,
+  WB_INLINE void write(const Line& line, Int k, Value value) const {
+    const bool is_upper = k > length / 2;
+    if (is_upper && k % (period % 2 == 0 ? period / 2 : period) == 0) return;
+    const bool is_real = k == 0 || (length % 2 == 0 && k == length / 2);
+    line.put(is_upper ? static_cast<Int>(length) - k : k,
              line.without_imaginary_if(is_real, is_upper ? line.ring().conjugate(value) : value));
   }
 };

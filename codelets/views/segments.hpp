@@ -5,41 +5,49 @@
 
 namespace wb {
 
-// A line of kLength as segments of kSegment that start kHop apart, the first kLead before the line. Outside it they
-// hold zeros, or wrap around once. Only the first kHop elements of each are written.
-template <long long kSegment, long long kHop, long long kLead, long long kLength, bool kWraps>
+// A line of `length` as segments of `segment` that start `hop` apart, the first `lead` before the line. Outside it they
+// hold zeros, or wrap around once. Only the first `hop` elements of each are written.
 struct Window {
+  long long segment;
+  long long hop;
+  long long lead;
+  long long length;
+  bool wraps;
+
   template <class Line, class Int>
-  static WB_INLINE auto read(const Line& line, Int j) {
+  WB_INLINE auto read(const Line& line, Int j) const {
     Int place = place_of(j);
-    if constexpr (kWraps) place += static_cast<Int>(place < 0 ? kLength : place >= kLength ? -kLength : 0);
-    return place >= 0 && place < static_cast<Int>(kLength) ? line.get(place) : decltype(line.get(j)){};
+    if (wraps) place += static_cast<Int>(place < 0 ? length : place >= length ? -length : 0);
+    return place >= 0 && place < static_cast<Int>(length) ? line.get(place) : decltype(line.get(j)){};
   }
   template <class Line, class Int, class Element>
-  static WB_INLINE void write(const Line& line, Int j, Element element) {
+  WB_INLINE void write(const Line& line, Int j, Element element) const {
     const Int place = place_of(j);
-    if (j - segment_of(j) * static_cast<Int>(kSegment) < kHop && place < static_cast<Int>(kLength))
+    if (j - segment_of(j) * static_cast<Int>(segment) < hop && place < static_cast<Int>(length))
       line.put(place, element);
   }
 
  private:
-  static WB_INLINE int segment_of(int j) {
-    return static_cast<int>(static_cast<unsigned>(j) / static_cast<unsigned>(kSegment));
+  WB_INLINE int segment_of(int j) const {
+    return static_cast<int>(static_cast<unsigned>(j) / static_cast<unsigned>(segment));
   }
-  static WB_INLINE long long segment_of(long long j) { return j / kSegment; }
+  WB_INLINE long long segment_of(long long j) const { return j / segment; }
 
   template <class Int>
-  static WB_INLINE Int place_of(Int j) {
-    return j - segment_of(j) * static_cast<Int>(kSegment - kHop) - static_cast<Int>(kLead);
+  WB_INLINE Int place_of(Int j) const {
+    return j - segment_of(j) * static_cast<Int>(segment - hop) - static_cast<Int>(lead);
   }
 };
 
-// kLength elements and then zeros up to kSegment, turned back by kTurn.
-template <int kSegment, int kTurn, int kLength>
+// `length` elements and then zeros up to `segment`, turned back by `turn`.
 struct Turned {
+  int segment;
+  int turn;
+  int length;
+
   template <class Line, class Int>
-  static WB_INLINE auto read(const Line& line, Int j) {
-    return ZeroExtended<kLength>::read(line, j < kSegment - kTurn ? j + kTurn : j - (kSegment - kTurn));
+  WB_INLINE auto read(const Line& line, Int j) const {
+    return ZeroExtended{length}.read(line, j < segment - turn ? j + turn : j - (segment - turn));
   }
 };
 
@@ -51,12 +59,12 @@ struct Across {
 
   template <class Cursor>
   static WB_INLINE auto read(const Cursor& cursor, long long shift) {
-    return View::read(ShiftedLine<Cursor>{cursor, shift}, Position::at(cursor));
+    return read_through(View{}, ShiftedLine<Cursor>{cursor, shift}, Position::at(cursor));
   }
 
   template <class Cursor, class Element>
   static WB_INLINE void write(const Cursor& cursor, long long shift, Element element) {
-    View::write(ShiftedLine<Cursor>{cursor, shift}, Position::at(cursor), element);
+    write_through(View{}, ShiftedLine<Cursor>{cursor, shift}, Position::at(cursor), element);
   }
 
  private:

@@ -32,6 +32,36 @@ struct Line {
   }
 };
 
+// A view with its sizes as constants. A starter kernel gives the same views their sizes as it runs.
+template <class View, long long... kSizes>
+struct With : View {
+  WB_INLINE With() : View{kSizes...} {}
+};
+
+// A view that only moves elements says `Rearranges`, and its element j is the line's element `source(line, j)`.
+template <class View, class = void>
+inline constexpr bool kRearranges = false;
+template <class View>
+inline constexpr bool kRearranges<View, typename View::Rearranges> = true;
+
+template <class View, class Line, class Int>
+WB_INLINE auto read_through(const View& view, const Line& line, Int j) {
+  if constexpr (kRearranges<View>) {
+    return line.get(view.source(line, j));
+  } else {
+    return view.read(line, j);
+  }
+}
+
+template <class View, class Line, class Int, class Element>
+WB_INLINE void write_through(const View& view, const Line& line, Int j, Element element) {
+  if constexpr (kRearranges<View>) {
+    line.put(view.source(line, j), element);
+  } else {
+    view.write(line, j, element);
+  }
+}
+
 // Element `Position` of `View`, over the line that runs through `Next` in steps of kStride.
 template <class View, class Position, long long kStride, class Next>
 struct Via {
@@ -40,12 +70,12 @@ struct Via {
 
   template <class Cursor>
   static WB_INLINE auto read(const Cursor& cursor, long long shift) {
-    return View::read(Line<Next, kStride, Cursor>{cursor}, position(cursor, shift));
+    return read_through(View{}, Line<Next, kStride, Cursor>{cursor}, position(cursor, shift));
   }
 
   template <class Cursor, class Element>
   static WB_INLINE void write(const Cursor& cursor, long long shift, Element element) {
-    View::write(Line<Next, kStride, Cursor>{cursor}, position(cursor, shift), element);
+    write_through(View{}, Line<Next, kStride, Cursor>{cursor}, position(cursor, shift), element);
   }
 
  private:
@@ -56,68 +86,64 @@ struct Via {
   }
 };
 
-// A view that only moves elements: element j is the line's element `Derived::source(line, j)`.
-template <class Derived>
-struct Rearranged {
-  template <class Line, class Int>
-  static WB_INLINE auto read(const Line& line, Int j) {
-    return line.get(Derived::source(line, j));
-  }
-  template <class Line, class Int, class Element>
-  static WB_INLINE void write(const Line& line, Int j, Element element) {
-    line.put(Derived::source(line, j), element);
-  }
-};
-
-// kLength elements, then zeros.
-template <int kLength>
+// `length` elements, then zeros.
 struct ZeroExtended {
+  int length;
+
   template <class Line, class Int>
-  static WB_INLINE auto read(const Line& line, Int j) {
-    return j < kLength ? line.get(j) : decltype(line.get(j)){};
+  WB_INLINE auto read(const Line& line, Int j) const {
+    return j < length ? line.get(j) : decltype(line.get(j)){};
   }
   template <class Line, class Int, class Element>
-  static WB_INLINE void write(const Line& line, Int j, Element element) {
-    if (j < kLength) line.put(j, element);
+  WB_INLINE void write(const Line& line, Int j, Element element) const {
+    if (j < length) line.put(j, element);
   }
 };
 
-// Each element is followed by kFactor - 1 zeros: what zero extension becomes in bit-reversed order.
-template <int kFactor>
+// Each element is followed by `factor` - 1 zeros: what zero extension becomes in bit-reversed order.
 struct Spread {
+  int factor;
+
   template <class Line, class Int>
-  static WB_INLINE auto read(const Line& line, Int j) {
-    return j % kFactor == 0 ? line.get(j / kFactor) : decltype(line.get(j)){};
+  WB_INLINE auto read(const Line& line, Int j) const {
+    return j % factor == 0 ? line.get(j / factor) : decltype(line.get(j)){};
   }
 };
 
 // Starts at the middle and wraps around.
-template <int kLength>
-struct Centered : Rearranged<Centered<kLength>> {
+struct Centered {
+  using Rearranges = void;
+  int length;
+
   template <class Line, class Int>
-  static WB_INLINE Int source(const Line&, Int j) {
-    return j < kLength - kLength / 2 ? j + kLength / 2 : j - (kLength - kLength / 2);
+  WB_INLINE Int source(const Line&, Int j) const {
+    return j < length - length / 2 ? j + length / 2 : j - (length - length / 2);
   }
 };
 
 template <class Entries>
-struct Permuted : Rearranged<Permuted<Entries>> {
+struct Permuted {
+  using Rearranges = void;
+  Entries entries;
+
   template <class Line, class Int>
-  static WB_INLINE Int source(const Line& line, Int j) {
-    return Entries::template at<int>(line.cursor, j);
+  WB_INLINE Int source(const Line& line, Int j) const {
+    return entries.template at<int>(line.cursor, j);
   }
 };
 
 // Each element times a table entry, in both directions.
 template <class Entries>
 struct Weighted {
+  Entries entries;
+
   template <class Line, class Int>
-  static WB_INLINE auto read(const Line& line, Int j) {
-    return line.ring().multiply(line.get(j), Entries::template at<typename Line::Value>(line.cursor, j));
+  WB_INLINE auto read(const Line& line, Int j) const {
+    return line.ring().multiply(line.get(j), entries.template at<typename Line::Value>(line.cursor, j));
   }
   template <class Line, class Int, class Value>
-  static WB_INLINE void write(const Line& line, Int j, Value value) {
-    line.put(j, line.ring().multiply(value, Entries::template at<Value>(line.cursor, j)));
+  WB_INLINE void write(const Line& line, Int j, Value value) const {
+    line.put(j, line.ring().multiply(value, entries.template at<Value>(line.cursor, j)));
   }
 };
 

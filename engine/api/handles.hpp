@@ -23,6 +23,7 @@ struct wingbeat_options {
   std::optional<std::string> mapping;
   std::optional<std::string> architecture;
   std::optional<std::string> policy;
+  std::optional<std::string> start;
   double time_budget = 0;
   int jobs = 0;
   bool shared = false;

@@ -41,6 +41,7 @@ Attributes plan_attributes(const wingbeat_plan& plan, const Blueprint& blueprint
           {WINGBEAT_PLAN_PREDICTED_SECONDS, blueprint.predicted_seconds},
           {WINGBEAT_PLAN_DESCRIPTION, describe(blueprint)},
           {WINGBEAT_PLAN_SOURCE, joined_source(blueprint)},
+          {WINGBEAT_PLAN_IS_COMPILED, int64_t{0}},  // Its getter works it out afresh.
           {WINGBEAT_PLAN_TABLE_BYTES, blueprint.schedule.table_bytes},
           {WINGBEAT_PLAN_TABLE_SECONDS, plan.loaded ? plan.loaded->table_seconds() : 0.0}};
 }
@@ -58,7 +59,7 @@ void add_preparation(wingbeat_plan& plan, const Blueprint& preparation) {
 void load_plans(wingbeat_plan& plan, const std::shared_ptr<Device>& device, const Policy& policy) {
   side_by_side(convolves(plan.problem) ? 2 : 1, [&](size_t part) {
     if (part == 0) plan.loaded.emplace(recorded_plan(device, plan.problem, policy));
-    if (part == 1) plan.preparer.emplace(choose_plan(device, filter_problem(plan.problem)));
+    if (part == 1) plan.preparer.emplace(choose_plan(device, filter_problem(plan.problem), {.start = policy.start}));
   });
 }
 
@@ -81,6 +82,19 @@ std::shared_ptr<Device> device_for(const wingbeat_options& options, Purpose purp
   return nullptr;
 }
 
+Start start_of(const wingbeat_options& options) {
+  const std::string name = options.start ? *options.start : environment_value("WINGBEAT_START").value_or("compiled");
+  if (name != "compiled" && name != "now")
+    reject("'{}' is not a way to start{}: use compiled or now", name,
+           options.start ? "" : ", but WINGBEAT_START says so");
+  return name == "now" ? Start::now : Start::compiled;
+}
+
+bool is_compiled(const wingbeat_plan& plan) {
+  const bool prepares_exactly = !plan.preparer || plan.preparer->kernels().is_compiled();
+  return plan.loaded && plan.loaded->kernels().is_compiled() && prepares_exactly;
+}
+
 Policy policy_of(const wingbeat_options& options) {
   const std::string mapping = options.mapping.value_or("");
   const std::string name = options.policy.value_or(mapping.empty() ? "estimate" : "explicit");
@@ -89,7 +103,7 @@ Policy policy_of(const wingbeat_options& options) {
   }
   if (name == "explicit" && mapping.empty()) reject("the policy explicit needs a mapping: give one");
   if (name != "explicit" && !mapping.empty()) reject("both a mapping and the policy {} are given: choose one", name);
-  return {mapping, name == "measure" ? time_budget_of(options) : 0};
+  return {mapping, name == "measure" ? time_budget_of(options) : 0, start_of(options)};
 }
 
 std::unique_ptr<wingbeat_plan> make_plan(const wingbeat_problem* problem, const wingbeat_options* given,
@@ -158,6 +172,10 @@ wingbeat_status wingbeat_options_set_policy(wingbeat_options* options, const cha
   return set_option(options, &wingbeat_options::policy, policy);
 }
 
+wingbeat_status wingbeat_options_set_start(wingbeat_options* options, const char* start) {
+  return set_option(options, &wingbeat_options::start, start);
+}
+
 wingbeat_status wingbeat_options_set_time_budget(wingbeat_options* options, double seconds) {
   return guarded([&] { required(options, "options")->time_budget = seconds; });
 }
@@ -206,6 +224,8 @@ wingbeat_status wingbeat_plan_import(const wingbeat_problem* problem, const wing
   });
 }
 
+wingbeat_status wingbeat_finish_compiling(void) { return guarded(finish_compiling); }
+
 void wingbeat_plan_destroy(wingbeat_plan* plan) { delete plan; }
 
 wingbeat_status wingbeat_plan_get_text(const wingbeat_plan* plan, wingbeat_plan_attribute attribute,
@@ -215,7 +235,10 @@ wingbeat_status wingbeat_plan_get_text(const wingbeat_plan* plan, wingbeat_plan_
 
 wingbeat_status wingbeat_plan_get_integer(const wingbeat_plan* plan, wingbeat_plan_attribute attribute,
                                           int64_t* value) {
-  return guarded([&] { read(required(plan, "plan")->attributes, attribute, value); });
+  return guarded([&] {
+    read(required(plan, "plan")->attributes, attribute, value);
+    if (attribute == WINGBEAT_PLAN_IS_COMPILED) *value = is_compiled(*plan) ? 1 : 0;
+  });
 }
 
 wingbeat_status wingbeat_plan_get_real(const wingbeat_plan* plan, wingbeat_plan_attribute attribute, double* value) {

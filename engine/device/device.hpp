@@ -29,6 +29,8 @@ struct KernelSource {
   std::string binary;  // If another process compiled it. Then the cache is not consulted.
 };
 
+struct Recipe;
+
 struct KernelResources {
   int registers = 0;
   int spilled_bytes = 0;  // Local memory per thread.
@@ -92,6 +94,12 @@ class Device {
 
   // Compiles through the cache. All shared memory is dynamic.
   virtual std::unique_ptr<Kernel> load(const KernelSource& source, int threads, int shared_bytes) = 0;
+
+  // How `load` would get the binary. It refers to `source` and to nothing of the device, which it may outlive.
+  virtual Recipe recipe(const KernelSource& source) const = 0;
+  virtual bool runs_cubins() const { return false; }
+
+  virtual bool is_capturing(void* /*stream*/) const { return false; }
 
   // Only enqueues: it neither allocates device memory, locks nor synchronises on a GPU.
   virtual void submit(const Submission& submission) = 0;

@@ -38,6 +38,8 @@ if(NOT cuda_version GREATER_EQUAL 12000)
 endif()
 message(STATUS "CUDA headers: ${cuda_include} (${cuda_version})")
 
+set(WINGBEAT_NVRTC_LIBRARY ${nvrtc_library} PARENT_SCOPE)
+
 # A wheel is built in a temporary folder, from which nothing may be loaded later.
 set(nvrtc_directory "")
 if(nvrtc_library AND WINGBEAT_REMEMBER_NVRTC AND NOT SKBUILD)

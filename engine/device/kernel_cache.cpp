@@ -159,6 +159,11 @@ void load_through_cache(const cache::Store& store, const Recipe& recipe, const B
   rendezvous->made = std::move(fresh);
 }
 
+bool is_cached(const cache::Store& store, const Recipe& recipe) {
+  const std::optional<cache::Entry> entry = store.find(recipe.key);
+  return entry && !is_stale(*entry, recipe);
+}
+
 CacheCounters cache_counters() {
   return {counted.hits, counted.misses, counted.compiles, counted.faults, counted.compile_seconds};
 }

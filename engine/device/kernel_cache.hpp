@@ -39,6 +39,9 @@ using BinaryLoader = std::function<void(const std::string& binary)>;
 void load_through_cache(const Recipe& recipe, const BinaryLoader& load);
 void load_through_cache(const cache::Store& store, const Recipe& recipe, const BinaryLoader& load);
 
+// Whether `load_through_cache` would find it.
+bool is_cached(const cache::Store& store, const Recipe& recipe);
+
 // A store that logs and counts its faults, and any complaint about its settings.
 cache::Store open_store(const cache::Settings& settings = cache::settings_from_environment());
 

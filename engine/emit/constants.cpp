@@ -21,10 +21,8 @@ template <class Real, class Print>
 std::string roots_struct(int radix, std::string_view type, Print print) {
   std::string entries;
   for (int k = 0; k < radix; ++k) {
-    const std::complex<Real> root = root_of_unity<Real>(-k, radix);
-    const bool is_flat = root.imag() * root.imag() <= root.real() * root.real();
-    const Real slope = is_flat ? root.imag() / root.real() : root.real() / root.imag();
-    entries += fmt::format("        {{{}, {}, {}}},\n", print(root.real()), print(root.imag()), print(slope));
+    const UnitRoot<Real> root = unit_root<Real>(k, radix);
+    entries += fmt::format("        {{{}, {}, {}}},\n", print(root.cosine), print(root.sine), print(root.slope));
   }
   return fmt::format(
       "struct Roots{0} {{\n"

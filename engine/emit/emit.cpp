@@ -27,7 +27,7 @@ std::string move_text(const std::optional<Move>& move, int threads, const Schedu
 std::string sync_text(const Syncs& syncs, size_t pass, int team) {
   constexpr std::array<std::string_view, 8> kCalls{"barrier()",
                                                    "Passes::claim_slot(block)",
-                                                   "Passes::report<{0}>(block)",
+                                                   "Passes::report(block, {0})",
                                                    "Teams::gather<{1}>()",
                                                    "Teams::receive<{1}>(block)",
                                                    "Teams::release<{1}>(block)",

@@ -53,10 +53,14 @@ std::string access_in(std::string_view space, const Access& access) {
       return fmt::format("{}<{}, {}, {}, {}, {},\n      {}>", named(link.kind, kViews), fmt::join(link.arguments, ", "),
                          table_type(*link.table), form, index_type(link.position), link.stride, type);
     }
-    std::string arguments = link.table ? table_type(*link.table) : fmt::format("{}", fmt::join(link.arguments, ", "));
-    if (!arguments.empty()) arguments = fmt::format("<{}>", arguments);
-    type = fmt::format("{}<{}{}, {}, {},\n      {}>", link.is_across ? "Across" : "Via", named(link.kind, kViews),
-                       arguments, index_type(link.position), link.stride, type);
+    std::string view(named(link.kind, kViews));
+    if (link.table) {
+      view += fmt::format("<{}>", table_type(*link.table));
+    } else if (!link.arguments.empty()) {
+      view = fmt::format("With<{}, {}>", view, fmt::join(link.arguments, ", "));
+    }
+    type = fmt::format("{}<{}, {}, {},\n      {}>", link.is_across ? "Across" : "Via", view, index_type(link.position),
+                       link.stride, type);
   }
   return type;
 }

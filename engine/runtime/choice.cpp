@@ -125,7 +125,7 @@ Plan frozen_plan(const cache::Store& store, const std::shared_ptr<Device>& devic
   if (plan) return std::move(*plan);
   fail(Fault::unavailable,
        "the cache is frozen, and {} was not warmed with '{}' for sm_{} by this version: add the problem to the "
-       "manifest and run wingbeat warm, or plan it once with WINGBEAT_CACHE=readwrite",
+       "manifest and run wingbeat warm, or plan it once with WINGBEAT_CACHE=readwrite and WINGBEAT_START=compiled",
        store.settings().directory.string(), to_text(problem), device->spec().architecture);
 }
 
@@ -165,7 +165,7 @@ Plan choose_plan(const std::shared_ptr<Device>& device, const Problem& problem, 
     if (!policy.mapping.empty()) reject("both a mapping and a time for measuring are given: choose one");
   }
   if (!policy.mapping.empty() || transform_count(problem) == 0) {
-    return {device, make_blueprint(problem, spec, policy.mapping)};
+    return {device, make_blueprint(problem, spec, policy.mapping), policy.start};
   }
   const cache::Store store = open_store();
   if (is_frozen(store)) return frozen_plan(store, device, problem);
@@ -177,8 +177,8 @@ Plan choose_plan(const std::shared_ptr<Device>& device, const Problem& problem, 
     if (const auto fresh = measured(device, problem, policy.measure_seconds)) blueprint = records.tuned(&*fresh);
   }
   if (!blueprint) blueprint = records.noted(records.key().batch_class);
-  if (blueprint) return {device, std::move(*blueprint)};
-  Plan plan(device, records.searched());
+  if (blueprint) return {device, std::move(*blueprint), policy.start};
+  Plan plan(device, records.searched(), policy.start);
   records.note(plan.blueprint());
   return plan;
 }

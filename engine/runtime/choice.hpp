@@ -17,6 +17,7 @@ struct Policy {
   std::string mapping;  // `explicit`.
   // `measure`: tunes for about this long, unless a tuning with such a budget is stored or the cache is frozen.
   double measure_seconds = 0;
+  Start start = Start::compiled;
 };
 
 // In a frozen cache nothing is searched: the nearest warmed batch class serves, and Fault::unavailable says that there

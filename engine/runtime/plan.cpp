@@ -5,10 +5,10 @@
 
 #include "codelets/arguments.hpp"
 #include "engine/common/clock.hpp"
-#include "engine/device/compile_queue.hpp"
 #include "engine/device/profiler.hpp"
 #include "engine/mapping/limits.hpp"
 #include "engine/operators/convolve/definition.hpp"
+#include "engine/runtime/starter/program.hpp"
 #include "engine/runtime/tables.hpp"
 
 namespace wingbeat::engine {
@@ -51,37 +51,39 @@ void reset_record(Device& device, const Kernel& kernel, const Region& record, vo
 
 }  // namespace
 
-Plan::Plan(std::shared_ptr<Device> device, Blueprint blueprint)
+Plan::Plan(std::shared_ptr<Device> device, Blueprint blueprint, Start start)
     : device_(std::move(device)),
       blueprint_(std::move(blueprint)),
       range_name_("execute " + to_text(blueprint_.problem)),
       spans_(spans_of(blueprint_.problem)),
-      filter_rows_(convolves(blueprint_.problem) ? prepared_rows(blueprint_.problem) : 0) {
+      filter_rows_(convolves(blueprint_.problem) ? prepared_rows(blueprint_.problem) : 0),
+      kernels_(PlanKernels::load(device_, blueprint_, start)) {
   const Schedule& schedule = blueprint_.schedule;
-  // A cold plan takes as long as its slowest compile.
-  kernels_.resize(blueprint_.grids.launches.size());
-  side_by_side(kernels_.size(), [&, ticket = current_ticket()](size_t l) {
-    const TicketScope scope(ticket);
-    const LaunchPlan& launch = schedule.launches[l];
-    kernels_[l] = device_->load(blueprint_.kernels[l], launch.options.threads, launch.shared_bytes);
-  });
-  blueprint_.compiled = collect(kernels_, &Kernel::resources);
-  for (const auto& kernel : kernels_) add_reads(kernel->binary, reads_);
-
-  if (schedule.table_bytes == 0 || kernels_.empty()) return;
-  const auto start = Clock::now();
-  tables_ = device_->allocate(schedule.table_bytes);
-  device_->upload(tables_.get(), compute_tables(blueprint_.form, schedule));
-  table_seconds_ = seconds_since(start);
+  const std::optional<StarterFit>& fit = kernels_->fit();
+  blueprint_.compiled.clear();
+  for (size_t l = 0; !fit && l < blueprint_.grids.launches.size(); ++l) {
+    const Kernel& kernel = *kernels_->finish()[l];
+    blueprint_.compiled.push_back(kernel.resources());
+    add_reads(kernel.binary, reads_);
+  }
+  if ((schedule.table_bytes == 0 && !fit) || blueprint_.grids.launches.empty()) return;
+  const auto began = Clock::now();
+  std::vector<std::byte> bytes = compute_tables(blueprint_.form, schedule);
+  if (fit) program_bytes_ = append_program(schedule, *fit, bytes);
+  table_bytes_ = std::ssize(bytes);
+  tables_ = device_->allocate(table_bytes_);
+  device_->upload(tables_.get(), bytes);
+  table_seconds_ = seconds_since(began);
 }
 
 void Plan::execute(const Operands& operands, void* stream) const {
-  if (kernels_.empty()) return;
+  if (blueprint_.grids.launches.empty()) return;
   const ProfilerRange range(range_name_);
   check_operands(operands, spans_, blueprint_.workspace_bytes);
   check_given(reads_, operands.arguments != nullptr ? operands.arguments->given : ArgumentSet{});
+  const Kernels& kernels = kernels_->for_execution(stream);
   if (spans_.statistics.size > 0)
-    reset_record(*device_, *kernels_[0], region_of(operands.statistics, spans_.statistics, false, true), stream);
+    reset_record(*device_, *kernels[0], region_of(operands.statistics, spans_.statistics, false, true), stream);
   const Grids& grids = blueprint_.grids;
   const int64_t used_bytes = std::max<int64_t>(0, grids.workspace_bytes - kWorkspaceAlignment);
   std::byte* const work = aligned_workspace(operands, used_bytes);
@@ -91,7 +93,7 @@ void Plan::execute(const Operands& operands, void* stream) const {
   // Left uninitialised: clearing all of it would cost more than the rest of this function.
   std::array<wb::Arguments, kMaxLaunches> arguments;  // NOLINT(cppcoreguidelines-pro-type-member-init)
   std::array<Launch, kMaxLaunches> launches;
-  for (size_t l = 0; l < kernels_.size(); ++l) {
+  for (size_t l = 0; l < kernels.size(); ++l) {
     const LaunchPlan& launch = blueprint_.schedule.launches[l];
     const Grid& grid = grids.launches[l];
     arguments[l] = {.source = spaces[static_cast<size_t>(launch.source)],
@@ -107,20 +109,21 @@ void Plan::execute(const Operands& operands, void* stream) const {
                     .scales = operands.scales,
                     .peaks = work};
     if (operands.arguments != nullptr) operands.arguments->copy_to(arguments[l]);
+    if (!program_bytes_.empty()) arguments[l].pointers[0] = tables_.get() + program_bytes_[l];
     std::fill_n(arguments[l].tables, wb::kAliases, tables_.get());
     set_grid(arguments[l], grid);
-    launches[l] = {kernels_[l].get(), static_cast<uint32_t>(grid.blocks), &arguments[l]};
+    launches[l] = {kernels[l].get(), static_cast<uint32_t>(grid.blocks), &arguments[l]};
   }
   const std::array own{region_of(operands.input, spans_.input, true, blueprint_.problem.in_place),
                        region_of(operands.output, spans_.output, false, true),
                        region_of(operands.filter, spans_.filter, true, false),
                        region_of(operands.statistics, spans_.statistics, true, true),
                        region_of(work, {0, used_bytes}, false, true),
-                       region_of(tables_.get(), {0, blueprint_.schedule.table_bytes}, true, false),
+                       region_of(tables_.get(), {0, table_bytes_}, true, false),
                        region_of(operands.scales, spans_.scales, false, true)};
   device_->submit({with_arrays(own, operands.arguments),
                    {work, static_cast<size_t>(grids.counter_bytes)},
-                   {launches.data(), kernels_.size()},
+                   {launches.data(), kernels.size()},
                    stream,
                    {&tables_, 1}});
 }

@@ -1,4 +1,4 @@
-// A blueprint with its kernels loaded and its tables on the device. Immutable, so any thread may execute it.
+// A blueprint with its kernels loaded and its tables on the device. Any thread may execute it.
 #pragma once
 
 #include <cstddef>
@@ -9,6 +9,7 @@
 
 #include "engine/device/device.hpp"
 #include "engine/runtime/blueprint.hpp"
+#include "engine/runtime/kernels.hpp"
 #include "engine/runtime/operands.hpp"
 
 namespace wingbeat::engine {
@@ -16,7 +17,7 @@ namespace wingbeat::engine {
 class Plan {
  public:
   // The blueprint must have been made for `device->spec()`.
-  Plan(std::shared_ptr<Device> device, Blueprint blueprint);
+  Plan(std::shared_ptr<Device> device, Blueprint blueprint, Start start = Start::compiled);
 
   // Checks the arguments (null, alignment, overlap, workspace size), then enqueues.
   void execute(const Operands& operands, void* stream) const;
@@ -27,7 +28,7 @@ class Plan {
   const Blueprint& blueprint() const { return blueprint_; }
   const OperandSpans& spans() const { return spans_; }
   Device& device() const { return *device_; }
-  const std::vector<std::unique_ptr<Kernel>>& kernels() const { return kernels_; }
+  PlanKernels& kernels() const { return *kernels_; }
 
   // The most that any of the plan's kernels uses.
   KernelResources resources() const;
@@ -41,8 +42,10 @@ class Plan {
   OperandSpans spans_;
   std::vector<wb::ArgumentRead> reads_;  // By the caller's code.
   int64_t filter_rows_;                  // Zero unless it is a convolution.
-  std::vector<std::unique_ptr<Kernel>> kernels_;
-  DeviceMemory tables_;
+  std::shared_ptr<PlanKernels> kernels_;
+  DeviceMemory tables_;  // A starter program follows them.
+  int64_t table_bytes_ = 0;
+  std::vector<int64_t> program_bytes_;  // Where each launch starts in that.
   double table_seconds_ = 0;
 };
 

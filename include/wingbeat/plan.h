@@ -34,6 +34,15 @@ WINGBEAT_API wingbeat_status wingbeat_options_set_architecture(wingbeat_options*
  * - "explicit": the mapping that was set. Setting one implies this policy. */
 WINGBEAT_API wingbeat_status wingbeat_options_set_policy(wingbeat_options* options, const char* policy);
 
+/* When a plan can first run. The default is the variable WINGBEAT_START, or else "compiled".
+ * - "compiled": once its exact kernels are compiled.
+ * - "now": at once, on slower starter kernels that give the same bits. Its second execution has the exact kernels
+ *   compiled in the background, and a later one loads them. Capturing it in a graph waits for them. */
+WINGBEAT_API wingbeat_status wingbeat_options_set_start(wingbeat_options* options, const char* start);
+
+/* Returns once every live plan has its exact kernels. */
+WINGBEAT_API wingbeat_status wingbeat_finish_compiling(void);
+
 /* The time that measuring may take for one problem, compiling included. 0 restores the default, which is 10. */
 WINGBEAT_API wingbeat_status wingbeat_options_set_time_budget(wingbeat_options* options, double seconds);
 
@@ -90,6 +99,7 @@ enum {
   WINGBEAT_PLAN_SOURCE = 311,            /* text: the CUDA source of each kernel, one after another */
   WINGBEAT_PLAN_TABLE_SECONDS = 312,     /* real: what computing and uploading its tables took; 0 in a preview */
   WINGBEAT_PLAN_TABLE_BYTES = 313,       /* integer: the device memory that its tables take */
+  WINGBEAT_PLAN_IS_COMPILED = 314,       /* integer: 1 once it has its exact kernels */
   /* These are 0 except for convolve. */
   WINGBEAT_PLAN_FILTER_BYTES = 320,          /* integer: all the filters */
   WINGBEAT_PLAN_PREPARED_FILTER_BYTES = 321, /* integer */

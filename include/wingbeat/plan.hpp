@@ -24,6 +24,7 @@ class Options {
   Options& mapping(const std::string& text) { return set(wingbeat_options_set_mapping, text); }
   Options& architecture(const std::string& name) { return set(wingbeat_options_set_architecture, name); }
   Options& policy(const std::string& name) { return set(wingbeat_options_set_policy, name); }
+  Options& start(const std::string& when) { return set(wingbeat_options_set_start, when); }
   Options& time_budget(double seconds) { return set_values(wingbeat_options_set_time_budget, seconds); }
   Options& jobs(int count) { return set_values(wingbeat_options_set_jobs, count); }
   Options& shared(bool value = true) { return set_values(wingbeat_options_set_shared, value ? 1 : 0); }
@@ -122,6 +123,9 @@ void check_signs(const std::vector<Element>& array, const Problem& problem, cons
 
 }  // namespace detail
 
+// Returns once every live plan has its exact kernels.
+inline void finish_compiling() { detail::check(wingbeat_finish_compiling()); }
+
 // Copies share one immutable handle.
 class Plan {
  public:
@@ -183,6 +187,7 @@ class Plan {
   const Problem& problem() const noexcept { return problem_; }
   std::string device() const { return text_of(WINGBEAT_PLAN_DEVICE); }
   std::string architecture() const { return text_of(WINGBEAT_PLAN_ARCHITECTURE); }
+  bool is_compiled() const { return size_of(WINGBEAT_PLAN_IS_COMPILED) != 0; }
   size_t input_bytes() const { return size_of(WINGBEAT_PLAN_INPUT_BYTES); }
   size_t output_bytes() const { return size_of(WINGBEAT_PLAN_OUTPUT_BYTES); }
   size_t workspace_bytes() const { return size_of(WINGBEAT_PLAN_WORKSPACE_BYTES); }

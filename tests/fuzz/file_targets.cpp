@@ -71,6 +71,7 @@ class IdleDevice final : public Device {
   std::string name() const override { return "idle"; }
   const DeviceSpec& spec() const override { return spec_; }
   std::unique_ptr<Kernel> load(const KernelSource&, int, int) override { return std::make_unique<IdleKernel>(); }
+  Recipe recipe(const KernelSource&) const override { return {}; }
   void submit(const Submission&) override {}
   DeviceMemory allocate(size_t) override { return {}; }
   void upload(std::byte*, std::span<const std::byte>) override {}

@@ -54,7 +54,20 @@ void check_impulse(const Setting& setting, const Plan& plan) {
             "a wrong result of " + plan.problem().text());
 }
 
+// Its compile goes on in the background while other threads run, finish and drop theirs.
+void start_plans_at_once(const Setting& setting) {
+  static std::atomic<int> turn = 0;
+  const int own = turn++;
+  const Plan plan(Problem("fft " + std::to_string(3 + own % 8) + " f32"), setting.options().start("now"));
+  for (int use = 0; use < 3; ++use) check_impulse<float>(setting, plan);
+  if (own % 4 != 0) return;
+  wingbeat::finish_compiling();
+  require(plan.is_compiled(), "a plan without its exact kernels");
+  check_impulse<float>(setting, plan);
+}
+
 void make_plans(const Setting& setting) {
+  start_plans_at_once(setting);
   check_impulse<float>(setting, Plan(Problem("fft 64 f32"), setting.options().mapping("[8|8] columns=4 threads=32")));
   check_impulse<float>(setting, Plan(Problem("hadamard 24 f32"), setting.options()));
   check_impulse<float>(setting, Plan(Problem("convolve 16 f32 via=rfft"), setting.options()));

@@ -1,5 +1,6 @@
 // Which codelets a kernel includes.
 #include "engine/emit/includes.hpp"
+#include "engine/runtime/starter/sources.hpp"
 
 #include <doctest/doctest.h>
 
@@ -58,6 +59,10 @@ TEST_SUITE("plan") {
       add_with_includes(header, reached);
     }
     for (const OptionalCodelet& codelet : optional_codelets()) add_with_includes(codelet.header, reached);
+    for (const Starter& starter : kStarters) {
+      add_with_includes(codelet_texts().find("codelets/starter/" + std::string(starter.header) + "_steps.hpp")->first,
+                        reached);
+    }
     for (const EmbeddedFile& file : codelet_files()) {
       const std::string path = file.path;
       if (path.starts_with("codelets/")) CHECK_MESSAGE(reached.contains(path), path);

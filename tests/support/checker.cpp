@@ -251,6 +251,20 @@ Outcome judge(const engine::Plan& plan, const Values& input, const Values& outpu
   });
 }
 
+namespace {
+
+// Returns whether the plan has a starter kernel.
+bool compare_starter(const std::shared_ptr<engine::Device>& device, const engine::Plan& exact, const Case& request,
+                     const Values& input, const Values& output) {
+  if (!engine::fit_starter(exact.blueprint().schedule)) return false;
+  const engine::Plan starter(device, exact.blueprint(), engine::Start::starter);
+  if (!same_bits(run(starter, input, {.misaligned = request.misaligned}), output))
+    engine::fail(engine::Fault::device, "the starter kernel gives other bits");
+  return starter.kernels().fit().has_value();
+}
+
+}  // namespace
+
 Outcome check(const std::shared_ptr<engine::Device>& device, const Case& request) {
   Outcome outcome{request.problem, request.mapping};
   try {
@@ -259,7 +273,9 @@ Outcome check(const std::shared_ptr<engine::Device>& device, const Case& request
     for (const ResidueKind kind :
          {ResidueKind::any_words, ResidueKind::uniform, ResidueKind::extremes, ResidueKind::largest}) {
       const Values input = seeded_input(plan.blueprint().problem, request.seed, kind);
-      outcome = judge(plan, input, run(plan, input, {.misaligned = request.misaligned}));
+      const Values output = run(plan, input, {.misaligned = request.misaligned});
+      outcome = judge(plan, input, output);
+      outcome.had_starter = request.with_starter && compare_starter(device, plan, request, input, output);
       if (via(plan.blueprint().problem) != Via::ntt) break;
       constexpr std::array kKindNames{"uniform", "extreme", "largest", "unreduced"};
       if (!outcome.passed()) {

@@ -41,7 +41,8 @@ struct Case {
   std::string mapping{};  // Empty for the default.
   bool misaligned = false;
   uint64_t seed = 1;
-  bool worst_case = false;  // An ntt also runs on extreme operands, and on the largest.
+  bool worst_case = false;    // An ntt also runs on extreme operands, and on the largest.
+  bool with_starter = false;  // A starter kernel must give the same bits, if there is one for the plan.
 };
 
 struct Outcome {
@@ -50,6 +51,7 @@ struct Outcome {
   double error = 0;
   double bound = 0;
   std::string fault;  // What was thrown, if anything.
+  bool had_starter = false;
 
   bool passed() const { return fault.empty() && error <= bound; }
   std::string text() const;

@@ -8,4 +8,4 @@ target_link_libraries(wingbeat-sweep PRIVATE wingbeat_cases CLI11::CLI11)
 target_compile_options(wingbeat-sweep PRIVATE -O1)
 set_source_files_properties(sweep.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
-add_test(NAME pass-kinds COMMAND wingbeat-sweep --device emulator list ${CMAKE_CURRENT_SOURCE_DIR}/pass-kinds.txt)
+add_test(NAME pass-kinds COMMAND wingbeat-sweep --device emulator --starters list ${CMAKE_CURRENT_SOURCE_DIR}/pass-kinds.txt)

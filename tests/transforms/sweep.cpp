@@ -33,6 +33,7 @@ struct Request {
   int to = -1;
   size_t jobs = core_count();
   bool verbose = false;
+  bool with_starters = false;
 
   int first(int usual) const { return std::max(from, usual); }
   int last(int usual) const { return to < 0 ? usual : to; }
@@ -153,7 +154,8 @@ Outcome run_job(const std::shared_ptr<engine::Device>& device, const Job& job) {
 }
 
 bool sweep(const Request& request) {
-  const std::vector<Job> jobs = shard_of(request);
+  std::vector<Job> jobs = shard_of(request);
+  for (Job& job : jobs) job.request.with_starter = request.with_starters;
   std::shared_ptr<engine::Device> device;
   if (request.device == "tiny") {
     device = tiny_emulator();
@@ -173,6 +175,8 @@ bool sweep(const Request& request) {
 
   std::erase_if(outcomes, [](const Outcome& outcome) { return !outcome.passed(); });
   fmt::print("{} of {} passed on {}\n", outcomes.size(), jobs.size(), device->name());
+  if (request.with_starters)
+    fmt::print("{} of those had a starter kernel\n", std::ranges::count_if(outcomes, &Outcome::had_starter));
   const auto share = [](const Outcome& outcome) { return outcome.error == 0 ? 0 : outcome.error / outcome.bound; };
   const auto safer = [&](const Outcome& a, const Outcome& b) { return share(a) < share(b); };
   if (outcomes.size() > 1) {
@@ -198,6 +202,7 @@ int main(int count, char** words) {
   app.add_option("--from", request.from, "The first power, length, seed or case");
   app.add_option("--to", request.to, "The last one")->check(CLI::NonNegativeNumber);
   app.add_option("--jobs", request.jobs, "Cases at a time")->check(CLI::Range(1, 1024))->capture_default_str();
+  app.add_flag("--starters", request.with_starters, "Hold the starter kernels to the same bits");
   app.add_flag("-v,--verbose", request.verbose, "Print passing cases even when there are over 100");
   try {
     app.parse(count, words);

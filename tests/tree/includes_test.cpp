@@ -40,7 +40,7 @@ const std::map<std::string, std::vector<std::string>> kMayInclude{
     {"engine/device/emulator/twin/", {"codelets/"}},
     {"engine/runtime/",
      {"engine/operators/", "engine/emit/", "engine/device/", "include/wingbeat/emulated_float.hpp",
-      "include/wingbeat/statistics.h"}},
+      "include/wingbeat/statistics.h", "codelets/starter/program.hpp", "codelets/units/dft.hpp"}},
     {"engine/api/", {"engine/runtime/", "include/"}},
     {"engine/distributed/", {"engine/api/", "codelets/distributed/tables.hpp"}},
     {"tools/", {"include/", "engine/npy/"}},

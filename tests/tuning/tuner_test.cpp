@@ -38,6 +38,7 @@ class StagedDevice final : public Device {
 
   std::string name() const override { return real_->name(); }
   const DeviceSpec& spec() const override { return real_->spec(); }
+  Recipe recipe(const KernelSource& source) const override { return real_->recipe(source); }
   DeviceMemory allocate(size_t bytes) override { return real_->allocate(bytes); }
   void upload(std::byte* to, std::span<const std::byte> from) override { real_->upload(to, from); }
   void download(std::span<std::byte> to, const std::byte* from) override { real_->download(to, from); }

@@ -171,9 +171,16 @@ class CudaDevice final : public Device {
       });
       kernel->binary = cubin;
     };
-    source.binary.empty() ? load_through_cache(cubin_recipe(source, gpu_.spec.architecture), take)
-                          : take(source.binary);
+    source.binary.empty() ? load_through_cache(recipe(source), take) : take(source.binary);
     return kernel;
+  }
+
+  Recipe recipe(const KernelSource& source) const override { return cubin_recipe(source, gpu_.spec.architecture); }
+  bool runs_cubins() const override { return true; }
+
+  bool is_capturing(void* stream) const override {
+    const StreamScope scope(context_, static_cast<CUstream>(stream));
+    return static_cast<bool>(Capture{driver_, static_cast<CUstream>(stream)});
   }
 
   void submit(const Submission& submission) override {

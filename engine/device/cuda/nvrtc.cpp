@@ -14,6 +14,7 @@
 #include "engine/common/environment.hpp"
 #include "engine/common/error.hpp"
 #include "engine/device/compile_queue.hpp"
+#include "engine/device/cuda/nvrtc_options.hpp"
 #include "engine/device/fresh_after_fork.hpp"
 #include "engine/device/shared_library.hpp"
 
@@ -275,7 +276,8 @@ bool lacks_cufftdx_headers() {
 Recipe cubin_recipe(const KernelSource& source, int architecture) {
   static const cache::Hash kHeaders = hash_of_files(codelet_files());
   const std::string target = fmt::format("sm_{}", architecture);
-  const std::vector<std::string> options{"-arch=" + target, "-std=c++17", "--fmad=false", "-default-device"};
+  std::vector<std::string> options{"-arch=" + target};
+  options.insert(options.end(), std::begin(kNvrtcOptions), std::end(kNvrtcOptions));
   return {kernel_key(source, kHeaders, options, target),
           source.cufftdx_threads > 0 ? version_with_cufftdx : nvrtc_version,
           [&source, architecture, options] { return compile(source, architecture, options); },

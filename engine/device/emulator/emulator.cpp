@@ -141,9 +141,11 @@ class Emulator final : public Device {
       kernel = std::make_unique<EmulatedKernel>(source.label, binary, threads, shared_bytes);
       kernel->binary = binary;
     };
-    source.binary.empty() ? load_through_cache(host_recipe(source), take) : take(source.binary);
+    source.binary.empty() ? load_through_cache(recipe(source), take) : take(source.binary);
     return kernel;
   }
+
+  Recipe recipe(const KernelSource& source) const override { return host_recipe(source); }
 
   void submit(const Submission& submission) override {
     std::fill(submission.zeroed.begin(), submission.zeroed.end(), std::byte{0});

@@ -64,7 +64,7 @@ std::string export_plans(std::span<const Plan* const> plans) {
     put_field(fields, name_of(blueprint.origin));
     put_field(fields, blueprint.reason);
     put_field(fields, source_hash(blueprint));
-    for (const auto& kernel : plan->kernels()) put_field(fields, kernel->binary);
+    for (const auto& kernel : plan->kernels().finish()) put_field(fields, kernel->binary);
   }
   return cache::encode({kExportFormat, fields}, cache::hash_of(kExportFormat));
 }

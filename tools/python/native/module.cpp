@@ -35,6 +35,7 @@ void bind_options(nb::module_& module) {
       .def("mapping", &Options::mapping, kSelf)
       .def("architecture", &Options::architecture, kSelf)
       .def("policy", &Options::policy, kSelf)
+      .def("start", &Options::start, kSelf)
       .def("seconds", &Options::time_budget, kSelf)
       .def("jobs", &Options::jobs, kSelf)
       .def("shared", &Options::shared, kSelf);

@@ -129,6 +129,7 @@ void bind_problem(nb::module_& module) {
 
 void bind_plans(nb::module_& module) {
   bind_problem(module);
+  module.def("finish_compiling", finish_compiling, WithoutGil());
   nb::class_<LivePlan>(module, "Plan", nb::is_weak_referenceable())
       .def(nb::init<const Problem&, const Options&, const std::string&>(), WithoutGil())
       .def_prop_ro("gpu", &LivePlan::gpu)

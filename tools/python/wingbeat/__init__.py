@@ -6,7 +6,7 @@ from wingbeat._butterflies import hadamard, ntt, zeta
 from wingbeat._convolve import convolve
 from wingbeat._deployment import Trial, tune, warm
 from wingbeat._errors import BadRequestError, CompilationError, DeviceError, Error, OutOfMemoryError, UnavailableError
-from wingbeat._kept import PlanCacheInfo, clear_plans, plan_cache_info, set_plan_limit
+from wingbeat._kept import PlanCacheInfo, clear_plans, finish_compiling, plan_cache_info, set_plan_limit
 from wingbeat._plan import ArraySpec, Plan, PreparedFilter
 from wingbeat._problem import Problem, ProblemOptions
 from wingbeat._scipy_functions import (
@@ -70,6 +70,7 @@ __all__ = [
     "fft",
     "fft2",
     "fftn",
+    "finish_compiling",
     "hadamard",
     "hfft",
     "hfft2",

@@ -67,7 +67,7 @@ def _current_place(library: Library, gpu: int) -> tuple[int, int]:
     return _native.context_for(gpu), library.stream_finder(gpu)()
 
 
-def _variants(problem: Problem, first: _native.Plan) -> Callable[[int, str], _native.Plan]:
+def _variants(problem: Problem, first: _native.Plan, start: str | None) -> Callable[[int, str], _native.Plan]:
     """The plan for the current context, and with flags for signed residues. All have the first one's mapping."""
     device = EMULATOR if first.gpu == HOST else f"cuda:{first.gpu}"
     first_context = _native.context_for(first.gpu)
@@ -76,7 +76,7 @@ def _variants(problem: Problem, first: _native.Plan) -> Callable[[int, str], _na
     def variant(context: int, flags: str) -> _native.Plan:
         if context == first_context and not flags:
             return first
-        options = native_options(device=device, mapping=first.text(c.PLAN_MAPPING) or None)
+        options = native_options(device=device, mapping=first.text(c.PLAN_MAPPING) or None, start=start)
         flagged = problem._derived(flags) if flags else problem
         if flagged._digests != problem._digests:
             raise BadRequestError(f"a file of '{problem}' has changed, and signed arrays need it: make a new Plan")
@@ -88,7 +88,8 @@ def _variants(problem: Problem, first: _native.Plan) -> Callable[[int, str], _na
 class Plan:
     """A problem, compiled for one device. Any number of threads, streams and CUDA contexts may call it at once.
 
-    `device` is "cuda", "cuda:N" or "emulator", and by default WINGBEAT_DEVICE or the current GPU.
+    `device` is "cuda", "cuda:N" or "emulator", and by default WINGBEAT_DEVICE or the current GPU. With
+    `start="now"` it runs at once, on slower kernels that give the same bits, until its exact ones are compiled.
     """
 
     def __init__(
@@ -99,13 +100,14 @@ class Plan:
         mapping: str | None = None,
         policy: Literal["estimate", "measure"] | None = None,
         seconds: float | None = None,
+        start: Literal["compiled", "now"] | None = None,
     ) -> None:
         self._problem = as_problem(problem)
         self._device = str(device or default_device())
-        options = native_options(device=self._device, mapping=mapping, policy=policy, seconds=seconds)
+        options = native_options(device=self._device, mapping=mapping, policy=policy, seconds=seconds, start=start)
         self._native = with_room(_native.Plan, self._problem._native, options, self._device)
         self._gpu = self._native.gpu
-        self._variant = _variants(self._problem, self._native)
+        self._variant = _variants(self._problem, self._native, start)
         self._in_place = bool(self._problem._native.integer(c.PROBLEM_IN_PLACE))
         self._input = Operand.of(self._problem, c.INPUT, "input")
         self._output = Operand.of(self._problem, c.OUTPUT, "output")
@@ -264,6 +266,11 @@ class Plan:
     @property
     def scales(self) -> ArraySpec | None:
         return _spec_of(self._scales) if self._problem._native.has_option("quantize") else None
+
+    @property
+    def is_compiled(self) -> bool:
+        """Whether it has its exact kernels."""
+        return bool(self._native.integer(c.PLAN_IS_COMPILED))
 
     @property
     def workspace_bytes(self) -> int:

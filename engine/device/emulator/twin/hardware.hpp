@@ -8,6 +8,7 @@
 #define WB_UNROLL
 #define WB_UNROLL_BY_4
 #define WB_UNROLL_BY_16
+#define WB_ROLLED
 #define WB_KERNEL(threads, blocks_per_sm, Argument)                                                                  \
   static void wingbeat_body(Argument arguments);                                                                     \
   extern "C" __attribute__((visibility("default"))) const wb::emulated::Exports wingbeat_kernel{                     \

@@ -1,0 +1,179 @@
+// A schedule as data, for the starter kernels. The host writes these same structs behind the plan's tables.
+#pragma once
+
+namespace wb::starter {
+
+inline constexpr int kMostThreads = 1024;
+inline constexpr int kMostLinks = 7;
+inline constexpr int kMostSizes = 5;
+
+// Entries that start `byte` bytes into the plan's tables.
+template <class Entry>
+struct List {
+  long long byte;
+  int count;
+};
+
+// source / divisor % extent * weight. A reciprocal is floor((2^64 - 1) / number).
+struct Digit {
+  enum class Source { item, tile, group, slot };
+
+  unsigned long long divisor_reciprocal;
+  unsigned long long extent_reciprocal;
+  long long weight;
+  unsigned extent;  // 0 takes no remainder.
+  Source source;
+};
+
+// An index: digits for the item and the block, and what each register adds. That list is empty if none adds anything.
+struct Sum {
+  List<Digit> digits;
+  List<long long> registers;
+};
+
+struct Bound {
+  Sum column;
+  long long limit;  // 0 stands for the batch.
+};
+
+// The views of codelets/views, in the order of the graph's kinds.
+enum class ViewKind {
+  zero_extended,
+  centered,
+  permuted,
+  weighted,
+  real_part,
+  pairs,
+  mirrored,
+  hermitian,
+  reversed,
+  evens_then_odds,
+  even_extension,
+  odd_extension,
+  sine_part,
+  alternating,
+  weighted_ends,
+  folded_bins,
+  opposite_pairs,
+  dense_product,
+  tensor_product,
+  spread,
+  window,
+  turned
+};
+
+struct Link {
+  ViewKind kind;
+  bool is_across;
+  long long sizes[kMostSizes];
+  long long stride;
+  long long table_byte;
+  Sum position;
+};
+
+// Some bits of what the views hand down, times a stride. 0 bits takes all the rest.
+struct LinePart {
+  int first_bit;
+  int bits;
+  long long weight;
+};
+
+enum class Place { source, target, fifo, filter, shared };
+enum class Stored { f16, bf16, f32, f64, u32, u64 };
+
+struct Access {
+  Place place;
+  Stored stored;
+  bool skips_l1;
+  int factor;             // Negative if there is none.
+  long long second_part;  // Its distance from the first, or 0 for real elements.
+  long long start;
+  Sum offset;
+  List<LinePart> line_parts;  // Empty if the views hand down a plain distance.
+  List<Link> links;           // From the registers towards memory.
+  List<Bound> bounds;
+  Sum row;  // For a filter, with the scalars between two of its copies.
+  long long row_scalars;
+};
+
+// One step of a DFT unit, in place on a line. w is root `k` of order `order`, and entry `root` of the unit's table.
+struct alignas(8) UnitStep {
+  enum class Kind : unsigned char { butterfly, rotate, odd_prime, swap };
+
+  Kind kind;
+  unsigned char order;
+  unsigned char k;
+  unsigned char root;
+  unsigned char first;  // Places in the line.
+  unsigned char second;
+  unsigned short places;  // For an odd prime, where its values' places start in the step's list.
+};
+
+struct RootEntries {
+  long long byte;
+  int columns;  // 0 if there is no such table.
+};
+
+// What all the threads of a block do next. Each does it to the lines of its own items.
+struct Step {
+  enum class Kind {
+    barrier,
+    claim_slot,
+    report,
+    load,
+    store,
+    spectrum,
+    dense_product,
+    twiddle,
+    unit,
+    untangle,
+    filter,
+    rader_filter,
+    rescale,
+    sum_and_difference,
+    add_upwards,
+    add_downwards,
+    base,
+    divide,
+    take_words
+  };
+
+  Kind kind;
+  int items;
+  int vector;
+  int radix;
+  int first_held;  // Where the thread's values start, and where its scratch line does.
+  int first_scratch;
+  int sign;
+  // By kind: the factor, the bits, whether a twiddle's table has every power (in a field, a row for register 0), or
+  // whether the words are signed.
+  int number;
+  Sum index;
+  Sum row;  // Picks the modulus.
+  RootEntries table;
+  RootEntries high_table;
+  List<UnitStep> unit;
+  List<unsigned char> places;
+  Access access;
+};
+
+struct Pass {
+  List<Step> steps;
+  unsigned tiles;
+};
+
+enum class FieldKind { shoup32, shoup64, montgomery32, montgomery64, goldilocks, fp64 };
+
+struct Launch {
+  List<Pass> passes;
+  unsigned all_tiles;
+  int threads;
+  int ticket_byte;
+  bool has_fifo;
+  bool has_narrow_words;  // The caller's words have 32 bits, or those that wrapping integers compute in.
+  FieldKind field;
+  unsigned moduli;
+  long long bytes_per_modulus;
+};
+
+}  // namespace wb::starter

@@ -1,0 +1,68 @@
+// The starter kernel's steps on real floats, and on integers that wrap.
+#pragma once
+
+#include "codelets/rings/real.hpp"
+#include "codelets/spectrum.hpp"
+#include "codelets/starter/kernel.hpp"
+#include "codelets/units/base.hpp"
+#include "codelets/units/pairs.hpp"
+#include "codelets/views/product.hpp"
+
+namespace wb::starter {
+
+// 32-bit integers are the low halves of 64-bit ones.
+template <class Number>
+struct RealSteps {
+  using Ring = RealRing<Number>;
+
+  static WB_INLINE void run(const Machine<Ring>& machine, const Step& step) {
+    const Ring ring{};
+    if (step.kind == Step::Kind::dense_product) return dense_product(machine, step);
+    if (step.kind == Step::Kind::spectrum) {
+      return transfer<Direction::read>(machine, step, [&](unsigned, int) {
+        return [&](Number& value, Number bin) { value = times_bin<false>(ring, value, bin, 0); };
+      });
+    }
+    machine.for_each_line(step, [&](unsigned, int, Number* line) {
+      const auto pair_by = [&](auto rule) { pair_line<decltype(rule)>(ring, step, line, step.number); };
+      if (step.kind == Step::Kind::sum_and_difference) pair_by(SumAndDifference{});
+      if (step.kind == Step::Kind::add_upwards)
+        step.sign > 0 ? pair_by(Accumulate<true, 1>{}) : pair_by(Accumulate<true, -1>{});
+      if (step.kind == Step::Kind::add_downwards)
+        step.sign > 0 ? pair_by(Accumulate<false, 1>{}) : pair_by(Accumulate<false, -1>{});
+      if (step.kind == Step::Kind::base) {
+        base_line(ring, line, machine.held + step.first_scratch, step.radix,
+                  [&](int j) { return machine.table(step.table.byte).template entry<unsigned long long>(j); });
+      }
+      if constexpr (kWraps<Number>) {
+        for (int j = 0; step.kind == Step::Kind::divide && j < step.radix; ++j)
+          line[j] = (machine.launch.has_narrow_words ? line[j] & ~0U : line[j]) >> step.number;
+      }
+    });
+  }
+
+ private:
+  // As `DenseProduct`, whose link lies just before the access's own.
+  static WB_INLINE void dense_product(const Machine<Ring>& machine, const Step& step) {
+    const Link& link = machine.entries(step.access.links)[-1];
+    const auto order = static_cast<int>(link.sizes[0]);
+    const auto rows = static_cast<int>(link.sizes[1]);
+    const int parts = (order + rows - 1) / rows;
+    Path<Ring> path{{}, 0, machine.tables, &step.access, Memory<Ring>::of(machine.block, step.access)};
+    machine.for_each_line(step, [&](unsigned item, int lane, Number* sums) {
+      for (int row = 0; row < rows; ++row) sums[row] = 0;
+      if (!is_inside(machine, step.access, item)) return;
+      aim(machine, path, item);
+      path.reg = lane;
+      const long long part = machine.of_item(link.position, item) / rows;
+      WB_ROLLED
+      for (int k = 0; k < order; ++k) {
+        const Number element = read_by(path, k * link.stride);
+        const auto signs = machine.table(link.table_byte).template entry<unsigned>(k * parts + part);
+        for (int row = 0; row < rows; ++row) sums[row] = add_signed(Ring{}, sums[row], signs, row, element);
+      }
+    });
+  }
+};
+
+}  // namespace wb::starter

@@ -1,0 +1,208 @@
+// A chain of views that is data. An exact kernel's views call one another, but recursion would leave the compiler
+// unable to bound the stack. So here a view only notes what it wants of the next link, and a loop sees to that.
+#pragma once
+
+#include "codelets/starter/memory.hpp"
+#include "codelets/views/cosine.hpp"
+#include "codelets/views/real.hpp"
+#include "codelets/views/segments.hpp"
+
+namespace wb::starter {
+
+// One register's way to memory. It also stands where the views expect a `Cursor`.
+template <class RingType>
+struct Path {
+  using Ring = RingType;
+
+  struct {
+    Ring ring;
+  } block;
+  int reg;
+  const char* tables;
+  const Access* access;
+  Memory<Ring> memory;
+  long long offset;
+  long long position[kMostLinks];  // The item's part.
+};
+
+// No view gets or puts more than two elements.
+template <class Value>
+struct Asks {
+  int known;  // How many of a read's `values` are there already.
+  int count;
+  long long positions[2];
+  Value values[2];
+};
+
+template <bool kIsReal, class Ring>
+struct AnyLine : Line<void, 0, Path<Ring>> {
+  using Value = typename Ring::Value;
+
+  Asks<Value>& asks;
+
+  WB_INLINE auto get(long long j) const {
+    const bool is_first = asks.count++ == 0;
+    (is_first ? asks.positions[0] : asks.positions[1]) = j;
+    const Value value = is_first ? asks.values[0] : asks.values[1];
+    if constexpr (kIsReal) {
+      return this->real(value);
+    } else {
+      return value;
+    }
+  }
+  template <class Element>
+  WB_INLINE void put(long long j, Element element) const {
+    if (asks.count++ == 0) {
+      asks.positions[0] = j, asks.values[0] = Value{element};
+    } else {
+      asks.positions[1] = j, asks.values[1] = Value{element};
+    }
+  }
+};
+
+template <Direction kDirection, class Ring, class Value>
+WB_INLINE Value through_view(const Path<Ring>& path, const Link& link, long long j, Value value, Asks<Value>& asks) {
+  constexpr bool kReads = kDirection == Direction::read;
+  const AnyLine<false, Ring> line{{path}, asks};
+  const auto through = [&](const auto& view, const auto& next, auto element) {
+    if constexpr (kReads) return Value{read_through(view, next, j)};
+    if constexpr (!kReads) return write_through(view, next, j, element), value;
+  };
+  const long long* const sizes = link.sizes;
+  const auto size = static_cast<int>(sizes[0]);
+  const auto second_size = static_cast<int>(sizes[1]);
+  const AnyTable table{path.tables + link.table_byte};
+
+  if (link.kind == ViewKind::zero_extended) return through(ZeroExtended{size}, line, value);
+  if (link.kind == ViewKind::window)
+    return through(Window{sizes[0], sizes[1], sizes[2], sizes[3], sizes[4] != 0}, line, value);
+  if (link.kind == ViewKind::reversed) return through(Reversed{size}, line, value);
+  if (link.kind == ViewKind::centered) return through(Centered{size}, line, value);
+  if (link.kind == ViewKind::permuted) return through(Permuted<AnyTable>{table}, line, value);
+  if constexpr (kReads) {
+    if (link.kind == ViewKind::spread) return through(Spread{size}, line, value);
+    if (link.kind == ViewKind::turned)
+      return through(Turned{size, second_size, static_cast<int>(sizes[2])}, line, value);
+  }
+  if constexpr (kIsComplex<Ring>) {
+    const AnyLine<true, Ring> reals{{path}, asks};
+    const auto real = line.real(value);
+    switch (link.kind) {
+      case ViewKind::weighted:
+        return through(Weighted<AnyTable>{table}, line, value);
+      case ViewKind::mirrored:
+        return through(Mirrored{size, second_size != 0}, line, value);
+      case ViewKind::hermitian:
+        return through(Hermitian{sizes[0], second_size}, line, value);
+      case ViewKind::evens_then_odds:
+        return through(EvensThenOdds{size}, line, value);
+      case ViewKind::even_extension:
+        return through(EvenExtension{size}, line, value);
+      case ViewKind::real_part:
+        return through(RealPart{}, reals, value);
+      case ViewKind::pairs:
+        return through(Pairs{}, reals, value);
+      case ViewKind::folded_bins:
+        return through(FoldedBins{size}, reals, value);
+      case ViewKind::opposite_pairs:
+        return through(OppositePairs{size}, reals, value);
+      case ViewKind::alternating:
+        return through(Alternating{}, reals, real);
+      case ViewKind::weighted_ends:
+        return through(WeightedEnds{size}, reals, real);
+      default:
+        if constexpr (kReads) return through(OddExtension{size}, reals, real);
+        if constexpr (!kReads) return through(SinePart{size}, reals, value);
+    }
+  }
+  return value;
+}
+
+// Runs one link on the element at `shift`. The positions that it asks for come back as the next link's shifts.
+template <Direction kDirection, class Ring, class Value>
+WB_INLINE Value through_link(const Path<Ring>& path, int number, long long shift, Value value, Asks<Value>& asks) {
+  const Link& link = entries_of(path.tables, path.access->links)[number];
+  const long long own = path.position[number] + of_register(path.tables, link.position, path.reg);
+  value = through_view<kDirection>(path, link, link.is_across ? own : own + shift, value, asks);
+  for (long long& position : asks.positions) position = position * link.stride + (link.is_across ? shift : 0);
+  return value;
+}
+
+template <class Ring>
+WB_INLINE long long offset_of(const Path<Ring>& path, long long shift) {
+  const Access& access = *path.access;
+  long long offset =
+      path.offset + of_register(path.tables, access.offset, path.reg) + (access.line_parts.count == 0 ? shift : 0);
+  WB_ROLLED
+  for (int i = 0; i < access.line_parts.count; ++i) {
+    const LinePart& part = entries_of(path.tables, access.line_parts)[i];
+    offset += (shift >> part.first_bit & (part.bits == 0 ? -1 : (1LL << part.bits) - 1)) * part.weight;
+  }
+  return offset;
+}
+
+// What a link has left to do while the links below it work.
+template <class Value>
+struct Waiting {
+  long long shift;
+  Value value;
+};
+
+// A view runs again each time that one more of its elements has arrived. Its last run has them all.
+template <class Ring>
+WB_OUTLINE typename Ring::Value read_by(const Path<Ring>& path, long long shift) {
+  using Value = typename Ring::Value;
+  const int links = path.access->links.count;
+  Waiting<Value> waiting[kMostLinks];
+  unsigned has_first = 0;  // A bit for each link.
+  Asks<Value> asks{};
+  for (int link = 0;;) {
+    asks.count = 0;
+    const Value value = link == links ? path.memory.read(offset_of(path, shift))
+                                      : through_link<Direction::read>(path, link, shift, Value{}, asks);
+    if (asks.count > asks.known) {
+      waiting[link] = {shift, asks.values[0]};
+      has_first = (has_first & ~(1U << link)) | asks.known << link;
+      shift = asks.known == 0 ? asks.positions[0] : asks.positions[1];
+      asks.known = 0;
+      ++link;
+      continue;
+    }
+    if (--link < 0) return value;
+    shift = waiting[link].shift;
+    asks.known = 1 + (has_first >> link & 1);
+    asks.values[0] = asks.known == 1 ? value : waiting[link].value;
+    asks.values[1] = value;
+  }
+}
+
+template <class Ring>
+WB_OUTLINE void write_by(const Path<Ring>& path, typename Ring::Value value) {
+  using Value = typename Ring::Value;
+  const int links = path.access->links.count;
+  Waiting<Value> waiting[kMostLinks];
+  unsigned has_second = 0;  // A bit for each link.
+  long long shift = 0;
+  for (int link = 0;; ++link) {
+    Asks<Value> asks{};
+    if (link == links) {
+      path.memory.write(offset_of(path, shift), value);
+    } else {
+      through_link<Direction::write>(path, link, shift, value, asks);
+    }
+    if (asks.count == 2) {
+      waiting[link] = {asks.positions[1], asks.values[1]};
+      has_second |= 1U << link;
+    }
+    shift = asks.positions[0];
+    value = asks.values[0];
+    if (asks.count > 0) continue;
+    if (has_second == 0) return;
+    while ((has_second >> link & 1) == 0) --link;
+    has_second ^= 1U << link;
+    shift = waiting[link].shift;
+    value = waiting[link].value;
+  }
+}
+
+}  // namespace wb::starter

@@ -1,0 +1,136 @@
+#include "engine/device/background.hpp"
+
+#include <pthread.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <condition_variable>
+#include <csignal>
+#include <cstdlib>
+#include <deque>
+#include <mutex>
+#include <thread>
+
+#include "engine/common/log.hpp"
+#include "engine/device/compile_queue.hpp"
+#include "engine/device/fresh_after_fork.hpp"
+
+namespace wingbeat::engine {
+namespace {
+
+class BackgroundThreads {
+ public:
+  static BackgroundThreads& of_process() { return fresh_after_fork<BackgroundThreads>(); }
+
+  void add(std::weak_ptr<BackgroundCompile> compile) {
+    const std::lock_guard lock(mutex_);
+    waiting_.push_back(std::move(compile));
+    hire();
+  }
+
+  // Returns once no thread is inside a compiler. What they were doing waits for `resume`.
+  void pause() {
+    std::unique_lock lock(mutex_);
+    ++pauses_;
+    stopper_->cancel();
+    left_.wait(lock, [&] { return threads_ == 0; });
+  }
+
+  void resume() {
+    const std::lock_guard lock(mutex_);
+    if (--pauses_ > 0) return;
+    stopper_ = std::make_unique<CompileQueue>(kMostThreads);
+    hire();
+  }
+
+ private:
+  static constexpr size_t kMostThreads = 4;
+  static constexpr int kNiceness = 10;
+
+  void hire() {
+    const size_t wanted = std::min({kMostThreads, (default_jobs() + 1) / 2, threads_ + waiting_.size()});
+    // The threads inherit this mask, so that the application's signals go to its own.
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    try {
+      for (; pauses_ == 0 && threads_ < wanted; ++threads_) std::thread([this] { work(); }).detach();
+    } catch (const std::system_error& error) {
+      log(LogLevel::debug, "no further thread compiles in the background: {}", error.what());
+    }
+    pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  }
+
+  void work() {
+    setpriority(PRIO_PROCESS, gettid(), kNiceness);
+    std::unique_lock lock(mutex_);
+    while (pauses_ == 0 && !waiting_.empty()) {
+      std::weak_ptr<BackgroundCompile> next = std::move(waiting_.front());
+      waiting_.pop_front();
+      const TicketScope scope({stopper_.get()});
+      lock.unlock();
+      const bool has_ended = run(next.lock());
+      lock.lock();
+      if (!has_ended) waiting_.push_front(std::move(next));
+    }
+    --threads_;
+    left_.notify_all();
+  }
+
+  static bool run(const std::shared_ptr<BackgroundCompile>& compile) {
+    if (!compile) return true;
+    try {
+      load_through_cache(compile->store, compile->recipe, [&](const std::string& binary) { compile->binary = binary; });
+      compile->is_done = true;
+    } catch (const CompileCancelled&) {
+      return false;
+    } catch (const std::exception& error) {
+      log(LogLevel::warning, "{} stays on its starter kernel: {}", compile->source.label, error.what());
+    }
+    return true;
+  }
+
+  std::mutex mutex_;
+  std::condition_variable left_;
+  std::deque<std::weak_ptr<BackgroundCompile>> waiting_;
+  size_t threads_ = 0;
+  int pauses_ = 0;
+  std::unique_ptr<CompileQueue> stopper_ = std::make_unique<CompileQueue>(kMostThreads);
+};
+
+void pause_background() { BackgroundThreads::of_process().pause(); }
+
+// NVRTC registers destructors while it compiles, so they may run before any exit handler of ours. The thread that calls
+// exit() destroys its own variables first of all, and that is nearly always the main one.
+struct MainThreadsExit {
+  MainThreadsExit() = default;
+  MainThreadsExit(const MainThreadsExit&) = delete;
+  MainThreadsExit& operator=(const MainThreadsExit&) = delete;
+  ~MainThreadsExit() {
+    if (gettid() == getpid()) pause_background();
+  }
+};
+
+bool watch_for_exit() {
+  thread_local const MainThreadsExit watch;
+  return true;
+}
+
+const bool kLoaderIsWatched = watch_for_exit();
+
+}  // namespace
+
+void compile_in_background(const std::shared_ptr<BackgroundCompile>& compile) {
+  BackgroundThreads& threads = BackgroundThreads::of_process();
+  // A child would inherit the compiler's locks, but not the threads that hold them.
+  [[maybe_unused]] static const bool registered =
+      pthread_atfork(
+          pause_background, [] { BackgroundThreads::of_process().resume(); }, nullptr) == 0 &&
+      std::atexit(pause_background) == 0;
+  watch_for_exit();
+  threads.add(compile);
+}
+
+}  // namespace wingbeat::engine

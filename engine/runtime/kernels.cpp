@@ -1,0 +1,167 @@
+#include "engine/runtime/kernels.hpp"
+
+#include <algorithm>
+
+#include "engine/common/error.hpp"
+#include "engine/common/log.hpp"
+#include "engine/device/compile_queue.hpp"
+#include "engine/device/fresh_after_fork.hpp"
+
+namespace wingbeat::engine {
+namespace {
+
+// From this predicted time on, one run on starter kernels is slow enough to start the compiles.
+constexpr double kSlowStartSeconds = 1e-3;
+
+struct Unfinished {
+  std::mutex mutex;
+  std::vector<std::weak_ptr<PlanKernels>> plans;
+};
+
+// A cubin also runs on the later architectures of its major version.
+std::string_view shipped_cubin(const Starter& starter, int architecture) {
+  std::string_view cubin;
+  for (const ShippedStarter& shipped : shipped_starters()) {
+    if (shipped.name == starter.name && shipped.architecture / 10 == architecture / 10 &&
+        shipped.architecture <= architecture)
+      cubin = shipped.cubin;
+  }
+  return cubin;
+}
+
+}  // namespace
+
+std::shared_ptr<PlanKernels> PlanKernels::load(std::shared_ptr<Device> device, const Blueprint& blueprint,
+                                               Start start) {
+  auto kernels = std::make_shared<PlanKernels>();
+  kernels->device_ = std::move(device);
+  for (size_t l = 0; l < blueprint.grids.launches.size(); ++l) {
+    const LaunchPlan& launch = blueprint.schedule.launches[l];
+    kernels->shapes_.push_back({launch.options.threads, launch.shared_bytes});
+  }
+  if (start != Start::compiled && !kernels->shapes_.empty()) kernels->fit_ = fit_starter(blueprint.schedule);
+  if (kernels->fit_) {
+    const cache::Store store = open_store();
+    for (const KernelSource& source : blueprint.kernels) {
+      const auto& compile = kernels->compiles_.emplace_back(new BackgroundCompile{.source = source, .store = store});
+      compile->recipe = kernels->device_->recipe(compile->source);
+    }
+    if (!kernels->gains_from_starter(store, start)) kernels->fit_.reset();
+  }
+  if (!kernels->fit_) {
+    kernels->load_exact(blueprint.kernels);
+    return kernels;
+  }
+  kernels->load_starters();
+  kernels->changes_by_itself_ = start == Start::now;
+  if (start == Start::now && blueprint.predicted_seconds >= kSlowStartSeconds) kernels->start_compiling();
+  auto& unfinished = fresh_after_fork<Unfinished>();
+  const std::lock_guard lock(unfinished.mutex);
+  std::erase_if(unfinished.plans, [](const auto& plan) { return plan.expired(); });
+  unfinished.plans.push_back(kernels);
+  return kernels;
+}
+
+bool PlanKernels::gains_from_starter(const cache::Store& store, Start start) const {
+  const cache::Mode mode = store.settings().mode;
+  // A frozen cache compiles nothing, so there a miss must show at once.
+  if (mode == cache::Mode::frozen) return false;
+  if (start == Start::starter) return true;
+  if (std::ranges::all_of(compiles_, [&](const auto& compile) { return is_cached(store, compile->recipe); }))
+    return false;
+  // A starter that had to be compiled for every plan would only add to the wait.
+  const KernelSource source = starter_source();
+  return !source.binary.empty() || mode == cache::Mode::readwrite || is_cached(store, device_->recipe(source));
+}
+
+KernelSource PlanKernels::starter_source() const {
+  const Starter& starter = *fit_->starter;
+  KernelSource source{.label = "starter-" + std::string(starter.name), .text = starter.text()};
+  if (device_->runs_cubins()) source.binary = shipped_cubin(starter, device_->spec().architecture);
+  return source;
+}
+
+// A cold plan takes as long as its slowest compile.
+void PlanKernels::load_exact(const std::vector<KernelSource>& sources) {
+  Kernels loaded(shapes_.size());
+  side_by_side(loaded.size(), [&, ticket = current_ticket()](size_t l) {
+    const TicketScope scope(ticket);
+    loaded[l] = device_->load(sources[l], shapes_[l].threads, shapes_[l].shared_bytes);
+  });
+  exact_ = std::move(loaded);
+  compiles_.clear();
+  is_exact_ = true;
+}
+
+void PlanKernels::load_starters() {
+  KernelSource source = starter_source();
+  while (starters_.size() < shapes_.size()) {
+    const size_t l = starters_.size();
+    try {
+      starters_.push_back(device_->load(source, fit_->threads[l], shapes_[l].shared_bytes));
+      source.binary = starters_.back()->binary;
+    } catch (const Error& error) {
+      // The driver may be older than the toolkit that built the library.
+      if (error.fault() != Fault::device || source.binary.empty()) throw;
+      source.binary.clear();
+    }
+  }
+}
+
+void PlanKernels::start_compiling() {
+  if (std::exchange(is_compiling_, true)) return;
+  for (const auto& compile : compiles_) compile_in_background(compile);
+}
+
+// A compile that is under way is shared through the cache.
+void PlanKernels::change_over() {
+  std::vector<KernelSource> sources;
+  for (const auto& compile : compiles_) {
+    sources.push_back(compile->source);
+    if (compile->is_done) sources.back().binary = compile->binary;
+  }
+  load_exact(sources);
+}
+
+bool PlanKernels::is_compiled() {
+  const std::unique_lock lock(mutex_, std::try_to_lock);
+  if (!lock || is_exact_ || !changes_by_itself_) return is_exact_;
+  if (!std::ranges::all_of(compiles_, [](const auto& compile) { return compile->is_done.load(); })) return false;
+  try {
+    change_over();
+  } catch (const Error& error) {
+    changes_by_itself_ = false;
+    log(LogLevel::warning, "{} stays on its starter kernel: {}", compiles_[0]->source.label, error.what());
+  }
+  return is_exact_;
+}
+
+const Kernels& PlanKernels::finish() {
+  if (is_exact_) return exact_;
+  const std::lock_guard lock(mutex_);
+  if (!is_exact_) change_over();
+  return exact_;
+}
+
+const Kernels& PlanKernels::while_starting(void* stream) {
+  if (device_->is_capturing(stream)) return finish();
+  if (is_compiled()) return exact_;
+  const std::unique_lock lock(mutex_, std::try_to_lock);
+  if (lock && changes_by_itself_ && !is_compiling_ && ++uses_ > 1) start_compiling();
+  return starters_;
+}
+
+void finish_compiling() {
+  auto& unfinished = fresh_after_fork<Unfinished>();
+  std::unique_lock lock(unfinished.mutex);
+  const std::vector<std::weak_ptr<PlanKernels>> plans = unfinished.plans;
+  lock.unlock();
+  std::atomic<size_t> next = 0;
+  side_by_side(std::min(default_jobs(), plans.size()), [&](size_t) {
+    for (size_t own = next++; own < plans.size(); own = next++) {
+      if (const std::shared_ptr<PlanKernels> plan = plans[own].lock()) plan->finish();
+    }
+  });
+}
+
+}  // namespace wingbeat::engine

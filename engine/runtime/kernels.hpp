@@ -1,0 +1,73 @@
+// A plan's kernels: its exact ones, or starter kernels until those are ready.
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <vector>
+
+#include "engine/device/background.hpp"
+#include "engine/device/device.hpp"
+#include "engine/runtime/blueprint.hpp"
+#include "engine/runtime/starter/fit.hpp"
+
+namespace wingbeat::engine {
+
+enum class Start {
+  compiled,
+  now,      // On starter kernels, unless the exact ones are in the cache or no starter can run the schedule.
+  starter,  // The same whatever the cache holds, and only `finish` changes over. For comparing the two.
+};
+
+using Kernels = std::vector<std::unique_ptr<Kernel>>;  // One for each launch.
+
+// Any thread may call any member.
+class PlanKernels {
+ public:
+  static std::shared_ptr<PlanKernels> load(std::shared_ptr<Device> device, const Blueprint& blueprint, Start start);
+
+  // Set if it began on starter kernels.
+  const std::optional<StarterFit>& fit() const { return fit_; }
+
+  // The second use starts the compiles, and the first one after they end changes over. A capture waits for them.
+  const Kernels& for_execution(void* stream) { return is_exact_ ? exact_ : while_starting(stream); }
+
+  // Changes over if the compiles have ended, and does not wait for them.
+  bool is_compiled();
+
+  // Waits for the exact kernels.
+  const Kernels& finish();
+
+ private:
+  struct Shape {
+    int threads;
+    int shared_bytes;
+  };
+
+  const Kernels& while_starting(void* stream);
+  bool gains_from_starter(const cache::Store& store, Start start) const;
+  KernelSource starter_source() const;
+  void start_compiling();
+  void load_exact(const std::vector<KernelSource>& sources);
+  void load_starters();
+  void change_over();
+
+  std::shared_ptr<Device> device_;
+  std::vector<Shape> shapes_;
+  std::optional<StarterFit> fit_;
+  Kernels starters_;  // They stay, since work may still be running on them.
+  Kernels exact_;
+  std::atomic<bool> is_exact_ = false;
+
+  std::mutex mutex_;  // For the rest, and for loading `exact_`.
+  std::vector<std::shared_ptr<BackgroundCompile>> compiles_;
+  int uses_ = 0;
+  bool changes_by_itself_ = false;
+  bool is_compiling_ = false;
+};
+
+// Returns once every live plan has its exact kernels.
+void finish_compiling();
+
+}  // namespace wingbeat::engine

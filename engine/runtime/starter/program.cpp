@@ -1,0 +1,201 @@
+#include "engine/runtime/starter/program.hpp"
+
+#include <array>
+
+#include "engine/emit/constants.hpp"
+#include "engine/math/prime_field.hpp"
+#include "engine/runtime/starter/unit_steps.hpp"
+#include "engine/runtime/starter/writer.hpp"
+
+namespace wingbeat::engine {
+namespace {
+
+using StarterStep = wb::starter::Step;
+using StepKind = StarterStep::Kind;
+
+wb::starter::FieldKind field_kind_of(const Field& field) {
+  using Kind = wb::starter::FieldKind;
+  const bool is_narrow = field.word == Scalar::u32;
+  if (field.arithmetic == Arithmetic::fp64) return Kind::fp64;
+  if (field.arithmetic == Arithmetic::goldilocks) return Kind::goldilocks;
+  if (field.arithmetic == Arithmetic::shoup) return is_narrow ? Kind::shoup32 : Kind::shoup64;
+  return is_narrow ? Kind::montgomery32 : Kind::montgomery64;
+}
+
+// A unit that shifts has no table. These are its roots as Goldilocks factors, which carry 2^64.
+std::vector<uint64_t> shifted_roots(int radix, int shift) {
+  const PrimeField field(0xffffffff00000001);
+  std::vector<uint64_t> roots(radix);
+  for (int k = 0; k < radix; ++k) roots[k] = field.power(2, 64 + k * shift).limbs[0];
+  return roots;
+}
+
+std::vector<UnitRoot<double>> complex_roots(int radix) {
+  std::vector<UnitRoot<double>> roots(radix);
+  for (int k = 0; k < radix; ++k) {
+    const UnitRoot<long double> root = unit_root<long double>(k, radix);
+    roots[k] = {double(root.cosine), double(root.sine), double(root.slope)};
+  }
+  return roots;
+}
+
+// The steps of one pass.
+class PassWriter {
+ public:
+  PassWriter(ProgramWriter& writer, const Ring& ring, int threads) : writer_(writer), ring_(ring), threads_(threads) {}
+
+  wb::starter::Pass write(const PassPlan& pass, bool takes_words) {
+    add(pass.opening);
+    for (const StagePlan& stage : pass.stages) add(stage, takes_words && &stage == pass.stages.data());
+    add(pass.closing);
+    return {writer_.list(steps_), static_cast<unsigned>(pass.tiles)};
+  }
+
+ private:
+  void add(const StagePlan& stage, bool takes_words) {
+    stage_ = &stage;
+    add(stage.before_load);
+    StarterStep& load =
+        add_transfer(stage.load.has_product() ? StepKind::dense_product : StepKind::load, stage.layout, stage.load);
+    if (stage.load.has_product())
+      load.access.links = {load.access.links.byte + int{sizeof(wb::starter::Link)}, load.access.links.count - 1};
+    if (takes_words) add(StepKind::take_words, stage.layout).number = ring_.field->takes_signed_words ? 1 : 0;
+    add(stage.set_aside);
+    add(stage.after_load);
+    for (const Operation& operation : stage.operations) add(operation);
+    add(stage.before_store);
+    add_transfer(StepKind::store, stage.layout, stage.store);
+    add(stage.put_back);
+    add(stage.after_store);
+  }
+
+  void add(const Syncs& syncs) {
+    for (const Sync sync : syncs) {
+      steps_.push_back({sync == Sync::barrier  ? StepKind::barrier
+                        : sync == Sync::report ? StepKind::report
+                                               : StepKind::claim_slot});
+    }
+  }
+
+  // It goes through the scratch line.
+  void add(const std::optional<Move>& move) {
+    if (!move) return;
+    add_transfer(StepKind::load, move->layout, move->from).first_held = held_values(stage_->layout, threads_);
+    add_transfer(StepKind::store, move->layout, move->to).first_held = held_values(stage_->layout, threads_);
+  }
+
+  StarterStep& add(StepKind kind, const Layout& layout) {
+    return steps_.emplace_back(StarterStep{.kind = kind,
+                                           .items = static_cast<int>(layout.items),
+                                           .vector = layout.vector,
+                                           .radix = layout.radix,
+                                           .first_scratch = held_values(stage_->layout, threads_),
+                                           .row = writer_.sum(stage_->row, stage_->layout)});
+  }
+
+  StarterStep& add_transfer(StepKind kind, const Layout& layout, const Access& access) {
+    StarterStep& step = add(kind, layout);
+    step.access = writer_.access(access, layout);
+    return step;
+  }
+
+  void add(const Operation& operation) {
+    const Layout& layout = stage_->layout;
+    StarterStep& step = add(kind_of(operation), layout);
+    step.sign = operation.sign;
+    step.number = number_of(operation);
+    step.index = writer_.sum(operation.index, layout);
+    step.table = {operation.table.byte, static_cast<int>(operation.table.columns)};
+    if (operation.operand) step.access = writer_.access(*operation.operand, layout);
+    if (operation.kind == Operation::Kind::base) step.table.byte = writer_.list(operation.base_rows).byte;
+    if (step.kind == StepKind::unit) describe_unit(operation, step);
+    if (!operation.high_table) return;
+    step.high_table = {operation.high_table->byte, static_cast<int>(operation.high_table->columns)};
+    if (!ring_.field) return;
+    // A field cannot multiply two factors, so it applies each table in a step of its own.
+    StarterStep low = step;
+    std::swap(step.table, step.high_table);
+    low.number = 0;
+    low.high_table = {};
+    steps_.push_back(low);
+  }
+
+  void describe_unit(const Operation& operation, StarterStep& step) {
+    const bool is_dft = operation.kind == Operation::Kind::dft;
+    const UnitSteps unit =
+        is_dft ? dft_steps(step.radix, ring_.field ? -1 : operation.sign) : bit_reversal_steps(step.radix);
+    step.unit = writer_.list(unit.steps);
+    step.places = writer_.list(unit.places);
+    if (is_dft && !ring_.field) step.table.byte = writer_.list(complex_roots(step.radix)).byte;
+    if (operation.root_shift > 0) step.table.byte = writer_.list(shifted_roots(step.radix, operation.root_shift)).byte;
+  }
+
+  static StepKind kind_of(const Operation& operation) {
+    switch (operation.kind) {
+      case Operation::Kind::twiddle:
+        return StepKind::twiddle;
+      case Operation::Kind::untangle:
+        return StepKind::untangle;
+      case Operation::Kind::filter:
+        return operation.operand ? StepKind::rader_filter : StepKind::filter;
+      case Operation::Kind::rescale:
+        return StepKind::rescale;
+      case Operation::Kind::base:
+        return StepKind::base;
+      case Operation::Kind::spectrum:
+        return StepKind::spectrum;
+      case Operation::Kind::divide:
+        return StepKind::divide;
+      case Operation::Kind::pairs:
+        return operation.rule == PairRule::sum_and_difference ? StepKind::sum_and_difference
+               : operation.rule == PairRule::add_u_to_v       ? StepKind::add_upwards
+                                                              : StepKind::add_downwards;
+      default:
+        return StepKind::unit;
+    }
+  }
+
+  int number_of(const Operation& operation) const {
+    if (operation.kind == Operation::Kind::rescale) return operation.factor;
+    if (operation.kind == Operation::Kind::divide) return operation.first_bit;
+    if (operation.kind == Operation::Kind::pairs) return ceil_log2(stage_->layout.radix);
+    return (ring_.field ? operation.is_scaled : operation.twiddles == Twiddles::table) ? 1 : 0;
+  }
+
+  ProgramWriter& writer_;
+  const Ring& ring_;
+  int threads_;
+  const StagePlan* stage_ = nullptr;
+  std::vector<StarterStep> steps_;
+};
+
+}  // namespace
+
+std::vector<int64_t> append_program(const Schedule& schedule, const StarterFit& fit, std::vector<std::byte>& tables) {
+  const Ring& ring = schedule.ring;
+  ProgramWriter writer(tables);
+  std::vector<int64_t> launch_bytes;
+  for (const LaunchPlan& launch : schedule.launches) {
+    const int threads = fit.threads[launch_bytes.size()];
+    std::vector<wb::starter::Pass> passes;
+    unsigned all_tiles = 0;
+    for (const PassPlan& pass : launch.passes) {
+      passes.push_back(
+          PassWriter(writer, ring, threads).write(pass, ring.field && launch_bytes.empty() && passes.empty()));
+      all_tiles += passes.back().tiles;
+    }
+    const wb::starter::Launch described{.passes = writer.list(passes),
+                                        .all_tiles = all_tiles,
+                                        .threads = threads,
+                                        .ticket_byte = launch.ticket_byte,
+                                        .has_fifo = launch.slot_bytes > 0,
+                                        .has_narrow_words = (ring.field ? ring.data : ring.compute) == Scalar::u32,
+                                        .field = ring.field ? field_kind_of(*ring.field) : wb::starter::FieldKind{},
+                                        .moduli = static_cast<unsigned>(ring.moduli()),
+                                        .bytes_per_modulus = schedule.table_bytes / ring.moduli()};
+    launch_bytes.push_back(writer.list(std::vector{described}).byte);
+  }
+  return launch_bytes;
+}
+
+}  // namespace wingbeat::engine

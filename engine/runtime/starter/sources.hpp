@@ -1,0 +1,51 @@
+// The starter kernels. The build compiles this same list into the library.
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "codelets/starter/program.hpp"
+#include "engine/common/scalar.hpp"
+
+namespace wingbeat::engine {
+
+enum class StarterRing { complex, real, wrapping, field };
+
+struct Starter {
+  std::string_view name;
+  StarterRing ring;
+  Scalar real;  // Integers of either width are held in 64 bits.
+  int held_bytes;
+  std::string_view header;
+  std::string_view steps;
+
+  std::string text() const {
+    return "#include \"codelets/starter/" + std::string(header) + "_steps.hpp\"\nusing namespace wb;\n" +
+           "WB_KERNEL(starter::kMostThreads, 1, Arguments) { starter::run<starter::" + std::string(steps) + ", " +
+           std::to_string(held_bytes) + ">(arguments); }\n";
+  }
+};
+
+// With 512 bytes for its values, a kernel fits the 1 KiB of local memory that CUDA reserves for every thread anyway.
+// The larger ones make CUDA reserve more, so they serve only the radices that need them.
+inline constexpr Starter kStarters[] = {
+    {"complex-f32", StarterRing::complex, Scalar::f32, 512, "complex", "ComplexSteps<float>"},
+    {"complex-f64", StarterRing::complex, Scalar::f64, 512, "complex", "ComplexSteps<double>"},
+    {"large-complex-f32", StarterRing::complex, Scalar::f32, 1024, "complex", "ComplexSteps<float>"},
+    {"large-complex-f64", StarterRing::complex, Scalar::f64, 1024, "complex", "ComplexSteps<double>"},
+    {"real-f32", StarterRing::real, Scalar::f32, 512, "real", "RealSteps<float>"},
+    {"real-f64", StarterRing::real, Scalar::f64, 512, "real", "RealSteps<double>"},
+    {"integers", StarterRing::wrapping, Scalar::u64, 512, "real", "RealSteps<unsigned long long>"},
+    {"fields", StarterRing::field, Scalar::u64, 512, "field", "FieldSteps"}};
+
+struct ShippedStarter {
+  std::string_view name;
+  int architecture;
+  std::string_view cubin;
+};
+
+// Those that the build compiled, which defines this function. Later architectures come later.
+std::span<const ShippedStarter> shipped_starters();
+
+}  // namespace wingbeat::engine
