@@ -82,3 +82,11 @@ time.sleep({delay})
     assert (done.returncode, done.stderr) == (0, "")
 
 
+def test_a_gradient_does_not_import_the_compiler():
+    framework("torch")
+    program = """
+import sys, torch, wingbeat
+wingbeat.fft(torch.ones(2, dtype=torch.complex64, requires_grad=True)).real.sum().backward()
+print("torch._dynamo" in sys.modules)
+"""
+    assert python("-c", program).stdout == "False\n"

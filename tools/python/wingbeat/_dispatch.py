@@ -48,7 +48,7 @@ def is_torch_compiling() -> bool:
 def transform(request: Request, x: Any, out: Any, filters: Any = None) -> Any:
     if is_torch_compiling() and isinstance(x, sys.modules["torch"].Tensor):
         # Straight there, since torch.compile does not trace through caches.
-        from wingbeat import _torch_operator
+        from wingbeat import _torch_compile
 
-        return _torch_operator.record(request, x, out, filters)
+        return _torch_compile.record(request, x, out, filters)
     return _entry_for(x.__class__)(request, x, out, filters)

@@ -133,9 +133,9 @@ class Plan:
         result: A
         records = (scales, statistics)
         if is_torch_compiling():
-            from wingbeat import _torch_operator
+            from wingbeat import _torch_compile
 
-            result = _torch_operator.outside_graph(with_room, self._run, x, out, filter, records, arrays, scalars)
+            result = _torch_compile.outside_graph(with_room, self._run, x, out, filter, records, arrays, scalars)
             return result
         has_extras = not (filter is None and scales is None and statistics is None) or len(arrays) + len(scalars) > 0
         if x is None or out is not None or has_extras:

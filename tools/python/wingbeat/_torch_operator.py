@@ -10,7 +10,7 @@ from typing import Any
 
 import torch
 
-from wingbeat import _calls, _residues, _torch
+from wingbeat import _calls, _torch
 from wingbeat._layout import Shape, check_dtype
 from wingbeat._operators import OPERATORS
 from wingbeat._problem import file_digest, named_files
@@ -126,9 +126,6 @@ _operator.register_autograd(
 )
 if hasattr(_operator, "register_vmap"):  # Before PyTorch 2.5, a compiled vmap loops over the batch instead.
     _operator.register_vmap(lambda info, dims, x, filters, *fields: _batched(info, dims, x, filters, _step_of(fields)))
-
-torch.compiler.assume_constant_result(_residues.moduli_named)
-outside_graph = torch.compiler.disable(lambda function, *arguments: function(*arguments))
 
 
 def _is_vectorised(x: Any, filters: Any) -> bool:

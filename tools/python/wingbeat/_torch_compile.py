@@ -1,0 +1,11 @@
+"""What torch.compile must be told. It stands apart because it imports torch._dynamo, which takes seconds."""
+
+import torch
+
+from wingbeat import _residues
+from wingbeat._torch_operator import record
+
+__all__ = ["outside_graph", "record"]
+
+torch.compiler.assume_constant_result(_residues.moduli_named)
+outside_graph = torch.compiler.disable(lambda function, *arguments: function(*arguments))
