@@ -17,13 +17,17 @@ namespace {
 constexpr int kBankRowBytes = 128;
 constexpr int kBankBytes = 4;
 constexpr int64_t kSampledItems = 96;
+constexpr double kMargin = 1e-9;  // So that rounding never cuts a count short.
+
+// Only their lowest bits pick a bank.
+using Coordinates = std::array<uint16_t, kSampledItems>;
 
 // Estimates the bank conflicts of an exchange's writer or reader, from the coordinates of its first few warps' items.
 class Lanes {
  public:
   Lanes(const Array& array, Scalar scalar, const std::vector<Dim>& dims, const ExchangeSide& side)
       : element_bytes_(bytes_of(scalar) * (array.is_complex ? 2 : 1)),
-        count_(std::min(kSampledItems, side.layout.layout().items)) {
+        count_(static_cast<int>(std::min(kSampledItems, side.layout.layout().items))) {
     for (const Dim dim : dims) {
       coordinates_.push_back(coordinates(dim, side));
       Sum probe;
@@ -33,48 +37,51 @@ class Lanes {
     }
   }
 
-  // Shared-memory wavefronts for each 128 bytes moved. 1 means no conflicts.
-  double wavefronts(const std::vector<int>& strides, size_t innermost) const {
+  // Shared-memory wavefronts for each 128 bytes moved. 1 means no conflicts. Past `ceiling` it stops counting.
+  double wavefronts(const std::vector<int>& strides, size_t innermost, double ceiling) const {
     int width = widths_[innermost];
     for (size_t d = 0; d < strides.size(); ++d) {
       while (d != innermost && strides[d] % width != 0) width /= 2;
     }
-    std::array<int, kSampledItems> element{};
+    Coordinates element{};
     for (size_t d = 0; d < strides.size(); ++d) {
-      for (size_t lane = 0; lane < kSampledItems; ++lane) element[lane] += coordinates_[d][lane] * strides[d];
+      const auto stride = static_cast<uint16_t>(strides[d]);
+      for (size_t lane = 0; lane < kSampledItems; ++lane) element[lane] += coordinates_[d][lane] * stride;
     }
     const int access_bytes = std::max(width * element_bytes_, kBankBytes);
     const int shift = std::countr_zero(static_cast<unsigned>(access_bytes / element_bytes_));
     const int together = kBankRowBytes / access_bytes;
-    int total = 0;
-    int rows = 0;
-    for (int first = 0; first < count_; first += together, ++rows) {
+    const int rows = (count_ + together - 1) / together;
+    // A layout that narrows the access adds instructions but no wavefronts, so it gets a small penalty.
+    const double penalty = width < *std::max_element(widths_.begin(), widths_.end()) ? 0.2 : 0;
+    const double most_total = (ceiling - penalty + kMargin) * rows;
+    int total = rows;
+    for (int first = 0; first < count_ && total <= most_total; first += together) {
       std::array<unsigned char, kWarpThreads> hits{};
       unsigned char most = 0;
-      for (int lane = first; lane < std::min<int64_t>(first + together, count_); ++lane) {
+      for (int lane = first; lane < std::min(first + together, count_); ++lane) {
         most = std::max(most, ++hits[(element[lane] >> shift) & (together - 1)]);
       }
-      total += most;
+      total += most - 1;
     }
-    // A layout that narrows the access adds instructions but no wavefronts, so it gets a small penalty.
-    return double(total) / rows + (width < *std::max_element(widths_.begin(), widths_.end()) ? 0.2 : 0);
+    return double(total) / rows + penalty;
   }
 
  private:
-  std::array<int, kSampledItems> coordinates(Dim dim, const ExchangeSide& side) const {
+  Coordinates coordinates(Dim dim, const ExchangeSide& side) const {
     const Chain chain = resolve({{dim, 2}}, side.definitions);
     Sum doubled;
     for (const Dim digit : side.layout.item_order())
       doubled.push_back({digit, std::lround(chain.reach(digit).distance)});
     const Index index = side.layout.index(doubled, Scope::tile);
-    std::array<int, kSampledItems> values{};
-    for (int64_t item = 0; item < count_; ++item) values[item] = static_cast<int>(evaluate(index, item) / 2);
+    Coordinates values{};
+    for (int64_t item = 0; item < count_; ++item) values[item] = static_cast<uint16_t>(evaluate(index, item) / 2);
     return values;
   }
 
   int element_bytes_;
-  int64_t count_;
-  std::vector<std::array<int, kSampledItems>> coordinates_;
+  int count_;
+  std::vector<Coordinates> coordinates_;
   std::vector<int> widths_;  // In elements, if that dimension is the innermost.
 };
 
@@ -124,12 +131,12 @@ class LayoutSearch {
 
   void tune_padding(const std::vector<size_t>& order) {
     std::vector<int> pads(order.size());
-    double reached = score(order, pads);
+    double reached = score(order, pads, HUGE_VAL);
     // The outermost first, where padding is cheapest.
     for (size_t level = order.size(); level-- > 1 && !is_perfect();) {
       std::vector<int> trial = pads;
       for (trial[level] = 1; trial[level] < bank_row_ && !is_perfect(); ++trial[level]) {
-        const double trial_score = score(order, trial);
+        const double trial_score = score(order, trial, reached);
         if (trial_score == HUGE_VAL) break;
         if (trial_score >= reached) continue;
         reached = trial_score;
@@ -138,7 +145,8 @@ class LayoutSearch {
     }
   }
 
-  double score(const std::vector<size_t>& order, const std::vector<int>& pads) {
+  // A score over `ceiling` may be too low, but is still over it.
+  double score(const std::vector<size_t>& order, const std::vector<int>& pads, double ceiling) {
     strides_.resize(order.size());
     int64_t size = 1;
     for (size_t level = 0; level < order.size(); ++level) {
@@ -146,8 +154,11 @@ class LayoutSearch {
       size = (size + pads[level]) * extents_[order[level]];
     }
     if (size > limit_) return HUGE_VAL;
-    const double total = writer_.wavefronts(strides_, order[0]) + reader_.wavefronts(strides_, order[0]) +
-                         double(size - unpadded_) / double(unpadded_ + 8 * bank_row_);
+    const double waste = double(size - unpadded_) / double(unpadded_ + 8 * bank_row_);
+    if (2 + waste > ceiling + kMargin) return HUGE_VAL;
+    const double writing = writer_.wavefronts(strides_, order[0], ceiling - waste - 1);
+    const double room = ceiling - waste - writing;
+    const double total = writing + (room + kMargin < 1 ? 1 : reader_.wavefronts(strides_, order[0], room)) + waste;
     if (total < best_score_) {
       best_score_ = total;
       best_strides_ = strides_;
