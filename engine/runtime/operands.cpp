@@ -53,6 +53,8 @@ void add_reads(std::string_view binary, std::vector<wb::ArgumentRead>& reads) {
   const std::string_view tag(kSample.tag, sizeof kSample.tag);
   for (size_t at = binary.find(tag, kTagByte); at != std::string_view::npos; at = binary.find(tag, at + 1))
     std::memcpy(&reads.emplace_back(), binary.data() + at - kTagByte, sizeof kSample);
+  // Compilers lay them out in any order, and an error should name the first that is missing.
+  std::ranges::stable_sort(reads, {}, &wb::ArgumentRead::number);
 }
 
 void check_given(std::span<const wb::ArgumentRead> reads, const ArgumentSet& given) {

@@ -140,7 +140,7 @@ TEST_CASE("what is not a convolution is refused by name") {
       {"1073741823 f32 via=fft filter=5 inplace", "drop inplace"},
       {"100 u32 via=ntt modulus=97 filter=5 inplace", "from 104 to"},
       {"7 u32 via=ntt modulus=97 negacyclic", "Use another length"},
-      {"128 u32 via=ntt field=ml-kem", "'convolve 256 u32'"},
+      {"128 u32 via=ntt field=ml-kem", "needs the shape 256"},
       {"257 u64 via=ntt field=goldilocks negacyclic", "fold the result"},
       {"100 f32 via=fft filter=5 segment=34", "leave segment= out"},
       {"16 u64 via=hadamard", "u64"},

@@ -79,6 +79,7 @@ CUstream new_stream() {
 // The primary context is current, and is reset at the end.
 struct Contexts {
   Contexts() {
+    DRIVER(cuInit, 0);
     DRIVER(cuDevicePrimaryCtxRetain, &primary, 0);
     DRIVER(cuCtxSetCurrent, primary);
   }

@@ -51,9 +51,9 @@ void check_modulus(const Problem& problem, const Natural& modulus) {
 
 void check_standard(const Problem& problem) {
   if (problem.type == Scalar::u256 || lengths_of(problem.axes) != std::vector{kStandardLength}) {
-    reject("field={} is the standard's transform, so it needs '{} {} u32' or u64: for another, give modulus={}",
-           ntt_of(problem).field, problem.op->inner_name().empty() ? name_of(problem.op) : problem.op->inner_name(),
-           kStandardLength, to_text(ntt_of(problem).moduli.front()));
+    reject(
+        "field={} is the standard's transform, so it needs the shape {}, in u32 or u64: for another, give modulus={}",
+        ntt_of(problem).field, kStandardLength, to_text(ntt_of(problem).moduli.front()));
   }
 }
 
