@@ -90,11 +90,6 @@ Start start_of(const wingbeat_options& options) {
   return name == "now" ? Start::now : Start::compiled;
 }
 
-bool is_compiled(const wingbeat_plan& plan) {
-  const bool prepares_exactly = !plan.preparer || plan.preparer->kernels().is_compiled();
-  return plan.loaded && plan.loaded->kernels().is_compiled() && prepares_exactly;
-}
-
 Policy policy_of(const wingbeat_options& options) {
   const std::string mapping = options.mapping.value_or("");
   const std::string name = options.policy.value_or(mapping.empty() ? "estimate" : "explicit");
@@ -237,7 +232,7 @@ wingbeat_status wingbeat_plan_get_integer(const wingbeat_plan* plan, wingbeat_pl
                                           int64_t* value) {
   return guarded([&] {
     read(required(plan, "plan")->attributes, attribute, value);
-    if (attribute == WINGBEAT_PLAN_IS_COMPILED) *value = is_compiled(*plan) ? 1 : 0;
+    if (attribute == WINGBEAT_PLAN_IS_COMPILED) *value = plan->loaded && plan->loaded->kernels().is_compiled() ? 1 : 0;
   });
 }
 

@@ -19,6 +19,9 @@
 namespace wingbeat::engine {
 namespace {
 
+// A log callback may exit or fork from one.
+thread_local bool is_background_thread = false;
+
 class BackgroundThreads {
  public:
   static BackgroundThreads& of_process() { return fresh_after_fork<BackgroundThreads>(); }
@@ -34,7 +37,7 @@ class BackgroundThreads {
     std::unique_lock lock(mutex_);
     ++pauses_;
     stopper_->cancel();
-    left_.wait(lock, [&] { return threads_ == 0; });
+    left_.wait(lock, [&] { return threads_ == (is_background_thread ? 1 : 0); });
   }
 
   void resume() {
@@ -64,6 +67,7 @@ class BackgroundThreads {
   }
 
   void work() {
+    is_background_thread = true;
     setpriority(PRIO_PROCESS, gettid(), kNiceness);
     std::unique_lock lock(mutex_);
     while (pauses_ == 0 && !waiting_.empty()) {

@@ -12,7 +12,7 @@ namespace wingbeat::engine {
 struct BackgroundCompile {
   KernelSource source;
   Recipe recipe;       // It refers to `source`.
-  cache::Store store;  // Opened by the caller, since another thread must not read the environment.
+  cache::Store store;  // As the environment was when the plan was made.
   std::string binary;
   std::atomic<bool> is_done = false;  // Set after `binary`. A failure is logged, and leaves it unset.
 };

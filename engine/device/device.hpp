@@ -99,6 +99,8 @@ class Device {
   virtual Recipe recipe(const KernelSource& source) const = 0;
   virtual bool runs_cubins() const { return false; }
 
+  // False once the application has destroyed its context.
+  virtual bool exists() const { return true; }
   virtual bool is_capturing(void* /*stream*/) const { return false; }
 
   // Only enqueues: it neither allocates device memory, locks nor synchronises on a GPU.

@@ -106,7 +106,7 @@ std::vector<PlanHandle> plan_stages(const Communicator& ranks, const Accelerator
       return owned_plan(detail::result_of<wingbeat_plan*>(wingbeat_plan_import, problem.get(), options.handle(),
                                                           exported->data(), exported->size()));
     }
-    options.policy(request.options.policy).time_budget(request.options.time_budget);
+    options.start("compiled").policy(request.options.policy).time_budget(request.options.time_budget);
     return owned_plan(detail::result_of<wingbeat_plan*>(wingbeat_plan_create, problem.get(), options.handle()));
   };
   std::vector<PlanHandle> plans(share.stages());

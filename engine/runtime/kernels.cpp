@@ -69,6 +69,8 @@ bool PlanKernels::gains_from_starter(const cache::Store& store, Start start) con
   if (start == Start::starter) return true;
   if (std::ranges::all_of(compiles_, [&](const auto& compile) { return is_cached(store, compile->recipe); }))
     return false;
+  // This throws if there is no compiler, which would otherwise only show as a plan that stays slow.
+  compiles_[0]->recipe.compiler_version();
   // A starter that had to be compiled for every plan would only add to the wait.
   const KernelSource source = starter_source();
   return !source.binary.empty() || mode == cache::Mode::readwrite || is_cached(store, device_->recipe(source));
@@ -157,11 +159,19 @@ void finish_compiling() {
   const std::vector<std::weak_ptr<PlanKernels>> plans = unfinished.plans;
   lock.unlock();
   std::atomic<size_t> next = 0;
+  std::vector<std::exception_ptr> failures(plans.size());
   side_by_side(std::min(default_jobs(), plans.size()), [&](size_t) {
     for (size_t own = next++; own < plans.size(); own = next++) {
-      if (const std::shared_ptr<PlanKernels> plan = plans[own].lock()) plan->finish();
+      try {
+        if (const std::shared_ptr<PlanKernels> plan = plans[own].lock(); plan && plan->can_run()) plan->finish();
+      } catch (...) {
+        failures[own] = std::current_exception();
+      }
     }
   });
+  for (const std::exception_ptr& failure : failures) {
+    if (failure) std::rethrow_exception(failure);
+  }
 }
 
 }  // namespace wingbeat::engine

@@ -36,6 +36,8 @@ class PlanKernels {
   // Changes over if the compiles have ended, and does not wait for them.
   bool is_compiled();
 
+  bool can_run() const { return device_->exists(); }
+
   // Waits for the exact kernels.
   const Kernels& finish();
 
@@ -67,7 +69,7 @@ class PlanKernels {
   bool is_compiling_ = false;
 };
 
-// Returns once every live plan has its exact kernels.
+// Returns once every live plan has its exact kernels. One that fails does not keep the others from them.
 void finish_compiling();
 
 }  // namespace wingbeat::engine

@@ -125,7 +125,8 @@ struct CUstream_st;
 typedef struct CUstream_st* wingbeat_stream;
 
 /* Enqueues the transform on `stream`. On a GPU it never compiles, allocates, locks or synchronises, so a CUDA graph can
- * capture it. The pointers are device pointers (host pointers on the emulator), and are equal for an in-place problem.
+ * capture it. The exception is a plan that started "now", which loads its exact kernels in one execution.
+ * The pointers are device pointers (host pointers on the emulator), and are equal for an in-place problem.
  * The workspace may hold anything, and may be NULL if the plan needs none. Concurrent calls need one each. */
 WINGBEAT_API wingbeat_status wingbeat_execute(const wingbeat_plan* plan, const void* input, void* output,
                                               void* workspace, size_t workspace_bytes, wingbeat_stream stream);

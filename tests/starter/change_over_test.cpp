@@ -6,12 +6,14 @@
 #include <thread>
 
 #include "engine/runtime/choice.hpp"
+#include "engine/runtime/tuning/rig.hpp"
 #include "tests/support/accuracy.hpp"
 #include "tests/support/checker.hpp"
 #include "tests/support/children.hpp"
 #include "tests/support/devices.hpp"
 #include "tests/support/parallel.hpp"
 #include "tests/support/sandbox.hpp"
+#include "tests/support/streams.hpp"
 
 namespace wingbeat::testing {
 namespace {
@@ -96,13 +98,29 @@ TEST_SUITE("starter") {
     CHECK(runs_alike_until_compiled(plan));
   }
 
+  TEST_CASE("a plan is measured on its exact kernels") {
+    CacheSandbox sandbox;
+    const engine::Plan plan = started("fft 26 f32");
+    CHECK(engine::measured_seconds(plan) > 0);
+    CHECK(plan.kernels().is_compiled());
+  }
+
   TEST_CASE("a capture gets the exact kernels" * doctest::skip(!on_gpu())) {
     CacheSandbox sandbox;
     const engine::Plan plan = started("fft 22 f32");
     const Values first = run_seeded(plan);
-    const auto stream = test_device()->open_timed_stream();
+    const Stream stream;
     const auto replay = [&](const engine::Operands& operands) {
-      stream->time(std::array{stream->record([&] { plan.execute(operands, stream->handle()); })});
+      CUgraph graph = nullptr;
+      CUgraphExec executable = nullptr;
+      DRIVER(cuStreamBeginCapture, stream.get(), CU_STREAM_CAPTURE_MODE_GLOBAL);
+      plan.execute(operands, stream.get());
+      DRIVER(cuStreamEndCapture, stream.get(), &graph);
+      DRIVER(cuGraphInstantiateWithFlags, &executable, graph, 0);
+      DRIVER(cuGraphLaunch, executable, stream.get());
+      DRIVER(cuStreamSynchronize, stream.get());
+      DRIVER(cuGraphExecDestroy, executable);
+      DRIVER(cuGraphDestroy, graph);
     };
     CHECK(same_bits(run(plan, seeded_input(plan.blueprint().problem, 1), {.execute = replay}), first));
     CHECK(plan.kernels().is_compiled());

@@ -178,6 +178,7 @@ class CudaDevice final : public Device {
   Recipe recipe(const KernelSource& source) const override { return cubin_recipe(source, gpu_.spec.architecture); }
   bool runs_cubins() const override { return true; }
 
+  bool exists() const override { return context_.exists(); }
   bool is_capturing(void* stream) const override {
     const StreamScope scope(context_, static_cast<CUstream>(stream));
     return static_cast<bool>(Capture{driver_, static_cast<CUstream>(stream)});

@@ -82,6 +82,7 @@ Plan load_candidate(const std::shared_ptr<Device>& device, const Problem& form, 
 double measured_seconds(const Plan& plan) {
   if (with_runnable_code(plan.blueprint().problem) != plan.blueprint().problem)
     reject("code that may use its pointers or scalars cannot run on scratch data: time your own executions");
+  plan.kernels().finish();  // Nothing can be loaded while the rig captures.
   Rig rig({std::shared_ptr<Device>(), &plan.device()});
   rig.set_problem(plan.blueprint().problem);
   return rig.time(plan);
