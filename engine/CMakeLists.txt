@@ -14,6 +14,8 @@ list(FILTER engine_sources EXCLUDE REGEX "/runtime/starter/shipping/")
 add_library(wingbeat_engine STATIC ${engine_sources})
 target_include_directories(wingbeat_engine PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(wingbeat_engine PUBLIC wingbeat_files ${wingbeat_fmt} Threads::Threads ${CMAKE_DL_LIBS})
+# The host makes some tables to the same bits as a GPU.
+target_compile_options(wingbeat_engine PRIVATE -ffp-contract=off)
 target_link_libraries(wingbeat_engine PRIVATE nlohmann_json::nlohmann_json)
 
 # The calibration is data, which cost/prediction.cpp includes as one string literal.

@@ -6,6 +6,8 @@
 #include <cstring>
 #include <vector>
 
+#include "codelets/filters.hpp"
+
 namespace wingbeat::engine {
 
 struct Table {
@@ -68,15 +70,9 @@ void write_all(const std::vector<Value>& values, std::byte* to, Narrow narrow) {
 template <class Value>
 std::vector<Value> in_stored_order(const Table& table, const std::vector<Value>& bins) {
   std::vector<Value> stored(table.entries());
-  for (size_t entry = 0; entry < stored.size(); ++entry) {
-    int64_t bin = 0;
-    auto rest = static_cast<int64_t>(entry);
-    for (const Table::Digit& digit : table.digits) {
-      bin += rest % digit.extent * digit.weight;
-      rest /= digit.extent;
-    }
-    stored[entry] = bins[bin % table.count];
-  }
+  for (int64_t entry = 0; entry < std::ssize(stored); ++entry)
+    stored[entry] =
+        bins[wb::filters::bin_of(entry, table.digits.data(), static_cast<int>(table.digits.size())) % table.count];
   return stored;
 }
 

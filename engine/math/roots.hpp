@@ -13,6 +13,7 @@
 #include <type_traits>
 #include <vector>
 
+#include "codelets/filters.hpp"
 #include "engine/math/integers.hpp"
 #include "engine/math/quad.hpp"
 
@@ -49,16 +50,11 @@ std::vector<Value> host_dft(std::vector<Value> x, const std::vector<Value>& root
   std::vector<Value> next(n);
   int64_t done = 1;
   for (const int64_t radix : prime_factors(n)) {
-    // x is [done][radix][rest], with `done` frequencies; next is [radix * done][rest].
     const int64_t rest = n / done / radix;
     for (int64_t k = 0; k < done * radix; ++k) {
       const Value* const from = &x[k % done * radix * rest];
-      Value* const to = &next[k * rest];
-      std::copy_n(from, rest, to);
-      for (int64_t j = 1; j < radix; ++j) {
-        const Value w = roots[j * k * rest % n];
-        for (int64_t i = 0; i < rest; ++i) to[i] = add_product(to[i], from[j * rest + i], w);
-      }
+      for (int64_t i = 0; i < rest; ++i)
+        next[k * rest + i] = wb::filters::stockham_output(from + i, roots.data(), n, radix, rest, k, add_product);
     }
     x.swap(next);
     done *= radix;

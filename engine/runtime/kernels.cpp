@@ -18,17 +18,6 @@ struct Unfinished {
   std::vector<std::weak_ptr<PlanKernels>> plans;
 };
 
-// A cubin also runs on the later architectures of its major version.
-std::string_view shipped_cubin(const Starter& starter, int architecture) {
-  std::string_view cubin;
-  for (const ShippedStarter& shipped : shipped_starters()) {
-    if (shipped.name == starter.name && shipped.architecture / 10 == architecture / 10 &&
-        shipped.architecture <= architecture)
-      cubin = shipped.cubin;
-  }
-  return cubin;
-}
-
 }  // namespace
 
 std::shared_ptr<PlanKernels> PlanKernels::load(std::shared_ptr<Device> device, const Blueprint& blueprint,
@@ -79,7 +68,7 @@ bool PlanKernels::gains_from_starter(const cache::Store& store, Start start) con
 KernelSource PlanKernels::starter_source() const {
   const Starter& starter = *fit_->starter;
   KernelSource source{.label = "starter-" + std::string(starter.name), .text = starter.text()};
-  if (device_->runs_cubins()) source.binary = shipped_cubin(starter, device_->spec().architecture);
+  if (device_->runs_cubins()) source.binary = shipped_cubin(starter.name, device_->spec().architecture);
   return source;
 }
 

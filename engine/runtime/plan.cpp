@@ -68,11 +68,13 @@ Plan::Plan(std::shared_ptr<Device> device, Blueprint blueprint, Start start)
   }
   if ((schedule.table_bytes == 0 && !fit) || blueprint_.grids.launches.empty()) return;
   const auto began = Clock::now();
-  std::vector<std::byte> bytes = compute_tables(blueprint_.form, schedule);
-  if (fit) program_bytes_ = append_program(schedule, *fit, bytes);
-  table_bytes_ = std::ssize(bytes);
+  const int64_t program_byte = round_up(schedule.table_bytes, kWidestAccessBytes);
+  const StarterProgram program = fit ? program_of(schedule, *fit, program_byte) : StarterProgram{};
+  launch_bytes_ = program.launch_bytes;
+  table_bytes_ = fit ? program_byte + std::ssize(program.bytes) : schedule.table_bytes;
   tables_ = device_->allocate(table_bytes_);
-  device_->upload(tables_.get(), bytes);
+  fill_tables(*device_, blueprint_.form, schedule, tables_.get());
+  device_->upload(tables_.get() + program_byte, program.bytes);
   table_seconds_ = seconds_since(began);
 }
 
@@ -109,7 +111,7 @@ void Plan::execute(const Operands& operands, void* stream) const {
                     .scales = operands.scales,
                     .peaks = work};
     if (operands.arguments != nullptr) operands.arguments->copy_to(arguments[l]);
-    if (!program_bytes_.empty()) arguments[l].pointers[0] = tables_.get() + program_bytes_[l];
+    if (!launch_bytes_.empty()) arguments[l].pointers[0] = tables_.get() + launch_bytes_[l];
     std::fill_n(arguments[l].tables, wb::kAliases, tables_.get());
     set_grid(arguments[l], grid);
     launches[l] = {kernels[l].get(), static_cast<uint32_t>(grid.blocks), &arguments[l]};

@@ -45,7 +45,7 @@ class Plan {
   std::shared_ptr<PlanKernels> kernels_;
   DeviceMemory tables_;  // A starter program follows them.
   int64_t table_bytes_ = 0;
-  std::vector<int64_t> program_bytes_;  // Where each launch starts in that.
+  std::vector<int64_t> launch_bytes_;  // Where each launch of that program starts.
   double table_seconds_ = 0;
 };
 

@@ -11,6 +11,7 @@
 #include "engine/npy/dtype.hpp"
 #include "engine/problem/fusion.hpp"
 #include "engine/problem/precision.hpp"
+#include "engine/runtime/bluestein_tables.hpp"
 #include "include/wingbeat/emulated_float.hpp"
 
 namespace wingbeat::engine {
@@ -20,48 +21,31 @@ template <class Wide>
 using Values = std::vector<std::complex<Wide>>;
 
 template <class Wide>
-std::complex<Wide> chirp(int64_t j, int64_t length, int sign) {
-  return root_of_unity<Wide>(sign * multiply_mod(j, j, 2 * length), 2 * length);
-}
-
-template <class Wide>
-Values<Wide> convolution_kernel(const Table& table) {
+Values<Wide> rader_filter(const Table& table) {
   Values<Wide> kernel(table.count);
-  if (table.kind == Table::Kind::bluestein_filter) {
-    for (int64_t j = 0; j < table.length; ++j) {
-      kernel[j] = kernel[(table.count - j) % table.count] = chirp<Wide>(j, table.length, -table.sign);
-    }
-  } else {
-    const std::vector<int32_t> order = generator_powers(static_cast<int32_t>(table.length));
-    for (int64_t j = 0; j < table.count; ++j) {
-      kernel[j] = root_of_unity<Wide>(int64_t{table.sign} * order[(table.count - j) % table.count], table.length);
-    }
-  }
-  return kernel;
-}
-
-template <class Wide>
-Values<Wide> filter(const Table& table) {
-  Values<Wide> spectrum = host_dft(convolution_kernel<Wide>(table));
+  const std::vector<int32_t> order = generator_powers(static_cast<int32_t>(table.length));
+  for (int64_t j = 0; j < table.count; ++j)
+    kernel[j] = root_of_unity<Wide>(int64_t{table.sign} * order[(table.count - j) % table.count], table.length);
+  Values<Wide> spectrum = host_dft(std::move(kernel));
   for (std::complex<Wide>& bin : spectrum) bin /= Wide(table.count);
   return in_stored_order(table, spectrum);
 }
 
 template <class Wide>
 Values<Wide> values_of(const Table& table) {
-  if (table.kind == Table::Kind::bluestein_filter || table.kind == Table::Kind::rader_filter)
-    return filter<Wide>(table);
+  if (table.kind == Table::Kind::rader_filter) return rader_filter<Wide>(table);
   Values<Wide> values;
   values.reserve(table.entries());
   for (const int power : table.powers) {
-    for (int64_t j = 0; j < table.count; ++j) {
-      values.push_back(table.kind == Table::Kind::chirp
-                           ? chirp<Wide>(j, table.length, table.sign)
-                           : root_of_unity<Wide>((table.step * j + table.start) * power * table.sign, table.length));
-    }
+    for (int64_t j = 0; j < table.count; ++j)
+      values.push_back(root_of_unity<Wide>((table.step * j + table.start) * power * table.sign, table.length));
   }
   return values;
 }
+
+std::array<double, 2> limbs_of(long double value) { return two_limbs<double>(value); }
+std::array<double, 2> limbs_of(double value) { return {value, 0}; }
+std::array<double, 2> limbs_of(F64x2 value) { return {value.high, value.low}; }
 
 uint16_t half_bits(double value) {
   uint16_t bits = 0;
@@ -72,6 +56,11 @@ uint16_t half_bits(double value) {
 
 template <class Wide, class Narrow>
 void write_complex(const Table& table, std::byte* to, Narrow narrow) {
+  if (is_bluesteins(table)) {
+    return write_all(bluestein_values<Wide>(table), to, [&](const auto& value) {
+      return std::array{narrow(value.re), narrow(value.im)};
+    });
+  }
   write_all(values_of<Wide>(table), to, [&](const std::complex<Wide>& value) {
     return std::array{narrow(value.real()), narrow(value.imag())};
   });
@@ -79,8 +68,8 @@ void write_complex(const Table& table, std::byte* to, Narrow narrow) {
 
 // The entries start from the same values as those of the hardware's format that is just wide enough.
 void write_emulated(const Precision& precision, const Table& table, std::byte* to) {
-  const auto to_format = [format = FloatFormat{precision.exponent_bits, precision.mantissa_bits}](long double value) {
-    const auto [nearest, rest] = two_limbs<double>(value);
+  const auto to_format = [format = FloatFormat{precision.exponent_bits, precision.mantissa_bits}](auto value) {
+    const auto [nearest, rest] = limbs_of(value);
     return format.round(nearest, rest);
   };
   if (precision.mantissa_bits < std::numeric_limits<float>::digits) return write_complex<double>(table, to, to_format);
@@ -109,12 +98,23 @@ void write_window(const Problem& problem, const Schedule& schedule, const Table&
 void write_roots(const Ring& ring, const Table& table, std::byte* to) {
   if (is_emulated(ring.precision)) return write_emulated(ring.precision, table, to);
   if (ring.compute == Scalar::f64x2) return write_complex<Quad>(table, to, two_limbs<double, Quad>);
-  if (ring.compute == Scalar::f32x2) return write_complex<long double>(table, to, two_limbs<float, long double>);
+  if (ring.compute == Scalar::f32x2)
+    return write_complex<long double>(table, to, [](auto x) { return two_limbs<float>(static_cast<long double>(x)); });
   if (ring.compute == Scalar::f64)
-    return write_complex<long double>(table, to, [](long double x) { return static_cast<double>(x); });
+    return write_complex<long double>(table, to, [](auto x) { return static_cast<double>(x); });
   if (ring.compute == Scalar::f32)
     return write_complex<double>(table, to, [](double x) { return static_cast<float>(x); });
   write_complex<double>(table, to, half_bits);
+}
+
+void write_table(const Problem& form, const Schedule& schedule, const Table& table, std::byte* to) {
+  if (table.kind == Table::Kind::window) {
+    write_window(form, schedule, table, to);
+  } else if (table.kind == Table::Kind::rader_order) {
+    write_all(generator_powers(static_cast<int32_t>(table.length)), to, std::identity{});
+  } else if (schedule.ring.is_complex) {
+    write_roots(schedule.ring, table, to);
+  }
 }
 
 }  // namespace
@@ -140,16 +140,24 @@ std::vector<std::byte> compute_tables(const Problem& form, const Schedule& sched
   check_host_room(schedule, host_bytes);
   std::vector<std::byte> bytes(schedule.table_bytes);
   form.op->write_tables(form, schedule, bytes.data());
-  for (const auto& [table, byte] : schedule.tables) {
-    if (table.kind == Table::Kind::window) {
-      write_window(form, schedule, table, bytes.data() + byte);
-    } else if (table.kind == Table::Kind::rader_order) {
-      write_all(generator_powers(static_cast<int32_t>(table.length)), bytes.data() + byte, std::identity{});
-    } else if (schedule.ring.is_complex) {
-      write_roots(schedule.ring, table, bytes.data() + byte);
-    }
-  }
+  for (const auto& [table, byte] : schedule.tables) write_table(form, schedule, table, bytes.data() + byte);
   return bytes;
+}
+
+void fill_tables(Device& device, const Problem& form, const Schedule& schedule, std::byte* to) {
+  const auto is_the_devices = [&](const PlacedTable& placed) {
+    return is_made_on_device(device, schedule.ring, placed.table);
+  };
+  if (std::ranges::none_of(schedule.tables, is_the_devices)) return device.upload(to, compute_tables(form, schedule));
+  // A complex ring has no tables of the operator's own.
+  for (auto placed = schedule.tables.begin(); placed != schedule.tables.end(); ++placed) {
+    if (is_the_devices(*placed) && make_on_device(device, schedule.ring, placed->table, to + placed->byte)) continue;
+    if (is_the_devices(*placed)) check_host_room(schedule, host_memory_bytes());
+    std::vector<std::byte> bytes((placed + 1 == schedule.tables.end() ? schedule.table_bytes : placed[1].byte) -
+                                 placed->byte);
+    write_table(form, schedule, placed->table, bytes.data());
+    device.upload(to + placed->byte, bytes);
+  }
 }
 
 }  // namespace wingbeat::engine

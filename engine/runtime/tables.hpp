@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <vector>
 
+#include "engine/device/device.hpp"
 #include "engine/problem/problem.hpp"
 #include "engine/schedule/schedule.hpp"
 
@@ -13,5 +14,8 @@ namespace wingbeat::engine {
 void check_host_room(const Schedule& schedule, int64_t host_bytes);
 
 std::vector<std::byte> compute_tables(const Problem& form, const Schedule& schedule);
+
+// The same in the device's memory. A GPU makes the longest ones itself.
+void fill_tables(Device& device, const Problem& form, const Schedule& schedule, std::byte* to);
 
 }  // namespace wingbeat::engine

@@ -1,7 +1,9 @@
 // Starter kernels give the bits of exact ones. `wingbeat-sweep --starters` checks many more problems.
 #include <algorithm>
 
+#include "engine/runtime/bluestein_tables.hpp"
 #include "engine/runtime/starter/fit.hpp"
+#include "engine/runtime/tables.hpp"
 #include "tests/support/blueprints.hpp"
 #include "tests/support/expect.hpp"
 #include "tests/support/parallel.hpp"
@@ -63,11 +65,32 @@ TEST_SUITE("starter") {
     }
   }
 
+  TEST_CASE("a GPU makes Bluestein's tables to the host's bits" * doctest::skip(!on_gpu())) {
+    for (const char* problem :
+         {"fft 100003 f32", "fft 30011 f64 inverse", "rfft 4006 f32 batch=64", "dct4 10007 f64"}) {
+      const engine::Blueprint blueprint = design(problem);
+      const engine::Schedule& schedule = blueprint.schedule;
+      REQUIRE(std::ranges::any_of(schedule.tables, [&](const engine::PlacedTable& placed) {
+        return engine::is_made_on_device(*test_device(), schedule.ring, placed.table);
+      }));
+      std::vector<std::byte> made(schedule.table_bytes);
+      const engine::DeviceMemory memory = test_device()->allocate(made.size());
+      test_device()->upload(memory.get(), made);
+      for (const auto& [table, byte] : schedule.tables) {
+        if (engine::is_made_on_device(*test_device(), schedule.ring, table))
+          CHECK(engine::make_on_device(*test_device(), schedule.ring, table, memory.get() + byte));
+      }
+      engine::fill_tables(*test_device(), blueprint.form, schedule, memory.get());
+      test_device()->download(made, memory.get());
+      CHECK_MESSAGE((made == engine::compute_tables(blueprint.form, schedule)), problem);
+    }
+  }
+
   TEST_CASE("the library holds every starter for the architectures that it was built for") {
-    for (const engine::ShippedStarter& shipped : engine::shipped_starters()) {
+    for (const engine::ShippedKernel& shipped : engine::shipped_kernels()) {
       CHECK(shipped.cubin.starts_with("\177ELF"));
-      CHECK(std::ranges::count(engine::shipped_starters(), shipped.architecture,
-                               &engine::ShippedStarter::architecture) == std::ssize(engine::kStarters));
+      CHECK(std::ranges::count(engine::shipped_kernels(), shipped.architecture, &engine::ShippedKernel::architecture) ==
+            std::ssize(engine::kStarters) + std::ssize(engine::kFilterKernels));
     }
   }
 }

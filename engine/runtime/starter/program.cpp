@@ -171,9 +171,10 @@ class PassWriter {
 
 }  // namespace
 
-std::vector<int64_t> append_program(const Schedule& schedule, const StarterFit& fit, std::vector<std::byte>& tables) {
+StarterProgram program_of(const Schedule& schedule, const StarterFit& fit, int64_t first_byte) {
   const Ring& ring = schedule.ring;
-  ProgramWriter writer(tables);
+  std::vector<std::byte> bytes;
+  ProgramWriter writer(bytes, first_byte);
   std::vector<int64_t> launch_bytes;
   for (const LaunchPlan& launch : schedule.launches) {
     const int threads = fit.threads[launch_bytes.size()];
@@ -195,7 +196,7 @@ std::vector<int64_t> append_program(const Schedule& schedule, const StarterFit& 
                                         .bytes_per_modulus = schedule.table_bytes / ring.moduli()};
     launch_bytes.push_back(writer.list(std::vector{described}).byte);
   }
-  return launch_bytes;
+  return {std::move(bytes), std::move(launch_bytes)};
 }
 
 }  // namespace wingbeat::engine

@@ -9,7 +9,12 @@
 
 namespace wingbeat::engine {
 
-// Appends the program to the plan's tables, and returns where each launch's description starts in them.
-std::vector<int64_t> append_program(const Schedule& schedule, const StarterFit& fit, std::vector<std::byte>& tables);
+struct StarterProgram {
+  std::vector<std::byte> bytes;
+  std::vector<int64_t> launch_bytes;  // Where each launch's description starts, from the start of the tables.
+};
+
+// It will lie `first_byte` bytes after the start of the plan's tables.
+StarterProgram program_of(const Schedule& schedule, const StarterFit& fit, int64_t first_byte);
 
 }  // namespace wingbeat::engine

@@ -1,4 +1,4 @@
-// The starter kernels. The build compiles this same list into the library.
+// The kernels that come with the library: the starters, and those that make tables. The build compiles these lists.
 #pragma once
 
 #include <span>
@@ -39,13 +39,41 @@ inline constexpr Starter kStarters[] = {
     {"integers", StarterRing::wrapping, Scalar::u64, 512, "real", "RealSteps<unsigned long long>"},
     {"fields", StarterRing::field, Scalar::u64, 512, "field", "FieldSteps"}};
 
-struct ShippedStarter {
+struct FilterKernel {
+  std::string_view name;
+  Scalar real;
+  std::string_view types;  // The ring's, and the wider one.
+
+  std::string text() const {
+    return "#include \"codelets/filters.hpp\"\n#include \"codelets/rings/double_word.hpp\"\nusing namespace wb;\n" +
+           std::string(types) +
+           "\nWB_KERNEL(filters::kThreads, 1, filters::Work<Wide>) {\n"
+           "  const long long entry = 1LL * block_index() * filters::kThreads + thread_index();\n"
+           "  if (entry < arguments.entries) filters::make_entry<Real>(arguments, entry);\n}\n";
+  }
+};
+
+inline constexpr FilterKernel kFilterKernels[] = {
+    {"filter-f32", Scalar::f32, "using Real = float; using Wide = double;"},
+    {"filter-f64", Scalar::f64, "using Real = double; using Wide = F64x2;"}};
+
+struct ShippedKernel {
   std::string_view name;
   int architecture;
   std::string_view cubin;
 };
 
 // Those that the build compiled, which defines this function. Later architectures come later.
-std::span<const ShippedStarter> shipped_starters();
+std::span<const ShippedKernel> shipped_kernels();
+
+// Empty if there is none. A cubin also runs on the later architectures of its major version.
+inline std::string_view shipped_cubin(std::string_view name, int architecture) {
+  std::string_view cubin;
+  for (const ShippedKernel& shipped : shipped_kernels()) {
+    if (shipped.name == name && shipped.architecture / 10 == architecture / 10 && shipped.architecture <= architecture)
+      cubin = shipped.cubin;
+  }
+  return cubin;
+}
 
 }  // namespace wingbeat::engine

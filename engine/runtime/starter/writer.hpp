@@ -13,7 +13,7 @@ namespace wingbeat::engine {
 
 class ProgramWriter {
  public:
-  explicit ProgramWriter(std::vector<std::byte>& bytes) : bytes_(bytes) {}
+  ProgramWriter(std::vector<std::byte>& bytes, int64_t first_byte) : bytes_(bytes), first_byte_(first_byte) {}
 
   template <class Entry>
   wb::starter::List<Entry> list(const std::vector<Entry>& entries) {
@@ -21,7 +21,7 @@ class ProgramWriter {
     const std::span<const std::byte> added = std::as_bytes(std::span(entries));
     bytes_.resize(byte);
     bytes_.insert(bytes_.end(), added.begin(), added.end());
-    return {byte, static_cast<int>(entries.size())};
+    return {first_byte_ + byte, static_cast<int>(entries.size())};
   }
 
   // An exact kernel moves `width` registers in one access, where they lie `spacing` apart.
@@ -31,6 +31,7 @@ class ProgramWriter {
 
  private:
   std::vector<std::byte>& bytes_;
+  int64_t first_byte_;
 };
 
 }  // namespace wingbeat::engine

@@ -30,8 +30,8 @@ endif()
 file(CONFIGURE OUTPUT shipped.cpp @ONLY CONTENT [[
 #include "engine/runtime/starter/sources.hpp"
 
-std::span<const wingbeat::engine::ShippedStarter> wingbeat::engine::shipped_starters() {
-  static constexpr ShippedStarter kShipped[] = {{},
+std::span<const wingbeat::engine::ShippedKernel> wingbeat::engine::shipped_kernels() {
+  static constexpr ShippedKernel kShipped[] = {{},
 @includes@  };
   return std::span(kShipped).subspan(1);
 }

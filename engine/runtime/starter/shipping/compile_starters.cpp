@@ -1,4 +1,4 @@
-// Compiles the starter kernels for one architecture, as entries for `shipped_starters`.
+// Compiles the kernels of sources.hpp for one architecture, as entries for `shipped_kernels`.
 //   compile_starters TREE ARCHITECTURE OUTPUT
 #include <nvrtc.h>
 
@@ -23,12 +23,12 @@ bool nvrtc_knows(int architecture) {
 }
 
 // Prints the compiler's messages and returns nothing if it fails.
-std::string cubin_of(const Starter& starter, const std::string& tree, const std::string& architecture) {
+std::string cubin_of(const std::string& source, const std::string& tree, const std::string& architecture) {
   const std::string own[] = {"-arch=sm_" + architecture, "-I" + tree};
   std::vector<const char*> options{own[0].c_str(), own[1].c_str()};
   options.insert(options.end(), std::begin(kNvrtcOptions), std::end(kNvrtcOptions));
   nvrtcProgram program = nullptr;
-  nvrtcCreateProgram(&program, starter.text().c_str(), "kernel.cu", 0, nullptr, nullptr);
+  nvrtcCreateProgram(&program, source.c_str(), "kernel.cu", 0, nullptr, nullptr);
   const bool is_compiled =
       nvrtcCompileProgram(program, static_cast<int>(options.size()), options.data()) == NVRTC_SUCCESS;
   size_t size = 0;
@@ -46,14 +46,19 @@ std::string cubin_of(const Starter& starter, const std::string& tree, const std:
 int main(int count, char** arguments) {
   if (count != 4) return 2;
   std::string entries;
-  for (const Starter& starter : kStarters) {
-    if (!nvrtc_knows(std::atoi(arguments[2]))) break;
-    const std::string cubin = cubin_of(starter, arguments[1], arguments[2]);
-    if (cubin.empty()) return 1;
-    entries += "{\"" + std::string(starter.name) + "\", " + arguments[2] + ", {\"";
+  bool has_failed = false;
+  const auto add = [&](const auto& kernel) {
+    const std::string cubin = cubin_of(kernel.text(), arguments[1], arguments[2]);
+    has_failed = has_failed || cubin.empty();
+    entries += "{\"" + std::string(kernel.name) + "\", " + arguments[2] + ", {\"";
     for (const unsigned char byte : cubin)
       entries += {'\\', char('0' + byte / 64), char('0' + byte / 8 % 8), char('0' + byte % 8)};
     entries += "\", " + std::to_string(cubin.size()) + "}},\n";
+  };
+  if (nvrtc_knows(std::stoi(arguments[2]))) {
+    std::ranges::for_each(kStarters, add);
+    std::ranges::for_each(kFilterKernels, add);
   }
+  if (has_failed) return 1;
   return std::ofstream(arguments[3]) << entries << std::flush ? 0 : 1;
 }
