@@ -19,7 +19,7 @@ bool is_same_line(Site a, Site b) { return a.line == b.line && (a.file == b.file
 
 size_t Block::stack_bytes(int threads) { return static_cast<size_t>(threads) * kStackStride; }
 
-Block::Block(Grid& grid, std::byte* stacks)
+Block::Block(GridRun& grid, std::byte* stacks)
     : grid_(grid),
       stacks_(stacks),
       threads_(static_cast<size_t>(grid.threads)),

@@ -19,7 +19,7 @@ using wb::emulated::Fragments;
 using wb::emulated::Site;
 
 // What the blocks of one launch have in common.
-struct Grid {
+struct GridRun {
   void (*body)(const void* argument) = nullptr;
   const void* argument = nullptr;
   int threads = 0;
@@ -37,7 +37,7 @@ class Block {
   // The bytes that `stacks` must have.
   static size_t stack_bytes(int threads);
 
-  Block(Grid& grid, std::byte* stacks);
+  Block(GridRun& grid, std::byte* stacks);
 
   // Begins the block with this index, in place of the one before.
   void start(uint32_t index);
@@ -103,7 +103,7 @@ class Block {
   void await_shared(int byte, unsigned count);
   const Fragments* meet_warp(const Fragments* mine);
 
-  Grid& grid_;
+  GridRun& grid_;
   std::byte* stacks_;
   std::vector<Thread> threads_;
   std::vector<Warp> warps_;

@@ -37,7 +37,7 @@ Blocks::iterator advance_any(Blocks& running, size_t unstarted, std::mt19937_64&
        running.front()->describe_wait(), running.size(), unstarted);
 }
 
-void run_blocks(Grid& grid, uint32_t blocks, uint32_t resident) {
+void run_blocks(GridRun& grid, uint32_t blocks, uint32_t resident) {
   std::vector<uint32_t> unstarted(blocks);
   std::iota(unstarted.begin(), unstarted.end(), 0);
   std::shuffle(unstarted.begin(), unstarted.end(), *grid.random);
@@ -64,7 +64,7 @@ void run_blocks(Grid& grid, uint32_t blocks, uint32_t resident) {
 }
 
 // Runs one launch to its end. Blocks start in a seeded order, `resident` of them at once, and take seeded turns.
-void run_grid(Grid& grid, uint32_t blocks, uint32_t resident) {
+void run_grid(GridRun& grid, uint32_t blocks, uint32_t resident) {
   try {
     run_blocks(grid, blocks, resident);
   } catch (const Error& error) {
@@ -154,8 +154,8 @@ class Emulator final : public Device {
     uint32_t first_block = 1;
     for (const Launch& launch : submission.launches) {
       const auto& kernel = *static_cast<const EmulatedKernel*>(launch.kernel);
-      Grid grid{kernel.exports->run, launch.argument, kernel.threads, kernel.shared_bytes,
-                first_block,         &global,         &random};
+      GridRun grid{kernel.exports->run, launch.argument, kernel.threads, kernel.shared_bytes,
+                   first_block,         &global,         &random};
       global.start_launch();
       try {
         run_grid(grid, launch.blocks, resident_blocks(spec_, kernel));
