@@ -20,7 +20,15 @@ WB_INLINE void lift([[maybe_unused]] const Cursor& cursor, [[maybe_unused]] Word
     const auto multiple = constant<kMultipleByte, Word>(cursor);
     WB_UNROLL
     for (Word& word : words) {
-      if (static_cast<int>(word >> (8 * sizeof(Word) - 32)) < 0) word += multiple;
+      if constexpr (sizeof(Word) == sizeof(U64)) {
+        // Products by the sign bit take fewer instructions than choosing both halves.
+        const U32 sign = high(word) >> 31;
+        Carry carry;
+        const U32 lower = carry.add_low_product(sign, low(multiple), low(word), false);
+        word = joined(lower, carry.add_low_product(sign, high(multiple), high(word), true));
+      } else if (static_cast<int>(word >> (8 * sizeof(Word) - 32)) < 0) {
+        word += multiple;
+      }
     }
   }
 }
