@@ -81,7 +81,8 @@ def measure(contender: str, calls: dict[str, list[Call]]) -> dict[str, list[tupl
 
 def in_new_process(contender: str) -> dict[str, list[list[float]]]:
     with tempfile.TemporaryDirectory() as folder:
-        environment = os.environ | {"WINGBEAT_CACHE_DIR": f"{folder}/wingbeat", "CUDA_CACHE_PATH": f"{folder}/driver"}
+        caches = {"WINGBEAT_CACHE_DIR": f"{folder}/wingbeat", "CUDA_CACHE_PATH": f"{folder}/driver"}
+        environment = {"WINGBEAT_START": "now"} | os.environ | caches
         command = [sys.executable, *sys.argv, "--only", contender]
         results: dict[str, list[list[float]]] = json.loads(subprocess.check_output(command, env=environment))
     return results

@@ -125,7 +125,7 @@ Plan frozen_plan(const cache::Store& store, const std::shared_ptr<Device>& devic
   if (plan) return std::move(*plan);
   fail(Fault::unavailable,
        "the cache is frozen, and {} was not warmed with '{}' for sm_{} by this version: add the problem to the "
-       "manifest and run wingbeat warm, or plan it once with WINGBEAT_CACHE=readwrite and WINGBEAT_START=compiled",
+       "manifest and run wingbeat warm, or plan it once with WINGBEAT_CACHE=readwrite",
        store.settings().directory.string(), to_text(problem), device->spec().architecture);
 }
 

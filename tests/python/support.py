@@ -26,6 +26,7 @@ ON_GPU = os.environ["WINGBEAT_DEVICE"] != "emulator"
 TORCH_DEVICE = "cuda" if ON_GPU else "cpu"
 if not ON_GPU:
     os.environ["JAX_PLATFORMS"] = "cpu"
+    os.environ.setdefault("WINGBEAT_START", "now")  # Most plans run once, so this halves the time.
 
 BUSY_CYCLES = 10**9  # For a kernel that keeps a stream waiting.
 

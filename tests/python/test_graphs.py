@@ -96,9 +96,6 @@ def test_a_graphs_memory_goes_back_with_it(cupy, stream):
 def test_pytorchs_own_graphs_reuse_their_workspaces(torch):
     x = torch.zeros(SHAPE, dtype=torch.complex64, device="cuda")
     y, graph = wingbeat.fft(x, n=SHAPE[1] + 2), torch.cuda.CUDAGraph()
-    wingbeat.fft(x, n=SHAPE[1] + 2, out=y)  # Planning during the capture might free what earlier graphs kept.
-    gc.collect()
-    wingbeat.plan_cache_info()
     with torch.cuda.graph(graph):
         before = torch.cuda.memory_allocated()
         wingbeat.fft(x, n=SHAPE[1] + 2, out=y)

@@ -21,7 +21,7 @@ def cache(tmp_path_factory):
 @pytest.fixture(autouse=True)
 def _cold(cache, monkeypatch):
     monkeypatch.setenv("WINGBEAT_CACHE_DIR", cache)
-    monkeypatch.delenv("WINGBEAT_START", raising=False)
+    monkeypatch.setenv("WINGBEAT_START", "now")
     wingbeat.clear_plans()
     wingbeat.fft(np.ones(2, np.complex64))
 
@@ -44,7 +44,8 @@ def test_a_function_compiles_nothing_for_its_first_result_and_keeps_its_bits(arr
         assert to_numpy(function(x)).tobytes() == result.tobytes()
 
 
-def test_a_plan_waits_unless_it_is_told_to_start_now():
+def test_a_plan_waits_unless_it_is_told_to_start_now(monkeypatch):
+    monkeypatch.delenv("WINGBEAT_START")
     assert wingbeat.Plan("fft 5 f32").is_compiled
     plan = wingbeat.Plan("convolve 12 f32 via=rfft", start="now")
     assert not plan.is_compiled
@@ -57,7 +58,6 @@ def test_a_plan_waits_unless_it_is_told_to_start_now():
 
 
 def test_the_variable_overrides_the_defaults_but_not_an_option(monkeypatch):
-    monkeypatch.setenv("WINGBEAT_START", "now")
     assert not wingbeat.Plan("fft 7 f32").is_compiled
     assert wingbeat.Plan("fft 9 f32", start="compiled").is_compiled
     monkeypatch.setenv("WINGBEAT_START", "compiled")

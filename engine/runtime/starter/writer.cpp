@@ -50,14 +50,16 @@ starter::Sum ProgramWriter::sum(const Index& index, const Layout& layout, int wi
 
 starter::Access ProgramWriter::access(const Access& given, const Layout& layout) {
   std::vector<starter::Link> links;
-  for (auto view = given.links.rbegin(); view != given.links.rend(); ++view) {
-    starter::Link& link = links.emplace_back(starter::Link{.kind = static_cast<starter::ViewKind>(view->kind),
-                                                           .is_across = view->is_across,
-                                                           .stride = view->stride,
-                                                           .table_byte = view->table ? view->table->byte : 0,
-                                                           .position = sum(view->position, layout)});
-    std::ranges::copy(view->arguments, link.sizes);
+  links.reserve(given.links.size());
+  for (const ViewLink& view : given.links) {
+    starter::Link& link = links.emplace_back(starter::Link{.kind = static_cast<starter::ViewKind>(view.kind),
+                                                           .is_across = view.is_across,
+                                                           .stride = view.stride,
+                                                           .table_byte = view.table ? view.table->byte : 0,
+                                                           .position = sum(view.position, layout)});
+    std::ranges::copy(view.arguments, link.sizes);
   }
+  std::ranges::reverse(links);
   std::vector<starter::Bound> bounds;
   bounds.reserve(given.bounds.size());
   for (const Bound& bound : given.bounds) bounds.push_back({sum(bound.column, layout), bound.limit});

@@ -95,8 +95,6 @@ def _describe_dlpack(x: Any) -> tuple[int, Layout]:
         raise TypeError(f"Wingbeat takes arrays in CPU or CUDA memory, not on DLPack's device type {int(kind)}")
     gpu = int(number) if kind in (_CUDA, _CUDA_MANAGED) else HOST
     stream = None if gpu == HOST else _LEGACY_STREAM
-    if hasattr(x, "block_until_ready"):  # JAX has crashed while making our stream wait, so the host waits.
-        x, stream = x.block_until_ready(), None
     try:
         capsule = x.__dlpack__(stream=stream, max_version=(1, 0), copy=False)
     except TypeError:
