@@ -1,6 +1,8 @@
 // A schedule as data, for the starter kernels. The host writes these same structs behind the plan's tables.
 #pragma once
 
+#include "codelets/views/kinds.hpp"
+
 namespace wb::starter {
 
 inline constexpr int kMostThreads = 1024;
@@ -34,32 +36,6 @@ struct Sum {
 struct Bound {
   Sum column;
   long long limit;  // 0 stands for the batch.
-};
-
-// The views of codelets/views, in the order of the graph's kinds.
-enum class ViewKind {
-  zero_extended,
-  centered,
-  permuted,
-  weighted,
-  real_part,
-  pairs,
-  mirrored,
-  hermitian,
-  reversed,
-  evens_then_odds,
-  even_extension,
-  odd_extension,
-  sine_part,
-  alternating,
-  weighted_ends,
-  folded_bins,
-  opposite_pairs,
-  dense_product,
-  tensor_product,
-  spread,
-  window,
-  turned
 };
 
 struct Link {

@@ -17,6 +17,7 @@
 #include <string_view>
 #include <vector>
 
+#include "codelets/views/kinds.hpp"
 #include "engine/common/scalar.hpp"
 #include "engine/graph/table.hpp"
 #include "engine/mapping/mapping.hpp"
@@ -121,30 +122,7 @@ struct DimInfo {
 
 // Names a struct in codelets/views, which says what it does.
 struct View {
-  enum class Kind {
-    zero_extended,
-    centered,
-    permuted,
-    weighted,
-    real_part,
-    pairs,
-    mirrored,
-    hermitian,
-    reversed,
-    evens_then_odds,
-    even_extension,
-    odd_extension,
-    sine_part,
-    alternating,
-    weighted_ends,
-    folded_bins,
-    opposite_pairs,
-    dense_product,
-    tensor_product,
-    spread,
-    window,
-    turned,
-  };
+  using Kind = wb::ViewKind;
 
   Kind kind = Kind::zero_extended;
   std::vector<int64_t> arguments;

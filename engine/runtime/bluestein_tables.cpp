@@ -16,8 +16,6 @@ constexpr int64_t kLeastOnDevice = 1024;
 // The low table of a root's powers, and then the high one.
 template <class Real>
 struct PowerTables {
-  using Wide = FilterReal<Real>;
-
   PowerTables(int sign, int64_t order) : low_bits(ceil_log2(order) / 2) {
     const auto add = [&](int64_t k) {
       const std::complex<Real> root = root_of_unity<Real>(sign * k, order);
@@ -27,13 +25,13 @@ struct PowerTables {
     for (int64_t k = 0; k < order; k += int64_t{1} << low_bits) add(k);
   }
 
-  filters::Powers<Wide> at(const void* first) const {
-    const auto* const low = static_cast<const filters::Complex<Wide>*>(first);
+  filters::Powers<FilterReal<Real>> at(const void* first) const {
+    const auto* const low = static_cast<const filters::Complex<FilterReal<Real>>*>(first);
     return {low, low + (int64_t{1} << low_bits), low_bits};
   }
 
   int low_bits;
-  std::vector<filters::Complex<Wide>> entries;
+  std::vector<filters::Complex<FilterReal<Real>>> entries;
 };
 
 // The filter is the spectrum of the conjugate chirp.

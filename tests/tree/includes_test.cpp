@@ -27,7 +27,7 @@ const std::map<std::string, std::vector<std::string>> kMayInclude{
     {"engine/common/", {"engine/files/"}},
     {"engine/math/", {"engine/common/", "codelets/filters.hpp"}},
     {"engine/mapping/", {"engine/math/"}},
-    {"engine/graph/", {"engine/mapping/"}},
+    {"engine/graph/", {"engine/mapping/", "codelets/views/kinds.hpp"}},
     {"engine/passes/", {"engine/graph/"}},
     {"engine/schedule/", {"engine/passes/"}},
     {"engine/cost/", {"engine/schedule/"}},

@@ -14,12 +14,12 @@ using StarterStep = wb::starter::Step;
 using StepKind = StarterStep::Kind;
 
 wb::starter::FieldKind field_kind_of(const Field& field) {
-  using Kind = wb::starter::FieldKind;
+  using wb::starter::FieldKind;
   const bool is_narrow = field.word == Scalar::u32;
-  if (field.arithmetic == Arithmetic::fp64) return Kind::fp64;
-  if (field.arithmetic == Arithmetic::goldilocks) return Kind::goldilocks;
-  if (field.arithmetic == Arithmetic::shoup) return is_narrow ? Kind::shoup32 : Kind::shoup64;
-  return is_narrow ? Kind::montgomery32 : Kind::montgomery64;
+  if (field.arithmetic == Arithmetic::fp64) return FieldKind::fp64;
+  if (field.arithmetic == Arithmetic::goldilocks) return FieldKind::goldilocks;
+  if (field.arithmetic == Arithmetic::shoup) return is_narrow ? FieldKind::shoup32 : FieldKind::shoup64;
+  return is_narrow ? FieldKind::montgomery32 : FieldKind::montgomery64;
 }
 
 // A unit that shifts has no table. These are its roots as Goldilocks factors, which carry 2^64.

@@ -10,16 +10,15 @@ namespace {
 namespace starter = wb::starter;
 
 // These enumerations are converted by their numbers.
-static_assert(View::Kind::turned == static_cast<View::Kind>(starter::ViewKind::turned));
 static_assert(Buffer::shared == static_cast<Buffer>(starter::Place::shared));
 static_assert(Scalar::u64 == static_cast<Scalar>(starter::Stored::u64));
 
 starter::Digit digit_of(const IndexDigit& digit) {
-  using Kind = starter::Digit::Source;
-  const Kind source = digit.source == Source::item    ? Kind::item
-                      : digit.source == Source::tile  ? Kind::tile
-                      : digit.source == Source::group ? Kind::group
-                                                      : Kind::slot;
+  using From = starter::Digit::Source;
+  const From source = digit.source == Source::item    ? From::item
+                      : digit.source == Source::tile  ? From::tile
+                      : digit.source == Source::group ? From::group
+                                                      : From::slot;
   return {UINT64_MAX / digit.divisor, digit.extent == 0 ? 0 : UINT64_MAX / digit.extent, digit.weight,
           static_cast<unsigned>(digit.extent), source};
 }
@@ -52,7 +51,7 @@ starter::Access ProgramWriter::access(const Access& given, const Layout& layout)
   std::vector<starter::Link> links;
   links.reserve(given.links.size());
   for (const ViewLink& view : given.links) {
-    starter::Link& link = links.emplace_back(starter::Link{.kind = static_cast<starter::ViewKind>(view.kind),
+    starter::Link& link = links.emplace_back(starter::Link{.kind = view.kind,
                                                            .is_across = view.is_across,
                                                            .stride = view.stride,
                                                            .table_byte = view.table ? view.table->byte : 0,
