@@ -37,6 +37,7 @@ struct Draft {
   std::vector<AxisDraft> axes;  // In the formula's forward order.
   bool copies_first = false;
   bool copies_last = false;
+  bool isolates_end = false;
   Arithmetic arithmetic = Arithmetic::unspecified;
 };
 
@@ -67,10 +68,10 @@ class Search {
     if (space.has_low_stage) draft_.axes[0].low_radix = 32;
     const bool has_factorings =
         std::ranges::none_of(space.axes, [](const Factorings& axis) { return axis.all.empty(); });
-    for (int sweep = 0; has_factorings && sweep < 3; ++sweep) {
-      const double before = best_.seconds;
-      descend();
-      if (best_.seconds >= before) break;
+    if (has_factorings) settle();
+    if (has_factorings && space.may_isolate_end && best_.seconds >= kMisfitSeconds) {
+      draft_.isolates_end = true;
+      settle();
     }
     if (best_.seconds >= kMisfitSeconds)
       reject("no mapping of this problem fits sm_{}", machine.card.spec.architecture);
@@ -176,6 +177,14 @@ class Search {
     }
   }
 
+  void settle() {
+    for (int sweep = 0; sweep < 3; ++sweep) {
+      const double before = best_.seconds;
+      descend();
+      if (best_.seconds >= before) break;
+    }
+  }
+
   void descend() {
     for (size_t a = 0; a < space_.axes.size(); ++a) {
       take_step([&] {
@@ -191,6 +200,7 @@ class Search {
         attempt([&](Draft& draft) { draft.arithmetic = arithmetic; });
     });
     take_step([&] { vary_copies(); });
+    if (space_.may_isolate_end) attempt([](Draft& draft) { draft.isolates_end = !draft.isolates_end; });
   }
 
   // The step is rehearsed to learn which drafts it will try, and the team scores those side by side. The step itself
@@ -255,6 +265,12 @@ class Search {
     Formula& copied = is_in_field() && !cuts_of(formula).empty() ? formula[0].inner : formula;
     if (draft.copies_first) copied.insert(copied.begin(), {Node::Kind::copy});
     if (draft.copies_last && space_.may_copy_last) copied.push_back({Node::Kind::copy});
+    if (draft.isolates_end && space_.runs_backwards) {
+      formula[0].before = Boundary::memory;
+      formula.insert(formula.begin(), {Node::Kind::copy});
+    } else if (draft.isolates_end) {
+      formula.push_back({Node::Kind::copy, 0, {}, Boundary::memory});
+    }
     return space_.is_mirrored ? Formula{{Node::Kind::mirror, 0, std::move(formula)}} : formula;
   }
 

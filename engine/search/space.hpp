@@ -26,6 +26,8 @@ struct SearchSpace {
   bool has_low_stage = false;      // Stages can take the bits of an index in any order.
   bool has_final_radices = false;  // Each `radix` node is one stage already.
   bool may_copy_last = true;
+  // The stage that runs last needs a large tile, unless it is a copy in a pass of its own.
+  bool may_isolate_end = false;
   bool reverses_signal = false;  // Whether the signal, and the spectrum, are stored in bit-reversed order.
   bool reverses_bins = false;
   int64_t widest_access = 1;  // In elements.
