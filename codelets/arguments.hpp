@@ -6,6 +6,7 @@ namespace wb {
 inline constexpr int kMaxFactors = 20;
 inline constexpr int kAliases = 8;
 inline constexpr int kUserArguments = 8;
+inline constexpr int kMostFields = 12;
 inline constexpr int kClearedPieceBytes = 16;
 
 // A prime field's tables open with the field itself, and these constants follow it.
@@ -64,6 +65,12 @@ struct Arguments {
 // Only the kernels that need the sizes take them, since a launch costs the host more for each byte.
 struct SizedArguments : Arguments {
   LaunchSizes sizes;
+};
+
+// For the kernels of a plan with several fields on a side. Pairs are the input's and the output's.
+struct FieldArguments : SizedArguments {
+  long long field_starts[2][kMostFields];  // In scalars from the side's first field.
+  bool fields_align_alike[2];              // Whether those distances are whole numbers of the widest access.
 };
 
 // The compiler leaves one of these in a kernel's binary for each pointer or scalar that the caller's code reads by a

@@ -219,4 +219,17 @@ WB_INLINE auto from_parts(const T* parts) {
 }
 
 }  // namespace ends
+
+// As `convert`, for real or complex numbers. A real will do for a complex one.
+template <class To, class From>
+WB_INLINE To as_value(From value) {
+  if constexpr (ends::kIsComplex<To>) {
+    using Real = decltype(To::re);
+    return {convert<Real>(ends::part_of<2>(value, 0)), convert<Real>(ends::part_of<2>(value, 1))};
+  } else {
+    static_assert(!ends::kIsComplex<From>, "the code gives a complex number where a real one is needed");
+    return convert<To>(value);
+  }
+}
+
 }  // namespace wb

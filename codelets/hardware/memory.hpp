@@ -60,6 +60,8 @@ WB_INLINE void store_global(T* address, const T& value) {
   using Word = typename hardware::Word<sizeof(T)>::Type;
   if constexpr (kCaching == Caching::streamed) {
     __stcs(reinterpret_cast<Word*>(address), bit_cast<Word>(value));
+  } else if constexpr (kCaching == Caching::l2) {
+    __stcg(reinterpret_cast<Word*>(address), bit_cast<Word>(value));
   } else {
     *reinterpret_cast<Word*>(address) = bit_cast<Word>(value);
   }

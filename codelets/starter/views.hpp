@@ -63,6 +63,7 @@ WB_INLINE Value through_view(const Path<Ring>& path, const Link& link, int j, Va
   if constexpr (kKind == Kind::window) through(Window{sizes[0], sizes[1], sizes[2], sizes[3], sizes[4]}, line, value);
   if constexpr (kKind == Kind::reversed) through(Reversed{sizes[0]}, line, value);
   if constexpr (kKind == Kind::centered) through(Centered{sizes[0]}, line, value);
+  if constexpr (kKind == Kind::band) through(Band{sizes[0], sizes[1], sizes[2] != 0}, line, value);
   if constexpr (kKind == Kind::permuted) through(Permuted<AnyTable>{table}, line, value);
   if constexpr (kKind == Kind::spread) through(Spread{sizes[0]}, line, value);
   if constexpr (kKind == Kind::evens_then_odds) through(EvensThenOdds{sizes[0]}, line, value);
@@ -77,6 +78,7 @@ WB_INLINE Value through_view(const Path<Ring>& path, const Link& link, int j, Va
     if constexpr (kKind == Kind::real_part) through(RealPart{}, reals, value);
     if constexpr (kKind == Kind::pairs) through(Pairs{}, reals, value);
     if constexpr (kKind == Kind::halves) through(Halves{sizes[0]}, reals, value);
+    if constexpr (kKind == Kind::conjugated) through(Conjugated{}, line, value);
     if constexpr (kKind == Kind::one_sided) through(OneSided{sizes[0]}, line, value);
     if constexpr (kKind == Kind::skew_turned && kReads) through(SkewTurned{sizes[0], sizes[1], sizes[2]}, reals, real);
     if constexpr (kKind == Kind::folded_bins) through(FoldedBins{sizes[0]}, reals, value);

@@ -37,7 +37,7 @@ struct EvenExtension {
   }
 };
 
-// Zero, the line, zero, and the line negated and backwards. Only ever read.
+// Zero, the line, zero, and the line negated and backwards. Only the line itself is written.
 struct OddExtension {
   int length;
 
@@ -48,12 +48,21 @@ struct OddExtension {
     const Real value = line.get(is_node ? 0 : j <= length ? j - 1 : length - (j - (length + 1)));
     return is_node ? Real(0) : j <= length ? value : -value;
   }
+  template <class Line, class Int, class Real>
+  WB_INLINE void write(const Line& line, Int j, Real value) const {
+    if (j >= 1 && j <= length) line.put(j - 1, value);
+  }
 };
 
-// The sine coefficients in the spectrum of an odd extension. Only ever written.
+// The sine coefficients in the spectrum of an odd extension.
 struct SinePart {
   int length;
 
+  template <class Line, class Int>
+  WB_INLINE auto read(const Line& line, Int k) const {
+    using Real = typename Line::Real;
+    return line.ring().make(Real(0), k >= 1 && k <= length ? -line.get(k - 1) : Real(0));
+  }
   template <class Line, class Int, class Value>
   WB_INLINE void write(const Line& line, Int k, Value value) const {
     if (k >= 1 && k <= length) line.put(k - 1, -line.imaginary(value));

@@ -28,7 +28,10 @@ enum class ViewKind {
   halves,
   one_sided,
   skew_turned,
-  turned,  // The last.
+  band,
+  conjugated,
+  turned,  // The last that starter kernels have.
+  overlapped,
 };
 
 }  // namespace wb

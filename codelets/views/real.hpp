@@ -106,6 +106,17 @@ struct Hermitian {
   }
 };
 
+struct Conjugated {
+  template <class Line, class Int>
+  static WB_INLINE auto read(const Line& line, Int k) {
+    return line.ring().conjugate(line.get(k));
+  }
+  template <class Line, class Int, class Value>
+  static WB_INLINE void write(const Line& line, Int k, Value value) {
+    line.put(k, line.ring().conjugate(value));
+  }
+};
+
 // The lower half of a symmetric line, and then zeros. Each element is read for its mirror image too, which doubles it.
 // That leaves one part of the line's transform, real or imaginary, as it was.
 struct OneSided {

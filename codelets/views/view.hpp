@@ -156,6 +156,34 @@ struct Centered {
   }
 };
 
+// Only the `kept` elements around element 0 exist, of which kept / 2 are the line's last. They are stored in the line's
+// order, or else centred.
+struct Band {
+  int length;
+  int kept;
+  bool is_centered;
+
+  template <class Line, class Int>
+  WB_INLINE auto read(const Line& line, Int j) const {
+    return holds(j) ? line.get(place_of(j)) : decltype(line.get(j)){};
+  }
+  template <class Line, class Int, class Element>
+  WB_INLINE void write(const Line& line, Int j, Element element) const {
+    if (holds(j)) line.put(place_of(j), element);
+  }
+
+ private:
+  template <class Int>
+  WB_INLINE bool holds(Int j) const {
+    return j < kept - kept / 2 || j >= length - kept / 2;
+  }
+  template <class Int>
+  WB_INLINE Int place_of(Int j) const {
+    const int origin = is_centered ? kept / 2 : 0;
+    return j < kept - kept / 2 ? j + origin : j - length + (is_centered ? origin : kept);
+  }
+};
+
 template <class Entries>
 struct Permuted {
   using Rearranges = void;

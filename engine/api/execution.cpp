@@ -3,6 +3,7 @@
 
 #include "engine/api/handles.hpp"
 #include "engine/common/error.hpp"
+#include "engine/operators/jobs/overlap_add.hpp"
 #include "engine/problem/fusion.hpp"
 #include "engine/runtime/host_execution.hpp"
 #include "engine/runtime/operands.hpp"
@@ -20,7 +21,7 @@ struct CodeBindings {
   CodeArguments arguments;
 };
 
-static_assert(WINGBEAT_MAX_ARGUMENTS == wb::kUserArguments);
+static_assert(WINGBEAT_MAX_ARGUMENTS == wb::kUserArguments && WINGBEAT_MAX_FIELDS == wb::kMostFields);
 
 void mark_given(unsigned& given, int number, wingbeat_operand operand) {
   if ((given >> number & 1U) != 0) reject("operand {} is bound twice: bind it once", operand);
@@ -34,14 +35,13 @@ std::byte* address_of(const wingbeat_binding& binding) {
 // False if the binding is not one of these, or the problem has no use for it.
 bool take_binding(const Problem& problem, const wingbeat_binding& binding, CodeBindings& code) {
   auto& [scales, arguments] = code;
-  if (!problem.fusion.ends) return false;
-  const Ends& ends = *problem.fusion.ends;
-  if (binding.operand == WINGBEAT_SCALES && ends.quantized) {
+  if (binding.operand < WINGBEAT_SCALES) return false;
+  if (binding.operand == WINGBEAT_SCALES && ends_of(problem).quantized) {
     if (scales.operand != 0) reject("WINGBEAT_SCALES is bound twice: bind it once");
     scales = binding;
     return true;
   }
-  if (!ends.at(Side::input).code && !ends.at(Side::output).code) return false;
+  if (!has_code(problem) && !takes_weights(problem)) return false;
   const auto is_among = [&](wingbeat_operand first) {
     return binding.operand >= first && binding.operand < first + WINGBEAT_MAX_ARGUMENTS;
   };
@@ -75,11 +75,12 @@ struct Bindings {
   wingbeat_binding prepared{};
   wingbeat_binding statistics{};
   CodeBindings code;
+  FieldPointers fields;
 };
 
 wingbeat_binding& slot_for(const wingbeat_plan& plan, Bindings& operands, wingbeat_operand operand) {
-  if (operand == WINGBEAT_INPUT) return operands.input;
-  if (operand == WINGBEAT_OUTPUT) return operands.output;
+  if (operand == WINGBEAT_INPUT || operand == WINGBEAT_INPUT_FIELD) return operands.input;
+  if (operand == WINGBEAT_OUTPUT || operand == WINGBEAT_OUTPUT_FIELD) return operands.output;
   if (operand == WINGBEAT_WORKSPACE) return operands.workspace;
   if (operand == WINGBEAT_FILTER && plan.preparer) return operands.filter;
   if (operand == WINGBEAT_PREPARED_FILTER && plan.preparer) return operands.prepared;
@@ -95,16 +96,32 @@ void check_room(const wingbeat_binding& binding, const ByteSpan& span, std::stri
   }
 }
 
+// False unless the binding is of a field after a side's first.
+bool take_later_field(const wingbeat_plan& plan, const wingbeat_binding& binding, FieldPointers& fields) {
+  if (binding.operand <= WINGBEAT_INPUT_FIELD) return false;
+  const Side side = binding.operand < WINGBEAT_OUTPUT_FIELD ? Side::input : Side::output;
+  const int field = binding.operand - (side == Side::input ? WINGBEAT_INPUT_FIELD : WINGBEAT_OUTPUT_FIELD);
+  if (field == 0 || field >= plan.spans.field_count(side)) return false;
+  std::byte*& pointer = fields.at(side).at(field);
+  if (pointer != nullptr) reject("operand {} is bound twice: bind it once", binding.operand);
+  check_room(binding, plan.spans.of(side), side == Side::input ? "input field" : "output field");
+  pointer = address_of(binding);
+  return true;
+}
+
 Bindings sorted_bindings(const wingbeat_plan& plan, const wingbeat_binding* bindings, size_t count) {
   Bindings operands;
   for (const wingbeat_binding& binding : std::span(count > 0 ? required(bindings, "bindings") : bindings, count)) {
-    if (take_binding(plan.problem, binding, operands.code)) continue;
+    if (take_binding(plan.problem, binding, operands.code) || take_later_field(plan, binding, operands.fields))
+      continue;
     wingbeat_binding& slot = slot_for(plan, operands, binding.operand);
     if (slot.operand != 0) reject("operand {} is bound twice: bind it once", binding.operand);
     slot = binding;
   }
   check_room(operands.input, plan.spans.input, "input");
   check_room(operands.output, plan.spans.output, "output");
+  operands.fields.at(Side::input)[0] = address_of(operands.input);
+  operands.fields.at(Side::output)[0] = address_of(operands.output);
   check_room(operands.code.scales, plan.spans.scales, "array of scales");
   if (operands.statistics.operand != 0) check_room(operands.statistics, plan.spans.statistics, "record of statistics");
   return operands;
@@ -137,7 +154,8 @@ Operands operands_of(const Bindings& bound) {
           .filter = bound.filter.operand != 0 ? bound.filter.pointer : bound.prepared.pointer,
           .statistics = address_of(bound.statistics),
           .scales = address_of(bound.code.scales),
-          .arguments = &bound.code.arguments};
+          .arguments = &bound.code.arguments,
+          .fields = &bound.fields};
 }
 
 }  // namespace

@@ -43,6 +43,8 @@ Attributes problem_attributes(const Problem& problem) {
           {WINGBEAT_PROBLEM_TRANSFORM_COUNT, transform_count(problem)},
           {WINGBEAT_PROBLEM_INVERSE, int64_t{problem.inverse}},
           {WINGBEAT_PROBLEM_IN_PLACE, int64_t{problem.in_place}},
+          {WINGBEAT_PROBLEM_INPUT_FIELDS, int64_t{field_count(problem, Side::input)}},
+          {WINGBEAT_PROBLEM_OUTPUT_FIELDS, int64_t{field_count(problem, Side::output)}},
           {WINGBEAT_PROBLEM_VIA, std::string(problem.op->inner_name())},
           {WINGBEAT_PROBLEM_MODE, std::string(convolution_of(problem) != nullptr ? mode_name(problem) : "")},
           {WINGBEAT_PROBLEM_CORRELATE, int64_t{problem.own.get<Convolution>().correlates}},
@@ -99,8 +101,10 @@ std::map<wingbeat_operand, Attributes> operands_with_layouts(const Problem& prob
 
 void attach(const wingbeat_attachment& given, Attachments& attachments) {
   const auto* const bytes = static_cast<const char*>(required(given.data, "an attachment's data"));
-  if (given.kind == WINGBEAT_LOAD_CODE || given.kind == WINGBEAT_STORE_CODE) {
-    std::optional<std::string>& code = attachments.code.at(given.kind == WINGBEAT_LOAD_CODE ? 0 : 1);
+  constexpr std::array<wingbeat_attachment_kind, kCodeOptions.size()> kCodeKinds{
+      WINGBEAT_LOAD_CODE, WINGBEAT_STORE_CODE, WINGBEAT_BETWEEN_CODE};
+  if (const auto* const kind = std::ranges::find(kCodeKinds, given.kind); kind != kCodeKinds.end()) {
+    std::optional<std::string>& code = attachments.code.at(kind - kCodeKinds.begin());
     if (code) reject("attachment {} is given twice: give it once", given.kind);
     if (given.bytes > kMaxCodeBytes)
       reject("the attached code is over {} MiB, which is the limit", kMaxCodeBytes >> 20);
@@ -125,9 +129,9 @@ Attachments kept_attachments(const Problem& problem, std::string_view options) {
   };
   const Ends& ends = ends_of(problem);
   Attachments kept;
-  for (const Side side : kSides) {
-    const std::optional<Code>& code = ends.at(side).code;
-    if (code && code->path.empty() && stays(code_option(side))) kept.code.at(static_cast<size_t>(side)) = code->text;
+  for (size_t place = 0; place < kCodeOptions.size(); ++place) {
+    const std::optional<Code>& code = ends.code(place);
+    if (code && code->path.empty() && stays(kCodeOptions.at(place))) kept.code.at(place) = code->text;
   }
   if (ends.window && ends.window->path.empty() && stays("window")) kept.window = ends.window->values;
   return kept;

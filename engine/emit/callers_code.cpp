@@ -85,8 +85,46 @@ std::string call_text(const Schedule& schedule, const Access& access) {
                      schedule.table_bytes / field->moduli, steps.has_buffer && is_signed_integer(access.scalar), call);
 }
 
-std::string one_sides_code(const EndSteps& steps, std::string_view call) {
+// How the kernel calls one piece of code.
+struct Calling {
+  std::string_view name;
+  std::string aliases;     // Beside `real` and `Element`.
+  std::string parameters;  // Before `at`.
+  std::string call;
+  // What an expression is wrapped in, to make a function of it.
+  std::string before_expression;
+  std::string after_expression;
+};
+
+std::string_view value_type(const EndSteps& steps) { return steps.code_takes_complex ? "complex<real>" : "real"; }
+
+Calling calling_at_end(const EndSteps& steps, std::string_view call) {
   const std::string_view name = code_option(steps.side);
+  const std::string parameters = fmt::format("{} value", value_type(steps));
+  return {name,
+          "",
+          parameters,
+          fmt::format("return {};", call),
+          fmt::format("WB_INLINE auto {}({}, const Element& at) {{ return (\n", name, parameters),
+          ");} "};
+}
+
+Calling calling_between(const Between& between) {
+  const auto [taken, given] = between.fields;
+  Calling calling{kBetweenOption, fmt::format("using Value = {};\n", value_type(between.steps)),
+                  fmt::format("const AtPoint<Value, {}>& in", taken),
+                  fmt::format("AtPoint<Value, {}> out{{}}; between(in.field, out.field, at); return out;", given)};
+  calling.before_expression = fmt::format(
+      "WB_INLINE void between(const Value* in, Value* out, const Element& at) {{ static_assert({}, \"an expression "
+      "gives one field: write the function between(in, out, at)\"); [[maybe_unused]] const Value value = in[0]; "
+      "out[0] = as_value<Value>((\n",
+      given == 1);
+  calling.after_expression = "));} ";
+  return calling;
+}
+
+std::string wrapped_code(const EndSteps& steps, const Calling& calling) {
+  const std::string_view name = calling.name;
   std::string text = *steps.code;
   const std::string bare = bare_code(text);
   const bool is_expression = !names_function(bare, name);
@@ -96,17 +134,23 @@ std::string one_sides_code(const EndSteps& steps, std::string_view call) {
   }
   const SplitCode code =
       split_directives(with_constant_numbers(with_constant_numbers(text, "pointer"), "scalar"), name);
-  const bool is_pair = steps.code_takes_complex;
   const bool has_groups = steps.scale_group > 0;
-  const std::string parameters = fmt::format("{} value, const Element& at", is_pair ? "complex<real>" : "real");
   // The blank line ends a last line that a backslash continues.
   std::string body = from_line(1, name) + code.rest + "\n" + code.undefinitions + from_line(code.lines, name);
-  if (is_expression) body = fmt::format("WB_INLINE auto {}({}) {{ return (\n{});}} ", name, parameters, body);
+  if (is_expression) body = calling.before_expression + body + calling.after_expression;
   return fmt::format(
-      "{0}namespace wb::{1}_code {{\nusing real = {2};\nusing Element = {3}<{4}{5}>;\n"
-      "{6}struct WingbeatEntry {{ static WB_INLINE auto call({7}) {{ return {8}; }} }}; }}\n",
+      "{0}namespace wb::{1}_code {{\nusing real = {2};\nusing Element = {3}<{4}{5}>;\n{6}"
+      "{7}struct WingbeatEntry {{ static WB_INLINE auto call({8}, const Element& at) {{ {9} }} }}; }}\n",
       code.includes, name, scalar_type(steps.real), has_groups ? "PlaceInGroup" : "Place", steps.shape.size(),
-      has_groups ? ", real" : "", body, parameters, call);
+      has_groups ? ", real" : "", calling.aliases, body, calling.parameters, calling.call);
+}
+
+bool runs_code_between(const LaunchPlan& launch) {
+  return std::ranges::any_of(launch.passes, [](const PassPlan& pass) {
+    return std::ranges::any_of(pass.stages, [](const StagePlan& stage) {
+      return std::ranges::count(stage.operations, Operation::Kind::between, &Operation::kind) > 0;
+    });
+  });
 }
 
 }  // namespace
@@ -118,8 +162,9 @@ std::string callers_code(const Schedule& schedule, const LaunchPlan& launch, std
     const End* const end = access->end.get();
     if (end == nullptr || end->use != End::Use::transfer || !end->steps->code) continue;
     if (schedule.ring.field && text.empty()) text = "#include \"codelets/fields/code_results.hpp\"\n";
-    text += one_sides_code(*end->steps, call_text(schedule, *access));
+    text += wrapped_code(*end->steps, calling_at_end(*end->steps, call_text(schedule, *access)));
   }
+  if (runs_code_between(launch)) text += wrapped_code(schedule.between->steps, calling_between(*schedule.between));
   if (text.empty()) return text;
   return text + from_line(std::ranges::count(before, '\n') + std::ranges::count(text, '\n') + 2, "kernel");
 }

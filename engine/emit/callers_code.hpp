@@ -1,4 +1,4 @@
-// The caller's load and store code, wrapped for a kernel. It is the only text of theirs that any kernel holds.
+// The caller's code, wrapped for a kernel. It is the only text of theirs that any kernel holds.
 #pragma once
 
 #include <string>
@@ -8,7 +8,7 @@
 
 namespace wingbeat::engine {
 
-// The caller's code for this launch's load and store. `before` is the source that precedes it, for line numbers.
+// The caller's code that this launch runs. `before` is the source that precedes it, for line numbers.
 std::string callers_code(const Schedule& schedule, const LaunchPlan& launch, std::string_view before);
 
 }  // namespace wingbeat::engine

@@ -180,7 +180,10 @@ std::string emit_kernel(const Schedule& schedule, const LaunchPlan& launch) {
   if (launch.waves > 0) code += resident_text(launch);
   for (size_t p = 0; p < launch.passes.size(); ++p) code += pass_text(schedule, launch, p);
   code += fmt::format("WB_KERNEL({}, {}, {}) {{\n  if (!begin_work(arguments)) return;\n{}}}\n", launch.options.threads,
-                      launch.least_blocks, schedule.takes_sizes ? "SizedArguments" : "Arguments",
+                      launch.least_blocks,
+                      schedule.takes_fields  ? "FieldArguments"
+                      : schedule.takes_sizes ? "SizedArguments"
+                                             : "Arguments",
                       with_counting(schedule, launch, kernel_body(launch, ring_value(schedule))));
   const std::string rows = launch.row_threads > 0 ? fmt::format("#define WB_ROW_THREADS {}\n", launch.row_threads) : "";
   const std::string opening = rows + includes_for(code, schedule.ring.field.has_value());

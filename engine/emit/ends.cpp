@@ -32,6 +32,13 @@ std::string groups_type(const End& end) {
                    : "NoScaleGroups";
 }
 
+std::string code_type(std::string_view name, const End& end) {
+  std::vector<std::string> numbers{coordinate_type(end.row), coordinate_type(end.index), coordinate_type(end.offset)};
+  for (const Coordinate& position : end.positions) numbers.push_back(coordinate_type(position));
+  return fmt::format("CallersCode<{}_code::WingbeatEntry, {},\n      {}>", name, groups_type(end),
+                     fmt::join(numbers, ",\n      "));
+}
+
 std::string step_type(const End& end) {
   if (end.steps->quantized) {
     return fmt::format("Quantised<{}, {}, {}, {},\n      {},\n      {}>", scalar_type(*end.steps->quantized),
@@ -40,10 +47,7 @@ std::string step_type(const End& end) {
                        coordinate_type(end.positions.back()), quotient_type(end.scale_entry));
   }
   if (!end.steps->code) return "Unchanged";
-  std::vector<std::string> numbers{coordinate_type(end.row), coordinate_type(end.index), coordinate_type(end.offset)};
-  for (const Coordinate& position : end.positions) numbers.push_back(coordinate_type(position));
-  return fmt::format("CallersCode<{}_code::WingbeatEntry, {},\n      {}>", code_option(end.steps->side),
-                     groups_type(end), fmt::join(numbers, ",\n      "));
+  return code_type(code_option(end.steps->side), end);
 }
 
 }  // namespace
@@ -68,6 +72,14 @@ std::string end_type(const Access& access, std::string_view space) {
   return fmt::format("{}<{}, {},\n      {}>", measures ? "Measured" : "Stored", port,
                      kDetectors.at(static_cast<size_t>(end.steps->detector)),
                      measures ? groups_type(end) : step_type(end));
+}
+
+std::string between_call(const Between& between, const Operation& operation) {
+  const std::string step =
+      fmt::format("Between<{}, {}, {}, {}, {}>", code_type(kBetweenOption, *operation.operand->end),
+                  fmt::join(between.fields, ", "), between.steps.code_takes_complex ? 2 : 1, between.is_paired ? 2 : 1,
+                  operation.factor);
+  return fmt::format("between<{}>", with_bounds(step, *operation.operand));
 }
 
 std::string clearing_text(const End& end, int threads) {

@@ -11,6 +11,9 @@ namespace wingbeat::engine {
 // The type that replaces `Elements<space, ...>` in an access with load or store steps.
 std::string end_type(const Access& access, std::string_view space);
 
+// The codelet that runs the caller's code on every field's registers.
+std::string between_call(const Between& between, const Operation& operation);
+
 // What clears the peaks that a tile keeps in shared memory.
 std::string clearing_text(const End& end, int threads);
 

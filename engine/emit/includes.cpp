@@ -28,6 +28,7 @@ std::span<const OptionalCodelet> optional_codelets() {
       {"codelets/prefetch.hpp", "prefetch_tile prefetch_stretch"},
       {"codelets/resident.hpp", "ResidentBlock"},
       {"codelets/ends/steps.hpp", "Port"},
+      {"codelets/between.hpp", "OfField Between"},
       {"codelets/ends/groups.hpp", "TilePeaks GridPeaks"},
       {"codelets/design_points/cufftdx.hpp", "cufftdx_dft"},
       {"codelets/units/scalar_dft.hpp", "scalar_dft"},
@@ -48,8 +49,9 @@ std::span<const OptionalCodelet> optional_codelets() {
       {"codelets/units/shift_dft.hpp", "ShiftDft"},
       {"codelets/fields/mersenne.hpp", "MersenneField"},
       {"codelets/units/layers.hpp", "Layers"},
-      {"codelets/launch_sizes.hpp", "SizedArguments"},
+      {"codelets/launch_sizes.hpp", "SizedArguments FieldArguments"},
       {"codelets/views/segments.hpp", "Window Turned SkewTurned Across"},
+      {"codelets/views/overlapped.hpp", "Overlapped"},
   };
   return kCodelets;
 }

@@ -4,6 +4,7 @@
 
 #include <array>
 
+#include "engine/emit/ends.hpp"
 #include "engine/emit/types.hpp"
 #include "engine/math/integers.hpp"
 
@@ -34,7 +35,8 @@ std::string cross_exponent(const Operation& cross) {
                      factor(cross.position, cross.reversed_bits[1]));
 }
 
-std::string operation_call(const Operation& operation, int radix, const Ring& ring) {
+std::string operation_call(const Operation& operation, int radix, const Schedule& schedule) {
+  const Ring& ring = schedule.ring;
   const bool is_running = operation.twiddles == Twiddles::recurrence;
   const std::string index = index_type(operation.index);
   switch (operation.kind) {
@@ -70,6 +72,8 @@ std::string operation_call(const Operation& operation, int radix, const Ring& ri
     case Operation::Kind::spectrum:
       return fmt::format("multiply_spectrum<{}, {}, {}>", ring.is_complex, operation.sign,
                          transfer_arguments(*operation.operand));
+    case Operation::Kind::between:
+      return between_call(*schedule.between, operation);
     case Operation::Kind::divide:
       return fmt::format("divide_exactly<{}>", operation.first_bit);
     case Operation::Kind::cufftdx:
@@ -131,7 +135,7 @@ std::vector<std::string> operation_calls(const StagePlan& stage, const Schedule&
   std::vector<std::string> calls;
   for (const Operation& operation : stage.operations) {
     calls.push_back(schedule.ring.field ? field_step(operation, stage.layout.radix)
-                                        : operation_call(operation, stage.layout.radix, schedule.ring));
+                                        : operation_call(operation, stage.layout.radix, schedule));
   }
   if (!schedule.ring.field || calls.empty()) return calls;
   return {fmt::format("in_field<{}, Intake::{}, Form::{}, Form::{},\n      {}>", moduli_type(stage, schedule),

@@ -22,11 +22,11 @@ constexpr std::array<std::string_view, 15> kScalars{
 constexpr std::array<std::string_view, 5> kSources{"Item", "Register", "Tile", "Group", "Slot"};
 constexpr std::array<std::string_view, 3> kBuffers{"source", "target", "fifo"};
 constexpr std::array<std::string_view, 3> kCachings{"normal", "streamed", "l2"};
-constexpr std::array<std::string_view, 25> kViews{
+constexpr std::array<std::string_view, 28> kViews{
     "ZeroExtended", "Centered",   "Permuted",      "Weighted",      "RealPart",      "Pairs",    "Mirrored",
     "Hermitian",    "Reversed",   "EvensThenOdds", "EvenExtension", "OddExtension",  "SinePart", "Alternating",
     "WeightedEnds", "FoldedBins", "OppositePairs", "DenseProduct",  "TensorProduct", "Spread",   "Window",
-    "Halves",       "OneSided",   "SkewTurned",    "Turned"};
+    "Halves",       "OneSided",   "SkewTurned",    "Band",          "Conjugated",    "Turned",   "Overlapped"};
 
 std::string space_type(const Access& access) {
   const std::string_view scalar = scalar_type(access.scalar);
@@ -58,6 +58,8 @@ std::string term_type(const LaunchTerm& term) {
 }
 
 std::string access_in(std::string space, const Access& access) {
+  if (const std::optional<FieldChoice>& field = access.field)
+    space = fmt::format("OfField<{}, {}, {}>", static_cast<int>(field->side), index_type(field->number), space);
   if (access.pitched_side) space = fmt::format("Pitched<{}, {}>", static_cast<int>(*access.pitched_side), space);
   std::string type = fmt::format("Elements<{},\n      {}, {}, {}, {}, {}>", space, index_type(access.offset),
                                  access.parts, access.width, access.gap, factor_text(access.factor));
@@ -83,12 +85,12 @@ std::string access_in(std::string space, const Access& access) {
   return type;
 }
 
+}  // namespace
+
 std::string with_bounds(std::string arguments, const Access& access) {
   for (const Bound& bound : access.bounds) arguments += ",\n      " + bound_type(bound);
   return arguments;
 }
-
-}  // namespace
 
 std::string_view scalar_type(Scalar scalar) { return named(scalar, kScalars); }
 

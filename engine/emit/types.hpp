@@ -15,6 +15,7 @@ std::string bound_type(const Bound& bound);
 std::string table_type(const TableUse& table);
 std::string layout_type(const Layout& layout, int threads);
 std::string access_type(const Access& access);
+std::string with_bounds(std::string arguments, const Access& access);
 
 // The access and its bounds, as the template arguments of a load or store.
 std::string transfer_arguments(const Access& access);

@@ -1,6 +1,7 @@
 #include "engine/graph/builder.hpp"
 
 #include <algorithm>
+#include <span>
 #include <utility>
 
 namespace wingbeat::engine {
@@ -17,9 +18,32 @@ Stage transposed(Stage stage, int sign) {
   return stage;
 }
 
+// The same stages in reverse, transposed, with the same boundaries between them.
+std::vector<Stage> backwards(std::span<const Stage> stages, int sign) {
+  std::vector<Stage> back;
+  back.reserve(stages.size());
+  Boundary carried = Boundary::memory;
+  for (size_t s = stages.size(); s-- > 0;) std::swap(back.emplace_back(transposed(stages[s], sign)).before, carried);
+  return back;
+}
+
 }  // namespace
 
-GraphBuilder::GraphBuilder(const std::vector<int64_t>& extents, bool is_complex) : is_complex_(is_complex) {
+void join_halves(Graph& graph, Step middle_step, std::vector<Stage> back, const std::vector<Array>& arrays) {
+  Stage& middle = graph.stages.back();
+  middle.steps.push_back(std::move(middle_step));
+  middle.steps.insert(middle.steps.end(), back[0].steps.begin(), back[0].steps.end());
+  middle.write().definitions = std::move(back[0].write().definitions);
+  for (Stage& stage : std::span(back).subspan(1)) {
+    Array handed_over = arrays[stage.read().array];
+    stage.read().array = graph.stages.back().write().array = graph.arrays.size();
+    graph.arrays.push_back(std::move(handed_over));
+    graph.stages.push_back(std::move(stage));
+  }
+}
+
+GraphBuilder::GraphBuilder(const std::vector<int64_t>& extents, bool is_complex, Course given)
+    : course(given), is_complex_(is_complex) {
   for (const int64_t extent : extents) live_.push_back(new_dim(extent));
   graph_.dims[kBatchDim].is_argument = true;
 }
@@ -107,36 +131,16 @@ void GraphBuilder::mirror_around_filter(const Mark& mark, Dim line, Step filter,
 
 void GraphBuilder::mirror(const Mark& mark, Step middle_step, int sign) {
   std::vector<Stage>& stages = graph_.stages;
-  const size_t middle = stages.size() - 1;
-  const Stage back = transposed(stages[middle], sign);
-  stages[middle].steps.push_back(std::move(middle_step));
-  stages[middle].steps.insert(stages[middle].steps.end(), back.steps.begin(), back.steps.end());
-  stages[middle].write().definitions = back.write().definitions;
-  for (size_t source = middle; source-- > mark.stage;) {
-    stages.back().write().array = graph_.arrays.size();
-    stages.push_back(transposed(stages[source], sign));
-    stages.back().read().array = graph_.arrays.size();
-    graph_.arrays.push_back(graph_.written_by(source));
-    stages.back().before = stages[source + 1].before;
-  }
+  join_halves(graph_, std::move(middle_step), backwards(std::span(stages).subspan(mark.stage), sign), graph_.arrays);
   return_to(mark);
 }
 
 void GraphBuilder::turn_back(const Mark& mark) {
   seal_array();
-  reverse_stages();
+  graph_.stages = backwards(graph_.stages, 1);
   return_to(mark);
   next_ = {};
   is_sealed_ = false;
-}
-
-void GraphBuilder::reverse_stages() {
-  std::reverse(graph_.stages.begin(), graph_.stages.end());
-  Boundary carried = Boundary::memory;
-  for (Stage& stage : graph_.stages) {
-    stage = transposed(std::move(stage), 1);
-    std::swap(stage.before, carried);
-  }
 }
 
 // The last stage is the transpose of the first one after the mark. It keeps what was split before the mark split.
@@ -173,9 +177,9 @@ void GraphBuilder::narrow(size_t first, Dim line, const View& view, int64_t exte
   }
 }
 
-Graph GraphBuilder::finish(bool backwards) {
+Graph GraphBuilder::finish() {
   seal_array();
-  if (backwards) reverse_stages();
+  if (course.runs_backwards) graph_.stages = backwards(graph_.stages, 1);
   graph_.stages.front().before = Boundary::memory;
   graph_.input = graph_.stages.front().read().array;
   graph_.output = graph_.stages.back().write().array;

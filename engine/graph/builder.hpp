@@ -11,10 +11,20 @@ namespace wingbeat::engine {
 
 enum class Element { same, real, complex };
 
+// What will become of the stages that a builder is given.
+struct Course {
+  bool runs_backwards = false;
+  bool is_mirrored = false;  // The same moves are made again for the opposite direction, and must give the same digits.
+};
+
+// Adds a step to the graph's last stage, and then the stages of the way back. The first of those has that stage's
+// digits, and goes on in its registers. `arrays` are those that the others read. The last stage's array is left unset.
+void join_halves(Graph& graph, Step middle_step, std::vector<Stage> back, const std::vector<Array>& arrays);
+
 class GraphBuilder {
  public:
   // The extents are the input's: the batch axes first, and the first of those a launch argument.
-  GraphBuilder(const std::vector<int64_t>& extents, bool is_complex);
+  GraphBuilder(const std::vector<int64_t>& extents, bool is_complex, Course given);
 
   Graph& graph() { return graph_; }
 
@@ -64,15 +74,15 @@ class GraphBuilder {
   void narrow(size_t first, Dim line, const View& view, int64_t extent);
 
   // Names the first array "input" and the last "output", after reversing the graph if it runs backwards.
-  Graph finish(bool backwards);
+  Graph finish();
 
+  const Course course;
   // Where the twiddle between two passes goes, before any reversal by `finish`.
   Cross cross_twiddle = Cross::folded;
   bool has_teams = false;
 
  private:
   void seal_array();
-  void reverse_stages();
   void return_to(const Mark& mark);
   void replace(const std::vector<Dim>& old_dims, const std::vector<Dim>& new_dims);
 

@@ -13,6 +13,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -98,6 +99,8 @@ enum class Detector { none, magnitude, power };
 // The option that names a side's code, which is also the name of its function.
 inline std::string_view code_option(Side side) { return side == Side::input ? "load" : "store"; }
 
+inline constexpr std::string_view kBetweenOption = "between";
+
 struct EndSteps {
   Side side = Side::input;
   Scalar real = Scalar::f32;  // What the steps compute in.
@@ -116,6 +119,23 @@ struct EndSteps {
   std::vector<int64_t> shape;
   Sum row;
   std::vector<Sum> positions;
+};
+
+// An element's row-major index in an array of this shape.
+inline Sum flat_index(const std::vector<Sum>& positions, const std::vector<int64_t>& shape) {
+  Sum sum;
+  int64_t weight = 1;
+  for (size_t axis = shape.size(); axis-- > 0; weight *= shape[axis]) add_scaled(sum, positions[axis], weight);
+  return sum;
+}
+inline Sum flat_index(const EndSteps& steps) { return flat_index(steps.positions, steps.shape); }
+
+// The caller's code in the middle of a graph, which maps the values of all fields at each point.
+struct Between {
+  EndSteps steps;               // Its code and its numbering, which here is in the digits of its stage.
+  std::array<int, 2> fields{};  // Those that it takes, and those that it gives.
+  bool is_paired = false;       // Each register holds two reals, and the numbering is the first one's.
+  Quad scale = 1;               // Multiplies the values before the code sees them.
 };
 
 struct DimInfo {
@@ -152,7 +172,7 @@ inline bool is_twist(const Definition& definition) {
 }
 
 // Replaces each whole in the sum by its parts, whatever view lies between them.
-inline Sum in_digits(Sum sum, const std::vector<Definition>& definitions) {
+inline Sum in_digits(Sum sum, std::span<const Definition> definitions) {
   for (const Definition& definition : definitions) substitute(sum, definition.whole, definition.parts);
   return sum;
 }
@@ -173,13 +193,14 @@ struct Step {
     cross,
     cufftdx,
     spectrum,
+    between,
     divide,
     layers
   };
 
   Kind kind = Kind::dft;
   int sign = -1;
-  Sum index;               // A twiddle's exponent, or the bin that a filter, untangle or separate step is at.
+  Sum index;               // A twiddle's exponent, or the bin or point that any other step is at.
   Table table;             // For a twiddle, this names only the root. Lowering chooses the entries.
   Dim set_aside = kNoDim;  // For Rader's filter, the line whose element 0 bypasses the convolution.
   int first_bit = 0;       // For pairs and layers, the digit's lowest bit in its axis. For divide, the divisor's log2.
@@ -230,6 +251,7 @@ struct Stage {
   std::vector<Transfer> writes = std::vector<Transfer>(1);
   std::vector<Step> steps;
   std::vector<Dim> pinned;  // Digits that must lie within one tile.
+  Dim fields = kNoDim;      // A second digit that sits in registers.
   Dim quad = kNoDim;  // The tensor cores want this digit across four neighbouring threads, and then the last digit.
   Dim row = kNoDim;   // cuFFTDx needs this digit to vary fastest across the threads.
 
@@ -266,6 +288,9 @@ struct Graph {
   ArrayId output = 0;
   size_t batch_axes = 1;
   LaunchShape launch;
+  // By side: a last batch axis, of which the caller binds each index apart. The two have one ancestor.
+  std::array<Dim, 2> fields{kNoDim, kNoDim};
+  std::optional<Between> between;
 
   Ring ring;
   Growth growth = Growth::unknown;
@@ -282,6 +307,11 @@ struct Graph {
 
   int64_t extent(Dim dim) const { return dims[dim].extent; }
   bool is_argument(Dim dim) const { return dim >= 0 && dims[dim].is_argument; }
+  bool counts_fields(Dim dim) const { return dim == fields[0] || dim == fields[1]; }
+  // How many fields each thread of the stage holds.
+  int fields_held(const Stage& stage) const {
+    return stage.fields == kNoDim ? 1 : static_cast<int>(extent(stage.fields));
+  }
   bool takes_vector(Dim dim) const { return !is_argument(dim) && !(launch.has_ragged_strips && dim == kStripDim); }
   const Array& read_by(size_t stage) const { return arrays[stages[stage].read().array]; }
   const Array& written_by(size_t stage) const { return arrays[stages[stage].write().array]; }

@@ -61,7 +61,8 @@ Formula reversed(Formula formula) {
   Boundary carried = Boundary::shared;
   for (Node& node : formula) {
     std::swap(node.before, carried);
-    if (node.kind == Node::Kind::axis || node.is_real()) node.inner = reversed(std::move(node.inner));
+    if (node.kind == Node::Kind::axis || node.kind == Node::Kind::mirror || node.is_real())
+      node.inner = reversed(std::move(node.inner));
   }
   return formula;
 }

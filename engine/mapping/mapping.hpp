@@ -39,7 +39,7 @@ struct Node {
     cufftdx,
     half,
     twin,
-    mirror  // The inner stages, a product with a prepared filter, and the same stages backwards.
+    mirror  // The inner stages, a prepared filter or the caller's code, and the same stages backwards.
   };
 
   Kind kind = Kind::radix;

@@ -11,7 +11,8 @@
   X(ntt)                                                            \
   X(convolve)                                                       \
   X(dht)                                                            \
-  X(circle)
+  X(circle)                                                         \
+  X(roundtrip) X(overlap_add)
 // clang-format on
 
 namespace wingbeat::engine {

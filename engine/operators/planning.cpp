@@ -21,6 +21,19 @@ namespace {
 constexpr int64_t kFullBatchBytes = int64_t{512} << 20;
 constexpr int64_t kTypicalStrips = 4;
 
+// Fields are planned as if they lay a little further apart than any other axis reaches.
+Axis typical_field_axis(const Problem& form) {
+  constexpr int64_t kAlignment = 128;
+  Axis fields;
+  for (const Side side : kSides) {
+    const std::vector<Dimension> dimensions = dimensions_of(form, side);
+    int64_t span = 1;
+    for (const auto& [extent, stride] : std::span(dimensions).subspan(1)) span += (extent - 1) * std::abs(stride);
+    fields.stride(side) = round_up(span, kAlignment) + kAlignment;
+  }
+  return fields;
+}
+
 // Gives the graph's input and output the caller's types, strides and steps.
 Graph bound(const GenericForm& generic, Graph graph) {
   const Problem& form = generic.problem;
@@ -28,11 +41,12 @@ Graph bound(const GenericForm& generic, Graph graph) {
   for (const Side side : kSides) {
     Array& array = graph.arrays[side == Side::input ? graph.input : graph.output];
     Binding& binding = array.binding.emplace(Binding{stored_type(form, side)});
-    binding.strides.reserve(array.dims.size());
-    for (size_t i = 0; i < array.dims.size(); ++i) {
-      const Axis& axis = i < form.batch.size() ? form.batch[i] : form.axes[i - form.batch.size()];
-      binding.strides.push_back({array.dims[i], axis.stride(side) * (binding.type.is_complex ? 2 : 1)});
-    }
+    std::vector<Axis> axes = form.batch;
+    if (graph.between) axes.push_back(typical_field_axis(form));
+    axes.insert(axes.end(), form.axes.begin(), form.axes.end());
+    binding.strides.reserve(axes.size());
+    for (size_t i = 0; i < axes.size(); ++i)
+      binding.strides.push_back({array.dims[i], axes[i].stride(side) * (binding.type.is_complex ? 2 : 1)});
     if (has_steps(form, side)) binding.steps = std::make_shared<EndSteps>(end_steps(form, side, graph, array.dims));
   }
   return graph;
@@ -146,8 +160,8 @@ int64_t full_batch_class(Problem form) {
 bool has_rough_length(const Problem& form) {
   constexpr int64_t kLongest = 1 << 20;
   const bool is_fourier = form.op == &fft_operator() || form.op == &rfft_operator();
-  return is_fourier && form.axes.size() == 1 && form.batch.size() == 1 && !form.pad && !form.fusion.ends &&
-         with_packed_strides(form) == form && form.axes[0].length <= kLongest &&
+  return is_fourier && form.axes.size() == 1 && form.batch.size() == 1 && !form.pad && !is_pruned(form) &&
+         !form.fusion.ends && with_packed_strides(form) == form && form.axes[0].length <= kLongest &&
          is_long_and_rough(complex_length(form));
 }
 

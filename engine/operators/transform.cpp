@@ -14,7 +14,21 @@
 namespace wingbeat::engine {
 namespace {
 
-bool is_spectrum(const Problem& problem, Side side) { return (side == Side::output) != problem.inverse; }
+// The side that a builder starts from, and the one that it ends at.
+Side first_side(Course course) { return course.runs_backwards ? Side::output : Side::input; }
+Side last_side(Course course) { return course.runs_backwards ? Side::input : Side::output; }
+
+// From what the first side stores to its whole line, and from the last side's whole line to what that stores.
+void widen(Line& line) {
+  const Side side = first_side(line.builder.course);
+  if (std::optional<View> view = as_whole_line(line.problem, line.axis, side))
+    line.in(std::move(*view), line.problem.centered ? line.n : whole_extent(line.problem, line.axis, side));
+}
+void narrow(Line& line) {
+  const Side side = last_side(line.builder.course);
+  if (std::optional<View> view = as_whole_line(line.problem, line.axis, side))
+    line.out(std::move(*view), line.problem.pad ? line.n : kept_extent(line.problem, line.axis, side));
+}
 
 // The formula's bracketed nodes, in the order of the problem's axes.
 std::vector<const Node*> checked_axes(const Problem& problem, const Formula& forward) {
@@ -56,9 +70,17 @@ bool stays_in_halves(const Problem& problem, int64_t unit_prime) {
 
 void Transform::read(const Options& options, Problem& problem) const {
   if (options.contains("scale")) problem.scale = parse_real(options.at("scale"), "scale=");
+  read_extents(options, problem);
+}
+
+size_t Transform::place_of_via(Names names, const Options& options) const {
+  if (!options.contains("via"))
+    reject("{} needs via=, the transform to go by: one of {}", facts.name, fmt::join(names, ", "));
+  return place_of_name(options.at("via"), "via=", names);
 }
 
 void Transform::check_in_place(const Problem& problem) const {
+  if (is_pruned(problem)) reject("inplace needs whole lines on both sides: drop it, or{}", extents_text(problem));
   for (size_t axis = 0; axis < problem.axes.size(); ++axis) {
     if (transform_length(problem, axis) == problem.axes[axis].length) continue;
     reject("inplace needs one size on both sides, but {} takes {} to {}: drop one of the two options",
@@ -75,10 +97,7 @@ int64_t Transform::transform_length(const Problem& problem, size_t axis) const {
 }
 
 int64_t Transform::extent(const Problem& problem, size_t axis, Side side) const {
-  if (!is_spectrum(problem, side)) return problem.axes[axis].length;
-  const int64_t length = problem.op->transform_length(problem, axis);
-  const bool is_halved = facts.signal_is_complex != facts.spectrum_is_complex && axis + 1 == problem.axes.size();
-  return is_halved ? length / 2 + 1 : length;
+  return kept_extent(problem, axis, side);
 }
 
 StoredType Transform::element(const Problem& problem, Side side) const {
@@ -137,29 +156,39 @@ SearchSpace Transform::formulas(const Problem& problem, const DeviceSpec& spec, 
 Graph Transform::graph(const Problem& problem, const Formula& formula, const GraphOptions& options) const {
   if (formula.size() == 1 && formula[0].kind == Node::Kind::mirror)
     reject("only a convolution's formula stands in convolve(...)");
-  const Transform& own = inner();
-  const bool backwards = own.runs_backwards(problem);
-  const Side start = backwards ? Side::output : Side::input;
+  return directed_graph(problem, formula, options, {inner().runs_backwards(problem)});
+}
+
+GraphBuilder Transform::builder_for(const Problem& problem, const GraphOptions& options, Course course) const {
+  const Side start = first_side(course);
   std::vector<int64_t> extents = lengths_of(problem.batch);
   for (size_t axis = 0; axis < problem.axes.size(); ++axis) extents.push_back(extent(problem, axis, start));
 
-  GraphBuilder builder(extents, element(problem, start).is_complex);
+  GraphBuilder builder(extents, element(problem, start).is_complex, course);
   const auto [arithmetic, cross, has_teams] = options;
   builder.has_teams = has_teams;
-  const bool moves_cross = backwards && cross != Cross::folded;
+  const bool moves_cross = course.runs_backwards && cross != Cross::folded;
   builder.cross_twiddle = !moves_cross ? cross : cross == Cross::load ? Cross::store : Cross::load;
   Graph& graph = builder.graph();
   graph.batch_axes = problem.batch.size();
   graph.is_in_place = problem.in_place;
+  graph.ring = inner().ring(problem, arithmetic);
+  return builder;
+}
+
+Graph Transform::directed_graph(const Problem& problem, const Formula& formula, const GraphOptions& options,
+                                Course course) const {
+  const Transform& own = inner();
+  GraphBuilder builder = builder_for(problem, options, course);
+  Graph& graph = builder.graph();
   graph.keeps_positions = keeps_lengths(problem) && own.keeps_positions(problem);
-  graph.ring = own.ring(problem, arithmetic);
   if (!graph.ring.field && (&own != this || has_convolution(formula))) graph.ring.compute = own.product_scalar(problem);
 
   std::vector<Dim> lines = builder.mark().live;
   lines.erase(lines.begin(), lines.begin() + std::ssize(problem.batch));
-  add_stages(builder, problem, backwards ? reversed(formula) : formula, lines);
-  own.add_facts(problem, graph);
-  return builder.finish(backwards);
+  add_stages(builder, problem, course.runs_backwards ? reversed(formula) : formula, lines);
+  if (!course.is_mirrored) own.add_facts(problem, graph);
+  return builder.finish();
 }
 
 Ring Transform::ring(const Problem& problem, Arithmetic arithmetic) const {
@@ -172,7 +201,7 @@ bool Transform::keeps_lengths(const Problem& problem) const {
   for (size_t axis = 0; axis < problem.axes.size(); ++axis) {
     if (transform_length(problem, axis) != problem.axes[axis].length) return false;
   }
-  return !problem.pad;
+  return !problem.pad && !is_pruned(problem);
 }
 
 void Transform::add_stages(GraphBuilder& builder, const Problem& problem, const Formula& forward,
@@ -184,6 +213,14 @@ void Transform::add_stages(GraphBuilder& builder, const Problem& problem, const 
     if (splits_early(problem, axis) && pays)
       split_early(builder, lines[axis], axes[axis]->inner, inner().form(problem, axis));
   }
+  // A line whose length is a launch argument cannot be a digit of any stage, so its views go outside even the copies.
+  const auto outermost = [&](void (*add_view)(Line&)) {
+    if (!problem.has_any_length) return;
+    Line line{builder, problem, forward, 0, transform_length(problem, 0), lines[0]};
+    add_view(line);
+    lines[0] = line.dim;
+  };
+  outermost(widen);
   size_t axis = axes.size();
   for (const Node& node : forward) {
     builder.cross(node.before);
@@ -197,6 +234,7 @@ void Transform::add_stages(GraphBuilder& builder, const Problem& problem, const 
     builder.graph().dims[line.dim].ancestor = lines[axis];
     lines[axis] = line.dim;
   }
+  outermost(narrow);
 }
 
 void Transform::add_padded_axis(Line& line) const {
@@ -207,7 +245,9 @@ void Transform::add_padded_axis(Line& line) const {
     line.in(spreads ? View{View::Kind::spread, {line.n / unpadded}} : View{View::Kind::zero_extended, {unpadded}},
             line.n);
   }
+  if (!line.problem.has_any_length) widen(line);
   add_axis(line);
+  if (!line.problem.has_any_length) narrow(line);
   if (unpadded < line.n && !pads_input) line.out({View::Kind::zero_extended, {unpadded}}, unpadded);
 }
 

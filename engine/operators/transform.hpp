@@ -2,6 +2,10 @@
 // of the record, so a derived class need only give its facts and `add_axis`.
 #pragma once
 
+#include <algorithm>
+#include <array>
+
+#include "engine/operators/extents.hpp"
 #include "engine/operators/fourier/dft.hpp"
 #include "engine/operators/fourier/factorings.hpp"
 #include "engine/problem/operator.hpp"
@@ -32,8 +36,9 @@ class Transform : public Operator {
  public:
   using Operator::Operator;
 
-  std::vector<Option> options() const override { return {kInverse, kPad, kNorm, kCompute}; }
+  std::vector<Option> options() const override { return {kInverse, kPad, kNorm, kCompute, kSamples, kModes}; }
   void read(const Options& options, Problem& problem) const override;
+  std::string trailing_text(const Problem& problem) const override { return extents_text(problem); }
   void check_in_place(const Problem& problem) const override;
   int64_t transform_length(const Problem& problem, size_t axis) const override;
   int64_t extent(const Problem& problem, size_t axis, Side side) const override;
@@ -41,8 +46,12 @@ class Transform : public Operator {
   Quad scale(const Problem& problem) const override;
   Rearrangement simplify(Problem& problem) const override;
   std::string take_key(Problem& problem) const override;
+  std::optional<LaunchLengths> generalise(Problem& problem) const override { return with_any_extent(problem); }
   SearchSpace formulas(const Problem& problem, const DeviceSpec& spec, size_t breadth) const override;
   Graph graph(const Problem& problem, const Formula& formula, const GraphOptions& options) const override;
+  // The same on a course of the caller's choice. One that `runs_backwards` fixes must keep its direction.
+  Graph directed_graph(const Problem& problem, const Formula& formula, const GraphOptions& options,
+                       Course course) const;
 
   // ---- One axis. The defaults suit views around a real DFT of the axis's length. ----
   virtual void add_axis(Line& line) const = 0;
@@ -86,14 +95,25 @@ class Transform : public Operator {
   virtual const Transform& inner() const { return *this; }
 
  protected:
+  // Of the records that one name has, the one whose inner transform via= names.
+  template <class Record, size_t kCount>
+  const Operator& variant_by_via(const std::array<Record, kCount>& variants, const Options& options) const {
+    std::array<std::string_view, kCount> names;
+    std::ranges::transform(variants, names.begin(), &Record::inner_name);
+    return variants.at(place_of_via(names, options));
+  }
+
+  // It starts with the dimensions of the input, or of the output if it runs backwards.
+  GraphBuilder builder_for(const Problem& problem, const GraphOptions& options, Course course) const;
   virtual bool keeps_lengths(const Problem& problem) const;
   // Adds the stages of the forward formula, and leaves the results' dimensions in `lines`.
   virtual void add_stages(GraphBuilder& builder, const Problem& problem, const Formula& forward,
                           std::vector<Dim>& lines) const;
-  // `add_axis`, with the padding around it.
+  // `add_axis`, with the padding, pruning and centring around it.
   virtual void add_padded_axis(Line& line) const;
 
  private:
+  size_t place_of_via(Names names, const Options& options) const;
   bool splits_early(const Problem& problem, size_t axis) const;
 };
 
@@ -105,7 +125,7 @@ const Transform& record() {
   return instance;
 }
 
-// The problem's transform. For a convolution, that is the one that via= names.
+// The problem's transform. For a convolution or a round trip, that is the one that via= names.
 inline const Transform& transform_of(const Problem& problem) {
   return static_cast<const Transform*>(problem.op)->inner();
 }

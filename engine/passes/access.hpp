@@ -45,6 +45,8 @@ struct Chain {
 
   // Sorts by distance in memory, the smallest first. The batch goes last.
   std::vector<Dim> by_distance(std::vector<Dim> dims) const;
+  // The same, but those along which the access does not move go last.
+  std::vector<Dim> moving_first(std::vector<Dim> dims) const;
 };
 
 // The chain points into `definitions`.
@@ -130,6 +132,12 @@ struct Dealing {
   int64_t gate_byte = 0;
 };
 
+// Which of a side's several fields an access goes to.
+struct FieldChoice {
+  Side side = Side::input;
+  Index number;
+};
+
 struct End;
 
 struct Access {
@@ -149,6 +157,7 @@ struct Access {
   int swizzled_bytes = 0;            // If not zero, the size of the pieces that a swizzle moves.
   Index row;                         // For a prepared filter: the row of the flattened batch, which picks the filter.
   int64_t row_scalars = 0;
+  std::optional<FieldChoice> field;
   std::optional<Dealing> dealing;
   std::shared_ptr<const End> end;
   std::vector<Bound> live;  // When instrumented, the bounds that keep a tile's overhang out of the counts.

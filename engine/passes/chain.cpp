@@ -45,11 +45,14 @@ std::vector<Dim> Chain::by_distance(std::vector<Dim> dims) const {
   return dims;
 }
 
+std::vector<Dim> Chain::moving_first(std::vector<Dim> dims) const {
+  dims = by_distance(std::move(dims));
+  std::stable_partition(dims.begin(), dims.end(), [&](Dim dim) { return reach(dim).distance > 0; });
+  return dims;
+}
+
 std::vector<Dim> filter_order(const Graph& graph, const Transfer& filter, std::vector<Dim> digits) {
-  const Chain chain = resolve(graph.arrays[filter.array].binding->strides, filter.definitions);
-  digits = chain.by_distance(std::move(digits));
-  std::stable_partition(digits.begin(), digits.end(), [&](Dim dim) { return chain.reach(dim).distance > 0; });
-  return digits;
+  return resolve(graph.arrays[filter.array].binding->strides, filter.definitions).moving_first(std::move(digits));
 }
 
 Chain resolve(const Sum& strides, std::span<const Definition> definitions) {

@@ -21,7 +21,7 @@ std::vector<Dim> carried_digits(const Graph& graph, size_t first, size_t end) {
   for (size_t s = first; s < end; ++s) {
     std::erase_if(carried, [&](Dim dim) {
       const Stage& stage = graph.stages[s];
-      return dim == stage.unit || contains(stage.pinned, dim) || !contains(stage.digits, dim) ||
+      return dim == stage.unit || dim == stage.fields || contains(stage.pinned, dim) || !contains(stage.digits, dim) ||
              (s > first && !contains(graph.read_by(s).dims, dim));
     });
   }
@@ -48,7 +48,8 @@ bool is_numbered(const Graph& graph, const PassOutline& pass, Dim dim) {
     return stage.quad != kNoDim ||
            std::ranges::any_of(stage.steps, [&](const Step& step) { return has(step.index) || has(step.position); });
   };
-  return dim < static_cast<Dim>(graph.batch_axes) || graph.read_by(pass.first_stage).steps() != nullptr ||
+  return dim < static_cast<Dim>(graph.batch_axes) || graph.counts_fields(dim) ||
+         graph.read_by(pass.first_stage).steps() != nullptr ||
          graph.written_by(pass.end_stage - 1).steps() != nullptr ||
          std::any_of(&graph.stages[pass.first_stage], graph.stages.data() + pass.end_stage, numbers);
 }
@@ -175,7 +176,8 @@ class Placer {
     for (const Dim dim : array.dims) {
       const Reach* const reach = descendant(pass.write, dim);
       const bool is_direct = reach != nullptr && (reach->stride != 0 || reach->dim == reach->root);
-      if (!is_direct || graph_.extent(reach->dim) < graph_.extent(dim)) return std::nullopt;
+      const bool has_room = graph_.counts_fields(dim) && pass.target.space == holds_all_fields_;
+      if (!is_direct || (!has_room && graph_.extent(reach->dim) < graph_.extent(dim))) return std::nullopt;
       home.strides.push_back({dim, reach->stride});
     }
     return home;
@@ -245,6 +247,10 @@ class Placer {
     const std::vector<PassOutline>& writers = outline_.launches[launch - 1].passes;
     const size_t buffer = taken == Space::scratch0 ? 1 : 0;
     Home home{buffer == 0 ? Space::scratch0 : Space::scratch1, graph_.ring.compute};
+    const Stage* const stages = graph_.stages.data();
+    if (launch > 1 && std::any_of(stages + writers[0].first_stage, stages + writers.back().end_stage,
+                                  [](const Stage& stage) { return stage.fields != kNoDim; }))
+      holds_all_fields_ = home.space;
     const int64_t scalars =
         pack(outline_.launches[launch].passes[0], home, writers.size() == 1 ? writers.data() : nullptr);
     outline_.scratch_scalars.at(buffer) = std::max(outline_.scratch_scalars.at(buffer), scalars);
@@ -271,7 +277,9 @@ class Placer {
       if (size >= 4 * line_scalars() && home.space != Space::inbox && writer == nullptr)
         size = round_up(size, line_scalars());
       home.strides.push_back({dim, size});
-      size *= held_extent(reader, dim);
+      size *= graph_.counts_fields(dim) && home.space == holds_all_fields_
+                  ? std::max(graph_.extent(graph_.fields[0]), graph_.extent(graph_.fields[1]))
+                  : held_extent(reader, dim);
     }
     return size;
   }
@@ -292,6 +300,8 @@ class Placer {
   std::span<const LaunchOptions> options_;
   const HeldExtents& held_;
   Outline outline_;
+  // The scratch with room for either side's fields, so that a launch that gives fewer than it takes works in place.
+  std::optional<Space> holds_all_fields_;
 };
 
 }  // namespace
@@ -338,7 +348,8 @@ std::string_view why_unsendable(const Graph& graph, const PassOutline& pass) {
 
 bool can_fetch_ahead(const Graph& graph, const PassOutline& pass) {
   using enum wb::ViewKind;
-  constexpr std::array kReadOnce{zero_extended, centered, weighted, real_part, mirrored, hermitian, spread, window};
+  constexpr std::array kReadOnce{zero_extended, centered, weighted, real_part, mirrored,
+                                 hermitian,     spread,   window,   band,      conjugated};
   const auto reads_once = [&](const Link& link) { return std::ranges::count(kReadOnce, link.view->kind) > 0; };
   const bool loads_by_halves = graph.ring.field && graph.ring.field->has_small_prime;
   return graph.read_by(pass.first_stage).steps() == nullptr && !loads_by_halves &&

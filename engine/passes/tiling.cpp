@@ -94,6 +94,7 @@ Tiling ColumnOrder::take(int64_t columns) const {
 int stage_vector(const Graph& graph, const PassOutline& pass, size_t s, int most) {
   constexpr int kMostWords = 64;
   const Stage& stage = graph.stages[s];
+  if (graph.fields_held(stage) > 1) return graph.fields_held(stage);
   if (stage.quad != kNoDim) return 2;
   // A dense product spends its time reading the matrix, which two columns can share.
   if (!stage.pinned.empty())

@@ -64,7 +64,8 @@ std::vector<Tiling> tilings_of(const Graph& graph, const LaunchOutline& launch, 
                                const LaunchOptions& options);
 
 // How many neighbouring elements a stage's threads move at once, if the mapping allows `most`. Only the stages that
-// touch global memory have a vector, and only as long a one as leaves registers to work in.
+// touch global memory have a vector, and only as long a one as leaves registers to work in. A stage that holds several
+// fields has those as its vector.
 int stage_vector(const Graph& graph, const PassOutline& pass, size_t stage, int most);
 
 // The tensor cores need whole warps that are all in bounds: 16 columns each.

@@ -59,16 +59,24 @@ Weights read_window_file(const std::string& path) {
   }
 }
 
-Ends::OneSide read_one_side(const Options& options, const Attachments& attachments, Side side) {
-  Ends::OneSide end;
-  const std::string_view option = code_option(side);
-  if (const std::optional<std::string>& text = attachments.code.at(static_cast<size_t>(side))) {
+std::optional<Code> read_code(const Options& options, const Attachments& attachments, size_t place) {
+  const std::string_view option = kCodeOptions.at(place);
+  if (const std::optional<std::string>& text = attachments.code.at(place)) {
     refuse_both(options, option);
-    end.code = {"", clean_code(*text, option)};
-  } else if (options.contains(option)) {
-    const std::string path = unquoted_name(options.at(option));
-    end.code = {path, read_code_file(path, option)};
+    return Code{"", clean_code(*text, option)};
   }
+  if (!options.contains(option)) return std::nullopt;
+  const std::string path = unquoted_name(options.at(option));
+  return Code{path, read_code_file(path, option)};
+}
+
+std::string code_text(const std::optional<Code>& code, std::string_view option) {
+  if (!code) return {};
+  return fmt::format(" {}={}", option, quoted_name(code->path.empty() ? file_name_for(*code, option) : code->path));
+}
+
+Ends::OneSide read_one_side(const Options& options, const Attachments& attachments, Side side) {
+  Ends::OneSide end{read_code(options, attachments, static_cast<size_t>(side))};
   if (!options.contains(type_option(side))) return end;
   std::string_view name = options.at(type_option(side));
   end.has_buffer = name != "none";
@@ -158,6 +166,9 @@ bool Fusion::operator==(const Fusion& other) const {
 void read_fusion(const Options& options, const Attachments& attachments, Problem& problem) {
   Ends ends;
   for (const Side side : kSides) ends.at(side) = read_one_side(options, attachments, side);
+  ends.between = read_code(options, attachments, ends.sides.size());
+  if (ends.between && std::ranges::count(problem.op->options(), kBetweenOption, &Option::name) == 0)
+    reject("between= code does not apply to {}: attach it to a roundtrip", name_of(problem.op));
   if (attachments.window) {
     refuse_both(options, "window");
     ends.window = {"", {std::ssize(*attachments.window)}, attachments.window};
@@ -194,10 +205,9 @@ std::string fusion_text(const Problem& problem) {
   for (const Side side : kSides) {
     const auto& [code, type, is_buffered] = ends.at(side);
     if (type || !is_buffered) text += fmt::format(" {}={}", type_option(side), type ? type_text(*type) : "none");
-    if (code)
-      text += fmt::format(" {}={}", code_option(side),
-                          quoted_name(code->path.empty() ? file_name_for(*code, side) : code->path));
+    text += code_text(code, code_option(side));
   }
+  text += code_text(ends.between, kBetweenOption);
   if (ends.window)
     text += " window=" + quoted_name(ends.window->path.empty() ? file_name_for(*ends.window) : ends.window->path);
   if (ends.detector != Detector::none) text += ends.detector == Detector::power ? " power" : " magnitude";
@@ -222,6 +232,11 @@ bool has_steps(const Problem& problem, Side side) {
 }
 
 bool has_buffer(const Problem& problem, Side side) { return ends_of(problem).at(side).has_buffer; }
+
+bool has_code(const Problem& problem) {
+  const Ends& ends = ends_of(problem);
+  return ends.at(Side::input).code || ends.at(Side::output).code || ends.between;
+}
 
 StoredType fused_type(const Problem& problem, Side side, StoredType plain) {
   const Ends& ends = ends_of(problem);
@@ -295,7 +310,7 @@ EndSteps end_steps(const Problem& problem, Side side, const Graph& graph, std::v
   return steps;
 }
 
-std::string file_name_for(const Code& code, Side side) { return hashed_name(code_option(side), code.text, "cu"); }
+std::string file_name_for(const Code& code, std::string_view option) { return hashed_name(option, code.text, "cu"); }
 
 std::string file_name_for(const Weights& window) {
   const std::vector<double>& values = *window.values;

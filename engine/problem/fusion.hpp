@@ -1,4 +1,5 @@
-// The options that ride on the first load and the last store. docs/fusion.md says what they mean.
+// The options that ride on the first load and the last store, and the code in the middle of a round trip.
+// docs/fusion.md says what they mean.
 #pragma once
 
 #include <array>
@@ -29,9 +30,12 @@ struct Weights {
   }
 };
 
+// The options that name code. The first two are by side.
+inline constexpr std::array<std::string_view, 3> kCodeOptions{"load", "store", kBetweenOption};
+
 // Content that stands in for the options' files.
 struct Attachments {
-  std::array<std::optional<std::string>, 2> code;  // By side.
+  std::array<std::optional<std::string>, kCodeOptions.size()> code;
   std::shared_ptr<const std::vector<double>> window;
 };
 
@@ -52,6 +56,7 @@ struct Ends {
   };
 
   std::array<OneSide, 2> sides;
+  std::optional<Code> between;
   std::optional<Weights> window;
   Detector detector = Detector::none;
   std::optional<Scalar> quantized;
@@ -60,6 +65,9 @@ struct Ends {
 
   OneSide& at(Side side) { return sides.at(static_cast<size_t>(side)); }
   const OneSide& at(Side side) const { return sides.at(static_cast<size_t>(side)); }
+  // By its option's place in kCodeOptions.
+  std::optional<Code>& code(size_t place) { return place < sides.size() ? sides.at(place).code : between; }
+  const std::optional<Code>& code(size_t place) const { return place < sides.size() ? sides.at(place).code : between; }
   bool operator==(const Ends&) const = default;
 };
 
@@ -76,6 +84,7 @@ Problem with_ends(Problem problem, Ends ends);
 // Whether anything happens between this side's memory and the transform.
 bool has_steps(const Problem& problem, Side side);
 bool has_buffer(const Problem& problem, Side side);
+bool has_code(const Problem& problem);
 
 // What the side holds, where the transform by itself would have `plain`.
 StoredType fused_type(const Problem& problem, Side side, StoredType plain);
@@ -96,7 +105,7 @@ int64_t scales_bytes(const Problem& problem);
 EndSteps end_steps(const Problem& problem, Side side, const Graph& graph, std::vector<Dim> dims);
 
 // The name under which content without a path is printed and saved, such as "load-0123456789abcdef.cu".
-std::string file_name_for(const Code& code, Side side);
+std::string file_name_for(const Code& code, std::string_view option);
 std::string file_name_for(const Weights& window);
 
 }  // namespace wingbeat::engine

@@ -20,6 +20,8 @@ struct Schedule;
 
 inline constexpr Scalar kFloats[] = {Scalar::f16, Scalar::bf16, Scalar::f32, Scalar::f64, Scalar::f32x2, Scalar::f64x2};
 
+inline constexpr Scalar kHardwareFloats[] = {Scalar::f16, Scalar::bf16, Scalar::f32, Scalar::f64};
+
 // Bits for the ends of a line.
 inline constexpr int kFirstEnd = 1;
 inline constexpr int kLastEnd = 2;

@@ -6,6 +6,7 @@
 #include "engine/common/error.hpp"
 #include "engine/problem/layout.hpp"
 #include "engine/problem/names.hpp"
+#include "engine/problem/operator.hpp"
 
 namespace wingbeat::engine {
 namespace {
@@ -76,6 +77,13 @@ void validate_precision(const Problem& problem) {
   }
   if (limb_of(problem.compute) != Scalar::f64 && problem.scale != 0 && static_cast<float>(total_scale(problem)) == 0)
     reject("scale={} underflows {} arithmetic: add compute=f64", problem.scale, name_of(problem.compute));
+}
+
+void check_hardware_arithmetic(const Problem& problem) {
+  if (problem.precision.is_instrumented)
+    reject("option 'instrument' does not apply to {}: leave it out", name_of(problem.op));
+  if (problem.compute == Scalar::f16 || is_software(problem.compute, problem.precision))
+    reject("{} computes in f32 or f64, not {}: leave compute= out", name_of(problem.op), compute_name(problem));
 }
 
 std::string precision_text(const Problem& problem) {

@@ -10,6 +10,8 @@ namespace wingbeat::engine {
 
 void read_precision(const Options& options, Problem& problem);
 void validate_precision(const Problem& problem);
+// For the operators that compute only in f32 and f64, and count nothing.
+void check_hardware_arithmetic(const Problem& problem);
 std::string precision_text(const Problem& problem);
 
 // Such as "f32" or "e5m10".

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <any>
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -71,6 +72,9 @@ struct Axis {
   int64_t length = 1;  // As in SHAPE: unpadded, and a real transform's real length.
   int64_t input_stride = 0;
   int64_t output_stride = 0;
+  // What the signal and the spectrum store of it. 0 stands for all.
+  int64_t samples = 0;
+  int64_t modes = 0;
 
   int64_t stride(Side side) const { return side == Side::input ? input_stride : output_stride; }
   int64_t& stride(Side side) { return side == Side::input ? input_stride : output_stride; }
@@ -96,12 +100,16 @@ struct Problem {
   bool in_place = false;
   bool pad = false;
   bool centered = false;
+  bool keeps_first_bins = false;    // Each axis's `modes` are its first bins, even where it has negative frequencies.
+  bool conjugates = false;          // The spectrum is stored as its conjugate.
+  std::array<int, 2> fields{1, 1};  // By side: how many arrays it is, all of one layout.
   Norm norm = Norm::backward;
   double scale = 1;
   bool round_each_stage = false;
   // In a planning form. Whether a few columns are cut into strips depends on the batch, and this takes the other
   // choice.
   bool swaps_strips = false;
+  bool has_any_length = false;  // In a generic form: the input's and the output's lengths are launch arguments.
   Precision precision;
   Fusion fusion;
   OwnOptions own;
@@ -124,6 +132,9 @@ Problem normalised(Problem problem);
 bool is_complex(const Problem& problem, Side side);
 StoredType stored_type(const Problem& problem, Side side);
 int64_t transform_count(const Problem& problem);
+
+inline int field_count(const Problem& problem, Side side) { return problem.fields.at(static_cast<size_t>(side)); }
+inline bool has_several_fields(const Problem& problem) { return problem.fields != Problem{}.fields; }
 
 // The points that are transformed along an axis, after any padding.
 int64_t transform_length(const Problem& problem, size_t axis);

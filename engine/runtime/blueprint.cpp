@@ -18,7 +18,7 @@ namespace {
 
 std::string label_of(const Problem& problem) {
   const Convolution* const convolution = convolution_of(problem);
-  const bool has_any_length = convolution != nullptr && convolution->has_any_length;
+  const bool has_any_length = convolution != nullptr && problem.has_any_length;
   return fmt::format("{}-{}-{}", name_of(&transform_of(problem)),
                      fmt::join(has_any_length ? convolution->segment : lengths_of(problem.axes), "x"),
                      name_of(problem.type));

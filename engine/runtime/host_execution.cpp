@@ -78,6 +78,7 @@ DeviceMemory prepared_from_host(const Plan& preparer, std::span<const std::byte>
 void execute_on_host(const Plan& plan, const Operands& host, const Plan* preparer) {
   const OperandSpans& spans = plan.spans();
   check_host_placement(spans, host);
+  if (has_several_fields(plan.blueprint().problem)) check_fields(host, spans, 0);
   const DeviceMemory prepared = preparer == nullptr
                                     ? nullptr
                                     : prepared_from_host(*preparer, {static_cast<const std::byte*>(host.filter),
@@ -87,24 +88,38 @@ void execute_on_host(const Plan& plan, const Operands& host, const Plan* prepare
   CodeArguments arguments = given;
   for (std::span<std::byte>& array : arguments.arrays)
     array = {staging.copy_of(array.data(), {0, std::ssize(array)}), array.size()};
-  std::byte* const input = staging.copy_of(host.input, input_array_span(spans));
+  const auto host_field = [&](Side side, int field) {
+    return field > 0             ? host.fields->at(side).at(field)
+           : side == Side::input ? const_cast<void*>(host.input)
+                                 : host.output;
+  };
+  FieldPointers fields;
+  for (int field = 0; field < spans.field_count(Side::input); ++field)
+    fields.at(Side::input).at(field) = staging.copy_of(host_field(Side::input, field), input_array_span(spans));
+  std::byte* const input = fields.at(Side::input)[0];
+  for (int field = 0; field < spans.field_count(Side::output); ++field) {
+    fields.at(Side::output).at(field) = spans.is_in_place ? input
+                                        : spans.output.has_gaps
+                                            ? staging.copy_of(host_field(Side::output, field), spans.output)
+                                            : staging.room_for(spans.output);
+  }
   const Operands staged{.input = input,
-                        .output = spans.is_in_place       ? input
-                                  : spans.output.has_gaps ? staging.copy_of(host.output, spans.output)
-                                                          : staging.room_for(spans.output),
+                        .output = fields.at(Side::output)[0],
                         .workspace = staging.room_for({0, plan.blueprint().workspace_bytes}),
                         .workspace_bytes = static_cast<size_t>(plan.blueprint().workspace_bytes),
                         .filter = prepared ? prepared.get() : staging.copy_of(host.filter, spans.filter),
                         .statistics = staging.room_for(spans.statistics),
                         .scales = staging.room_for(spans.scales),
-                        .arguments = &arguments};
+                        .arguments = &arguments,
+                        .fields = &fields};
   plan.execute(staged, nullptr);
   plan.device().synchronise(nullptr);
   for (size_t i = 0; i < given.arrays.size(); ++i)
     staging.copy_back_if_changed(given.arrays.at(i), arguments.arrays.at(i).data());
   staging.copy_back(host.scales, staged.scales, spans.scales);
   staging.copy_back(host.statistics, staged.statistics, spans.statistics);
-  staging.copy_back(host.output, staged.output, spans.output);
+  for (int field = 0; field < spans.field_count(Side::output); ++field)
+    staging.copy_back(host_field(Side::output, field), fields.at(Side::output).at(field), spans.output);
 }
 
 }  // namespace wingbeat::engine

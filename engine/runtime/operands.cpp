@@ -80,11 +80,21 @@ void check_given(std::span<const wb::ArgumentRead> reads, const ArgumentSet& giv
   }
 }
 
+void check_weights(const Problem& problem, const CodeArguments* arguments) {
+  const std::span<std::byte> weights = arguments != nullptr ? arguments->arrays[0] : std::span<std::byte>();
+  const int64_t count = problem.axes.back().length;
+  if (std::ssize(weights) < count * bytes_of(problem.compute))
+    reject("weighted needs {} weights in {}: bind them as WINGBEAT_ARRAY_ARGUMENT", count, name_of(problem.compute));
+  const OperandSpan span{{}, alignment_of(problem.compute)};
+  check_pointer({"weights'", weights.data(), &span, false});
+}
+
 OperandSpans spans_of(const Problem& problem) {
   OperandSpans spans{.input = side_span(problem, Side::input),
                      .output = side_span(problem, Side::output),
                      .scales = {{0, scales_bytes(problem)}, alignof(float)},
-                     .is_in_place = problem.in_place};
+                     .is_in_place = problem.in_place,
+                     .fields = problem.fields};
   if (problem.precision.is_instrumented) spans.statistics = {{0, sizeof(wingbeat_statistics)}, alignof(long long)};
   if (convolves(problem)) {
     const Problem preparing = filter_problem(problem);
@@ -140,6 +150,28 @@ void check_operands(const Operands& operands, const OperandSpans& spans, int64_t
   }
   if (spans.is_in_place && operands.input != operands.output)
     reject("an inplace plan needs the same pointer for input and output");
+}
+
+void check_fields(const Operands& operands, const OperandSpans& spans, int64_t workspace_bytes) {
+  if (operands.fields == nullptr) reject("this plan has several fields: pass them to wingbeat_execute_bound");
+  const OperandSpan workspace{{0, workspace_bytes}};
+  std::array<NamedOperand, 2 * wb::kMostFields + 1> all;  // NOLINT(cppcoreguidelines-pro-type-member-init)
+  all[0] = {"workspace", operands.workspace, &workspace, true};
+  size_t count = 1;
+  for (const Side side : kSides) {
+    for (int field = 0; field < spans.field_count(side); ++field) {
+      const NamedOperand next{side == Side::input ? "input field" : "output field", operands.fields->at(side).at(field),
+                              &spans.of(side), side == Side::output};
+      if (next.pointer == nullptr)
+        reject("{} {} is NULL or not bound: the problem has {}", next.name, field, spans.field_count(side));
+      check_pointer(next);
+      for (const NamedOperand& earlier : std::span(all).first(count)) {
+        if (clash(earlier, next))
+          reject("{} {} overlaps an earlier field or the workspace: use separate buffers", next.name, field);
+      }
+      all.at(count++) = next;
+    }
+  }
 }
 
 }  // namespace wingbeat::engine

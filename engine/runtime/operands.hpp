@@ -39,6 +39,17 @@ void add_reads(std::string_view binary, std::vector<wb::ArgumentRead>& reads);
 
 void check_given(std::span<const wb::ArgumentRead> reads, const ArgumentSet& given);
 
+// Of an overlap-add that is weighted.
+void check_weights(const Problem& problem, const CodeArguments* arguments);
+
+// By side, where each of several fields has its index zero.
+struct FieldPointers {
+  std::array<std::array<std::byte*, wb::kMostFields>, 2> sides{};
+
+  auto& at(Side side) { return sides.at(static_cast<size_t>(side)); }
+  const auto& at(Side side) const { return sides.at(static_cast<size_t>(side)); }
+};
+
 // What one execution works on. The input and output pointers address index zero.
 struct Operands {
   const void* input = nullptr;
@@ -49,6 +60,7 @@ struct Operands {
   void* statistics = nullptr;
   void* scales = nullptr;
   const CodeArguments* arguments = nullptr;
+  const FieldPointers* fields = nullptr;  // If a side has several. The first of each are `input` and `output`.
 };
 
 // It is empty where the problem has no such operand.
@@ -65,6 +77,10 @@ struct OperandSpans {
   OperandSpan statistics;
   OperandSpan scales;
   bool is_in_place = false;
+  std::array<int, 2> fields{1, 1};
+
+  const OperandSpan& of(Side side) const { return side == Side::input ? input : output; }
+  int field_count(Side side) const { return fields.at(static_cast<size_t>(side)); }
 };
 OperandSpans spans_of(const Problem& problem);
 
@@ -82,5 +98,8 @@ bool overlap(const Region& a, const Region& b);
 
 // Rejects a pointer that is null or misaligned, too small a workspace, and operands that clash.
 void check_operands(const Operands& operands, const OperandSpans& spans, int64_t workspace_bytes);
+
+// Rejects a field that is null or misaligned, and an output field that clashes with another field or the workspace.
+void check_fields(const Operands& operands, const OperandSpans& spans, int64_t workspace_bytes);
 
 }  // namespace wingbeat::engine

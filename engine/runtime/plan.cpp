@@ -8,6 +8,7 @@
 #include "engine/device/profiler.hpp"
 #include "engine/mapping/limits.hpp"
 #include "engine/operators/convolve/definition.hpp"
+#include "engine/operators/jobs/overlap_add.hpp"
 #include "engine/runtime/starter/program.hpp"
 #include "engine/runtime/tables.hpp"
 
@@ -35,6 +36,17 @@ void set_grid(wb::Arguments& arguments, const Grid& grid) {
   }
 }
 
+void set_fields(wb::FieldArguments& arguments, const FieldPointers& fields, const Problem& problem) {
+  for (size_t side = 0; side < fields.sides.size(); ++side) {
+    const auto address = [&](int field) { return reinterpret_cast<intptr_t>(fields.sides.at(side).at(field)); };
+    arguments.fields_align_alike[side] = true;
+    for (int field = 0; field < problem.fields.at(side); ++field) {
+      arguments.field_starts[side][field] = (address(field) - address(0)) / bytes_of(problem.type);
+      arguments.fields_align_alike[side] &= (address(field) - address(0)) % kWidestAccessBytes == 0;
+    }
+  }
+}
+
 // An empty range is not all zeros, so one block of the plan's own kernel resets the record.
 void reset_record(Device& device, const Kernel& kernel, const Region& record, void* stream) {
   const wb::SizedArguments arguments{
@@ -46,8 +58,8 @@ void reset_record(Device& device, const Kernel& kernel, const Region& record, vo
 // The first kernel also clears the counters, in a launch of its own. Another kernel would be one more to compile.
 void submit_with_clearing(Device& device, Submission submission, int cluster) {
   const int64_t pieces = std::ssize(submission.zeroed) / wb::kClearedPieceBytes;
-  const wb::SizedArguments arguments{{.counters = reinterpret_cast<unsigned*>(submission.zeroed.data()),
-                                      .pieces_to_clear = static_cast<unsigned>(pieces)}};
+  const wb::FieldArguments arguments{{{.counters = reinterpret_cast<unsigned*>(submission.zeroed.data()),
+                                       .pieces_to_clear = static_cast<unsigned>(pieces)}}};
   const int64_t blocks = round_up(ceil_div(pieces, kClearedPiecesPerBlock), cluster);
   const Launch clearing{submission.launches[0].kernel, static_cast<uint32_t>(blocks), &arguments};
   submission.clearing = &clearing;
@@ -108,6 +120,8 @@ void Plan::execute(const Operands& operands, void* stream) const {
   if (blueprint_.grids.launches.empty()) return;
   const ProfilerRange range(range_name_);
   check_operands(operands, spans_, blueprint_.workspace_bytes);
+  if (blueprint_.schedule.takes_fields) check_fields(operands, spans_, blueprint_.workspace_bytes);
+  if (takes_weights(blueprint_.problem)) check_weights(blueprint_.problem, operands.arguments);
   check_given(reads_, operands.arguments != nullptr ? operands.arguments->given : ArgumentSet{});
   const Kernels& kernels = kernels_->for_execution(stream);
   if (spans_.statistics.size > 0)
@@ -119,11 +133,12 @@ void Plan::execute(const Operands& operands, void* stream) const {
                                     work + grids.scratch_byte[1]};
 
   // Left uninitialised: clearing all of it would cost more than the rest of this function.
-  std::array<wb::SizedArguments, kMaxLaunches> all;  // NOLINT(cppcoreguidelines-pro-type-member-init)
+  std::array<wb::FieldArguments, kMaxLaunches> all;  // NOLINT(cppcoreguidelines-pro-type-member-init)
   std::array<Launch, kMaxLaunches> launches;         // NOLINT(cppcoreguidelines-pro-type-member-init)
   for (size_t l = 0; l < kernels.size(); ++l) {
     const LaunchPlan& launch = blueprint_.schedule.launches[l];
-    wb::Arguments& arguments = all[l] = arguments_[l];
+    wb::Arguments& arguments = static_cast<wb::SizedArguments&>(all[l]) = arguments_[l];
+    if (blueprint_.schedule.takes_fields) set_fields(all[l], *operands.fields, blueprint_.problem);
     arguments.source = spaces[static_cast<size_t>(launch.source)];
     arguments.target = spaces[static_cast<size_t>(launch.target)];
     arguments.fifo = work + grids.fifo_byte;
@@ -156,6 +171,11 @@ std::vector<Region> Plan::regions_of(const Operands& operands, std::span<std::by
                       region_of(tables_.get(), {0, blueprint_.schedule.table_bytes}, true, false),
                       region_of(program_.get(), {0, program_bytes_}, true, false),
                       region_of(operands.scales, spans_.scales, false, true)};
+  for (const Side side : kSides) {
+    for (int field = 1; field < spans_.field_count(side); ++field)
+      regions.push_back(
+          region_of(operands.fields->at(side).at(field), spans_.of(side), side == Side::input, side == Side::output));
+  }
   if (operands.arguments == nullptr) return regions;
   for (const auto& array : operands.arguments->arrays) regions.push_back({array.data(), array.size(), true, true});
   return regions;

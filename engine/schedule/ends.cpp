@@ -99,14 +99,6 @@ int lanes_in_common(const Index& number, int threads) {
   return static_cast<int>(lanes);
 }
 
-// An element's row-major index in an array of this shape.
-Sum flat_index(const std::vector<Sum>& positions, const std::vector<int64_t>& shape) {
-  Sum sum;
-  int64_t weight = 1;
-  for (size_t axis = shape.size(); axis-- > 0; weight *= shape[axis]) add_scaled(sum, positions[axis], weight);
-  return sum;
-}
-
 // The output's elements, row-major, with each line of the last axis rounded up to whole scale groups.
 ScaleGroupNumbers scale_groups_in_grid(const EndSteps& steps) {
   std::vector<int64_t> shape = steps.shape;
@@ -137,7 +129,7 @@ void number_for_code(const Graph& graph, const StageLayout& layout, const Bindin
   end.offset = locator.at(strides);
   end.offset.digits = with_row_offset(graph, layout, end.offset.digits, steps.side, 1);
   end.row = locator.at(steps.row);
-  end.index = locator.at(flat_index(steps.positions, steps.shape), product_of(steps.shape));
+  end.index = locator.at(flat_index(steps), product_of(steps.shape));
   for (size_t axis = 0; axis < steps.shape.size(); ++axis)
     end.positions.push_back(locator.at(steps.positions[axis], steps.shape[axis]));
 }
@@ -187,6 +179,26 @@ void EndLowering::attach(const StageLayout& layout, const Chain& chain, const Ar
       peaks.lanes = lanes_in_common(peaks.number.ordinal.digits, context_.threads);
   }
   access.end = std::make_shared<const End>(std::move(end));
+}
+
+Access points_between(const Between& between, const StageLayout& layout) {
+  const EndSteps& steps = between.steps;
+  const int64_t points = product_of(steps.shape);
+  const auto at = [&](const Sum& sum, bool is_along_line, bool is_wide) {
+    Coordinate coordinate{layout.index(sum, Scope::grid), between.is_paired && is_along_line ? 1 : 0};
+    coordinate.digits.is_wide |= is_wide;
+    return coordinate;
+  };
+  // A tile's overhang can double the range.
+  const bool is_long = points > INT32_MAX / 2;
+  Sum offset = flat_index(steps);
+  add_scaled(offset, steps.row, points);
+  End end{.row = at(steps.row, false, true),
+          .index = at(flat_index(steps), true, is_long),
+          .offset = at(offset, true, true)};
+  for (const Sum& position : steps.positions)
+    end.positions.push_back(at(position, &position == &steps.positions.back(), is_long));
+  return {.bounds = layout.bounds(Scope::grid), .end = std::make_shared<const End>(std::move(end))};
 }
 
 Access used_to(End::Use use, Access access) {

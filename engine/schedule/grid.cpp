@@ -54,6 +54,10 @@ void add_factors(const Schedule& schedule, Quad precise_scale, Grids& grids) {
   for (size_t l = 0; l < schedule.launches.size(); ++l) {
     const int bits_before = applied_bits;
     for (const Factor& factor : schedule.launches[l].factors) {
+      if (factor.is_between) {
+        grids.launches[l].factors.push_back(static_cast<double>(schedule.between->scale));
+        continue;
+      }
       const int bits = std::min(scale_bits, factor.growth_bits) + headroom_bits;
       grids.launches[l].factors.push_back(factor.is_last ? std::ldexp(scale, applied_bits)
                                                          : std::ldexp(1.0, applied_bits - bits));

@@ -209,6 +209,8 @@ Schedule lower(const Graph& graph, const Mapping& mapping, const DeviceSpec& spe
 
   Schedule schedule{
       .ring = graph.ring, .multiply = mapping.multiply, .gain = graph.gain, .takes_sizes = graph.launch.row_axes > 0};
+  schedule.between = graph.between;
+  schedule.takes_fields = graph.between && std::ranges::max(graph.between->fields) > 1;
   if (graph.ring.field) schedule.table_bytes = 2 * kLineBytes;  // The field's own constants.
   size_t first_pass = 0;
   for (size_t l = 0; l < outline.launches.size(); ++l) {

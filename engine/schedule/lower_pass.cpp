@@ -18,6 +18,13 @@ const Definition* rader_definition(const std::vector<Definition>& definitions) {
   return found == definitions.end() ? nullptr : &*found;
 }
 
+// Beside the caller's code, NVRTC splits a plain store of two of these frames' reals in two. It keeps an l2 one whole.
+bool adds_frames_up(const Graph& graph) {
+  return std::ranges::any_of(graph.stages.back().read().definitions, [](const Definition& definition) {
+    return definition.view && definition.view->kind == View::Kind::overlapped;
+  });
+}
+
 // A prime field reads a twiddle for every value, so neighbouring threads should read neighbouring ones.
 void follow_twiddles(const Stage& stage, std::vector<Dim>& order) {
   const auto twiddle = std::ranges::find_if(stage.steps, [](const Step& step) {
@@ -81,7 +88,11 @@ class PassLowering {
     if (s != pass_.first_stage && s + 1 != pass_.end_stage) {
       if (graph_.ring.field) follow_twiddles(stage, order);
       if (stage.filter() != nullptr) order = filter_order(graph_, *stage.filter(), std::move(order));
+      // The code reads its own arrays by position, so neighbouring threads should be at neighbouring points.
+      if (stage.fields != kNoDim) order = resolve(flat_index(graph_.between->steps), {}).moving_first(std::move(order));
     }
+    if (graph_.fields_held(stage) > 1)
+      std::stable_partition(order.begin(), order.end(), [&](Dim dim) { return dim == stage.fields; });
     if (stage.quad != kNoDim) {
       std::erase_if(order, [&](Dim dim) { return dim == stage.quad || dim == stage.digits.back(); });
       order.insert(order.begin(), {stage.quad, stage.digits.back()});
@@ -92,6 +103,8 @@ class PassLowering {
   void choose_layout(size_t s) {
     const Stage& stage = graph_.stages[s];
     const ShuffledRun run = shuffled_run(graph_, s);
+    if (graph_.fields_held(stage) > 1 && (!run.units.empty() || stage.row != kNoDim))
+      reject("the stage that holds every field can have neither ~ nor cufftdx: end the formula with *copy");
     std::vector<Dim> order = is_shuffled(s) ? layout(s - 1).item_order() : natural_order(s);
     // The previous stage's unit takes this unit's place among the lanes, so that few bits have to be shuffled.
     if (is_shuffled(s)) std::replace(order.begin(), order.end(), stage.unit, layout(s - 1).unit());
@@ -207,7 +220,11 @@ class PassLowering {
     const Scope scope = place.space == Space::shared ? Scope::tile
                         : place.space == Space::fifo ? Scope::group
                                                      : Scope::grid;
-    const Chain chain = resolve(place.strides, definitions);
+    const bool is_callers = place.space == Space::input || place.space == Space::output;
+    const Side side = place.space == Space::input ? Side::input : Side::output;
+    Sum strides = place.strides;
+    const std::optional<FieldChoice> field = is_callers ? take_field(layout, definitions, side, strides) : std::nullopt;
+    const Chain chain = resolve(strides, definitions);
     const bool is_complex = graph_.arrays[array].is_complex_in_memory();
     Access access = place.space != Space::inbox  ? layout.access(chain, is_complex, place.scalar, scope)
                     : array == first_read(pass_) ? inbox_load(context_, layout, chain, is_complex)
@@ -222,13 +239,23 @@ class PassLowering {
     access.start = place.start;
     if (place.space != Space::shared) {
       describe_global(place, array, access);
-      if (place.space == Space::input || place.space == Space::output)
-        take_launch_sizes(graph_, layout, chain, place.space == Space::input ? Side::input : Side::output, access);
+      access.field = field;
+      if (is_callers) take_launch_sizes(graph_, layout, chain, side, access);
       if (graph_.arrays[array].steps() != nullptr) ends_.attach(layout, chain, graph_.arrays[array], access);
     } else if (exchanges_.at(array).second_buffer > 0) {
       access.offset.digits.push_back({Source::slot, 1, 0, exchanges_.at(array).second_buffer});
     }
     return access;
+  }
+
+  // The stride between a caller's fields is only a typical one, so this clears it. Each has its own start instead.
+  std::optional<FieldChoice> take_field(const StageLayout& layout, std::span<const Definition> definitions, Side side,
+                                        Sum& strides) const {
+    const auto term = std::ranges::find_if(strides, [&](const Term& each) { return graph_.counts_fields(each.dim); });
+    if (term == strides.end()) return std::nullopt;
+    term->weight = 0;
+    if (graph_.extent(term->dim) == 1) return std::nullopt;
+    return FieldChoice{side, layout.index(in_digits({{term->dim, 1}}, definitions), Scope::grid)};
   }
 
   void describe_global(const Home& place, ArrayId array, Access& access) const {
@@ -241,7 +268,7 @@ class PassLowering {
       access.alignment = std::min(access.bytes(), kWidestAccessBytes);
 
     if (!enters_launch && !leaves_launch) {
-      access.caching = is_load ? Caching::l2 : Caching::normal;
+      access.caching = is_load || adds_frames_up(graph_) ? Caching::l2 : Caching::normal;
     } else if (context_.launch.is_clustered()) {
       // As measured: streaming slows a cluster's loads and its scattered stores, and quickens its other stores.
       if (!is_load && access.links.empty()) access.caching = Caching::streamed;

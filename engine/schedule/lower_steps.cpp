@@ -98,6 +98,8 @@ Operation StepLowering::lower_step(const StageLayout& layout, const Step& step) 
     case Step::Kind::spectrum:
       if (step.position.empty()) return {Operation::Kind::spectrum, step.sign};
       return {Operation::Kind::spectrum, step.sign, layout.index(step.position, Scope::grid), use(step.table)};
+    case Step::Kind::between:
+      return {.kind = Operation::Kind::between, .operand = points_between(*graph_.between, layout)};
     case Step::Kind::divide:
       return {.kind = Operation::Kind::divide, .first_bit = step.first_bit};
     case Step::Kind::cufftdx:

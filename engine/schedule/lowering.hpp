@@ -76,6 +76,9 @@ class EndLowering {
   std::optional<int64_t> peaks_byte_;
 };
 
+// The numbering and the bounds of the points that a stage runs the code at. Their offsets are those of a packed array.
+Access points_between(const Between& between, const StageLayout& layout);
+
 // Rewrites an access to the caller's array, so that it takes from the launch whatever sizes the graph leaves to that.
 void take_launch_sizes(const Graph& graph, const StageLayout& layout, const Chain& chain, Side side, Access& access);
 

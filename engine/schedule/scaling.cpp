@@ -22,20 +22,31 @@ void rescale_first(StagePlan& stage, int factor) {
   stage.operations.insert(stage.operations.begin(), {.kind = Operation::Kind::rescale, .factor = factor});
 }
 
+template <class Visit>
+void for_each_stage(Schedule& schedule, Visit visit) {
+  for (LaunchPlan& launch : schedule.launches) {
+    for (PassPlan& pass : launch.passes) {
+      for (StagePlan& stage : pass.stages) visit(launch, stage);
+    }
+  }
+}
+
 // Calls `visit(launch, stage, bits)` for each stage that adds values up, with the bits grown by its end.
 template <class Visit>
 int for_each_growth(Schedule& schedule, Visit visit) {
   int bits = 0;
-  for (LaunchPlan& launch : schedule.launches) {
-    for (PassPlan& pass : launch.passes) {
-      for (StagePlan& stage : pass.stages) {
-        const int64_t terms = stage.load.has_product() ? stage.load.links.back().arguments[0]
-                                                       : stage.layout.radix * std::max(stage.row_threads, 1);
-        if (terms > 1) visit(launch, stage, bits += ceil_log2(terms));
-      }
-    }
-  }
+  for_each_stage(schedule, [&](LaunchPlan& launch, StagePlan& stage) {
+    const int64_t terms = stage.load.has_product() ? stage.load.links.back().arguments[0]
+                                                   : stage.layout.radix * std::max(stage.row_threads, 1);
+    if (terms > 1) visit(launch, stage, bits += ceil_log2(terms));
+  });
   return bits;
+}
+
+void scale_before_code(LaunchPlan& launch, StagePlan& stage) {
+  for (Operation& operation : stage.operations) {
+    if (operation.kind == Operation::Kind::between) operation.factor = add_factor(launch, {.is_between = true});
+  }
 }
 
 void shrink_each_stage(Schedule& schedule) {
@@ -77,6 +88,7 @@ bool scale_at_first_sum(Schedule& schedule) {
 void add_scaling(Schedule& schedule, Growth growth) {
   const Ring& ring = schedule.ring;
   if (is_integer(ring.data)) return;
+  for_each_stage(schedule, scale_before_code);
   // Rounding each stage promises particular bits, so there the scale must come last.
   if (ring.rounds_each_stage) growth = Growth::unknown;
   const bool is_wide_bf16 = ring.data == Scalar::bf16 && ring.compute == Scalar::f32;

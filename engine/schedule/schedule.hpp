@@ -29,6 +29,7 @@ struct Operation {
     tensor_dft,
     cufftdx,
     spectrum,
+    between,
     divide,
     layers
   };
@@ -41,7 +42,7 @@ struct Operation {
   Twiddles twiddles = Twiddles::powers;
   bool is_scaled = false;  // The table (the high one, if split) carries the scale, so register 0 has a row too.
   int factor = kUnscaled;
-  std::optional<Access> operand;  // Rader's element 0, or a prepared filter.
+  std::optional<Access> operand;  // Rader's element 0, a prepared filter, or the points that code is run at.
   int first_bit = 0;
   int root_shift = 0;  // If not zero, a Goldilocks unit's root is 2 to this power.
   PairRule rule = PairRule::sum_and_difference;
@@ -150,6 +151,7 @@ struct PassPlan {
 struct Factor {
   int growth_bits = 0;  // How much the values will have grown before the next factor.
   bool is_last = false;
+  bool is_between = false;  // It is the graph's `Between::scale`, and no part of the problem's.
 };
 
 // A table that resident blocks copy into shared memory.
@@ -196,7 +198,9 @@ struct Schedule {
   Multiply multiply = Multiply::four;
   Quad gain = 1;
   int headroom_bits = 0;
-  bool takes_sizes = false;  // As launch arguments.
+  bool takes_sizes = false;   // As launch arguments.
+  bool takes_fields = false;  // Whether a side has several.
+  std::optional<Between> between;
   std::vector<LaunchPlan> launches;
   std::vector<PlacedTable> tables;
   int64_t table_bytes = 0;                 // Each modulus has its own copy of the tables, and this counts them all.

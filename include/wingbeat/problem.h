@@ -46,12 +46,14 @@ typedef struct wingbeat_problem wingbeat_problem;
 /* Parses and checks "OP SHAPE TYPE [OPTION ...]", such as "fft 1080x1920 f32 batch=32 inverse". Needs no GPU. */
 WINGBEAT_API wingbeat_status wingbeat_problem_create(const char* text, wingbeat_problem** problem);
 
-/* Content in place of the file that load=, store= or window= would name. Code is trusted like the program itself. */
+/* Content in place of the file that load=, store=, window= or between= would name. Code is trusted like the program
+ * itself. */
 typedef int32_t wingbeat_attachment_kind;
 enum {
-  WINGBEAT_LOAD_CODE = 1,  /* CUDA text, with no null character */
-  WINGBEAT_STORE_CODE = 2, /* the same */
-  WINGBEAT_WINDOW = 3      /* doubles, in host memory: one for each element of the input's last axis, or of its shape */
+  WINGBEAT_LOAD_CODE = 1,    /* CUDA text, with no null character */
+  WINGBEAT_STORE_CODE = 2,   /* the same */
+  WINGBEAT_BETWEEN_CODE = 4, /* the same */
+  WINGBEAT_WINDOW = 3 /* doubles, in host memory: one for each element of the input's last axis, or of its shape */
 };
 
 typedef struct wingbeat_attachment {
@@ -89,9 +91,11 @@ enum {
      limbs, low first. */
   WINGBEAT_PROBLEM_MODULI = 109, /* list */
   WINGBEAT_PROBLEM_ROOTS = 110,  /* list: by modulus, then axis, the forward root of order N, or 2N if negacyclic */
-  /* These are "" or 0 except for convolve. */
+  WINGBEAT_PROBLEM_INPUT_FIELDS = 111,  /* integer: 1, or what a roundtrip's fields= says */
+  WINGBEAT_PROBLEM_OUTPUT_FIELDS = 112, /* integer: the same */
+  /* These are "" or 0 except for convolve. A roundtrip has the first too. */
   WINGBEAT_PROBLEM_VIA = 120,          /* text: such as "rfft" */
-  WINGBEAT_PROBLEM_MODE = 121,         /* text: "cyclic", "full", "same" or "valid" */
+  WINGBEAT_PROBLEM_MODE = 121,         /* text: "cyclic", "full", "same", "valid" or "causal" */
   WINGBEAT_PROBLEM_CORRELATE = 122,    /* integer: 0 or 1 */
   WINGBEAT_PROBLEM_FILTER_COUNT = 123, /* integer: filters= */
 
@@ -118,13 +122,17 @@ enum {
   WINGBEAT_PREPARED_FILTER = 5, /* What wingbeat_prepare_filter() makes of them. */
   WINGBEAT_STATISTICS = 6,      /* A wingbeat_statistics, which each call of an instrumented plan fills afresh. */
   WINGBEAT_SCALES = 7,          /* What quantize= divided each group by. */
-  /* Plus i: the array that load and store code has as at.pointer<T>(i). */
+  /* Plus i: the array that the caller's code has as at.pointer<T>(i). */
   WINGBEAT_ARRAY_ARGUMENT = 1024,
   /* Plus i: what it has as at.scalar<T>(i). Up to 8 bytes of host memory, which are read during the call. */
   WINGBEAT_SCALAR_ARGUMENT = 2048,
   /* Plus i: the same, with the value's bytes in the binding's pointer field itself. */
-  WINGBEAT_SCALAR_VALUE = 3072
+  WINGBEAT_SCALAR_VALUE = 3072,
+  /* Plus i: field i of a roundtrip. Field 0 is WINGBEAT_INPUT or WINGBEAT_OUTPUT, whose layout they all have. */
+  WINGBEAT_INPUT_FIELD = 4096,
+  WINGBEAT_OUTPUT_FIELD = 5120
 };
+#define WINGBEAT_MAX_FIELDS 12   /* On each side. */
 #define WINGBEAT_MAX_ARGUMENTS 8 /* Arrays, and scalars. */
 
 /* An element is a scalar, or an interleaved pair of them where the operand is complex. A pointer to an operand always
@@ -132,10 +140,10 @@ enum {
  * batch axis. A prepared filter's contents are private, so it has only ELEMENT_BYTES, FIRST_BYTE and BYTES. */
 typedef int32_t wingbeat_operand_attribute;
 enum {
-  WINGBEAT_OPERAND_SHAPE = 200,         /* list: stored elements along each axis, after pad and rfft's halving */
-  WINGBEAT_OPERAND_STRIDES = 201,       /* list: in elements, one for each axis */
-  WINGBEAT_OPERAND_DISTANCES = 202,     /* list: in elements, one for each batch axis */
-  WINGBEAT_OPERAND_COMPLEX = 203,       /* integer: 0 or 1 */
+  WINGBEAT_OPERAND_SHAPE = 200,     /* list: stored elements along each axis, after pad, pruning and rfft's halving */
+  WINGBEAT_OPERAND_STRIDES = 201,   /* list: in elements, one for each axis */
+  WINGBEAT_OPERAND_DISTANCES = 202, /* list: in elements, one for each batch axis */
+  WINGBEAT_OPERAND_COMPLEX = 203,   /* integer: 0 or 1 */
   WINGBEAT_OPERAND_ELEMENT_BYTES = 204, /* integer */
   WINGBEAT_OPERAND_FIRST_BYTE = 205,    /* integer: 0, or below 0 with negative strides */
   WINGBEAT_OPERAND_BYTES = 206,         /* integer: from the lowest byte to the highest, gaps included */

@@ -24,11 +24,12 @@ struct Layout {
   std::string type_name{};  // Of the stored scalar.
 };
 
-// Content in place of the files of load=, store= and window=. What is empty is left out.
+// Content in place of the files of load=, store=, window= and between=. What is empty is left out.
 struct Attachments {
   std::string load{};
   std::string store{};
   std::vector<double> window{};
+  std::string between{};
 };
 
 // Copies share one immutable handle.
@@ -60,7 +61,9 @@ class Problem {
   bool is_instrumented() const { return integer_of(WINGBEAT_PROBLEM_INSTRUMENTED) != 0; }
   std::vector<Limbs> moduli() const { return detail::as_limbs(list_of(WINGBEAT_PROBLEM_MODULI)); }
   std::vector<Limbs> roots() const { return detail::as_limbs(list_of(WINGBEAT_PROBLEM_ROOTS)); }
-  // These are empty or zero except for convolve, and filter() throws.
+  int64_t input_fields() const { return integer_of(WINGBEAT_PROBLEM_INPUT_FIELDS); }
+  int64_t output_fields() const { return integer_of(WINGBEAT_PROBLEM_OUTPUT_FIELDS); }
+  // These are empty or zero except for convolve, and filter() throws. A roundtrip has the first too.
   std::string via_name() const { return text_of(WINGBEAT_PROBLEM_VIA); }
   std::string mode_name() const { return text_of(WINGBEAT_PROBLEM_MODE); }
   bool is_correlation() const { return integer_of(WINGBEAT_PROBLEM_CORRELATE) != 0; }
@@ -80,6 +83,7 @@ class Problem {
     std::vector<wingbeat_attachment> all;
     if (!given.load.empty()) all.push_back({WINGBEAT_LOAD_CODE, given.load.data(), given.load.size()});
     if (!given.store.empty()) all.push_back({WINGBEAT_STORE_CODE, given.store.data(), given.store.size()});
+    if (!given.between.empty()) all.push_back({WINGBEAT_BETWEEN_CODE, given.between.data(), given.between.size()});
     if (!given.window.empty())
       all.push_back({WINGBEAT_WINDOW, given.window.data(), given.window.size() * sizeof(double)});
     return detail::result_of<wingbeat_problem*>(wingbeat_problem_create_with, detail::c_text(text), all.data(),

@@ -41,12 +41,14 @@ enum class Operator {
   ntt,
   convolve,
   dht,
-  circle
+  circle,
+  roundtrip,
+  overlap_add
 };
 enum class Type { f16, bf16, f32, f64, u32, u64, u256, f32x2, f64x2 };
 enum class Norm { backward, ortho, forward, none };
 enum class Order { natural, reversed };
-enum class ConvolutionMode { cyclic, full, same, valid };
+enum class ConvolutionMode { cyclic, full, same, valid, causal };
 enum class Quantized { i8, f8e4m3, f8e5m2 };
 enum class Field {
   goldilocks,
@@ -126,7 +128,7 @@ inline std::string to_string(Norm norm) { return detail::spelling(norm, {"backwa
 inline std::string to_string(Accuracy level) { return detail::spelling(level, {"low", "mid", "high"}); }
 inline std::string to_string(Order order) { return detail::spelling(order, {"natural", "reversed"}); }
 inline std::string to_string(ConvolutionMode mode) {
-  return detail::spelling(mode, {"cyclic", "full", "same", "valid"});
+  return detail::spelling(mode, {"cyclic", "full", "same", "valid", "causal"});
 }
 inline std::string to_string(Quantized type) { return detail::spelling(type, {"i8", "f8e4m3", "f8e5m2"}); }
 inline std::string to_string(Field field) {
@@ -148,6 +150,10 @@ class ProblemBuilder {
   ProblemBuilder& in_place(bool on = true) { return flag("inplace", on); }
   ProblemBuilder& pad(bool on = true) { return flag("pad", on); }
   ProblemBuilder& centered(bool on = true) { return flag("centered", on); }
+  ProblemBuilder& samples(const List& extents) { return set("samples", detail::joined(extents, "x")); }
+  ProblemBuilder& modes(const List& extents) { return set("modes", detail::joined(extents, "x")); }
+  ProblemBuilder& bins(const List& extents) { return set("bins", detail::joined(extents, "x")); }
+  ProblemBuilder& conjugate(bool on = true) { return flag("conjugate", on); }
   ProblemBuilder& norm(Norm value) { return set("norm", to_string(value)); }
   ProblemBuilder& compute(Type type) { return set("compute", to_string(type)); }
   ProblemBuilder& emulate(int exponent_bits, int mantissa_bits) {
@@ -195,6 +201,14 @@ class ProblemBuilder {
   ProblemBuilder& mode(ConvolutionMode value) { return set("mode", to_string(value)); }
   ProblemBuilder& correlate(bool on = true) { return flag("correlate", on); }
   ProblemBuilder& segment(const List& lengths) { return set("segment", detail::joined(lengths, "x")); }
+  ProblemBuilder& skip(const List& counts) { return set("skip", detail::joined(counts, "x")); }
+  ProblemBuilder& trim(const List& counts) { return set("trim", detail::joined(counts, "x")); }
+
+  // For roundtrip, which takes `via` too, and for overlap_add.
+  ProblemBuilder& fields(int taken, int given) { return set("fields", detail::joined(List{taken, given}, ",")); }
+  ProblemBuilder& between_file(const std::string& path) { return set_file("between", path); }
+  ProblemBuilder& hop(int64_t samples) { return set("hop", std::to_string(samples)); }
+  ProblemBuilder& weighted(bool on = true) { return flag("weighted", on); }
 
   // For ntt, and some for circle. A list is in braces, or is any container of what an Integer is made from.
   ProblemBuilder& field(Field preset) { return set("field", to_string(preset)); }

@@ -59,6 +59,8 @@ TEST_SUITE("api") {
         {Operator::convolve, "convolve"},
         {Operator::dht, "dht"},
         {Operator::circle, "circle"},
+        {Operator::roundtrip, "roundtrip"},
+        {Operator::overlap_add, "overlap-add"},
     };
     for (const auto& [op, spelling] : spellings) CHECK(to_string(op) == spelling);
     CHECK(spellings.size() == operator_names().size());
@@ -67,7 +69,7 @@ TEST_SUITE("api") {
 
   TEST_CASE("an operator's facts agree with its problems") {
     for (const std::string& name : operator_names()) {
-      if (name == "convolve") continue;
+      if (name == "convolve" || name == "roundtrip" || name == "overlap-add") continue;
       CAPTURE(name);
       const std::string types = " " + text_fact(name, WINGBEAT_OPERATOR_TYPES) + " ";
       for (const std::string type : {"f16", "bf16", "f32", "f64", "u32", "u64", "u256", "f32x2", "f64x2"}) {

@@ -33,6 +33,11 @@ TEST_SUITE("convolution") {
                                  "30 u32 via=ntt field=babybear filter=8 mode=same correlate batch=2"}));
   }
 
+  TEST_CASE("causal convolutions, and full ones that leave out their ends") {
+    expect_correct(convolutions({"12 u32 via=ntt field=babybear filter=20 mode=causal batch=2",
+                                 "90 f32 via=rfft filter=9 mode=full skip=8 trim=3 segment=32 correlate"}));
+  }
+
   TEST_CASE("strided and misaligned arrays, whose rows keep their filters in any order of the batch axes") {
     expect_correct(convolutions({"16 f32 via=rfft batch=3x4 filters=5 istride=-12 idist=1,3 ostride=13 odist=1,3",
                                  "12 f64 via=fft filter=5 mode=valid batch=6 idist=2 ostride=-2 odist=17"},

@@ -38,7 +38,8 @@ struct AxisRule {
         correlate(convolution_of(problem)->correlates),
         length(problem.axes[axis].length),
         taps(convolution_of(problem)->filter[axis]),
-        outputs(convolved_length(problem, axis)) {}
+        outputs(convolved_length(problem, axis)),
+        skipped(convolution_of(problem)->skipped[axis]) {}
 
   // i o j, in a cyclic convolution.
   Spot combined(int64_t i, int64_t j) const {
@@ -54,7 +55,7 @@ struct AxisRule {
       const int64_t k = correlate ? t - (taps - 1) : t;
       return Spot{(k + length) % length, k < 0 || k >= length};
     }
-    const int64_t k = t - (length + taps - 1 - outputs) / 2;
+    const int64_t k = t - (mode == Mode::full || mode == Mode::causal ? skipped : (length + taps - 1 - outputs) / 2);
     return k >= 0 && k < outputs ? std::optional(Spot{k}) : std::nullopt;
   }
 
@@ -64,6 +65,7 @@ struct AxisRule {
   int64_t length;
   int64_t taps;
   int64_t outputs;
+  int64_t skipped;
 };
 
 // Convolves one row with one filter.

@@ -2,7 +2,10 @@
 
 #include <bit>
 #include <cstdlib>
+#include <stdexcept>
 
+#include "engine/operators/extents.hpp"
+#include "engine/problem/fusion.hpp"
 #include "tests/support/operators.hpp"
 #include "tests/support/scalars.hpp"
 
@@ -19,11 +22,14 @@ int64_t padded_length(const engine::Problem& problem, size_t axis) {
 int64_t convolved_length(const engine::Problem& problem, size_t axis) {
   const int64_t length = problem.axes[axis].length;
   const int64_t taps = convolution_of(problem)->filter[axis];
-  if (convolution_of(problem)->mode == engine::ConvolutionMode::full) return length + taps - 1;
+  if (convolution_of(problem)->mode == engine::ConvolutionMode::full)
+    return length + taps - 1 - convolution_of(problem)->skipped[axis] - convolution_of(problem)->trimmed[axis];
   return convolution_of(problem)->mode == engine::ConvolutionMode::valid ? std::abs(length - taps) + 1 : length;
 }
 
 Layout::Layout(const engine::Problem& problem, Side side) {
+  if (is_pruned(problem) || problem.conjugates || ends_of(problem).between || via(problem) == Via::overlap_add)
+    throw std::invalid_argument("there is no reference in C++ for this problem: tests/python checks its kind");
   const bool spectrum = !convolution_of(problem) && (side == Side::output) != problem.inverse;
   const bool halved = spectrum && via(problem) == Via::rfft;
   const int64_t parts = halved || via(problem) == Via::fft ? 2 : limbs_in(problem.type);

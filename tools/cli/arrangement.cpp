@@ -207,6 +207,28 @@ void add_limb_axis(Placement& placement) {
   placement.shape.push_back(kLimbs);
 }
 
+// Several fields lie one after another in a buffer, and along the first axis of its file.
+void add_field_axis(Placement& placement, int64_t fields) {
+  if (fields == 1) return;
+  placement.shape.insert(placement.shape.begin(), fields);
+  placement.format.strides.insert(placement.format.strides.begin(),
+                                  static_cast<int64_t>(placement.buffer_bytes / placement.format.dtype.bytes()));
+  placement.buffer_bytes *= fields;
+}
+
+Arrangement arrange_fields(const WrittenProblem& written, Shape shape, const std::vector<int>& axes) {
+  const int64_t fields = written.problem.input_fields();
+  if (fields > 1 && (shape.empty() || shape[0] != fields)) {
+    files::refuse("the {} input fields lie along the file's first axis, and its shape is {}: stack them", fields,
+                  npy::shape_text(shape));
+  }
+  if (fields > 1) shape.erase(shape.begin());
+  Arrangement arrangement = arrange_elements(written, shape, axes);
+  add_field_axis(arrangement.input, fields);
+  add_field_axis(arrangement.output, written.problem.output_fields());
+  return arrangement;
+}
+
 std::optional<Problem> with_empty_batch(const std::string& text) {
   try {
     return Problem(text + " batch=0");
@@ -241,7 +263,7 @@ Arrangement arrange(const WrittenProblem& written, const Shape& file_shape, cons
   if (written.problem.input().type_name == "none" || written.problem.output().type_name == "none") {
     files::refuse("itype=none and otype=none leave no array for a file: name a type, or call the library");
   }
-  if (!has_limbs(written.problem)) return arrange_elements(written, file_shape, axes);
+  if (!has_limbs(written.problem)) return arrange_fields(written, file_shape, axes);
   if (file_shape.empty() || file_shape.back() != kLimbs) {
     files::refuse("u256 takes a last axis of {} uint64 limbs, low first, and the file's shape is {}: split each value",
                   kLimbs, npy::shape_text(file_shape));

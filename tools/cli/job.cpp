@@ -9,8 +9,12 @@
 namespace wingbeat::cli {
 namespace {
 
-Binding bind(wingbeat_operand operand, const Placement& placement, const Buffer& buffer) {
-  return {operand, buffer.data() + placement.pointer_offset, buffer.size() - placement.array_offset};
+void bind(wingbeat_operand first, int64_t fields, const Placement& placement, const Buffer& buffer,
+          std::vector<Binding>& bindings) {
+  const size_t bytes = buffer.size() / fields;
+  for (int field = 0; field < fields; ++field)
+    bindings.push_back(
+        {first + field, buffer.data() + field * bytes + placement.pointer_offset, bytes - placement.array_offset});
 }
 
 // The file's filters may have been repeated.
@@ -50,8 +54,8 @@ Result transform(Job job, const Plan& plan, std::vector<Binding> bindings) {
   const auto& [problem, input, output, scales] = job.arrangement;
   const bool in_place = problem.is_in_place();
   Result result{output, Buffer(in_place ? 0 : output.buffer_bytes)};
-  bindings.insert(bindings.end(), {bind(WINGBEAT_INPUT, input, job.input),
-                                   bind(WINGBEAT_OUTPUT, output, in_place ? job.input : result.buffer)});
+  bind(WINGBEAT_INPUT_FIELD, problem.input_fields(), input, job.input, bindings);
+  bind(WINGBEAT_OUTPUT_FIELD, problem.output_fields(), output, in_place ? job.input : result.buffer, bindings);
   if (!job.filters.empty()) bindings.push_back({WINGBEAT_FILTER, job.filters.data(), job.filters.size()});
   if (problem.is_instrumented())
     bindings.push_back({WINGBEAT_STATISTICS, &result.statistics.emplace(), sizeof(Statistics)});

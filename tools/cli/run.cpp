@@ -1,3 +1,5 @@
+#include <algorithm>
+#include <array>
 #include <utility>
 
 #include "engine/files/refuse.hpp"
@@ -39,9 +41,10 @@ Job load(const RunRequest& request) {
   if (problem.has_option("quantize") != request.scales_path.has_value()) {
     files::refuse("quantize= and --scales, the file for its scales, go together: give both or neither");
   }
-  if (request.array_paths.size() + request.scalars.size() > 0 && !problem.has_option("load") &&
-      !problem.has_option("store")) {
-    files::refuse("--array and --scalar are for load= or store= code: leave them out");
+  if (request.array_paths.size() + request.scalars.size() > 0 &&
+      std::ranges::none_of(std::array{"load", "store", "between", "weighted"},
+                           [&](const char* option) { return problem.has_option(option); })) {
+    files::refuse("--array and --scalar are for load= or store= code, between= and weighted: leave them out");
   }
   return make_job(files, files.written);
 }

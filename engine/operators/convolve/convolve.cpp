@@ -22,15 +22,13 @@ namespace {
 
 // `typical` is the generic form's length on that side.
 View zeros_after(const Problem& problem, int64_t typical, wb::LaunchLength argument) {
-  if (!convolution_of(problem)->has_any_length) return {View::Kind::zero_extended, {typical}};
-  const int64_t step = length_step(convolution_of(problem)->segment[0]);
-  return {View::Kind::zero_extended, {argument, round_up(typical, step) - step, typical}};
+  if (!problem.has_any_length) return {View::Kind::zero_extended, {typical}};
+  return zeros_after_argument(argument, typical, convolution_of(problem)->segment[0]);
 }
 
 View input_window(const Problem& problem, size_t axis) {
   const Segmentation parts = segmentation(problem, axis);
-  const int64_t length =
-      convolution_of(problem)->has_any_length ? int64_t{wb::kInputLength} : problem.axes[axis].length;
+  const int64_t length = problem.has_any_length ? int64_t{wb::kInputLength} : problem.axes[axis].length;
   const bool wraps = convolution_of(problem)->mode == ConvolutionMode::cyclic;
   if (parts.count == 1 && !wraps) return zeros_after(problem, problem.axes[axis].length, wb::kInputLength);
   return {View::Kind::window, {transform_length(problem, axis), parts.hop, parts.lead, length, wraps ? 1 : 0}};
@@ -38,7 +36,7 @@ View input_window(const Problem& problem, size_t axis) {
 
 View output_window(const Problem& problem, size_t axis, bool is_cropped) {
   const Segmentation parts = segmentation(problem, axis);
-  const int64_t results = convolution_of(problem)->has_any_length ? int64_t{wb::kOutputLength} : parts.results;
+  const int64_t results = problem.has_any_length ? int64_t{wb::kOutputLength} : parts.results;
   if (parts.count == 1) return zeros_after(problem, parts.results, wb::kOutputLength);
   return {View::Kind::window, {transform_length(problem, axis), parts.hop, is_cropped ? 0 : parts.skipped, results, 0}};
 }
@@ -194,16 +192,13 @@ class Convolve final : public Transform {
     static const auto& variants = *new std::array{Convolve(fft_operator()),         Convolve(rfft_operator()),
                                                   Convolve(ntt_operator()),         Convolve(hadamard_operator()),
                                                   Convolve(subset_zeta_operator()), Convolve(superset_zeta_operator())};
-    std::array<std::string_view, 6> names;
-    std::ranges::transform(variants, names.begin(), &Convolve::inner_name);
-    if (!options.contains("via"))
-      reject("convolve needs via=, the transform to go by: one of {}", fmt::join(names, ", "));
+    const Operator& chosen = variant_by_via(variants, options);
     if (options.contains("block") && options.at("via") == "hadamard") {
       reject(
           "option 'block' does not apply to convolve: make one block the shape, and count the blocks in batch= and "
           "filters=");
     }
-    return variants.at(place_of_name(options.at("via"), "via=", names));
+    return chosen;
   }
 
   std::vector<Option> options() const override {
@@ -214,6 +209,8 @@ class Convolve final : public Transform {
                            {"filters"},
                            {"mode"},
                            {"segment"},
+                           {"skip"},
+                           {"trim"},
                            {"correlate", Option::Kind::flag},
                            {"prepare", Option::Kind::flag}});
     return all;
@@ -272,6 +269,8 @@ class Convolve final : public Transform {
       problem.axes.erase(problem.axes.begin() + axis);
       convolution.filter.erase(convolution.filter.begin() + axis);
       convolution.segment.erase(convolution.segment.begin() + axis);
+      convolution.skipped.erase(convolution.skipped.begin() + axis);
+      convolution.trimmed.erase(convolution.trimmed.begin() + axis);
     }
     return rearrangement;
   }
@@ -330,7 +329,7 @@ class Convolve final : public Transform {
   void add_stages(GraphBuilder& builder, const Problem& problem, const Formula& forward,
                   std::vector<Dim>& lines) const override {
     const GraphBuilder::Mark untouched = builder.mark();
-    if (convolution_of(problem)->has_any_length) {
+    if (problem.has_any_length) {
       take_any_length(builder, problem, lines[0]);
     } else if (convolves(problem)) {
       cut_segments(builder, problem, lines);
@@ -341,7 +340,7 @@ class Convolve final : public Transform {
   }
 
   void add_padded_axis(Line& line) const override {
-    if (!convolution_of(line.problem)->has_any_length) fill_segment(line);
+    if (!line.problem.has_any_length) fill_segment(line);
     add_axis(line);
   }
 

@@ -20,20 +20,34 @@
 namespace wingbeat::engine {
 namespace {
 
-constexpr std::array<std::string_view, 4> kModeNames{"cyclic", "full", "same", "valid"};
+constexpr std::array<std::string_view, 5> kModeNames{"cyclic", "full", "same", "valid", "causal"};
 
 std::vector<int64_t> read_lengths(const Options& options, std::string_view name, const Problem& problem) {
-  std::vector<int64_t> lengths = parse_integers(options.at(name), 'x', fmt::format("{}=", name));
-  if (lengths.size() != problem.axes.size()) {
-    reject("{}= has {} length(s) and needs {}, one for each axis of the shape", name, lengths.size(),
-           problem.axes.size());
-  }
+  std::vector<int64_t> lengths = read_per_axis(options, name, problem);
   for (const int64_t length : lengths) {
     if (length < 1 || length > int64_t{1} << kLog2MaxLength) {
       reject("{}= has a length of {}: lengths run from 1 to 2^{}", name, length, kLog2MaxLength);
     }
   }
   return lengths;
+}
+
+// Only results that lack some of the filter's terms may be left out, so each segment still starts within its input.
+std::vector<int64_t> read_left_out(const Options& options, std::string_view name, const Problem& problem) {
+  if (!options.contains(name)) return std::vector<int64_t>(problem.axes.size());
+  const Convolution& convolution = *convolution_of(problem);
+  if (convolution.mode != ConvolutionMode::full) reject("{}= leaves out results of mode=full: give that mode", name);
+  std::vector<int64_t> counts = read_per_axis(options, name, problem);
+  for (size_t axis = 0; axis < counts.size(); ++axis) {
+    if (counts[axis] < 0 || counts[axis] >= convolution.filter[axis])
+      reject("{}= has {} for a filter of {}: give 0 to {}", name, counts[axis], convolution.filter[axis],
+             convolution.filter[axis] - 1);
+  }
+  return counts;
+}
+
+std::string left_out_text(std::string_view name, const std::vector<int64_t>& counts) {
+  return std::ranges::max(counts) == 0 ? "" : fmt::format(" {}={}", name, fmt::join(counts, "x"));
 }
 
 void check_filter(const Problem& problem) {
@@ -48,6 +62,9 @@ void check_filter(const Problem& problem) {
   if (convolution.mode == ConvolutionMode::valid && !fits(convolution.filter, shape) &&
       !fits(shape, convolution.filter)) {
     reject("mode=valid needs the input or the filter to be at least as long as the other along every axis");
+  }
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    if (kept_part(problem, axis).count < 1) reject("skip= and trim= leave no result along axis {}: lower them", axis);
   }
   if (is_standard_field(ntt_of(problem).field) && convolution.filter != shape) {
     reject("field={} multiplies two whole polynomials: leave filter= out", ntt_of(problem).field);
@@ -132,17 +149,18 @@ std::optional<LaunchLengths> with_any_length(Problem& problem) {
                               {true, convolves(problem)},
                               has_segments ? parts.count : 0};
   auto& convolution = problem.own.edit<Convolution>();
-  convolution.has_any_length = true;
+  problem.has_any_length = true;
   if (has_segments) {
     problem.axes[0].length = kTypicalSegments * segment;
     return lengths;
   }
   const auto rounded = [&](int64_t length) {
-    return convolves(problem) ? std::min(segment, round_up(length, length_step(segment))) : (segment + 1) / 2;
+    return convolves(problem) ? typical_length(length, segment) : (segment + 1) / 2;
   };
   const int64_t results = convolves(problem) ? rounded(parts.results) : segment;
   problem.axes[0].length = rounded(problem.axes[0].length);
   convolution.filter[0] = std::abs(results - problem.axes[0].length) + 1;
+  convolution.skipped = convolution.trimmed = {0};
   convolution.mode = results >= problem.axes[0].length ? ConvolutionMode::full : ConvolutionMode::valid;
   return lengths;
 }
@@ -186,6 +204,8 @@ void read_convolution(const Options& options, Problem& problem) {
   if (options.contains("mode")) convolution.mode = parse_name<ConvolutionMode>(options.at("mode"), "mode", kModeNames);
   convolution.correlates = options.contains("correlate");
   convolution.prepares = options.contains("prepare");
+  convolution.skipped = read_left_out(options, "skip", problem);
+  convolution.trimmed = read_left_out(options, "trim", problem);
   check_filter(problem);
   check_via(problem);
   if (goes_by(problem, ntt_operator())) validate_moduli(problem);
@@ -201,6 +221,7 @@ std::string convolution_text(const Problem& problem) {
     text += fmt::format(" filter={}", fmt::join(convolution.filter, "x"));
   if (convolution.filters != 1) text += fmt::format(" filters={}", convolution.filters);
   if (convolution.mode != ConvolutionMode::cyclic) text += fmt::format(" mode={}", mode_name(problem));
+  text += left_out_text("skip", convolution.skipped) + left_out_text("trim", convolution.trimmed);
   if (convolution.segment != default_segments(problem))
     text += fmt::format(" segment={}", fmt::join(convolution.segment, "x"));
   if (convolution.correlates) text += " correlate";

@@ -15,18 +15,19 @@
 
 namespace wingbeat::engine {
 
-enum class ConvolutionMode { cyclic, full, same, valid };
+enum class ConvolutionMode { cyclic, full, same, valid, causal };
 
 struct Convolution {
   std::vector<int64_t> filter;    // Its length along each axis.
   std::vector<int64_t> segment;   // The length that is transformed along each axis.
   std::vector<int64_t> prepared;  // Where a mapping transforms a divisor of `segment` instead, what that was.
+  std::vector<int64_t> skipped;   // With mode=full, the results that are left out at the start, and at the end.
+  std::vector<int64_t> trimmed;
   int64_t filters = 1;
   ConvolutionMode mode = ConvolutionMode::cyclic;
   bool correlates = false;
   bool prepares = false;   // This plan turns a batch of filters into what the convolution multiplies by.
   bool is_paired = false;  // In ml-kem's ring, the first axis is the two terms of a residue, and is not transformed.
-  bool has_any_length = false;  // In a generic form: the input's and the output's lengths are launch arguments.
 
   bool operator==(const Convolution&) const = default;
 };
@@ -63,9 +64,6 @@ bool is_right_angle(const Problem& problem, size_t axis);
 // the filter's.
 std::optional<LaunchLengths> with_any_length(Problem& problem);
 
-// With one segment, its kernels also know the input's and the output's lengths, rounded up to a multiple of this.
-constexpr int64_t length_step(int64_t segment) { return (segment + 7) / 8; }
-
 // The plan that prepares a convolution's filters. Its batch is prepared_rows().
 Problem filter_problem(const Problem& problem);
 
@@ -75,7 +73,7 @@ int64_t prepared_rows(const Problem& problem);
 // What a prepared filter holds, and what the convolution computes in.
 inline Scalar prepared_scalar(const Problem& problem) { return transform_of(problem).product_scalar(problem); }
 
-// "cyclic", "full", "same" or "valid".
+// "cyclic", "full", "same", "valid" or "causal".
 std::string_view mode_name(const Problem& problem);
 
 // Checks the options as it reads them, and chooses the segments. The type, arithmetic and moduli must have been read.

@@ -151,8 +151,12 @@ KeptPart kept_part(const Problem& problem, size_t axis) {
   const int64_t length = problem.axes[axis].length;
   const int64_t overlap = convolution_of(problem)->filter[axis] - 1;
   switch (convolution_of(problem)->mode) {
-    case ConvolutionMode::full:
-      return {0, length + overlap};
+    case ConvolutionMode::full: {
+      const int64_t skipped = convolution_of(problem)->skipped[axis];
+      return {skipped, length + overlap - skipped - convolution_of(problem)->trimmed[axis]};
+    }
+    case ConvolutionMode::causal:
+      return {0, length};
     case ConvolutionMode::same:
       return {overlap / 2, length};
     case ConvolutionMode::valid:

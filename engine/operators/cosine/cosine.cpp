@@ -22,24 +22,34 @@ OperatorFacts trigonometric_facts(Wave wave, int type) {
           .spectrum_single_ends = type <= 2 ? single_ends : 0};
 }
 
+int sign_of(const Line& line) { return line.builder.course.runs_backwards ? 1 : -1; }
+
+// Using the line's symmetry makes stages that cannot run backwards.
+void add_extension_dft(Line& line) {
+  if (line.builder.course.is_mirrored) return line.real_dft(sign_of(line));
+  line.dim = add_symmetric_dft(line.builder, line.dim, line.factors);
+}
+
 void add_cosine1(Line& line) {
   const int64_t n = line.n;
   const bool orthogonal = line.problem.norm == Norm::ortho;
   if (orthogonal) line.in({View::Kind::weighted_ends, {n - 1}}, n);
-  line.in({View::Kind::even_extension, {n}}, 2 * (n - 1));
-  line.dim = add_symmetric_dft(line.builder, line.dim, line.factors);
+  // Backwards, the extension is a second copy of the results.
+  line.in({sign_of(line) < 0 ? View::Kind::even_extension : View::Kind::zero_extended, {n}}, 2 * (n - 1));
+  add_extension_dft(line);
   line.out({View::Kind::real_part}, n, Element::real);
   if (orthogonal) line.out({View::Kind::weighted_ends, {n - 1}}, n);
 }
 
 void add_sine1(Line& line) {
   line.in({View::Kind::odd_extension, {line.n}}, 2 * (line.n + 1));
-  line.dim = add_symmetric_dft(line.builder, line.dim, line.factors);
+  add_extension_dft(line);
   line.out({View::Kind::sine_part, {line.n}}, line.n, Element::real);
 }
 
 // Makhoul's algorithm. Backwards it is type III.
-void add_cosine2(Line& line, int sign) {
+void add_cosine2(Line& line) {
+  const int sign = sign_of(line);
   const int64_t n = line.n;
   const int64_t bins = n / 2 + 1;
   line.in({View::Kind::evens_then_odds, {n}}, n);
@@ -87,7 +97,7 @@ class Trigonometric final : public Transform {
   void add_axis(Line& line) const override {
     if (type_ == 1) return wave_ == Wave::sine ? add_sine1(line) : add_cosine1(line);
     if (wave_ == Wave::sine) line.in({View::Kind::alternating}, line.n);
-    type_ == 4 ? add_cosine4(line) : add_cosine2(line, runs_backwards(line.problem) ? 1 : -1);
+    type_ == 4 ? add_cosine4(line) : add_cosine2(line);
     if (wave_ == Wave::sine) line.out({View::Kind::reversed, {line.n}}, line.n);
   }
 

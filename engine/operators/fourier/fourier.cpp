@@ -10,7 +10,9 @@ class Fft final : public Transform {
  public:
   Fft() : Transform({.name = "fft", .signal_is_complex = true, .spectrum_is_complex = true}) {}
 
-  std::vector<Option> options() const override { return {kInverse, kPad, kNorm, kCompute, kCentered, kRound}; }
+  std::vector<Option> options() const override {
+    return {kInverse, kPad, kNorm, kCompute, kCentered, kRound, kSamples, kModes, kBins};
+  }
 
   void check(const Problem& problem) const override {
     for (size_t axis = 0; problem.round_each_stage && axis < problem.axes.size(); ++axis) {
@@ -19,11 +21,7 @@ class Fft final : public Transform {
     }
   }
 
-  void add_axis(Line& line) const override {
-    if (line.problem.centered) line.in({View::Kind::centered, {line.n}}, line.n);
-    line.dft({line.problem.inverse ? 1 : -1});
-    if (line.problem.centered) line.out({View::Kind::centered, {line.n}}, line.n);
-  }
+  void add_axis(Line& line) const override { line.dft({line.problem.inverse ? 1 : -1}); }
 
   Core core(const Problem& problem, size_t axis) const override {
     return {engine::transform_length(problem, axis), false};
@@ -36,19 +34,35 @@ class Rfft final : public Transform {
  public:
   Rfft() : Transform({.name = "rfft", .spectrum_is_complex = true, .spectrum_single_ends = kFirstEnd | kLastEnd}) {}
 
+  std::vector<Option> options() const override {
+    return {kInverse, kPad,   kNorm, kCompute,
+            kSamples, kModes, kBins, {"conjugate", Option::Kind::flag, Option::Scope::spectrum}};
+  }
+  void read(const Options& options, Problem& problem) const override {
+    Transform::read(options, problem);
+    problem.conjugates = options.contains("conjugate");
+  }
+  std::string trailing_text(const Problem& problem) const override {
+    return Transform::trailing_text(problem) + (problem.conjugates ? " conjugate" : "");
+  }
+
+  // A conjugate spectrum is conjugated along the real axis. The others then only need the opposite sign.
   void add_axis(Line& line) const override {
     const int sign = line.problem.inverse ? 1 : -1;
     const Core own = core(line.problem, line.axis);
-    if (!own.is_real) return line.dft({sign});
+    if (!own.is_real) return line.dft({line.problem.conjugates ? -sign : sign});
     // This line is the last of the live dimensions, and the axis before it may have been split already.
     const std::vector<Dim> live = line.builder.mark().live;
     line.real_dft(sign, own.has_neighbours ? live[live.size() - 2] : kNoDim);
+    if (line.problem.conjugates) line.out({View::Kind::conjugated}, line.n / 2 + 1);
   }
 
   Core core(const Problem& problem, size_t axis) const override {
+    // A view of the neighbouring axis cannot lie amid the line's own.
+    const bool has_views = problem.pad || problem.conjugates || is_pruned(problem.axes[axis]);
     return {.length = engine::transform_length(problem, axis),
             .is_real = axis + 1 == problem.axes.size(),
-            .has_neighbours = axis > 0 && problem.op == this && !problem.pad};
+            .has_neighbours = axis > 0 && problem.op == this && !has_views};
   }
   bool is_identity(const Problem& problem, size_t axis) const override { return axis + 1 < problem.axes.size(); }
   bool runs_backwards(const Problem& problem) const override { return problem.inverse; }

@@ -26,7 +26,8 @@ Dim add_twin(GraphBuilder& builder, Dim digit, const Formula& factors, int sign,
   const int64_t length = builder.graph().extent(digit);
   if (length % 2 == 0 || !cuts_of(factors).empty()) reject("twin(...) needs an odd length, all in one pass");
   if (neighbour == kNoDim)
-    reject("twin(...) needs lines to pair: later factors of its axis, or another axis of an rfft with no pad");
+    reject(
+        "twin(...) needs lines to pair: later factors of its axis, or another axis of an rfft with whole, plain lines");
   const int64_t lines = builder.graph().extent(neighbour);
   const int64_t pairs = ceil_div(lines, 2);
   const Dim pair = builder.view_in(neighbour, {View::Kind::halves, {lines}}, pairs, Element::complex);

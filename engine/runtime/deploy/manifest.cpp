@@ -112,8 +112,8 @@ std::vector<ManifestLine> read_manifest(const fs::path& path) {
 std::string manifest_text(const Problem& problem, std::string_view mapping) {
   const auto anchor = [](std::string& path) { path = path.empty() ? path : fs::absolute(path).string(); };
   Ends ends = ends_of(problem);
-  for (Ends::OneSide& side : ends.sides) {
-    if (side.code) anchor(side.code->path);
+  for (size_t place = 0; place < kCodeOptions.size(); ++place) {
+    if (std::optional<Code>& code = ends.code(place)) anchor(code->path);
   }
   if (ends.window) anchor(ends.window->path);
   Problem anywhere = with_ends(problem, std::move(ends));

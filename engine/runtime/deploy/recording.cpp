@@ -37,11 +37,11 @@ void append_to(const files::LockedFile& file, std::string_view text, size_t old_
 // Code may have come as text, or from a file that will change, so the manifest gets copies, named by their content.
 Problem with_content_saved(const Problem& problem, const fs::path& folder) {
   Ends ends = ends_of(problem);
-  for (const Side side : kSides) {
-    std::optional<Code>& code = ends.at(side).code;
+  for (size_t place = 0; place < kCodeOptions.size(); ++place) {
+    std::optional<Code>& code = ends.code(place);
     if (!code) continue;
     code->path.clear();
-    files::write_file(folder / file_name_for(*code, side), {std::as_bytes(std::span(code->text))});
+    files::write_file(folder / file_name_for(*code, kCodeOptions.at(place)), {std::as_bytes(std::span(code->text))});
   }
   if (ends.window && ends.window->path.empty()) {
     npy::write_npy(folder / file_name_for(*ends.window), npy::stored_dtype("f64", false), ends.window->shape,

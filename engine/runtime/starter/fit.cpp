@@ -37,7 +37,8 @@ bool only_converts(const Access& access, const Ring& ring) {
 bool can_move(const Access& access, const Ring& ring) {
   if (access.buffer == Buffer::warp || access.swizzled_bytes > 0 || (access.end && !only_converts(access, ring)))
     return false;
-  if (std::ranges::any_of(access.links, [](const ViewLink& link) { return link.position.is_wide; })) return false;
+  const auto is_beyond = [](const ViewLink& link) { return link.position.is_wide || link.kind > View::Kind::turned; };
+  if (std::ranges::any_of(access.links, is_beyond)) return false;
   return std::ssize(access.links) <= wb::starter::kMostLinks;
 }
 
@@ -113,6 +114,7 @@ int held_values(const Layout& layout, int threads) {
 }
 
 std::optional<StarterFit> fit_starter(const Schedule& schedule) {
+  if (schedule.between) return std::nullopt;
   const std::optional<StarterRing> ring = starter_ring(schedule);
   for (const Starter& starter : kStarters) {
     if (starter.ring != ring || (!is_integer(starter.real) && starter.real != schedule.ring.compute)) continue;

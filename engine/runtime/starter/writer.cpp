@@ -46,7 +46,7 @@ std::vector<starter::Digit> digits_of_row(const LaunchTerm& term, const wb::Laun
 bool only_moves(View::Kind kind) {
   using enum wb::ViewKind;
   constexpr std::array kMovers{zero_extended,  centered, permuted, reversed, evens_then_odds,
-                               even_extension, spread,   window,   turned};
+                               even_extension, spread,   window,   turned,   band};
   return std::ranges::count(kMovers, kind) > 0;
 }
 

@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "engine/common/error.hpp"
-#include "engine/operators/convolve/definition.hpp"
 #include "engine/operators/planning.hpp"
 #include "engine/problem/fusion.hpp"
 #include "engine/problem/precision.hpp"
@@ -19,9 +18,9 @@ namespace {
 std::string take_content(Problem& form) {
   Ends ends = ends_of(form);
   std::string text;
-  for (const Side side : kSides) {
-    std::optional<Code>& code = ends.at(side).code;
-    if (code) text += fmt::format(" {}=:{}", code_option(side), cache::to_hex(cache::hash_of(code->text)));
+  for (size_t place = 0; place < kCodeOptions.size(); ++place) {
+    std::optional<Code>& code = ends.code(place);
+    if (code) text += fmt::format(" {}=:{}", kCodeOptions.at(place), cache::to_hex(cache::hash_of(code->text)));
     code.reset();
   }
   if (ends.window) text += fmt::format(" window=:{}", ends.window->values->size());
@@ -48,7 +47,7 @@ ProblemKey key_of(const Problem& form) { return {key_text(form), batch_class_of(
 ProblemKey key_of(const GenericForm& typical) {
   const LaunchShape& shape = typical.shape;
   const std::string_view pieces = shape.has_ragged_strips ? " ragged" : shape.has_strips ? " strips" : "";
-  const bool has_any_length = typical.problem.own.get<Convolution>().has_any_length;
+  const bool has_any_length = typical.problem.has_any_length;
   const std::string axes = shape.row_axes > 0 ? fmt::format(" axes={}", shape.row_axes) : "";
   return {fmt::format("{}{}{}{}", key_text(typical.problem), axes, pieces, has_any_length ? " any-length" : ""),
           typical.problem.batch[0].length};

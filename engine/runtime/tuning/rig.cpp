@@ -11,6 +11,7 @@
 #include "engine/math/integers.hpp"
 #include "engine/operators/butterflies/definition.hpp"
 #include "engine/operators/convolve/definition.hpp"
+#include "engine/operators/jobs/overlap_add.hpp"
 #include "engine/problem/fusion.hpp"
 #include "engine/problem/precision.hpp"
 #include "engine/runtime/host_execution.hpp"
@@ -23,6 +24,14 @@ bool may_use_arguments(std::string_view code) {
   const std::string bare = bare_code(code);
   return std::ranges::any_of(std::array{"pointer", "scalar", "arguments", "include"},
                              [&](const char* name) { return !places_of(name, bare).empty(); });
+}
+
+// Code that uses every field, so that the compiler drops no transform.
+std::string sums_of_fields(const Problem& problem) {
+  return fmt::format(
+      "WB_INLINE void between(const Value* in, Value* out, const Element&) {{\n"
+      "  for (int i = 0; i < {}; ++i) out[i % {}] += in[i % {}] * real(i + 1);\n}}\n",
+      std::ranges::max(problem.fields), problem.fields[1], problem.fields[0]);
 }
 
 constexpr int64_t kAlignment = 256;
@@ -53,12 +62,14 @@ Problem with_runnable_code(Problem problem) {
     end.has_buffer = true;
     if (problem.type == Scalar::u256) end.type.reset();
   }
+  if (ends.between && may_use_arguments(ends.between->text)) ends.between = {"", sums_of_fields(problem)};
+  if (takes_weights(problem)) problem.own.edit<OverlapAdd>().is_weighted = false;
   return with_ends(std::move(problem), std::move(ends));
 }
 
 bool has_comparable_output(const Problem& problem) {
   const Ends& ends = ends_of(problem);
-  return ends.sides == Ends{}.sides && !ends.quantized &&
+  return ends.sides == Ends{}.sides && !ends.between && !ends.quantized &&
          (problem.type != Scalar::f16 || (ends.detector != Detector::power && !ends.window));
 }
 
@@ -70,7 +81,8 @@ Problem form_to_time(const Problem& problem, size_t free_bytes) {
   int64_t& rows = form.batch[0].length;
   rows = std::min(rows, with_batch_class(form).batch[0].length);
   const auto data_bytes = [&] {
-    return static_cast<size_t>(byte_span(form, Side::input).size + byte_span(form, Side::output).size);
+    return static_cast<size_t>(byte_span(form, Side::input).size * field_count(form, Side::input) +
+                               byte_span(form, Side::output).size * field_count(form, Side::output));
   };
   while (rows > 1 && data_bytes() > free_bytes / kFreeBytesPerDataByte) rows /= 2;
   return form;
@@ -115,10 +127,14 @@ void Rig::set_problem(const Problem& form) {
   const ByteSpan out = aligned_span(spans.output);
   const int64_t pitch = round_up(std::max<int64_t>(in.size, 1), kAlignment);
   copies_ = form.in_place ? std::clamp<int64_t>(kMostBytesOfCopies / pitch, 1, most_copies_) : 1;
-  reserve(input_, copies_ * pitch);
-  reserve(output_, form.in_place ? 0 : out.size);
+  reserve(input_, copies_ * pitch * field_count(form, Side::input));
+  reserve(output_, form.in_place ? 0 : out.size * field_count(form, Side::output));
   input_zero_ = input_.memory.get() - in.first;
   output_zero_ = form.in_place ? input_zero_ : output_.memory.get() - out.first;
+  for (int field = 0; field < field_count(form, Side::input); ++field)
+    fields_.at(Side::input).at(field) = input_zero_ + field * pitch;
+  for (int field = 0; field < field_count(form, Side::output); ++field)
+    fields_.at(Side::output).at(field) = output_zero_ + field * out.size;
   probe_.fill(input_.used, input_pattern(form));
   input_.used = input_.used.first(pitch);
   fresh_input_ = digest(Side::input);
@@ -140,9 +156,10 @@ void Rig::prepare_filters() {
 
 void Rig::execute(const Plan& plan, int execution) const {
   const int64_t shift = execution % copies_ * std::ssize(input_.used);
-  plan.execute({input_zero_ + shift, output_zero_ + shift, workspace_.memory.get(),
-                static_cast<size_t>(workspace_.capacity), filter_.get(), record_.get(), scales_.memory.get()},
-               stream_->handle());
+  plan.execute(
+      {input_zero_ + shift, output_zero_ + shift, workspace_.memory.get(), static_cast<size_t>(workspace_.capacity),
+       filter_.get(), record_.get(), scales_.memory.get(), nullptr, &fields_},
+      stream_->handle());
 }
 
 Digest Rig::digest(Side side) const {

@@ -72,6 +72,7 @@ class Rig {
   Buffer scales_;
   DeviceMemory filter_;  // Prepared. Null unless the form is a convolution.
   DeviceMemory record_;  // Of an instrumented form.
+  FieldPointers fields_;
   std::byte* input_zero_ = nullptr;
   std::byte* output_zero_ = nullptr;
   Digest fresh_input_;
