@@ -46,7 +46,8 @@ ViewWork view_work(const Graph& graph, const std::vector<Definition>& definition
     // Whatever lies nearer to memory than this view happens this many times for each of its elements.
     double times = 1;
     const bool drops_upper_bins = kind == View::Kind::hermitian && definition.view->arguments[1] == 1;
-    if (kind == View::Kind::zero_extended || kind == View::Kind::one_sided || drops_upper_bins) {
+    if (kind == View::Kind::zero_extended || kind == View::Kind::band || kind == View::Kind::one_sided ||
+        drops_upper_bins) {
       times = double(graph.extent(definition.whole)) / double(graph.extent(definition.parts[0].dim));
     }
     if (kind == View::Kind::pairs || kind == View::Kind::halves || kind == View::Kind::folded_bins ||
@@ -55,6 +56,8 @@ ViewWork view_work(const Graph& graph, const std::vector<Definition>& definition
     if (kind == View::Kind::pairs || kind == View::Kind::evens_then_odds || kind == View::Kind::opposite_pairs) {
       work.spread *= 2;
     }
+    if (kind == View::Kind::overlapped)
+      times = double(ceil_div(definition.view->arguments[0], definition.view->arguments[1]));
     if (kind == View::Kind::permuted) work.spread *= 3;
     work = {work.accesses * times, work.spread, work.instructions * times + 2, work.table_reads * times,
             work.table_bytes * times};
@@ -175,7 +178,7 @@ void add_step(const Step& step, const Graph& graph, const PassOptions& options, 
   } else if (step.kind == Step::Kind::base) {
     work.arithmetic += radix * (2 + radix / 4);
     work.extra_registers = (work.radix + 8) * work.words / 2;
-  } else if (step.kind == Step::Kind::spectrum || step.kind == Step::Kind::divide) {
+  } else if (step.kind == Step::Kind::spectrum || step.kind == Step::Kind::between || step.kind == Step::Kind::divide) {
     work.arithmetic += (work.words > words_per_element(graph.ring.compute, false) ? kMultiply : 1) * radix;
     work.other_instructions += radix;
     work.extra_registers += work.words;
