@@ -85,3 +85,8 @@ def assert_close(actual, expected):
     actual, expected = to_numpy(actual), to_numpy(expected)
     assert (actual.shape, actual.dtype) == (expected.shape, expected.dtype)
     assert np.linalg.norm(actual - expected) <= 12 * np.finfo(actual.dtype).eps * np.linalg.norm(expected)
+
+
+def seeds(usual):
+    """Those of a seeded property test. WINGBEAT_TEST_SEEDS asks for more."""
+    return range(int(os.environ.get("WINGBEAT_TEST_SEEDS", usual)))

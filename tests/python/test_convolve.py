@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import scipy.signal
 import wingbeat
-from support import assert_close, framework, noise, to_numpy
+from support import TORCH_DEVICE, assert_close, framework, noise, to_numpy
 
 
 def cyclic(x, h):
@@ -23,6 +23,22 @@ def test_matches_scipy(array, mode, dtype, correlate):
 def test_filters_broadcast(array, filters):
     x, h = noise((2, 3, 8)), noise(filters, "float32", seed=1)
     assert_close(wingbeat.convolve(array(x), array(h)), cyclic(x, h))
+
+
+def test_one_signal_meets_a_bank_of_causal_filters(array):
+    x, h = noise((2, 1, 5, 6)), noise((3, 7, 2), seed=1)
+    expected = [[scipy.signal.convolve(row[0], taps, method="direct")[:5, :6] for taps in h] for row in x]
+    assert_close(wingbeat.convolve(array(x), array(h), "causal", ndim=2), np.array(expected))
+
+
+def test_gradients_go_by_fast_lengths(torch, monkeypatch, tmp_path):
+    monkeypatch.setenv("WINGBEAT_RECORD", str(tmp_path / "plans"))
+    x, h = (torch.tensor(noise((31,), seed=seed), device=TORCH_DEVICE, requires_grad=True) for seed in range(2))
+    wingbeat.convolve(x, h, "causal").sum().backward()
+    assert_close(x.grad, h.cumsum(0).flip(0))
+    assert_close(h.grad, x.cumsum(0).flip(0))
+    plans = [wingbeat.Plan(line) for line in (tmp_path / "plans").read_text().splitlines()]
+    assert {plan.prepare_filter(h.detach())._binding[2] for plan in plans} == {32 * 16}
 
 
 def test_views_and_out(mutable):

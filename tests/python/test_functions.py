@@ -2,14 +2,13 @@
 
 import fractions
 import inspect
-import os
 
 import numpy as np
 import pytest
 import scipy.fft
 import scipy.linalg
 import wingbeat
-from support import assert_close, converter, framework, noise, to_numpy
+from support import assert_close, converter, framework, noise, seeds, to_numpy
 from wingbeat import _scipy_functions
 
 SHAPE = (3, 4, 6)
@@ -50,7 +49,7 @@ def test_matches_scipy_and_returns_the_callers_kind(array, name, dtype, argument
     np.testing.assert_array_equal(to_numpy(x), values)
 
 
-def test_signatures_are_scipys_with_out_and_dim():
+def test_signatures_are_scipys_with_more_keywords():
     shared = [name for name in wingbeat.__all__ if hasattr(scipy.fft, name) and hasattr(_scipy_functions, name)]
     assert len(shared) == 26
     for name in shared:
@@ -59,6 +58,9 @@ def test_signatures_are_scipys_with_out_and_dim():
             *((p.name, p.default) for p in theirs.values()),
             ("out", None),
             ("dim", None),
+            ("samples", None),
+            ("modes", None),
+            *([("centered", False)] if "fft" in name else []),
         ]
 
 
@@ -94,7 +96,7 @@ def test_views(mutable, view):
     assert_close(wingbeat.rfft(x.imag), scipy.fft.rfft(view(values).imag))
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("WINGBEAT_TEST_SEEDS", "12"))))
+@pytest.mark.parametrize("seed", seeds(12))
 def test_random_calls_on_random_views(seed):
     rng = np.random.default_rng(seed)
     name = rng.choice(["fftn", "ifftn", "rfftn", "irfftn", "hfftn", "ihfftn", "dctn", "idctn", "dstn", "idstn"])

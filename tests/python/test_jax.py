@@ -59,7 +59,7 @@ LINEAR = [
 
 def test_the_list_has_every_function_of_arrays():
     functions = {name for name in wingbeat.__all__ if "x" in getattr(getattr(wingbeat, name), "__annotations__", ())}
-    assert functions - {case[0] for case in LINEAR} == {"circle", "convolve", "ntt"}
+    assert functions - {case[0] for case in LINEAR} == {"circle", "convolve", "ntt", "stft"}
 
 
 def paired(first, second):

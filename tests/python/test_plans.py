@@ -90,7 +90,7 @@ def test_the_typed_options_are_the_parsers():
     with pytest.raises(wingbeat.BadRequestError) as refusal:
         Problem("fft 8 f32 colour")
     known = set(re.findall(r"\w+", str(refusal.value).partition("the options are")[2]))
-    assert set(wingbeat.ProblemOptions.__annotations__) == known | {"load_code", "store_code"}
+    assert set(wingbeat.ProblemOptions.__annotations__) == known | {"load_code", "store_code", "between_code"}
 
 
 def test_warming_finds_relative_files_and_names_a_missing_manifest(tmp_path, monkeypatch):

@@ -169,7 +169,7 @@ def test_the_operator_meets_pytorchs_rules():
     # Exported models hold these, so a new one goes last and has a default.
     names = " ".join(each.name for each in torch.ops.wingbeat.transform.default._schema.arguments)
     first = "x filters operator axes lengths inverse norm options orthogonalize has_limbs mode correlates scale"
-    assert names == f"{first} modulus_axis"
+    assert names == f"{first} modulus_axis sizes keeps_modes skips"
     step = ("rfft", [-1], [3], False, "ortho", "", False, False, "", False, 1.0)
     torch.library.opcheck(torch.ops.wingbeat.transform, (tensor((4,)), None, *step))
 

@@ -119,11 +119,13 @@ auto problem_query(Function function) {
 
 void bind_problem(nb::module_& module) {
   nb::class_<Problem>(module, "Problem")
-      .def("__init__",
-           [](Problem* self, const std::string& text, const std::string& load, const std::string& store,
-              const std::vector<double>& window) {
-             new (self) Problem(text, {load, store, window});
-           })
+      .def(
+          "__init__",
+          [](Problem* self, const std::string& text, const std::string& load, const std::string& store,
+             const std::vector<double>& window, const std::string& between) {
+            new (self) Problem(text, {load, store, window, between});
+          },
+          nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg() = "")
       .def("derive", &Problem::with)
       .def("has_option", &Problem::has_option)
       .def("moduli", &Problem::moduli)

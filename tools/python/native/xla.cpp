@@ -28,6 +28,9 @@ struct Recipe {
   std::string device;
   std::string start;
   bool is_staged = false;
+  std::string load{};  // Attached code.
+  std::string store{};
+  std::string between{};
 
   bool operator==(const Recipe&) const = default;
 };
@@ -47,7 +50,8 @@ Binding binding_of(wingbeat_operand operand, const ffi::AnyBuffer& buffer) {
 // One recipe's plans, one for each device that has run it.
 class Transform {
  public:
-  explicit Transform(Recipe recipe) : recipe_(std::move(recipe)), problem_(recipe_.problem) {}
+  explicit Transform(Recipe recipe)
+      : recipe_(std::move(recipe)), problem_(recipe_.problem, {recipe_.load, recipe_.store, {}, recipe_.between}) {}
 
   // For all calls with this recipe. It lasts as long as the last executable that holds one.
   static std::shared_ptr<Transform> shared(const Recipe& recipe) {
@@ -79,13 +83,9 @@ class Transform {
     const Plan& plan = plan_on(gpu);
     std::vector<Binding> bindings{binding_of(WINGBEAT_INPUT, buffers.input),
                                   binding_of(WINGBEAT_OUTPUT, buffers.output)};
-    if (recipe_.is_staged) {
-      if (buffers.filter) bindings.push_back(binding_of(WINGBEAT_FILTER, *buffers.filter));
-      plan.execute_host(bindings);
-      return;
-    }
-    bindings.push_back(binding_of(WINGBEAT_WORKSPACE, buffers.workspace));
-    if (buffers.filter) {
+    if (buffers.filter && recipe_.is_staged) {
+      bindings.push_back(binding_of(WINGBEAT_FILTER, *buffers.filter));
+    } else if (buffers.filter) {
       // Preparing takes no sizes but the workspace's, so it cannot check these.
       if (buffers.filter->size_bytes() < plan.filter_bytes() ||
           buffers.prepared_filter.size_bytes() < plan.prepared_filter_bytes())
@@ -94,7 +94,13 @@ class Transform {
                           buffers.workspace.untyped_data(), buffers.workspace.size_bytes(), stream);
       bindings.push_back(binding_of(WINGBEAT_PREPARED_FILTER, buffers.prepared_filter));
     }
-    plan.execute(bindings, stream);
+    execute(gpu, std::move(bindings), buffers.workspace, stream);
+  }
+
+  void execute(int gpu, std::vector<Binding> bindings, const ffi::AnyBuffer& workspace, CUstream stream) {
+    if (recipe_.is_staged) return plan_on(gpu).execute_host(bindings);
+    bindings.push_back(binding_of(WINGBEAT_WORKSPACE, workspace));
+    plan_on(gpu).execute(bindings, stream);
   }
 
  private:
@@ -145,27 +151,22 @@ struct Call {
 template <class State>
 XLA_FFI_Error* instantiate(XLA_FFI_CallFrame* frame) {
   using Text = std::string_view;
-  const auto make = [](Text problem, Text mapping, Text device, Text start, Text files,
-                       bool is_staged) -> ffi::ErrorOr<std::unique_ptr<State>> {
+  const auto make = [](ffi::Dictionary attributes) -> ffi::ErrorOr<std::unique_ptr<State>> {
     auto call = std::make_unique<State>();
     ffi::Error error = guarded([&] {
-      const Recipe recipe{std::string(problem), std::string(mapping), std::string(device), std::string(start),
-                          is_staged};
+      const auto text = [&](Text name) {
+        return attributes.contains(name) ? std::string(*attributes.get<Text>(name)) : "";
+      };
+      const Recipe recipe{
+          text("problem"), text("mapping"), text("device"), text("start"), *attributes.get<bool>("is_staged"),
+          text("load"),    text("store"),   text("between")};
       // `files` has the digests of those that the problem names. They may have changed since, and are read only now.
-      call->transform = files.empty() ? Transform::shared(recipe) : std::make_shared<Transform>(recipe);
+      call->transform = text("files").empty() ? Transform::shared(recipe) : std::make_shared<Transform>(recipe);
     });
     if (error.failure()) return ffi::Unexpected(std::move(error));
     return call;
   };
-  static const auto* const handler = ffi::Ffi::BindInstantiate()
-                                         .Attr<Text>("problem")
-                                         .Attr<Text>("mapping")
-                                         .Attr<Text>("device")
-                                         .Attr<Text>("start")
-                                         .Attr<Text>("files")
-                                         .Attr<bool>("is_staged")
-                                         .To(make)
-                                         .release();
+  static const auto* const handler = ffi::Ffi::BindInstantiate().Attrs().To(make).release();
   return handler->Call(frame);
 }
 
@@ -176,32 +177,59 @@ XLA_FFI_Error* initialize_on_gpu(XLA_FFI_CallFrame* frame) {
   return handler->Call(frame);
 }
 
+// The handler that calls `run` with what `binding` takes, then the call's state, and then on a GPU the stream.
+template <bool kOnGpu, class Takes, class Run>
+const auto* handler_of(Takes binding, Run run) {
+  auto with_call = std::move(binding).template Ctx<ffi::State<Call<kOnGpu>>>();
+  if constexpr (kOnGpu) {
+    return std::move(with_call).template Ctx<ffi::PlatformStream<CUstream>>().To(run).release();
+  } else {
+    return std::move(with_call).To(run).release();
+  }
+}
+
 template <bool kOnGpu>
 XLA_FFI_Error* execute(XLA_FFI_CallFrame* frame) {
   using Buffer = ffi::AnyBuffer;
   using Result = ffi::Result<Buffer>;
-  // Only a GPU has a stream, which then comes last.
   const auto run = [](Buffer input, std::optional<Buffer> filter, Result output, Result workspace, Result prepared,
                       Call<kOnGpu>* call, auto... stream) {
     return guarded([&] {
       call->transform->execute(call->gpu(), {input, filter, *output, *workspace, *prepared}, CUstream{stream...});
     });
   };
-  static const auto* const handler = [&] {
-    auto binding = ffi::Ffi::Bind().Arg<Buffer>().OptionalArg<Buffer>().Ret<Buffer>().Ret<Buffer>().Ret<Buffer>();
-    auto with_call = std::move(binding).template Ctx<ffi::State<Call<kOnGpu>>>();
-    if constexpr (kOnGpu) {
-      return std::move(with_call).template Ctx<ffi::PlatformStream<CUstream>>().To(run).release();
-    } else {
-      return std::move(with_call).To(run).release();
-    }
-  }();
+  static const auto* const handler = handler_of<kOnGpu>(
+      ffi::Ffi::Bind().Arg<Buffer>().OptionalArg<Buffer>().Ret<Buffer>().Ret<Buffer>().Ret<Buffer>(), run);
+  return handler->Call(frame);
+}
+
+// For a whole job. `operands` numbers its arguments and then its results, after which comes the workspace.
+template <bool kOnGpu>
+XLA_FFI_Error* execute_job(XLA_FFI_CallFrame* frame) {
+  using Integers = ffi::Span<const int64_t>;
+  const auto run = [](ffi::RemainingArgs given, ffi::RemainingRets results, ffi::Dictionary attributes,
+                      Call<kOnGpu>* call, auto... stream) {
+    return guarded([&] {
+      const Integers operands = *attributes.get<Integers>("operands");
+      const Integers scalars = attributes.contains("scalars") ? *attributes.get<Integers>("scalars") : Integers();
+      const auto buffer = [&](size_t i) {
+        return i < given.size() ? *given.get<ffi::AnyBuffer>(i) : **results.get<ffi::AnyBuffer>(i - given.size());
+      };
+      std::vector<Binding> bindings;
+      for (size_t i = 0; i < operands.size(); ++i)
+        bindings.push_back(binding_of(static_cast<wingbeat_operand>(operands[i]), buffer(i)));
+      for (size_t i = 0; i < scalars.size(); ++i)
+        bindings.push_back({static_cast<wingbeat_operand>(WINGBEAT_SCALAR_ARGUMENT + i), &scalars[i], sizeof(int64_t)});
+      call->transform->execute(call->gpu(), std::move(bindings), buffer(operands.size()), CUstream{stream...});
+    });
+  };
+  static const auto* const handler = handler_of<kOnGpu>(ffi::Ffi::Bind().RemainingArgs().RemainingRets().Attrs(), run);
   return handler->Call(frame);
 }
 
 nb::capsule capsule_of(XLA_FFI_Handler* handler) { return nb::capsule(reinterpret_cast<void*>(handler)); }
 
-// The arguments of jax.ffi's register_ffi_type and register_ffi_target.
+// The arguments of jax.ffi's register_ffi_type, and of its register_ffi_target for a transform and for a job.
 template <bool kOnGpu>
 nb::tuple registration() {
   nb::dict type;
@@ -210,8 +238,11 @@ nb::tuple registration() {
   nb::dict stages;
   stages["instantiate"] = capsule_of(instantiate<Call<kOnGpu>>);
   if (kOnGpu) stages["initialize"] = capsule_of(initialize_on_gpu);
+  nb::dict job_stages;
+  job_stages.update(stages);
   stages["execute"] = capsule_of(execute<kOnGpu>);
-  return nb::make_tuple(type, stages);
+  job_stages["execute"] = capsule_of(execute_job<kOnGpu>);
+  return nb::make_tuple(type, stages, job_stages);
 }
 
 }  // namespace

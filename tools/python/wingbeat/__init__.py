@@ -1,6 +1,6 @@
 """GPU butterfly transforms for PyTorch, CuPy, JAX, NumPy and any other DLPack array."""
 
-from wingbeat import _native, _nvrtc, scipy_backend
+from wingbeat import _native, _nvrtc, math, scipy_backend
 from wingbeat._array import Array
 from wingbeat._butterflies import circle, hadamard, ntt, zeta
 from wingbeat._convolve import convolve
@@ -8,9 +8,11 @@ from wingbeat._cupyx import serve_cupyx
 from wingbeat._deployment import Trial, tune, warm
 from wingbeat._errors import BadRequestError, CompilationError, DeviceError, Error, OutOfMemoryError, UnavailableError
 from wingbeat._helpers import fftfreq, fftshift, ifftshift, next_fast_len, rfftfreq
+from wingbeat._istft import istft
 from wingbeat._kept import PlanCacheInfo, clear_plans, finish_compiling, plan_cache_info, set_plan_limit
 from wingbeat._plan import ArraySpec, Plan, PreparedFilter
 from wingbeat._problem import Problem, ProblemOptions
+from wingbeat._roundtrip import roundtrip
 from wingbeat._scipy_functions import (
     dct,
     dctn,
@@ -44,6 +46,7 @@ from wingbeat._scipy_functions import (
     rfftn,
 )
 from wingbeat._statistics import Statistics
+from wingbeat._stft import stft
 
 __all__ = [
     "Array",
@@ -96,6 +99,8 @@ __all__ = [
     "irfft",
     "irfft2",
     "irfftn",
+    "istft",
+    "math",
     "next_fast_len",
     "ntt",
     "plan_cache_info",
@@ -103,9 +108,11 @@ __all__ = [
     "rfft2",
     "rfftfreq",
     "rfftn",
+    "roundtrip",
     "scipy_backend",
     "serve_cupyx",
     "set_plan_limit",
+    "stft",
     "tune",
     "warm",
     "zeta",

@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from wingbeat import _dlpack, _native
+from wingbeat import _dlpack
 from wingbeat._array import can_describe
 from wingbeat._kept import KEPT, Entry, with_room
 from wingbeat._launch import Launch, is_staged, make_launch
@@ -81,10 +81,7 @@ def _launch(library: Library, request: Request, x: Any, filters: Any, out: Any) 
 
 def entry_for(library: Library, request: Request, signature: Hashable, out_signature: Hashable) -> Entry:
     """It counts as a use."""
-    key = (library, request, signature, out_signature, _native.surroundings())
-    entry = KEPT.entries.get(key) or KEPT.add(key, _build(*key[:4]))
-    KEPT.clock = entry.last_use = KEPT.clock + 1
-    return entry
+    return KEPT.use(_build, (library, request, signature, out_signature))
 
 
 def _build(library: Library, request: Request, signature: Hashable, out_signature: Hashable) -> Launch:
@@ -111,15 +108,14 @@ def _launch_for(
         return launch
     # Staging would copy a view's gaps too, and packed arrays share their plans.
     wants_packed = library.packs_cheaply and is_staged(library, given.gpu, device_for(given.gpu))
-    source = given.cropped(job.shape)
+    source = given.broadcast(job.shape) if job.step.mode else given.cropped(job.shape)
     is_ready = (
-        not (job.conjugates_input or job.conjugates_output)
-        and (
+        (
             given.dtype == job.dtype
             or (have_same_bits(given.dtype, job.dtype) and not job.step.has_limbs)
             or (job.step.takes_reals and COMPLEX_OF.get(given.dtype) == job.dtype and not wants_packed)
         )
-        and all(have >= want for have, want in zip(given.shape, job.shape, strict=True))
+        and (0 not in given.shape or 0 in job.shape)
         and (source.is_packed or (not wants_packed and is_expressible(job.step, source, result)))
     )
     if not is_ready:
@@ -141,15 +137,12 @@ def check_out(given: tuple[Any, Any, Any], wanted: tuple[Any, Any, Any]) -> None
 
 
 def _conforming(library: Library, job: Job, given: Layout) -> Launch:
-    """For an input that must be copied first, or an output that must be conjugated."""
+    """For an input that must be copied first."""
 
     def perform(x: Any, filters: Any, out: Any) -> Any:
         request = request_for(job.step, filters)
         x = library.keep(library.pack(library.conform(x, given.shape, given.dtype, job)))
-        if not job.conjugates_output:
-            return run(library, request, x, out, filters)
-        y = library.keep(library.conjugate(run(library, request, x, None, filters)))
-        return y if out is None else library.assign(out, y)
+        return run(library, request, x, out, filters)
 
     return perform
 
@@ -163,7 +156,7 @@ def _into(library: Library, request: Request, job: Job, source: Layout, target: 
     if target is None:
         return through_copy
     clashes = range(source.span.start - target.span.stop + 1, source.span.stop - target.span.start)
-    can_be_in_place = source == target and job.step.mode in ("", "cyclic")
+    can_be_in_place = source == target and job.step.mode in ("", "cyclic") and not job.step.sizes
     placed = functools.cache(lambda in_place: make_launch(library, job.step, source, target, in_place=in_place))
 
     def perform(x: Any, filters: Any, out: Any) -> None:

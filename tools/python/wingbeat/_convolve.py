@@ -9,10 +9,10 @@ from wingbeat import _residues
 from wingbeat._butterflies import word_or_float
 from wingbeat._calls import adopt
 from wingbeat._dispatch import goes_through_xla, transform
-from wingbeat._layout import COMPLEX_OF, DTYPES, REAL_OF, WORDS, Shape, check_dtype
+from wingbeat._layout import COMPLEX_OF, DTYPES, REAL_OF, WORDS, Shape, broadcast_shape, check_dtype
 from wingbeat._operators import OPERATORS
 from wingbeat._problem import FieldOptions, Mode, Via, options_text
-from wingbeat._spectral import floating
+from wingbeat._spectral import common_real
 from wingbeat._step import Job, Promotion, Step, integer
 
 A = TypeVar("A")
@@ -30,8 +30,7 @@ def _common_dtype(first: str, second: str, via: str, promotion: Promotion) -> st
         if has_sign and ("uint32" in words or "64" in first + second):
             return "int64"
         return words[1] if DTYPES[second].size > DTYPES[first].size else words[0]
-    reals = [floating(REAL_OF.get(dtype, dtype), promotion) for dtype in (first, second)]
-    real = reals[0] if reals[0] == reals[1] else "float64" if "float64" in reals else "float32"
+    real = common_real((first, second), promotion)
     return COMPLEX_OF.get(real, "complex64") if facts.signal_is_complex else facts.widened(real)
 
 
@@ -43,8 +42,8 @@ def _convolution(
     shape: Shape, dtype: str, promotion: Promotion, filters: Shape, filter_dtype: Any, arguments: tuple[Any, ...]
 ) -> Job:
     mode, via, rank, correlates, modulus_axis, options = arguments
-    if mode not in ("cyclic", "full", "same", "valid"):
-        raise ValueError(f'mode must be "cyclic", "full", "same" or "valid", not {mode!r}')
+    if mode not in ("cyclic", "full", "same", "valid", "causal"):
+        raise ValueError(f'mode must be "cyclic", "full", "same", "valid" or "causal", not {mode!r}')
     filter_dtype = check_dtype(str(filter_dtype).rpartition(".")[2])
     via = via or ("ntt" if options else "fft" if dtype in REAL_OF or filter_dtype in REAL_OF else "rfft")
     if via not in _VIAS:
@@ -55,8 +54,9 @@ def _convolution(
     first = -rank - has_limbs
     if rank < 1 or -first > min(len(shape), len(filters)):
         raise ValueError(f"ndim must be at least 1, and both the input and the filter need that many axes, not {rank}")
-    if len(filters) > len(shape) or any(filters[a] not in (1, shape[a]) for a in range(-len(filters), first)):
+    if (batch := broadcast_shape([shape[:first], filters[:first]])) is None:
         raise ValueError(f"filters of the shape {filters} do not broadcast over the batch of an input of {shape}")
+    shape = batch + shape[first:]
     axes = tuple(range(first, first + rank))
     lengths = tuple([_kept(mode, shape[axis], filters[axis]) for axis in axes])
     if via == "ntt":
@@ -99,12 +99,12 @@ def convolve(
     out: A | None = None,
     **field: Unpack[FieldOptions],
 ) -> A:
-    """Convolves the last `ndim` axes. The filter's other axes broadcast over the input's.
+    """Convolves the last `ndim` axes. The other axes of the two arrays broadcast, so one input can meet many filters.
 
-    The modes other than "cyclic" are those of scipy.signal.convolve. By default `via` is "ntt" if a field or modulus
-    is given, and else "rfft" or "fft" to suit the arrays. "hadamard", "subset-zeta" and "superset-zeta" give the XOR,
-    OR and AND convolutions. Several moduli take turns along the batch axis `modulus_axis`. To transform a filter only
-    once, use Plan.prepare_filter.
+    "full", "same" and "valid" are the modes of scipy.signal.convolve, and "causal" keeps as many of the first results
+    as the input has. By default `via` is "ntt" if a field or modulus is given, and else "rfft" or "fft" to suit the
+    arrays. "hadamard", "subset-zeta" and "superset-zeta" give the XOR, OR and AND convolutions. Several moduli take
+    turns along the batch axis `modulus_axis`. To transform a filter only once, use Plan.prepare_filter.
     """
     options, rank, modulus_axis = _residues.field_options(field), integer(ndim) or 0, integer(modulus_axis)
     if options and _residues.holds_objects(x):

@@ -10,7 +10,7 @@ import cupy
 
 from wingbeat import _native
 from wingbeat._layout import Layout
-from wingbeat._library import Library
+from wingbeat._library import NUMPY, Library
 
 
 class CuPy(Library):
@@ -38,6 +38,9 @@ class CuPy(Library):
 
     def stream_finder(self, gpu: int) -> Callable[[], int]:
         return lambda: int(cupy.cuda.get_current_stream().ptr)
+
+    def doubles_of(self, x: Any) -> bytes | None:
+        return None if cupy.cuda.get_current_stream().is_capturing() else NUMPY.doubles_of(x.get())
 
     def keep(self, made: Any) -> Any:
         # The pool knows nothing of graphs. A stream-ordered allocation is the graph's own, and must be freed within it.

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import functools
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from wingbeat import _native
 from wingbeat._calls import adopt, is_from, run
 from wingbeat._errors import UnavailableError
 from wingbeat._step import Request
+from wingbeat._whole_job import JobCall, run_job
 
 Entry = Callable[[Request, Any, Any, Any], Any]
 # By the input's type. Each call looks here, and a plain dict is quicker than functools' caches.
@@ -73,3 +74,44 @@ def transform(request: Request, x: Any, out: Any, filters: Any = None) -> Any:
         return _torch_compile.record(request, x, out, filters)
     entry = _entries.get(x.__class__) or _entries.setdefault(x.__class__, _entry_for(x.__class__))
     return entry(request, x, out, filters)
+
+
+def is_for_xla(x: Any) -> bool:
+    return not is_torch_compiling() and goes_through_xla(x.__class__)
+
+
+def described(array: Any) -> tuple[Any, str]:
+    """The array, and text that holds its dtype's name. Of one that may be traced, only attributes are read."""
+    if hasattr(array, "dtype"):
+        return array, str(array.dtype)
+    library, array = adopt(array)
+    return array, library.layout(library.signature(array)).dtype
+
+
+def transposed(x: Any) -> Any:
+    """With its last two axes swapped, if it has two."""
+    if hasattr(x, "swapaxes"):
+        return x.swapaxes(-1, -2) if x.ndim > 1 else x
+    library, x = adopt(x)
+    return library.move_axis(x, -1, -2) if len(library.layout(library.signature(x)).shape) > 1 else x
+
+
+def perform_job(call: JobCall, arrays: Sequence[Any], numbers: Sequence[float]) -> list[Any]:
+    if isinstance(arrays[0], getattr(sys.modules.get("torch"), "Tensor", ())):
+        if is_torch_compiling():
+            from wingbeat import _torch_compile
+
+            return _torch_compile.record_job(call, arrays, numbers)
+        from wingbeat import _torch_calls
+
+        return _torch_calls.perform_job(call, arrays, numbers)
+    if is_for_xla(arrays[0]):
+        from wingbeat import _jax_jobs
+
+        return _jax_jobs.perform_job(call, arrays)
+    libraries, adopted = zip(*map(adopt, arrays))
+    for library, array in zip(libraries, arrays):
+        if library is not libraries[0]:
+            wanted = libraries[0].name
+            raise TypeError(f"every array must be a {wanted} array like the first, not {type(array).__name__}")
+    return run_job(libraries[0], call, adopted, numbers)

@@ -67,6 +67,9 @@ class Foreign(Library):
         astype = self._function("astype", f"converted to {dtype}")
         return self._unnarrowed(astype(x, getattr(self.namespace, dtype)), dtype)
 
+    def filled(self, like: Any, shape: Shape, value: float, dtype: str) -> Any:
+        return self.deliver(array_of(NUMPY.filled(None, shape, value, dtype), describe(like)[1].gpu))
+
     def check_limbs(self, x: Any) -> None:
         if not self.promotion.keeps_bits:
             NUMPY.check_limbs(download(x))
@@ -76,9 +79,6 @@ class Foreign(Library):
 
     def roll(self, x: Any, shifts: Shape, axes: Shape) -> Any:
         return self._function("roll", "rolled")(x, shifts, axis=axes)
-
-    def conjugate(self, x: Any) -> Any:
-        return self._function("conj", "conjugated")(x)
 
     def pack(self, x: Any) -> Any:
         if not describe(x)[1].is_packed:
@@ -120,7 +120,6 @@ class Bare(Foreign):
 
     name = "DLPack or CUDA"
     cast = _through_host(NUMPY.cast)
-    conjugate = _through_host(NUMPY.conjugate)
     copy = _through_host(NUMPY.copy)
     broadcast = _through_host(NUMPY.broadcast)
     move_axis = _through_host(NUMPY.move_axis)

@@ -10,6 +10,7 @@ import jax.numpy as jnp
 
 from wingbeat._dlpack import Foreign
 from wingbeat._layout import HOST, Layout, Shape, check_dtype
+from wingbeat._library import NUMPY
 
 
 def gpu_among(devices: Iterable[Any]) -> int:
@@ -38,6 +39,12 @@ class JaxArrays(Foreign):
 
     def pack(self, x: Any) -> Any:
         return x
+
+    def filled(self, like: Any, shape: Shape, value: float, dtype: str) -> Any:
+        return jnp.full(shape, value, dtype)
+
+    def doubles_of(self, x: Any) -> bytes | None:
+        return None if isinstance(x, jax.core.Tracer) else NUMPY.doubles_of(x)
 
     def pad(self, x: Any, shape: Shape) -> Any:
         return jnp.pad(x, [(0, want - have) for have, want in zip(x.shape, shape)])

@@ -19,6 +19,7 @@ from wingbeat._problem import Digests, Problem, check_unchanged
 from wingbeat._step import Step, text_of
 
 _TARGET = "wingbeat_transform"
+JOB_TARGET = "wingbeat_job"
 # Those that kept launches hold, so that compiling a launch does not search for its mapping again.
 _previews: weakref.WeakValueDictionary[Hashable, _native.Preview] = weakref.WeakValueDictionary()
 
@@ -26,10 +27,11 @@ _previews: weakref.WeakValueDictionary[Hashable, _native.Preview] = weakref.Weak
 @functools.cache
 def register(platform: str) -> None:
     """Only once JAX has started that backend: it would replay earlier registrations with the type after its users."""
-    state, stages = _native.xla_registration(platform == "cuda")
+    state, stages, job_stages = _native.xla_registration(platform == "cuda")
     name = "CUDA" if platform == "cuda" else platform
     jax.ffi.register_ffi_type(f"{_TARGET}_on_{platform}", state, platform=name)
     jax.ffi.register_ffi_target(_TARGET, stages, platform=name)
+    jax.ffi.register_ffi_target(JOB_TARGET, job_stages, platform=name)
 
 
 def result_of(step: Step, shape: Shape, dtype: str) -> Layout:
@@ -49,6 +51,17 @@ def preview_of(problem: Problem, gpu: int) -> _native.Preview:
     return preview
 
 
+def attributes_of(problem: str, preview: _native.Preview, gpu: int) -> dict[str, Any]:
+    """Those from which a call makes its plan."""
+    return {
+        "problem": problem,
+        "mapping": preview.text(c.PLAN_MAPPING),
+        "device": device_for(gpu) if gpu == HOST else "cuda",
+        "start": default_start(),
+        "is_staged": is_staged(ARRAYS, gpu, device_for(gpu)),
+    }
+
+
 def call(step: Step, files: Digests, gpu: int, x: Any, filters: Any = None) -> Any:
     """Its scratch memory is two more results, so XLA plans that with all the rest."""
     check_unchanged(files)
@@ -62,17 +75,10 @@ def call(step: Step, files: Digests, gpu: int, x: Any, filters: Any = None) -> A
     if 0 in result.shape:
         return jax.numpy.zeros(result.shape, result.dtype)
     preview = preview_of(problem, gpu)
-    uses_staging = is_staged(ARRAYS, gpu, device_for(gpu))
+    attributes = attributes_of(str(problem), preview, gpu)
     workspace = max(preview.integer(c.PLAN_WORKSPACE_BYTES), preview.integer(c.PLAN_FILTER_WORKSPACE_BYTES))
-    scratch = (0, 0) if uses_staging else (workspace, preview.integer(c.PLAN_PREPARED_FILTER_BYTES))
+    scratch = (0, 0) if attributes["is_staged"] else (workspace, preview.integer(c.PLAN_PREPARED_FILTER_BYTES))
     results = [jax.ShapeDtypeStruct(result.shape, result.dtype)]
     results += [jax.ShapeDtypeStruct((size,), "uint8") for size in scratch]
-    return jax.ffi.ffi_call(_TARGET, results)(
-        *operands,
-        problem=str(problem),
-        mapping=preview.text(c.PLAN_MAPPING),
-        device=device_for(gpu) if gpu == HOST else "cuda",
-        start=default_start(),
-        files=" ".join(str(digest) for _, digest in files),
-        is_staged=uses_staging,
-    )[0]
+    digests = " ".join(str(digest) for _, digest in files)
+    return jax.ffi.ffi_call(_TARGET, results)(*operands, files=digests, **attributes)[0]

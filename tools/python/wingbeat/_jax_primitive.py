@@ -77,14 +77,15 @@ def _transpose(cotangent: Any, x: Any, filters: Any = None, *, step: Step, files
     """JAX wants the plain transpose, which is the adjoint between two conjugations."""
     check_unchanged(files)
     cotangent, facts = ad.instantiate_zeros(cotangent), OPERATORS[step.operator]
-    conjugate = ARRAYS.conjugate if facts.spectrum_is_complex else lambda real_matrix: real_matrix
-    if step.takes_reals:
-        # The Fourier matrix is symmetric, which saves both.
-        result = TRACING.apply(step, cotangent)
-        return [result if str(x.aval.dtype) in REAL_OF else result.real]
+    conjugate = jax.numpy.conj if facts.spectrum_is_complex else lambda real_matrix: real_matrix
     if not step.mode:
         lengths = tuple([x.aval.shape[axis] for axis in step.axes])
-        return [conjugate(TRACING.adjoint(step, lengths, conjugate(cotangent)))]
+        if step.takes_reals and not step.sizes:
+            # The Fourier matrix is symmetric, which saves both.
+            result = TRACING.apply(step, cotangent)
+        else:
+            result = conjugate(TRACING.adjoint(step, lengths, conjugate(cotangent)))
+        return [result if str(x.aval.dtype) in REAL_OF else result.real]
     if ad.is_undefined_primal(x):
         return [conjugate(TRACING.adjoint_for_input(step, x.aval.shape, filters, conjugate(cotangent))), None]
     return [None, conjugate(TRACING.adjoint_for_filters(step, x, filters.aval.shape, conjugate(cotangent)))]
@@ -96,16 +97,21 @@ def _batched(operands: Sequence[Any], axes: Sequence[int | None], *, step: Step,
     return TRACING.batched(step, size, axes, operands[0], operands[1] if step.mode else None), 0
 
 
-def _devices_of(context: Any) -> Sequence[Any]:
+def devices_of(context: Any) -> Sequence[Any]:
     axes = context.module_context.axis_context
     return list(axes.mesh.devices.flat) if isinstance(axes, mlir.SPMDAxisContext) else axes.device_assignment or ()
 
 
-def _lower(platform: str, context: Any, *operands: Any, step: Step, files: Digests) -> Any:
-    devices = _devices_of(context)
-    gpu = gpu_among(devices or jax.local_devices(backend=platform))
+def first_gpu(platform: str, context: Any) -> int:
+    """Of a program that is being lowered, which can call the library from now on."""
+    gpu = gpu_among(devices_of(context) or jax.local_devices(backend=platform))
     _jax_call.register(platform)
-    if len(devices) < 2:
+    return gpu
+
+
+def _lower(platform: str, context: Any, *operands: Any, step: Step, files: Digests) -> Any:
+    gpu = first_gpu(platform, context)
+    if len(devices_of(context)) < 2:
         return _lower_on_share(context, *operands, step=step, files=files, gpu=gpu)
     on_share = functools.partial(_ON_SHARE.bind, step=step, files=files, gpu=gpu)
     shapes = [each.shape for each in context.avals_in]

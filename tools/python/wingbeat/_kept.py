@@ -47,7 +47,14 @@ class KeptPlans:
         self._misses = 0
         self._lock = threading.RLock()
 
-    def add(self, key: Hashable, launch: Callable[..., Any]) -> Entry:
+    def use(self, build: Callable[..., Callable[..., Any]], arguments: tuple[Hashable, ...]) -> Entry:
+        """The entry whose launch `build` makes of these arguments, in the current context and environment."""
+        key = (arguments, _native.surroundings())
+        entry = self.entries.get(key) or self._add(key, build(*arguments))
+        self.clock = entry.last_use = self.clock + 1
+        return entry
+
+    def _add(self, key: Hashable, launch: Callable[..., Any]) -> Entry:
         with self._lock:
             self._misses += 1
             self.entries[key] = entry = Entry(launch, self.clock + 1)

@@ -59,6 +59,18 @@ def packed_strides(shape: Sequence[int]) -> Shape:
     return tuple(math.prod(max(length, 1) for length in shape[axis + 1 :]) for axis in range(len(shape)))
 
 
+def broadcast_shape(shapes: Sequence[Shape]) -> Shape | None:
+    """None if they do not broadcast. Their lengths may be symbols."""
+    result = [1] * max([len(shape) for shape in shapes])
+    for shape in shapes:
+        for axis in range(-len(shape), 0):
+            if result[axis] == 1:
+                result[axis] = shape[axis]
+            elif shape[axis] != 1 and shape[axis] != result[axis]:
+                return None
+    return tuple(result)
+
+
 class Layout(NamedTuple):
     shape: Shape
     strides: Shape | None  # In elements. None if they are no whole number of elements.
@@ -83,6 +95,12 @@ class Layout(NamedTuple):
 
     def cropped(self, shape: Shape) -> Layout:
         return self if self.strides is None else Layout.of(shape, self.strides, self.dtype, self.gpu)
+
+    def broadcast(self, shape: Shape) -> Layout:
+        if self.strides is None:
+            return self
+        strides = [stride if length > 1 else 0 for length, stride in zip(self.shape, self.strides, strict=True)]
+        return Layout.of(shape, [0] * (len(shape) - len(strides)) + strides, self.dtype, self.gpu)
 
     @property
     def is_packed(self) -> bool:

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from wingbeat._array import download
 from wingbeat._layout import HOST, Layout, Shape, check_dtype, have_same_bits
 from wingbeat._step import SIGN_FLAGS, Job, Promotion, Step
 
@@ -88,8 +89,16 @@ class Library(abc.ABC):
     def cast(self, x: Any, dtype: str) -> Any:
         return x.astype(dtype)
 
-    def conjugate(self, x: Any) -> Any:
-        return self.namespace.conj(x)
+    def as_dtype(self, x: Any, given: str, dtype: str) -> Any:
+        return x if given == dtype else self.keep(self.cast(x, dtype))
+
+    def filled(self, like: Any, shape: Shape, value: float, dtype: str) -> Any:
+        """A new array on the device of `like`."""
+        return self.namespace.full(shape, value, dtype=dtype)
+
+    def doubles_of(self, x: Any) -> bytes | None:
+        """A real array's values, as bytes so that they can be a key. None if the host cannot wait for them now."""
+        return NUMPY.doubles_of(download(x))
 
     def pack(self, x: Any) -> Any:
         return self.namespace.ascontiguousarray(x)
@@ -147,9 +156,8 @@ class Library(abc.ABC):
     def conform(self, x: Any, shape: Shape, dtype: str, job: Job) -> Any:
         """The input of a job's step, from an array of this shape and dtype."""
         if shape != job.shape:
-            x = self.resize(x, job.shape)
-        x = self.convert(x, dtype, job.dtype, job.step, SIGN_FLAGS[0])
-        return self.keep(self.conjugate(x)) if job.conjugates_input else x
+            x = self.broadcast(x, job.shape) if job.step.mode else self.resize(x, job.shape)
+        return self.convert(x, dtype, job.dtype, job.step, SIGN_FLAGS[0])
 
 
 def _unboxed(objects: Any) -> Any:
@@ -182,6 +190,9 @@ class NumPy(Library):
 
     def copy(self, x: Any) -> Any:
         return x.copy()
+
+    def doubles_of(self, x: Any) -> bytes:
+        return np.asarray(x, float).tobytes()
 
     def signature(self, x: Any) -> Hashable:
         return x.shape, x.strides, x.dtype

@@ -63,6 +63,14 @@ class PreparedFilter:
             self._leases[context].note_use(stream)
 
 
+def _as_fields(given: Any, count: int, role: str) -> list[Any]:
+    if count == 1 or given is None:
+        return [given] * count
+    if len(given) != count:
+        raise ValueError(f"{role} must be a sequence of this plan's {count} fields, and it has {len(given)}")
+    return list(given)
+
+
 def _current_place(library: Library, gpu: int) -> tuple[int, int]:
     return _native.context_for(gpu), library.stream_finder(gpu)()
 
@@ -112,12 +120,14 @@ class Plan:
         self._input = Operand.of(self._problem, c.INPUT, "input")
         self._output = Operand.of(self._problem, c.OUTPUT, "output")
         self._output_bytes = self._native.integer(c.PLAN_OUTPUT_BYTES)
+        counts = (c.PROBLEM_INPUT_FIELDS, c.PROBLEM_OUTPUT_FIELDS)
+        self._fields = [self._problem._native.integer(count) for count in counts]
         self._shortcut: tuple[Hashable, Launch | None] = None, None
 
     def __call__(
         self,
-        x: A | None,
-        out: A | None = None,
+        x: A | Sequence[A] | None,
+        out: A | Sequence[A] | None = None,
         *,
         filter: A | PreparedFilter | None = None,
         scales: A | None = None,
@@ -128,7 +138,8 @@ class Plan:
         """Enqueues the transform on the arrays' current stream, and returns the result. In place, that is `x`.
 
         A plan with quantize= fills `scales`, and an instrumented one fills `statistics`, which is 32 64-bit integers.
-        Load and store code has `arrays` as at.pointer, and `scalars` as at.scalar.
+        The problem's code has `arrays` as at.pointer, and `scalars` as at.scalar. A side of several fields is a
+        sequence of arrays.
         """
         result: A
         records = (scales, statistics)
@@ -138,7 +149,7 @@ class Plan:
             result = _torch_compile.outside_graph(with_room, self._run, x, out, filter, records, arrays, scalars)
             return result
         has_extras = not (filter is None and scales is None and statistics is None) or len(arrays) + len(scalars) > 0
-        if x is None or out is not None or has_extras:
+        if x is None or out is not None or has_extras or max(self._fields) > 1:
             result = with_room(self._run, x, out, filter, records, arrays, scalars)
         else:
             result = with_room(self._run_alone, x)
@@ -178,11 +189,12 @@ class Plan:
         was_prepared = isinstance(filter, PreparedFilter)
         if (x is None) != (self._input is None):
             raise ValueError("the input must be None if, and only if, the problem has itype=none")
-        first = next((array for array in (x, out, *arrays) if array is not None), np.empty(0))
+        inputs, outs = _as_fields(x, self._fields[0], "the input"), _as_fields(out, self._fields[1], "out")
+        first = next((array for array in (inputs[0], outs[0], *arrays) if array is not None), np.empty(0))
         call = Call(first, self._gpu)
-        if x is not None:
-            call.bind(c.INPUT, self._input, x, is_written=self._in_place)
-        result = self._bind_output(call, x, out)
+        for place, given in enumerate(inputs if x is not None else ()):
+            call.bind(c.INPUT_FIELD + place, self._input, given, is_written=self._in_place)
+        results = [self._bind_output(call, c.OUTPUT_FIELD + place, x, given) for place, given in enumerate(outs)]
         if filter is not None:
             filter = filter if was_prepared else self._prepare(filter)
             if (filter._plan, filter._library, filter._gpu) != (self, call.library, call.gpu):
@@ -206,23 +218,25 @@ class Plan:
             run_bound(call.library, self._native_for(call), call.gpu, call.bindings)
             if was_prepared:
                 filter._note_use()
-        return result if result is None or result is out or result is x else call.library.deliver(result)
+        if out is None and self._output is not None and not self._in_place:
+            results = [call.library.deliver(result) for result in results]
+        return tuple(results) if len(results) > 1 else results[0]
 
-    def _bind_output(self, call: Call, x: Any, out: Any) -> Any:
+    def _bind_output(self, call: Call, number: int, x: Any, out: Any) -> Any:
         if self._in_place:
             if out is not None and out is not x:
                 raise ValueError("an inplace plan overwrites its input: leave out= away")
             _, address, size = call.bindings[0]
-            call.add(c.OUTPUT, address, size, x)
+            call.add(number, address, size, x)
             return x
         if self._output is None:
             if out is not None:
                 raise ValueError("a problem with otype=none has no output: leave out= away")
         elif out is None:
             out = call.library.keep(result_allocator(self._input, self._output, call.library, call.layout)())
-            call.add(c.OUTPUT, call.library.address(out), self._output_bytes, out)
+            call.add(number, call.library.address(out), self._output_bytes, out)
         else:
-            call.bind(c.OUTPUT, self._output, out, is_written=True)
+            call.bind(number, self._output, out, is_written=True)
         return out
 
     def prepare_filter(self, filter: Any) -> PreparedFilter:

@@ -25,8 +25,9 @@ File = str | os.PathLike[str]
 Digests = tuple[tuple[str, str | None], ...]  # By path.
 Integers = int | Sequence[int]
 Order = Literal["natural", "reversed"]
-Mode = Literal["cyclic", "full", "same", "valid"]
+Mode = Literal["cyclic", "full", "same", "valid", "causal"]
 Via = Literal["fft", "rfft", "ntt", "hadamard", "subset-zeta", "superset-zeta"]
+Cosines = Literal["dct1", "dct2", "dct3", "dct4", "dst1", "dst2", "dst3", "dst4"]
 
 
 class FieldOptions(TypedDict, total=False):
@@ -51,6 +52,10 @@ class ProblemOptions(FieldOptions, total=False):
     odist: Integers
     pad: bool
     centered: bool
+    samples: Integers
+    modes: Integers
+    bins: Integers
+    conjugate: bool
     compute: str
     round: Literal["stage"]
     base: int | File
@@ -63,13 +68,20 @@ class ProblemOptions(FieldOptions, total=False):
     oorder: Order
     isigned: bool
     fsigned: bool
-    via: Via
+    via: Via | Cosines
     filter: Integers
     filters: int
     mode: Mode
     segment: Integers
     correlate: bool
     prepare: bool
+    skip: Integers
+    trim: Integers
+    fields: tuple[int, int]
+    between: File
+    between_code: str
+    hop: int
+    weighted: bool
     accuracy: Literal["low", "mid", "high"]
     widths: Literal["constant", "launch"]
     instrument: bool
@@ -86,10 +98,10 @@ class ProblemOptions(FieldOptions, total=False):
     group: int
 
 
-_SHAPES = ("shape", "batch", "filter", "segment")
-_FILES = ("base", "window", "load", "store")
+_SHAPES = ("shape", "batch", "filter", "segment", "samples", "modes", "bins", "skip", "trim")
+_FILES = ("base", "window", "load", "store", "between")
 _NAMED_FILE = re.compile(rf' ({"|".join(_FILES)})="((?:[^"]|"")*)"')  # As canonical text has it.
-_ATTACHMENT_NAME = re.compile(r"(load|store|window)-[0-9a-f]{16}\.(cu|npy)")
+_ATTACHMENT_NAME = re.compile(r"(load|store|between|window)-[0-9a-f]{16}\.(cu|npy)")
 _PICKLE_VERSION = 1
 _COARSEST_FILE_TIME_NS = 2 * 10**9
 
@@ -139,14 +151,15 @@ def constant_values(array: Any, role: str) -> Any:
     return download(array) if can_describe(array) else np.asarray(array)
 
 
-def _take_attachments(options: dict[str, Any]) -> tuple[str, str, list[float]]:
+def _take_attachments(options: dict[str, Any]) -> tuple[str, str, list[float], str]:
     window: list[float] = []
     if not isinstance(options.get("window"), str | os.PathLike | None):
         values = constant_values(options.pop("window"), "a window")
         if values.size == 0 or values.dtype.kind not in "biuf":
             raise BadRequestError("a window must be a file's name, or real numbers")
         window = values.astype(float).ravel().tolist()
-    return options.pop("load_code", None) or "", options.pop("store_code", None) or "", window
+    load, store, between = [options.pop(f"{name}_code", None) or "" for name in ("load", "store", "between")]
+    return load, store, window, between
 
 
 def _path_in(option: re.Match[str]) -> str:

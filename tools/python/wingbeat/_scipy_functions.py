@@ -5,15 +5,14 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Sequence
 from operator import index
-from typing import Any, Literal, Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 
 from wingbeat._dispatch import transform
-from wingbeat._spectral import spectral, trigonometric
+from wingbeat._spectral import Extents, Norm, spectral, trigonometric
 from wingbeat._step import dim_for, integer, integers
 
 A = TypeVar("A")
 F = TypeVar("F", bound=Callable[..., Any])
-Norm = Literal["backward", "ortho", "forward"] | None
 Axes = int | Sequence[int] | None
 
 
@@ -21,6 +20,7 @@ class AlongAxis(Protocol):
     def __call__(
         self, x: A, n: int | None = ..., axis: int = ..., norm: Norm = ..., overwrite_x: bool = ...,
         workers: int | None = ..., *, plan: None = ..., out: A | None = ..., dim: int | None = ...,
+        samples: int | None = ..., modes: int | None = ..., centered: bool = ...,
     ) -> A: ...  # fmt: skip
 
 
@@ -28,6 +28,7 @@ class AlongAxes(Protocol):
     def __call__(
         self, x: A, s: Axes = ..., axes: Axes = ..., norm: Norm = ..., overwrite_x: bool = ...,
         workers: int | None = ..., *, plan: None = ..., out: A | None = ..., dim: Axes = ...,
+        samples: Axes = ..., modes: Axes = ..., centered: bool = ...,
     ) -> A: ...  # fmt: skip
 
 
@@ -35,6 +36,7 @@ class TrigonometricAlongAxis(Protocol):
     def __call__(
         self, x: A, type: int = ..., n: int | None = ..., axis: int = ..., norm: Norm = ..., overwrite_x: bool = ...,
         workers: int | None = ..., orthogonalize: bool | None = ..., *, out: A | None = ..., dim: int | None = ...,
+        samples: int | None = ..., modes: int | None = ...,
     ) -> A: ...  # fmt: skip
 
 
@@ -42,6 +44,7 @@ class TrigonometricAlongAxes(Protocol):
     def __call__(
         self, x: A, type: int = ..., s: Axes = ..., axes: Axes = ..., norm: Norm = ..., overwrite_x: bool = ...,
         workers: int | None = ..., orthogonalize: bool | None = ..., *, out: A | None = ..., dim: Axes = ...,
+        samples: Axes = ..., modes: Axes = ...,
     ) -> A: ...  # fmt: skip
 
 
@@ -51,6 +54,8 @@ def _named(function: F, name: str, summary: str = "") -> F:
     function.__doc__ = (
         f"{summary or f'scipy.fft.{name}'} on the GPU, for any DLPack array. "
         "It returns the same kind of array, or `out`.\n\n"
+        "With `samples` the signal holds only its first samples, and with `modes` the spectrum its lowest frequencies. "
+        "In fft and ifft, `centered` puts index 0 of both sides in the middle. "
         "`dim` is PyTorch's name for the axis or axes. "
         "`overwrite_x` and `workers` have no effect: the input changes only if it is also `out`."
     )
@@ -67,10 +72,17 @@ def _check_workers(workers: int) -> None:
         raise ValueError(f"workers must not be zero, or below minus the number of CPUs, as {workers} is")
 
 
+def _extents(samples: Axes, modes: Axes, centered: bool) -> Extents | None:
+    if samples is None and modes is None and not centered:
+        return None
+    return integers(samples, "samples"), integers(modes, "modes"), bool(centered)
+
+
 def _along_axis(name: str, summary: str = "") -> AlongAxis:
     def function(
         x: Any, n: Any = None, axis: Any = -1, norm: Norm = None, overwrite_x: bool = False,
         workers: int | None = None, *, plan: None = None, out: Any = None, dim: Any = None,
+        samples: Axes = None, modes: Axes = None, centered: bool = False,
     ) -> Any:  # fmt: skip
         if plan is not None:
             _refuse_plan()
@@ -78,7 +90,8 @@ def _along_axis(name: str, summary: str = "") -> AlongAxis:
             _check_workers(workers)
         if dim is not None:
             axis = dim_for(axis, -1, dim)
-        return transform((spectral, name, n if n is None else integer(n), index(axis), norm), x, out)
+        extents = _extents(samples, modes, centered)
+        return transform((spectral, name, n if n is None else integer(n), index(axis), norm, extents), x, out)
 
     return _named(function, name, summary)
 
@@ -89,6 +102,7 @@ def _along_axes(name: str, default_axes: Axes, summary: str = "") -> AlongAxes:
     def function(
         x: Any, s: Axes = None, axes: Axes = default_axes, norm: Norm = None, overwrite_x: bool = False,
         workers: int | None = None, *, plan: None = None, out: Any = None, dim: Any = None,
+        samples: Axes = None, modes: Axes = None, centered: bool = False,
     ) -> Any:  # fmt: skip
         if plan is not None:
             _refuse_plan()
@@ -96,7 +110,8 @@ def _along_axes(name: str, default_axes: Axes, summary: str = "") -> AlongAxes:
             _check_workers(workers)
         if dim is not None:
             axes = dim_for(axes, default_axes, dim)
-        return transform((spectral, base, integers(s, "shape"), integers(axes, "axes"), norm), x, out)
+        extents = _extents(samples, modes, centered)
+        return transform((spectral, base, integers(s, "shape"), integers(axes, "axes"), norm, extents), x, out)
 
     return _named(function, name, summary)
 
@@ -105,13 +120,15 @@ def _trigonometric_along_axis(name: str) -> TrigonometricAlongAxis:
     def function(
         x: Any, type: int = 2, n: Any = None, axis: Any = -1, norm: Norm = None, overwrite_x: bool = False,
         workers: int | None = None, orthogonalize: bool | None = None, *, out: Any = None, dim: Any = None,
+        samples: Axes = None, modes: Axes = None,
     ) -> Any:  # fmt: skip
         if workers is not None:
             _check_workers(workers)
         if dim is not None:
             axis = dim_for(axis, -1, dim)
         weighs = None if orthogonalize is None else bool(orthogonalize)
-        return transform((trigonometric, name, integer(type), integer(n), index(axis), norm, weighs), x, out)
+        extents = _extents(samples, modes, False)
+        return transform((trigonometric, name, integer(type), integer(n), index(axis), norm, weighs, extents), x, out)
 
     return _named(function, name)
 
@@ -122,6 +139,7 @@ def _trigonometric_along_axes(name: str) -> TrigonometricAlongAxes:
     def function(
         x: Any, type: int = 2, s: Axes = None, axes: Axes = None, norm: Norm = None, overwrite_x: bool = False,
         workers: int | None = None, orthogonalize: bool | None = None, *, out: Any = None, dim: Any = None,
+        samples: Axes = None, modes: Axes = None,
     ) -> Any:  # fmt: skip
         if workers is not None:
             _check_workers(workers)
@@ -129,7 +147,7 @@ def _trigonometric_along_axes(name: str) -> TrigonometricAlongAxes:
             axes = dim_for(axes, None, dim)
         weighs = None if orthogonalize is None else bool(orthogonalize)
         request = (trigonometric, base, integer(type), integers(s, "shape"), integers(axes, "axes"), norm, weighs)
-        return transform(request, x, out)
+        return transform((*request, _extents(samples, modes, False)), x, out)
 
     return _named(function, name)
 

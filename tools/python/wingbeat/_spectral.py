@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, Literal
 
 from wingbeat._layout import COMPLEX_OF, FLOATS, REAL_OF, Shape
 from wingbeat._operators import OPERATORS
@@ -10,6 +11,9 @@ from wingbeat._step import SWAPPED_NORM, Job, Promotion, Step, negative_axes, re
 
 # One axis comes as integers, and several as tuples.
 Sizes = int | Shape | None
+Norm = Literal["backward", "ortho", "forward"] | None
+# The arguments samples=, modes= and centered=.
+Extents = tuple[Shape | None, Shape | None, bool]
 
 
 def _axes_and_lengths(shape: Shape, sizes: Sizes, axes: Sizes) -> tuple[Shape, Shape]:
@@ -36,21 +40,63 @@ def floating(dtype: str, promotion: Promotion) -> str:
     return "float32" if dtype in ("float16", "bfloat16") and not promotion.keeps_halves else dtype
 
 
-def _in_memory_order(axes: Shape, lengths: Shape, kept: int) -> tuple[Shape, Shape]:
+def common_real(dtypes: Sequence[str], promotion: Promotion) -> str:
+    """The real type that holds the parts of all these."""
+    reals = [floating(REAL_OF.get(dtype, dtype), promotion) for dtype in dtypes]
+    return reals[0] if all(real == reals[0] for real in reals) else "float64" if "float64" in reals else "float32"
+
+
+def checked_norm(norm: str | None) -> str:
+    if norm not in (None, "backward", "ortho", "forward"):
+        raise ValueError(f'Invalid norm value {norm!r}, should be "backward", "ortho" or "forward"')
+    return norm or "backward"
+
+
+def _in_memory_order(step: Step, kept: int) -> Step:
     """Order matters only for the `kept` last axes, and the planner does best when strides descend."""
-    order = sorted(axes[: len(axes) - kept]) + list(axes[len(axes) - kept :])
-    return tuple(order), tuple([lengths[axes.index(axis)] for axis in order])
+    axes = tuple(sorted(step.axes[: len(step.axes) - kept])) + step.axes[len(step.axes) - kept :]
+    places = [step.axes.index(axis) for axis in axes]
+    sizes = tuple([step.sizes[place] for place in places]) if step.sizes else ()
+    return step._replace(axes=axes, lengths=tuple([step.lengths[place] for place in places]), sizes=sizes)
+
+
+def _kept(name: str, extents: Shape | None, whole: Shape) -> Shape:
+    if extents is None:
+        return whole
+    if len(extents) != len(whole):
+        raise ValueError(f"{name} needs one value for each of the {len(whole)} transformed axes, not {extents}")
+    if any(not 1 <= extent <= most for extent, most in zip(extents, whole)):
+        raise ValueError(f"{name} must be from 1 to that side's whole extents, {whole}, not {extents}")
+    return extents
+
+
+def _with_sides(step: Step, sizes: Shape, given: Shape, extents: Extents | None) -> tuple[Step, Shape]:
+    """The step of these sizes on an input of the given extents, and how much of those it reads."""
+    samples, modes, centered = extents or (None, None, False)
+    bins = (*sizes[:-1], sizes[-1] // 2 + 1) if OPERATORS[step.operator].is_halved else sizes
+    signal, spectrum = _kept("samples", samples, sizes), _kept("modes", modes, bins)
+    most, target = (spectrum, signal) if step.inverse else (signal, spectrum)
+    if step.inverse and modes is not None and given != modes:
+        raise ValueError(f"modes={modes} says what the input holds, and that has {given} along the transformed axes")
+    if centered and any(have > want for have, want in zip(given, most)):
+        raise ValueError(f"a centered transform cannot crop its input of {given} to {most}: slice out the middle first")
+    source = tuple([max(1, min(have, want)) for have, want in zip(given, most)])
+    step = step._replace(lengths=target, options=f"{step.options} centered".strip() if centered else step.options)
+    if (source, target) == ((bins, sizes) if step.inverse else (sizes, bins)):
+        return step, source
+    return step._replace(sizes=sizes, keeps_modes=centered or modes is not None), source
 
 
 def spectral(
-    shape: Shape, dtype: str, promotion: Promotion, name: str, sizes: Sizes, axes: Sizes, norm: str | None
-) -> Job:
+    shape: Shape, dtype: str, promotion: Promotion, name: str, sizes: Sizes, axes: Sizes, norm: str | None,
+    extents: Extents | None,
+) -> Job:  # fmt: skip
     """`name` is an operator's, with an i in front for its inverse, or else hfft or ihfft."""
     chosen, lengths = _axes_and_lengths(shape, sizes, axes)
-    if norm not in (None, "backward", "ortho", "forward"):
-        raise ValueError(f'Invalid norm value {norm!r}, should be "backward", "ortho" or "forward"')
-    norm, inverse = norm or "backward", name[0] == "i"
+    norm, inverse = checked_norm(norm), name[0] == "i"
     name = name[1:] if inverse else name
+    if extents and extents[2] and name != "fft":
+        raise ValueError("centered applies only to fft and ifft, and their forms for several axes")
     # hfft is irfft of the conjugate, and ihfft the conjugate of rfft, each with the other direction's scaling.
     if is_hermitian := name == "hfft":
         name, inverse, norm = "rfft", not inverse, SWAPPED_NORM[norm]
@@ -71,18 +117,16 @@ def spectral(
             raise TypeError("x must be a real sequence")
         real = "float32" if dtype == "bfloat16" else REAL_OF.get(dtype, dtype)
         dtype = COMPLEX_OF[real] if facts.signal_is_complex or inverse else real
-    chosen, signal = _in_memory_order(chosen, lengths, int(facts.is_halved))
-    spectrum = (*signal[:-1], signal[-1] // 2 + 1) if facts.is_halved else signal
-    source, target = (spectrum, signal) if inverse else (signal, spectrum)
-    step = Step(name, chosen, target, inverse, norm)
-    return Job(step, dtype, resized(shape, chosen, source), is_hermitian and inverse, is_hermitian and not inverse)
+    step = Step(name, chosen, (), inverse, norm, "conjugate" if is_hermitian else "")
+    step, source = _with_sides(step, lengths, tuple([shape[axis] for axis in chosen]), extents)
+    return Job(_in_memory_order(step, int(facts.is_halved)), dtype, resized(shape, chosen, source))
 
 
 def trigonometric(shape: Shape, dtype: str, promotion: Promotion, name: str, kind: int, *rest: Any) -> Job:
     """`name` is dct, idct, dst or idst."""
-    sizes, axes, norm, orthogonalize = rest
+    sizes, axes, norm, orthogonalize, extents = rest
     if kind not in (1, 2, 3, 4):
         raise ValueError(f"invalid {name[-3:].upper()} type {kind!r}: use 1, 2, 3 or 4")
-    job = spectral(shape, dtype, promotion, f"{name}{kind}", sizes, axes, norm)
+    job = spectral(shape, dtype, promotion, f"{name}{kind}", sizes, axes, norm, extents)
     step = job.step._replace(orthogonalize=norm == "ortho" if orthogonalize is None else orthogonalize)
     return Job(step, job.dtype, job.shape)

@@ -38,6 +38,9 @@ class Step(NamedTuple):
     correlates: bool = False
     scale: float = 1.0  # Not among the options, since torch.compile may know it only as a symbol.
     modulus_axis: int = 0  # The batch axis along which several moduli take turns, negative too.
+    sizes: Shape = ()  # The transform's own along the axes, if the input or the result holds only part of a side.
+    keeps_modes: bool = False  # Whether such a spectrum holds the lowest frequencies, rather than the first bins.
+    skips: Shape = ()  # In the mode "full", where the result starts within the whole one, if it is only a part.
 
     @property
     def takes_reals(self) -> bool:
@@ -58,9 +61,7 @@ class Job(NamedTuple):
 
     step: Step
     dtype: str  # The input is converted to this,
-    shape: Shape  # and cropped or padded with zeros to this.
-    conjugates_input: bool = False
-    conjugates_output: bool = False
+    shape: Shape  # and cropped to this, or for a convolution broadcast. Only an empty axis is padded.
     # Makes the launch from the library, this job and the input's layout, where the step alone cannot say it all.
     own_launch: Callable[..., Any] | None = None
 
@@ -89,9 +90,11 @@ def resized(shape: Sequence[int], axes: Sequence[int], lengths: Sequence[int]) -
     return tuple(result)
 
 
-def first_kept(mode: str, length: int, taps: int) -> int:
-    """Where a linear convolution's result starts within the full one."""
-    return 0 if mode == "full" else (taps - 1) // 2 if mode == "same" else min(length, taps) - 1
+def first_kept(step: Step, place: int, length: int, taps: int) -> int:
+    """Where a linear convolution's result starts within the full one, along its axis of this place."""
+    if step.skips:
+        return step.skips[place]
+    return (taps - 1) // 2 if step.mode == "same" else min(length, taps) - 1 if step.mode == "valid" else 0
 
 
 def integer(value: Any) -> int | None:
@@ -188,6 +191,12 @@ def is_expressible(step: Step, source: Layout, target: Layout) -> bool:
     return _dimensions(step, source, target) is not None
 
 
+def _extents(step: Step, source: Layout, target: Layout) -> dict[str, Any]:
+    signal, spectrum = (target, source) if step.inverse else (source, target)
+    name = "bins" if OPERATORS[step.operator].spectrum_is_complex and not step.keeps_modes else "modes"
+    return {key: [side.shape[axis] for axis in step.axes] for key, side in (("samples", signal), (name, spectrum))}
+
+
 def text_of(step: Step, source: Layout, target: Layout, filters: Shape, *, in_place: bool) -> str:
     """`filters` is the shape of a convolution's packed filters."""
     dimensions = _dimensions(step, source, target)
@@ -199,11 +208,16 @@ def text_of(step: Step, source: Layout, target: Layout, filters: Shape, *, in_pl
     if batch and 0 in batch:
         options = {"batch": 0}
     options |= {"inverse": step.inverse, "inplace": in_place}
+    if step.sizes:
+        lengths, options = step.sizes, options | _extents(step, source, target)
     options["norm"], options["scale"] = _scaling(step, lengths)
     if step.mode:
         options |= {"via": step.operator, "mode": step.mode, "correlate": step.correlates}
         taps = [filters[axis] for axis in step.axes]
         options |= {"filter": taps, "filters": max(1, math.prod(filters[: step.axes[0]]))}
+        if step.skips:
+            trims = [n + m - 1 - skip - kept for n, m, skip, kept in zip(lengths, taps, step.skips, step.lengths)]
+            options |= {"skip": step.skips, "trim": trims}
     scalar = "u256" if step.has_limbs else DTYPES[source.dtype].scalar
     if step.takes_reals and source.dtype != target.dtype:
         options["itype"] = scalar

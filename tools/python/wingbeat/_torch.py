@@ -12,7 +12,7 @@ from torch.autograd import forward_ad
 from wingbeat import _native
 from wingbeat._errors import UnavailableError
 from wingbeat._layout import HOST, Layout, Shape
-from wingbeat._library import Library
+from wingbeat._library import NUMPY, Library
 from wingbeat._step import Promotion
 
 
@@ -60,6 +60,14 @@ def _shares_memory(capture: int, gpu: int) -> bool:
         0 <= probe.data_ptr() - segment["address"] < segment["total_size"] and not any(segment["segment_pool_id"])
         for segment in torch.cuda.memory_snapshot()
     )
+
+
+def _doubles_of(x: Any, version: int | None) -> bytes:
+    return NUMPY.doubles_of(x.tolist())
+
+
+# Reading a tensor waits for the GPU, so one that has not been written since is not read again.
+_known_doubles = functools.lru_cache(maxsize=16)(_doubles_of)
 
 
 class PyTorch(Library):
@@ -129,8 +137,13 @@ class PyTorch(Library):
     def cast(self, x: Any, dtype: str) -> Any:
         return x.to(dtype=getattr(torch, dtype))
 
-    def conjugate(self, x: Any) -> Any:
-        return x.conj().resolve_conj()
+    def filled(self, like: Any, shape: Shape, value: float, dtype: str) -> Any:
+        return torch.full(shape, value, dtype=getattr(torch, dtype), device=like.device)
+
+    def doubles_of(self, x: Any) -> bytes | None:
+        if uncaptured_stream(x) is None:
+            return None
+        return _doubles_of(x, None) if x.is_inference() else _known_doubles(x, x._version)
 
     def pack(self, x: Any) -> Any:
         return x.contiguous()

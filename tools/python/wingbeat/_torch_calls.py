@@ -7,7 +7,7 @@ each call leaves a shortcut, by which native/shortcuts.cpp sends the next one li
 from __future__ import annotations
 
 import weakref
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any, NamedTuple
 
 import torch
@@ -17,6 +17,7 @@ from wingbeat import _calls, _native
 from wingbeat._kept import KEPT, Entry, is_out_of_memory, with_room
 from wingbeat._step import Request
 from wingbeat._torch import PLAIN_TYPES, TORCH, dispatch_modes, is_only_data, is_untraced
+from wingbeat._whole_job import JobCall, run_job
 
 
 class _Shortcut(NamedTuple):
@@ -81,6 +82,14 @@ def shortcuts_before(otherwise: Callable[[Request, Any, Any, Any], Any]) -> _nat
 
 _SHORTCUTS = shortcuts_before(_without_shortcut)
 _with_shortcuts = _SHORTCUTS.as_transform()
+
+
+def perform_job(call: JobCall, arrays: Sequence[Any], numbers: Sequence[float]) -> list[Any]:
+    if all(is_only_data(array, None) and torch._C._has_storage(array) for array in arrays):
+        return run_job(TORCH, call, [TORCH.adopt(array) for array in arrays], numbers)
+    from wingbeat._torch_jobs import record_job
+
+    return record_job(call, arrays, numbers)
 
 
 def transform_for(kind: type) -> Callable[[Request, Any, Any, Any], Any]:

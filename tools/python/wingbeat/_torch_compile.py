@@ -3,9 +3,10 @@
 import torch
 
 from wingbeat import _residues
+from wingbeat._torch_jobs import record_job
 from wingbeat._torch_operator import record
 
-__all__ = ["outside_graph", "record"]
+__all__ = ["outside_graph", "record", "record_job"]
 
 torch.compiler.assume_constant_result(_residues.moduli_named)
 outside_graph = torch.compiler.disable(lambda function, *arguments: function(*arguments))

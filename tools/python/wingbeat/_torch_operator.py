@@ -22,12 +22,13 @@ _torch.require_version(2, 4, "gradients and tracing")
 # Exported models hold these arguments, so they may only grow, by ones with defaults.
 STEP_SCHEMA = (
     "str operator, int[] axes, SymInt[] lengths, bool inverse, str norm, str options, bool orthogonalize, "
-    "bool has_limbs, str mode, bool correlates, float scale, int modulus_axis=0"
+    "bool has_limbs, str mode, bool correlates, float scale, int modulus_axis=0, SymInt[] sizes=[], "
+    "bool keeps_modes=False, SymInt[] skips=[]"
 )
 
 
 def step_of(fields: tuple[Any, ...]) -> Step:
-    return Step(fields[0], tuple(fields[1]), tuple(fields[2]), *fields[3:])
+    return Step(*[tuple(field) if isinstance(field, list) else field for field in fields])  # type: ignore[arg-type]
 
 
 def _execute(x: Any, filters: Any, step: Step) -> Any:
@@ -66,7 +67,7 @@ class _TorchTracing(Tracing):
         return x.sum_to_size(shape)
 
 
-_TRACING = _TorchTracing()
+TRACING = _TorchTracing()
 
 
 def _remember(ctx: Any, x: Any, filters: Any, step: Step) -> None:
@@ -82,17 +83,17 @@ def _backward(ctx: Any, gradient: Any) -> tuple[Any, Any]:
     check_unchanged(ctx.files)
     step = ctx.step
     if not step.mode:
-        return _TRACING.adjoint(step, ctx.lengths, gradient), None
+        return TRACING.adjoint(step, ctx.lengths, gradient), None
     x, filters = ctx.saved_tensors
     wanted = ctx.needs_input_grad
     return (
-        _TRACING.adjoint_for_input(step, tuple(x.shape), filters, gradient) if wanted[0] else None,
-        _TRACING.adjoint_for_filters(step, x, tuple(filters.shape), gradient) if wanted[1] else None,
+        TRACING.adjoint_for_input(step, tuple(x.shape), filters, gradient) if wanted[0] else None,
+        TRACING.adjoint_for_filters(step, x, tuple(filters.shape), gradient) if wanted[1] else None,
     )
 
 
 def _batched(info: Any, dimensions: tuple[Any, ...], x: Any, filters: Any, step: Step) -> tuple[Any, int]:
-    return _TRACING.batched(step, info.batch_size, dimensions, x, filters), 0
+    return TRACING.batched(step, info.batch_size, dimensions, x, filters), 0
 
 
 _operator = torch.library.custom_op(
@@ -181,7 +182,7 @@ def record(request: Request, x: Any, out: Any, filters: Any) -> Any:
     are_plain = type(x) in _torch.PLAIN_TYPES and (filters is None or type(filters) in _torch.PLAIN_TYPES)
     may_be_symbolic = torch.compiler.is_compiling() or not are_plain
     job = (resolve if may_be_symbolic else _resolve_again)(request, shape, _torch.dtype_name(x.dtype))
-    y = _TRACING.perform(job, x, shape, filters)
+    y = TRACING.perform(job, x, shape, filters)
     if out is None:
         return y
     _calls.check_out((out.dtype, tuple(out.shape), out.device), (y.dtype, tuple(y.shape), y.device))
@@ -191,21 +192,18 @@ def record(request: Request, x: Any, out: Any, filters: Any) -> Any:
 def _backward_of(job: Job, example: Any, shortcuts: _native.Shortcuts | None) -> Callable[[Any], Any]:
     """From a gradient to the input's, with all worked out beforehand. Without shortcuts, it can be traced."""
     before, step, after = adjoint_of(job.step, tuple([job.shape[axis] for axis in job.step.axes]))
-    request, conjugates_input, conjugates_output = request_for(step, None), job.conjugates_input, job.conjugates_output
     shape, was_real = tuple(example.shape), job.dtype in REAL_OF and not example.is_complex()
     was_resized = shape != job.shape
 
-    run = shortcuts.as_backward(request) if shortcuts else functools.partial(apply, step)
+    run = shortcuts.as_backward(request_for(step, None)) if shortcuts else functools.partial(apply, step)
 
     def backward(gradient: Any) -> Any:
-        gradient = gradient.conj() if conjugates_output else gradient
-        gradient = run(_TRACING.weighted(gradient, before) if before else gradient)
-        gradient = _TRACING.weighted(gradient, after) if after else gradient
-        gradient = _torch.TORCH.conjugate(gradient) if conjugates_input else gradient
+        gradient = run(TRACING.weighted(gradient, before) if before else gradient)
+        gradient = TRACING.weighted(gradient, after) if after else gradient
         gradient = gradient.real if was_real else gradient
         return _torch.TORCH.resize(gradient, shape) if was_resized else gradient
 
-    return backward if before or after or conjugates_input or conjugates_output or was_real or was_resized else run
+    return backward if before or after or was_real or was_resized else run
 
 
 def recorder(

@@ -19,20 +19,22 @@ _FIRST_END, _LAST_END = 1, 2  # The bits of an operator's single ends.
 
 class Weights(NamedTuple):
     axis: int
-    ends: tuple[int, ...]  # 0, -1 or both.
+    ends: tuple[int, ...]  # 0, -1, both or neither.
     at_ends: float
     elsewhere: float
 
     def at(self, places: Any, namespace: Any) -> Any:
         """`places` counts along the axis. Tracers fold constants and lose writes to them, so this writes nothing."""
         length = places.shape[0]
-        is_end = (places == self.ends[0] % length) | (places == self.ends[-1] % length)
+        first, last = 0 if 0 in self.ends else -1, length - 1 if -1 in self.ends else -1
+        is_end = (places == first) | (places == last)
         return namespace.where(is_end, self.at_ends, self.elsewhere)
 
 
-def _along(axes: Shape, ends: int, at_ends: float, elsewhere: float) -> list[Weights]:
-    places = (0,) * bool(ends & _FIRST_END) + (-1,) * bool(ends & _LAST_END)
-    return [Weights(axis, places, at_ends, elsewhere) for axis in axes if places]
+def _along(axes: Shape, ends: int, has_last: Sequence[bool], at_ends: float, elsewhere: float) -> list[Weights]:
+    """`has_last` says along which axes the side reaches an end that stands alone."""
+    every = [(0,) * bool(ends & _FIRST_END) + (-1,) * bool(ends & _LAST_END and reaches) for reaches in has_last]
+    return [Weights(axis, places, at_ends, elsewhere) for axis, places in zip(axes, every) if ends]
 
 
 def adjoint_of(step: Step, lengths: Shape) -> tuple[list[Weights], Step, list[Weights]]:
@@ -44,10 +46,15 @@ def adjoint_of(step: Step, lengths: Shape) -> tuple[list[Weights], Step, list[We
     # An element weighs as many as it stands for. Where both sides are halves, their common factor of 2 cancels.
     axes, weight = (step.axes[-1:], 2) if facts.is_halved else (step.axes, 1)
     signal, spectrum = (0, 0) if step.orthogonalize else (facts.signal_single_ends, facts.spectrum_single_ends)
-    if facts.is_halved and (step.lengths if step.inverse else lengths)[-1] % 2 == 1:
-        spectrum &= _FIRST_END
-    source, target = (spectrum, signal) if step.inverse else (signal, spectrum)
-    return _along(axes, target, 2 / weight, 1 / weight), back, _along(axes, source, weight / 2, weight)
+    samples, modes = (step.lengths, lengths) if step.inverse else (lengths, step.lengths)
+    sizes = step.sizes or samples
+    signal_is_whole = [have == size for have, size in zip(samples, sizes)]
+    spectrum_is_whole = [have == size for have, size in zip(modes, sizes)]
+    if facts.is_halved:
+        spectrum_is_whole = [2 * (modes[-1] - 1) == sizes[-1]]
+    sides = [(signal, signal_is_whole), (spectrum, spectrum_is_whole)]
+    source, target = sides[::-1] if step.inverse else sides
+    return _along(axes, *target, 2 / weight, 1 / weight), back, _along(axes, *source, weight / 2, weight)
 
 
 class Tracing(abc.ABC):
@@ -75,9 +82,7 @@ class Tracing(abc.ABC):
         y = library.conform(x, shape, self.dtype_of(x), job)
         if filters is not None:
             filters = library.convert(filters, self.dtype_of(filters), job.dtype, job.step, SIGN_FLAGS[1])
-        if job.step.axes:
-            y = self.apply(job.step, y, filters)
-        return library.conjugate(y) if job.conjugates_output else y
+        return self.apply(job.step, y, filters) if job.step.axes else y
 
     def batched(self, step: Step, size: int, axes: Sequence[int | None], x: Any, filters: Any) -> Any:
         """The step over one more axis, which each array has at its place in `axes`, or lacks. The result's is first."""
@@ -101,25 +106,32 @@ class Tracing(abc.ABC):
 
     def adjoint_for_input(self, step: Step, shape: Shape, filters: Any, gradient: Any) -> Any:
         """Of a convolution whose input had this shape."""
-        cyclic, gradient = self._as_cyclic(step, shape, tuple(filters.shape), gradient)
-        back = cyclic._replace(correlates=not step.correlates)
-        return self.library.resize(self.apply(back, gradient, filters), shape)
+        back, rank = step._replace(correlates=not step.correlates), len(step.axes)
+        if step.mode == "cyclic":
+            return self.apply(back, gradient, filters)
+        sizes = enumerate(zip(shape[-rank:], filters.shape[-rank:]))
+        firsts = [taps - 1 - first_kept(step, place, length, taps) for place, (length, taps) in sizes]
+        return self._part_of_full(back, gradient, filters, firsts, shape[-rank:])
 
     def adjoint_for_filters(self, step: Step, x: Any, filters: Shape, gradient: Any) -> Any:
         """Of a convolution whose filters had this shape."""
-        shape, rank = tuple(x.shape), len(step.axes)
-        cyclic, gradient = self._as_cyclic(step, shape, filters, gradient)
-        x, back = self.library.resize(x, tuple(gradient.shape)), cyclic._replace(correlates=True)
-        rows = self.apply(back, x, gradient) if step.correlates else self.apply(back, gradient, x)
-        return self.sum_to(self.library.resize(rows, shape[:-rank] + filters[-rank:]), filters)
-
-    def _as_cyclic(self, step: Step, shape: Shape, filters: Shape, gradient: Any) -> tuple[Step, Any]:
-        """A cyclic step that is long enough for a linear one not to wrap around, and the gradient of its result."""
+        shape, rank, back = tuple(x.shape), len(step.axes), step._replace(correlates=True)
+        pair = (x, gradient) if step.correlates else (gradient, x)
         if step.mode == "cyclic":
-            return step, gradient
+            return self.sum_to(self.library.resize(self.apply(back, *pair), shape[:-rank] + filters[-rank:]), filters)
+        firsts = []
+        for place, (length, taps, kept) in enumerate(zip(shape[-rank:], filters[-rank:], step.lengths)):
+            first = first_kept(step, place, length, taps)
+            firsts.append(kept + first - taps if step.correlates else length - 1 - first)
+        return self.sum_to(self._part_of_full(back, *pair, firsts, filters[-rank:]), filters)
+
+    def _part_of_full(self, step: Step, x: Any, filters: Any, firsts: Sequence[int], counts: Shape) -> Any:
+        """So many results of the full convolution from the firsts on, with zeros wherever it has none."""
         rank = len(step.axes)
-        sizes = list(zip(shape[-rank:], filters[-rank:]))
-        period = tuple([n + m for n, m in sizes])
-        turns = tuple([first_kept(step.mode, n, m) - (m - 1 if step.correlates else 0) for n, m in sizes])
-        padded = self.library.resize(gradient, shape[:-rank] + period)
-        return step._replace(lengths=period, mode="cyclic"), self.library.roll(padded, turns, step.axes)
+        skips = tuple([max(first, 0) for first in firsts])
+        fulls = [length + taps - 1 for length, taps in zip(x.shape[-rank:], filters.shape[-rank:])]
+        lengths = tuple([min(first + n, full) - skip for first, n, full, skip in zip(firsts, counts, fulls, skips)])
+        y = self.apply(step._replace(mode="full", skips=skips, lengths=lengths), x, filters)
+        y = self.library.resize(y, tuple(y.shape[:-rank]) + counts)
+        shifts = tuple([skip - first for skip, first in zip(skips, firsts)])
+        return self.library.roll(y, shifts, step.axes) if any(shift > 0 for shift in shifts) else y

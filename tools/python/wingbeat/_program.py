@@ -1,0 +1,107 @@
+"""A traced program as CUDA for a kernel, and as an array library's own operations for its derivatives."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+from wingbeat._expression import COMPLEX, REAL, TRUTH
+from wingbeat._layout import DTYPES, REAL_OF
+
+_TYPES = {REAL: "real", COMPLEX: "complex<real>", TRUTH: "bool"}
+_SCALARS = {
+    "u8": "uint8_t", "i8": "int8_t", "i16": "int16_t", "u16": "uint16_t", "u32": "uint32_t", "u64": "uint64_t",
+    "f8e4m3": "Float8E4M3", "f8e5m2": "Float8E5M2", "f16": "Half", "bf16": "BFloat", "f32": "float", "f64": "double",
+}  # fmt: skip
+_SPECIAL_CONSTANTS = {"inf": "INFINITY", "-inf": "-INFINITY", "nan": "NAN"}
+
+# Any other operation is a function of that name in CUDA and in the array libraries.
+_OPERATORS: dict[str, tuple[str, Callable[..., Any]]] = {
+    "add": ("{} + {}", operator.add),
+    "subtract": ("{} - {}", operator.sub),
+    "multiply": ("{} * {}", operator.mul),
+    "divide": ("{} / {}", operator.truediv),
+    "negative": ("-{}", operator.neg),
+    "less": ("{} < {}", operator.lt),
+    "less_equal": ("{} <= {}", operator.le),
+    "equal": ("{} == {}", operator.eq),
+    "logical_and": ("{} && {}", operator.and_),
+    "logical_or": ("{} || {}", operator.or_),
+    "logical_not": ("!{}", operator.invert),
+    "real": ("{}.re", operator.attrgetter("real")),
+    "imag": ("{}.im", operator.attrgetter("imag")),
+    "complex": ("{{{}, {}}}", lambda real, imaginary: real + 1j * imaginary),
+}
+
+
+def element_text(dtype: str, number: int, index: str) -> str:
+    """Code that reads an array argument's element as a real, or as a complex<real>."""
+    scalar = f"{dtype}_t" if dtype.startswith("int") else _SCALARS[DTYPES[dtype].scalar]
+    stored, wanted = (f"complex<{scalar}>", COMPLEX) if dtype in REAL_OF else (scalar, REAL)
+    return f"as_value<{_TYPES[wanted]}>(at.pointer<const {stored}>({number})[{index}])"
+
+
+class _Line(NamedTuple):
+    operation: str
+    kind: str
+    operands: list[str]
+
+
+class Program:
+    def __init__(self, text: str) -> None:
+        *self._lines, last = [_Line(words[0], words[1], words[2:]) for words in map(str.split, text.split(";"))]
+        self.results = [int(line) for line in last.operands]
+        self.field_count = sum(line.operation == "field" for line in self._lines)
+
+    def as_cuda(self, array_elements: Sequence[str]) -> str:
+        """The function for between=, given the code that reads each array at the point."""
+        body = [
+            f"  const {_TYPES[line.kind]} v{number} = {self._expression(line, array_elements)};\n"
+            for number, line in enumerate(self._lines)
+        ]
+        body += [f"  out[{field}] = v{line};\n" for field, line in enumerate(self.results)]
+        return f"WB_INLINE void between(const Value* in, Value* out, const Element& at) {{\n{''.join(body)}}}\n"
+
+    @staticmethod
+    def _expression(line: _Line, array_elements: Sequence[str]) -> str:
+        operation, kind, (first, *_) = line
+        if operation == "field":
+            return f"in[{first}]"
+        if operation == "array":
+            return array_elements[int(first)] + (" != 0" if kind == TRUTH else "")
+        if operation == "number":
+            parts = [f"real(at.scalar<double>({int(first) + part}))" for part in range(2 if kind == COMPLEX else 1)]
+            return f"{{{', '.join(parts)}}}"
+        if operation == "constant":
+            return f"real({_SPECIAL_CONSTANTS.get(first, first)})"
+        operands = [f"v{each}" for each in line.operands]
+        if operation in ("where", "count"):
+            return "{} ? {} : {}".format(*operands, "real(1)", "real(0)")
+        return (
+            _OPERATORS[operation][0].format(*operands)
+            if operation in _OPERATORS
+            else f"{operation}({', '.join(operands)})"
+        )
+
+    def evaluate(
+        self, namespace: Any, constant: Callable[[float], Any], sources: dict[str, Sequence[Any]]
+    ) -> list[Any]:
+        """`sources` has the fields, arrays and numbers, and `constant` makes a real array of no axes."""
+        values: list[Any] = []
+        for operation, kind, operands in self._lines:
+            if operation == "number":
+                parts = [
+                    constant(part) for part in sources[operation][int(operands[0]) :][: 2 if kind == COMPLEX else 1]
+                ]
+                values.append(_OPERATORS["complex"][1](*parts) if kind == COMPLEX else parts[0])
+            elif operation in sources:
+                values.append(sources[operation][int(operands[0])])
+            elif operation == "constant":
+                values.append(constant(float(operands[0])))
+            elif operation == "count":
+                values.append(namespace.where(values[int(operands[0])], constant(1), constant(0)))
+            else:
+                function = _OPERATORS[operation][1] if operation in _OPERATORS else getattr(namespace, operation)
+                values.append(function(*[values[int(each)] for each in operands]))
+        return [values[line] for line in self.results]
