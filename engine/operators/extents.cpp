@@ -26,8 +26,9 @@ bool is_halved(const Problem& problem, size_t axis) {
   return facts.signal_is_complex != facts.spectrum_is_complex && axis + 1 == problem.axes.size();
 }
 
+// A cosine or sine transform's line is half of a period, so its bins are the positive frequencies alone.
 bool has_negative_frequencies(const Problem& problem, size_t axis) {
-  return transform_of(problem).facts.spectrum_is_complex && !is_halved(problem, axis);
+  return transform_of(problem).facts.period_factor == 1 && !is_halved(problem, axis);
 }
 
 // Whether the side keeps both ends of the line, rather than its start.

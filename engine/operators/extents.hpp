@@ -1,8 +1,7 @@
 // Sides that hold only part of each line: samples=, modes= and bins=. A view supplies or drops the rest, axis by axis,
 // so a line that would hold only zeros, or be dropped whole, is in no stage's digits.
 //
-// Example: `fft 8 f32 modes=3` stores bins 0, 1 and 7. With `centered` their order is 7, 0, 1, and `bins=3` has 0,
-// 1, 2.
+// Example: `fft 8 f32 modes=3` stores bins 0, 1 and 7, and with `centered` 7, 0 and 1. `bins=3` stores 0, 1 and 2.
 #pragma once
 
 #include <optional>

@@ -36,7 +36,7 @@ class Transform : public Operator {
  public:
   using Operator::Operator;
 
-  std::vector<Option> options() const override { return {kInverse, kPad, kNorm, kCompute, kSamples, kModes}; }
+  std::vector<Option> options() const override { return {kInverse, kPad, kNorm, kCompute, kSamples, kModes, kBins}; }
   void read(const Options& options, Problem& problem) const override;
   std::string trailing_text(const Problem& problem) const override { return extents_text(problem); }
   void check_in_place(const Problem& problem) const override;

@@ -65,6 +65,13 @@ def test_centered_is_a_shift_on_both_sides(array):
     assert_close(wingbeat.ifft2(array(x), centered=True), np.fft.fftshift(np.fft.ifft2(np.fft.ifftshift(x))))
 
 
+def test_a_hartley_transforms_lowest_frequencies_are_at_both_ends():
+    x = noise((8,))
+    whole = np.fft.fft(x).real - np.fft.fft(x).imag
+    assert_close(wingbeat.dht(x, modes=5), whole[[0, 1, 2, -2, -1]])
+    assert_close(wingbeat.idht(x[:5], n=8), wingbeat.idht(np.pad(x[:5], (0, 3))))
+
+
 def test_extents_follow_their_axes():
     x = noise((4, 2, 5))
     expected = pruned("dct2", x.transpose(1, 2, 0), (6, 7), (2, 3), False).transpose(2, 0, 1)

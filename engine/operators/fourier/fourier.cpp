@@ -11,7 +11,9 @@ class Fft final : public Transform {
   Fft() : Transform({.name = "fft", .signal_is_complex = true, .spectrum_is_complex = true}) {}
 
   std::vector<Option> options() const override {
-    return {kInverse, kPad, kNorm, kCompute, kCentered, kRound, kSamples, kModes, kBins};
+    std::vector<Option> all = Transform::options();
+    all.insert(all.end(), {kCentered, kRound});
+    return all;
   }
 
   void check(const Problem& problem) const override {
@@ -35,8 +37,9 @@ class Rfft final : public Transform {
   Rfft() : Transform({.name = "rfft", .spectrum_is_complex = true, .spectrum_single_ends = kFirstEnd | kLastEnd}) {}
 
   std::vector<Option> options() const override {
-    return {kInverse, kPad,   kNorm, kCompute,
-            kSamples, kModes, kBins, {"conjugate", Option::Kind::flag, Option::Scope::spectrum}};
+    std::vector<Option> all = Transform::options();
+    all.push_back({"conjugate", Option::Kind::flag, Option::Scope::spectrum});
+    return all;
   }
   void read(const Options& options, Problem& problem) const override {
     Transform::read(options, problem);

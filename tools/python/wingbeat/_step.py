@@ -193,7 +193,7 @@ def is_expressible(step: Step, source: Layout, target: Layout) -> bool:
 
 def _extents(step: Step, source: Layout, target: Layout) -> dict[str, Any]:
     signal, spectrum = (target, source) if step.inverse else (source, target)
-    name = "bins" if OPERATORS[step.operator].spectrum_is_complex and not step.keeps_modes else "modes"
+    name = "modes" if step.keeps_modes else "bins"
     return {key: [side.shape[axis] for axis in step.axes] for key, side in (("samples", signal), (name, spectrum))}
 
 
