@@ -36,10 +36,7 @@ struct Overlapped {
 
  private:
   // A division branches, and then each element's loads would wait for the one before.
-  static WB_INLINE float reciprocal(float x) {
-    const float root = rsqrtf(x);
-    return root * root;
-  }
+  static WB_INLINE float reciprocal(float x) { return normal_reciprocal(x); }
   static WB_INLINE double reciprocal(double x) { return 1 / x; }
 };
 
