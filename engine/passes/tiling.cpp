@@ -129,6 +129,10 @@ bool fills_tensor_tiles(const Graph& graph, const PassOutline& pass, const Tilin
 int64_t group_stretch(const Graph& graph, const PassOutline& pass, const Tiling& tiling) {
   if (graph.launch.row_axes > 0) return 0;
   const Array& source = graph.read_by(pass.first_stage);
+  // The caller's fields lie anywhere, whatever their typical stride says.
+  const auto are_several = [&](Dim dim) { return graph.counts_fields(dim) && graph.extent(dim) > 1; };
+  const bool is_callers = pass.source.space == Space::input || pass.source.space == Space::output;
+  if (is_callers && std::ranges::any_of(source.dims, are_several)) return 0;
   int64_t loaded = pass.elements_per_column(graph, source.dims) * (source.is_complex_in_memory() ? 2 : 1);
   int64_t stretch = 0;
   int64_t covered = 0;

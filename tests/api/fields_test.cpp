@@ -50,6 +50,12 @@ TEST_CASE("the fields that the code gives overwrite those that it takes") {
   CHECK(Plan::preview(problem, options).workspace_bytes() < 7 * 64 * 64 * 8);
 }
 
+TEST_CASE("a prefetch reaches every field, though they are no one stretch of memory") {
+  const Problem problem("roundtrip 256 f32 via=fft fields=2,1 batch=1000", {.between = "in[1]"});
+  const Options options = Options().architecture("sm_90").mapping("convolve([16*16]) columns=4 threads=64 prefetch=30");
+  CHECK(Plan::preview(problem, options).source().find("prefetch_tile<") != std::string::npos);
+}
+
 TEST_SUITE_END();
 
 }  // namespace wingbeat::testing
