@@ -4,7 +4,6 @@
 #include <cstdlib>
 #include <stdexcept>
 
-#include "engine/operators/extents.hpp"
 #include "engine/problem/fusion.hpp"
 #include "tests/support/operators.hpp"
 #include "tests/support/scalars.hpp"
@@ -28,8 +27,8 @@ int64_t convolved_length(const engine::Problem& problem, size_t axis) {
 }
 
 Layout::Layout(const engine::Problem& problem, Side side) {
-  if (is_pruned(problem) || problem.conjugates || ends_of(problem).between || via(problem) == Via::overlap_add)
-    throw std::invalid_argument("there is no reference in C++ for this problem: tests/python checks its kind");
+  if (ends_of(problem).between || via(problem) == Via::overlap_add)
+    throw std::invalid_argument("there is no reference in C++ for roundtrip or overlap-add: tests/python checks those");
   const bool spectrum = !convolution_of(problem) && (side == Side::output) != problem.inverse;
   const bool halved = spectrum && via(problem) == Via::rfft;
   const int64_t parts = halved || via(problem) == Via::fft ? 2 : limbs_in(problem.type);
@@ -40,6 +39,9 @@ Layout::Layout(const engine::Problem& problem, Side side) {
     if (convolution_of(problem) && side == Side::output) transform.back().extent = convolved_length(problem, i);
   }
   if (halved) transform.back().extent = transform.back().extent / 2 + 1;
+  for (size_t i = 0; i < problem.axes.size(); ++i) {
+    if (const int64_t kept = spectrum ? problem.axes[i].modes : problem.axes[i].samples) transform[i].extent = kept;
+  }
   if (parts > 1) transform.push_back({parts, 1});
 
   const auto include = [&](const Dimension& dimension, int64_t& count) {

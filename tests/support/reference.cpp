@@ -98,6 +98,17 @@ class Lines {
     rearrange(length_, [steps, length = length_](int64_t i) { return (i + steps) % length; });
   }
 
+  // Adds zeros, or drops elements, between those that follow element 0 and those that wrap around to come before it.
+  void resize_in_middle(int64_t length) {
+    if (length == length_) return;
+    const int64_t before = std::min(length, length_) / 2;
+    rotate_left(length_ - before);
+    resize(length);
+    rotate_left(before);
+  }
+
+  int64_t length() const { return length_; }
+
   // Completes a half spectrum along the last axis.
   void mirror(int64_t length) {
     rearrange(length, [length](int64_t i) { return std::min(i, length - i); });
@@ -182,23 +193,36 @@ template <class Real>
 void transform_axis(const Problem& problem, size_t axis, Lines<Real> lines) {
   const int64_t length = padded_length(problem, axis);
   const bool halved = via(problem) == Via::rfft && axis + 1 == problem.axes.size();
+  const bool has_negatives = (is_fourier(problem) || via(problem) == Via::dht) && !halved && !problem.keeps_first_bins;
+  const auto resize = [&](bool is_spectrum, int64_t extent) {
+    const bool is_band = is_spectrum ? has_negatives : problem.centered;
+    is_band ? lines.resize_in_middle(extent) : lines.resize(extent);
+  };
   if (halved && problem.inverse) lines.mirror(length);
-  lines.resize(length);
-  if (problem.centered) lines.rotate_left(length / 2);
+  if (problem.pad) lines.resize(length);
+  if (problem.centered) lines.rotate_left(lines.length() / 2);
+  resize(problem.inverse, length);
   if (is_fourier(problem)) {
     lines.transform_complex(problem.inverse ? FFTW_BACKWARD : FFTW_FORWARD);
   } else {
     transform_trigonometric(problem, lines, length);
   }
-  if (problem.centered) lines.rotate_left(length - length / 2);
-  const int64_t spectrum = halved ? length / 2 + 1 : length;
-  lines.resize(problem.inverse ? problem.axes[axis].length : spectrum);
+  const int64_t kept = Layout(problem, engine::Side::output).transform[axis].extent;
+  if (!problem.pad) resize(!problem.inverse, kept);
+  if (problem.centered) lines.rotate_left(lines.length() - lines.length() / 2);
+  lines.resize(kept);
+}
+
+template <class Real>
+void conjugate(std::vector<Real>& pairs) {
+  for (size_t i = 1; i < pairs.size(); i += 2) pairs[i] = -pairs[i];
 }
 
 template <class Real>
 std::vector<Real> by_fftw(const Problem& problem, std::vector<Real> values) {
   const bool real = via(problem) == Via::rfft;
   if (real && !problem.inverse) Lines<Real>(values, 1, 1).resize(2);
+  if (problem.conjugates && problem.inverse) conjugate(values);
 
   // The halved axis goes last, and taking real parts afterwards drops stray imaginary ones just as NumPy does.
   const std::vector<Dimension> input = Layout(problem, engine::Side::input).transform;
@@ -207,6 +231,7 @@ std::vector<Real> by_fftw(const Problem& problem, std::vector<Real> values) {
     for (size_t later = axis + 1; later < problem.axes.size(); ++later) inner *= input[later].extent;
     transform_axis(problem, axis, Lines<Real>(values, input[axis].extent, inner));
   }
+  if (problem.conjugates && !problem.inverse) conjugate(values);
   if (real && problem.inverse) Lines<Real>(values, 2, 1).resize(1);
   return values;
 }

@@ -170,6 +170,12 @@ TEST_SUITE("transforms") {
     expect_correct(on_gpu() ? sample(1000, 100, 1 << 17) : sample(1000, 24, 1 << 13));
     expect_correct(sample(2000, 12, 1 << 13), tiny_emulator());
   }
+
+  TEST_CASE("pruned problems in several passes") {
+    std::vector<Case> cases;
+    for (uint64_t seed = 1000; seed < 1006; ++seed) cases.push_back(random_pruned_case(seed, 1 << 13));
+    expect_correct(cases, tiny_emulator());
+  }
 }
 
 }  // namespace wingbeat::testing

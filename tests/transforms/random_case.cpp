@@ -101,6 +101,14 @@ Problem draw_definition(Dice& dice) {
   return problem;
 }
 
+Problem draw_transform(Dice& dice, int64_t most_points) {
+  Problem problem = draw_definition(dice);
+  draw_shape(dice, problem.pad ? most_points / 4 : most_points, problem);
+  // Unscaled, many axes would take the result out of f16's range.
+  if (problem.type == Scalar::f16 && problem.axes.size() > 3) problem.norm = Norm::ortho;
+  return problem;
+}
+
 Problem draw_butterfly(Dice& dice) {
   Problem problem;
   problem.op =
@@ -273,11 +281,26 @@ Case laid_out(Dice& dice, Problem problem, uint64_t seed) {
 
 Case random_case(uint64_t seed, int64_t most_points) {
   Dice dice(seed);
-  Problem problem = draw_definition(dice);
-  draw_shape(dice, problem.pad ? most_points / 4 : most_points, problem);
-  // Unscaled, many axes would take the result out of f16's range.
-  if (problem.type == Scalar::f16 && problem.axes.size() > 3) problem.norm = Norm::ortho;
-  return laid_out(dice, problem, seed);
+  return laid_out(dice, draw_transform(dice, most_points), seed);
+}
+
+Case random_pruned_case(uint64_t seed, int64_t most_points) {
+  Dice dice(seed);
+  Problem problem = draw_transform(dice, most_points);
+  problem.in_place = problem.pad = false;
+  problem.conjugates = via(problem) == Via::rfft && dice.one_in(3);
+  std::string text = engine::to_text(engine::with_packed_strides(problem));
+  for (const Side side : engine::kSides) {
+    std::vector<int64_t> extents;
+    for (size_t axis = 0; axis < problem.axes.size(); ++axis) {
+      // The error of a handful of values says little, so a side keeps a third of each axis.
+      const int64_t whole = engine::stored_extent(problem, axis, side);
+      extents.push_back(dice.one_in(4) ? whole : dice.between((whole + 2) / 3, whole));
+    }
+    const char* const spectrum = !problem.centered && dice.one_in(3) ? "bins" : "modes";
+    text += fmt::format(" {}={}", is_spectrum(problem, side) ? spectrum : "samples", fmt::join(extents, "x"));
+  }
+  return laid_out(dice, engine::parse_problem(text), seed);
 }
 
 Case random_butterfly_case(uint64_t seed, int64_t most_points) {

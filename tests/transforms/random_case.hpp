@@ -14,6 +14,9 @@ Case laid_out(Dice& dice, engine::Problem problem, uint64_t seed);
 // most. A seed gives the same case on every machine.
 Case random_case(uint64_t seed, int64_t most_points);
 
+// The same with samples=, and modes= or bins=.
+Case random_pruned_case(uint64_t seed, int64_t most_points);
+
 // A small one with a mapping that has half(...) or twin(...), or a convolution's right angle or shorter segments.
 Case random_real_case(uint64_t seed, int64_t most_points);
 
