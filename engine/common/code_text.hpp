@@ -9,7 +9,7 @@ namespace wingbeat::engine {
 
 inline constexpr std::string_view kCodeBlanks = " \t\n\v\f";
 
-// The form that is compiled and hashed, however it was saved. `option` is "load" or "store".
+// The form that is compiled and hashed, however it was saved. `option` is the one that names the code.
 std::string clean_code(std::string bytes, std::string_view option);
 std::string read_code_file(const std::string& path, std::string_view option);
 

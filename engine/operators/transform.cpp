@@ -155,7 +155,7 @@ SearchSpace Transform::formulas(const Problem& problem, const DeviceSpec& spec, 
 
 Graph Transform::graph(const Problem& problem, const Formula& formula, const GraphOptions& options) const {
   if (formula.size() == 1 && formula[0].kind == Node::Kind::mirror)
-    reject("only a convolution's formula stands in convolve(...)");
+    reject("only the formula of a convolution or a round trip stands in convolve(...)");
   return directed_graph(problem, formula, options, {inner().runs_backwards(problem)});
 }
 
