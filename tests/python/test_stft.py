@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import wingbeat
 from by_padding import assert_near
-from support import framework, noise, seeds, to_numpy
+from support import converter, framework, noise, seeds, to_numpy
 
 torch = framework("torch")
 pytestmark = pytest.mark.filterwarnings("ignore:.*(window was not provided|length of signal is shorter)")
@@ -99,18 +99,20 @@ def test_a_window_that_cannot_be_inverted(array):
     for options in (
         {"hop_length": 8, "window": window},
         {"center": False, "window": window},
-        {"hop_length": 5, "win_length": 4},
+        {"center": False, "win_length": 4},
     ):
         with pytest.raises(ValueError, match="window cannot be inverted"):
             wingbeat.istft(z, 8, **options)
 
 
-def test_a_window_is_checked_again_once_it_has_changed():
-    z, window = torch.tensor(noise((5, 8), "complex128")), torch.ones(8, dtype=torch.float64)
-    wingbeat.istft(z, 8, 3, window=window)
-    window[::3] = 0
+def test_a_window_is_checked_as_it_is_now_however_it_was_written():
+    z, window = map(converter("torch"), (noise((5, 8), "complex128"), np.ones(8)))
+    first = wingbeat.istft(z, 8, 3, window=window)
+    window.data[::3] = 0
     with pytest.raises(ValueError, match="window cannot be inverted"):
         wingbeat.istft(z, 8, 3, window=window)
+    window.data[::3] = 1
+    assert torch.equal(wingbeat.istft(z, 8, 3, window=window), first)
 
 
 @pytest.mark.parametrize(
@@ -126,6 +128,7 @@ def test_a_window_is_checked_again_once_it_has_changed():
         ("stft", (20,), {"power": 3}, "None, 1 or 2"),
         ("istft", (6, 3), {}, "must have 5 bins"),
         ("istft", (5,), {}, "bins, frames"),
+        ("istft", (5, 1), {"hop_length": 9, "length": 12, "window": np.ones(8)}, "gaps between frames"),
         ("istft", (5, 3), {"length": -1}, "negative"),
     ],
 )

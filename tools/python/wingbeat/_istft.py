@@ -180,6 +180,8 @@ def istft(
     It gives the same bits on every run. It is quickest where each frame's bins are neighbours, as they are from `stft`.
     """
     sizes: Shape = frame_sizes(n_fft, hop_length, win_length)
+    if sizes[1] > sizes[2]:
+        raise ValueError(f"hop_length={sizes[1]} leaves gaps between frames: it must be at most win_length, {sizes[2]}")
     if (samples := integer(length)) is not None:
         if samples < 0:
             raise ValueError(f"length cannot be negative, as {samples} is")

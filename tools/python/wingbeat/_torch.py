@@ -62,14 +62,6 @@ def _shares_memory(capture: int, gpu: int) -> bool:
     )
 
 
-def _doubles_of(x: Any, version: int | None) -> bytes:
-    return NUMPY.doubles_of(x.tolist())
-
-
-# Reading a tensor waits for the GPU, so one that has not been written since is not read again.
-_known_doubles = functools.lru_cache(maxsize=16)(_doubles_of)
-
-
 class PyTorch(Library):
     name = "PyTorch"
     namespace = torch
@@ -141,9 +133,7 @@ class PyTorch(Library):
         return torch.full(shape, value, dtype=getattr(torch, dtype), device=like.device)
 
     def doubles_of(self, x: Any) -> bytes | None:
-        if uncaptured_stream(x) is None:
-            return None
-        return _doubles_of(x, None) if x.is_inference() else _known_doubles(x, x._version)
+        return None if uncaptured_stream(x) is None else NUMPY.doubles_of(x.detach().cpu().double().numpy())
 
     def pack(self, x: Any) -> Any:
         return x.contiguous()
