@@ -118,6 +118,16 @@ def test_every_operation_is_numpys():
     check(everything, noise((9,), "complex128"), s=(9,), norm="ortho", args=(noise((9,), seed=1),))
 
 
+def test_the_functions_take_arrays_too_and_keep_their_precision(array):
+    x = noise((9,))
+    given = array(x)
+    np.testing.assert_array_equal(to_numpy(m.where(given > 0, m.maximum(given, 0.7), 0.1)), np.where(x > 0, x.clip(0.7), 0.1))
+
+
+def test_importing_everything_leaves_pythons_math_alone():
+    assert "math" not in wingbeat.__all__
+
+
 def test_numbers_are_launch_arguments():
     x = noise((9,), "complex128")
     wingbeat.clear_plans()

@@ -21,9 +21,11 @@ __all__ = [
 
 def _untraced(name: str, operands: tuple[Any, ...]) -> Any:
     torch = sys.modules.get("torch")
-    for operand in operands:
+    for operand in operands[::-1]:  # A condition comes first, and its dtype is no guide.
         if torch and isinstance(operand, torch.Tensor):
-            return getattr(torch, name)(*[torch.as_tensor(each, device=operand.device) for each in operands])
+            dtypes = [torch.result_type(operand, each) if type(each) in (float, complex) else None for each in operands]
+            tensors = [torch.as_tensor(each, dtype=own, device=operand.device) for each, own in zip(operands, dtypes)]
+            return getattr(torch, name)(*tensors)
         if not isinstance(operand, np.generic) and hasattr(operand, "__array_namespace__"):
             return getattr(operand.__array_namespace__(), name)(*operands)
     return getattr(np, name)(*operands)
