@@ -33,6 +33,13 @@ struct OfField : Space {
   }
 };
 
+// For traced code. The plain operator squares the divisor, and so has only half the range.
+template <class Real>
+WB_INLINE complex<Real> scaled_quotient(complex<Real> a, complex<Real> b) {
+  const Real scale = 1 / ::fmax(::fabs(b.re), ::fabs(b.im));
+  return a * scale / (b * scale);
+}
+
 template <class Value, int kCount>
 struct AtPoint {
   Value field[kCount];

@@ -118,6 +118,11 @@ def test_every_operation_is_numpys():
     check(everything, noise((9,), "complex128"), s=(9,), norm="ortho", args=(noise((9,), seed=1),))
 
 
+def test_a_complex_divisor_may_be_tiny_or_huge():
+    f, g = (noise((2, 9), "complex64", seed) * np.float32([[1e-25], [1e25]]) for seed in range(2))
+    check(lambda f, g: f / g, f, g, s=(9,))
+
+
 def test_the_functions_take_arrays_too_and_keep_their_precision(array):
     x = noise((9,))
     given = array(x)

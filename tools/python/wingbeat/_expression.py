@@ -73,7 +73,7 @@ class Value:
     def _arithmetic(self, operation: str, other: Any) -> Value:
         first, second = self.number(), self.beside(other).number()
         if operation == "divide" and second.kind == COMPLEX:
-            first = first.as_complex()
+            operation, first = "divide_by_complex", first.as_complex()
         return first.then(operation, REAL if first.kind == second.kind == REAL else COMPLEX, second)
 
     def _order(self, operation: str, other: Any) -> Value:

@@ -22,6 +22,7 @@ _OPERATORS: dict[str, tuple[str, Callable[..., Any]]] = {
     "subtract": ("{} - {}", operator.sub),
     "multiply": ("{} * {}", operator.mul),
     "divide": ("{} / {}", operator.truediv),
+    "divide_by_complex": ("scaled_quotient({}, {})", operator.truediv),
     "negative": ("-{}", operator.neg),
     "less": ("{} < {}", operator.lt),
     "less_equal": ("{} <= {}", operator.le),
