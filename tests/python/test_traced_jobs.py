@@ -11,7 +11,9 @@ REAL, COMPLEX = "float64", "complex128"
 
 
 def mix(f, g, weight, gain):
-    return m.sin(f * g) * weight, m.where(weight > 0, f, g * gain)
+    # The first branch is NaN where it is passed over, and the second infinite.
+    chosen = m.where(weight > 0, m.sqrt(weight) * f, g * gain / (weight <= 0))
+    return m.sin(f * g) * weight + chosen, f
 
 
 # A function of arrays, and each array's shape and dtype. Windows are shifted to keep them away from zero.

@@ -48,6 +48,11 @@ class _Line(NamedTuple):
     kind: str
     operands: list[str]
 
+    @property
+    def taken(self) -> list[int]:
+        """The earlier lines that it computes from."""
+        return [] if self.operation in ("field", "array", "number", "constant") else [int(n) for n in self.operands]
+
 
 class Program:
     def __init__(self, text: str) -> None:
@@ -89,20 +94,48 @@ class Program:
         self, namespace: Any, constant: Callable[[float], Any], sources: dict[str, Sequence[Any]]
     ) -> list[Any]:
         """`sources` has the fields, arrays and numbers, and `constant` makes a real array of no axes."""
-        values: list[Any] = []
-        for operation, kind, operands in self._lines:
+
+        def value_of(line: _Line, taken: list[Any]) -> Any:
+            operation, kind, (first, *_) = line
             if operation == "number":
-                parts = [
-                    constant(part) for part in sources[operation][int(operands[0]) :][: 2 if kind == COMPLEX else 1]
-                ]
-                values.append(_OPERATORS["complex"][1](*parts) if kind == COMPLEX else parts[0])
-            elif operation in sources:
-                values.append(sources[operation][int(operands[0])])
-            elif operation == "constant":
-                values.append(constant(float(operands[0])))
-            elif operation == "count":
-                values.append(namespace.where(values[int(operands[0])], constant(1), constant(0)))
-            else:
-                function = _OPERATORS[operation][1] if operation in _OPERATORS else getattr(namespace, operation)
-                values.append(function(*[values[int(each)] for each in operands]))
+                parts = [constant(part) for part in sources[operation][int(first) :][: 2 if kind == COMPLEX else 1]]
+                return _OPERATORS["complex"][1](*parts) if kind == COMPLEX else parts[0]
+            if operation in sources:
+                return sources[operation][int(first)]
+            if operation == "constant":
+                return constant(float(first))
+            if operation == "count":
+                return namespace.where(taken[0], constant(1), constant(0))
+            return (_OPERATORS[operation][1] if operation in _OPERATORS else getattr(namespace, operation))(*taken)
+
+        values: list[Any] = []
+        for line in self._lines:
+            values.append(value_of(line, [values[each] for each in line.taken]))
+
+        # Where `where` passes a branch over, its slope may be infinite, and zero times that would make the whole
+        # gradient NaN. So each branch is computed again, from ones wherever it is not needed.
+        def guarded(number: int, mask: Any) -> Any:
+            is_safe = mask is None or masks.get(number) is mask or self._lines[number].kind == TRUTH
+            return values[number] if is_safe else namespace.where(mask, values[number], constant(1))
+
+        masks = self._where_needed(values)
+        for number in sorted(masks) if any(mask is not None for mask in masks.values()) else ():
+            line = self._lines[number]
+            values[number] = value_of(line, [guarded(each, masks[number]) for each in line.taken])
         return [values[line] for line in self.results]
+
+    def _where_needed(self, values: Sequence[Any]) -> dict[int, Any]:
+        """For each computed number that reaches a result, the points at which it does. None stands for all."""
+        masks: dict[int, Any] = dict.fromkeys(self.results)
+        for number, line in reversed(list(enumerate(self._lines))):
+            if number not in masks:
+                continue
+            mask, wishes = masks[number], [masks[number]] * len(line.taken)
+            if line.operation == "where":
+                condition = values[line.taken[0]]
+                wishes[1:] = [side if mask is None else mask & side for side in (condition, ~condition)]
+            for each, wish in zip(line.taken, wishes):
+                if self._lines[each].taken and self._lines[each].kind != TRUTH:
+                    had = masks.get(each, wish)
+                    masks[each] = wish if had is wish else None if had is None or wish is None else had | wish
+        return masks
