@@ -88,6 +88,14 @@ def test_jaxs_jit_vmap_and_gradient(job, kinds):
     assert slope == pytest.approx((after - before) / 2e-6, rel=1e-6)
 
 
+def test_jaxs_programs_count_among_the_kept_plans():
+    convert = converter("jax")
+    wingbeat.clear_plans()
+    for samples in (9, 10, 9):
+        wingbeat.stft(convert(noise((samples,))), 4, 3, window=convert(noise((4,))), power=2)
+    assert wingbeat.plan_cache_info().size == 2
+
+
 @needs_gpu
 @each_job
 def test_a_graph_replays_on_new_values(torch, job, kinds):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
 import jax
@@ -73,7 +73,9 @@ def _batched(arrays: Sequence[Any], axes: Sequence[int | None], *, call: JobCall
     return results, [0] * len(results)
 
 
-def _program_for(call: JobCall) -> Callable[..., Any]:
+def _program_for(call: JobCall, types: Hashable) -> Callable[..., Any]:
+    """One for each shape and dtype of the arrays, so that the cache's limit counts their plans."""
+
     def wingbeat_job(*arrays: Any) -> Any:
         return JOB.bind(*arrays, call=call)
 
@@ -84,7 +86,7 @@ def _program_for(call: JobCall) -> Callable[..., Any]:
 @JOB.def_impl  # type: ignore[untyped-decorator]
 def _execute(*arrays: Any, call: JobCall) -> Any:
     with jax.disable_jit(False):
-        return KEPT.use(_program_for, (call,)).launch(*arrays)
+        return KEPT.use(_program_for, (call, tuple(types_of(TRACING, arrays)))).launch(*arrays)
 
 
 def perform_job(call: JobCall, arrays: Sequence[Any]) -> list[Any]:
