@@ -113,6 +113,7 @@ def phase_correlation(*shape: int) -> Programs:
 
 def neural_operator(batch: int, n: int) -> Programs:
     x, modes = noise(batch, n, n), (n // 4, n // 8)
+    x -= x.mean(-1, keepdim=True)  # Else a mode of column 0 lacks its conjugate, and cuFFT defines no result for that.
 
     def ours() -> list[Any]:
         kept = wingbeat.rfft2(x, modes=modes)

@@ -19,6 +19,12 @@ CALLS = {
     "padded and conjugated": lambda x, h, y, plan: wingbeat.hfft(x[:, :999], n=SHAPE[1], out=y.real),
     "conjugated result": lambda x, h, y, plan: wingbeat.ihfft(x.real, out=y[:, : SHAPE[1] // 2 + 1]),
     "filter": lambda x, h, y, plan: wingbeat.convolve(x, h.real, out=y),
+    "round trip": lambda x, h, y, plan: wingbeat.fft(
+        wingbeat.roundtrip(lambda f, g, a: f * g * a, x[:, :99], x[0, :99].real, s=128, args=(h[::33],)), SHAPE[1], out=y
+    ),
+    "frames": lambda x, h, y, plan: wingbeat.fft(
+        wingbeat.istft(wingbeat.stft(x.real, 64, 16, 33), 64, 16, 33, window=h.real), SHAPE[1], out=y
+    ),
     "plan": lambda x, h, y, plan: plan("fft 65537 f32 batch=8")(x, y),
     "plan's result": lambda x, h, y, plan: wingbeat.ifft(plan("fft 65537 f32 batch=8")(x), out=y),
     "plan's filter": lambda x, h, y, plan: plan(FILTERED)(x, y, filter=h),
