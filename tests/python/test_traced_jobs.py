@@ -69,6 +69,17 @@ def test_all_compile_whole_with_their_gradients(torch):
         assert_same(*pair)
 
 
+def test_a_compiled_round_trip_follows_its_numbers_and_compiles_again_only_for_constants(torch):
+    def scaled(x, constant, number):
+        return wingbeat.roundtrip(lambda f, number: f * constant * number, x, s=x.shape, args=(number,))
+
+    compiled, x = torch.compile(scaled, fullgraph=True, backend="aot_eager"), converter("torch")(noise((4,), COMPLEX))
+    for constant, number in ((2.0, 0.5), (3.0, 0.1), (2.0, 0.2)):
+        assert_same(compiled(x, constant, number), x * constant * number)
+    with torch.compiler.set_stance("fail_on_recompile"):
+        assert_same(compiled(x, 2.0, 0.3), x * 0.6)
+
+
 @each_job
 def test_jaxs_jit_vmap_and_gradient(job, kinds):
     jax, convert = framework("jax"), converter("jax")

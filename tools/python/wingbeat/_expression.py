@@ -21,6 +21,11 @@ REAL, COMPLEX, TRUTH = "r", "c", "t"
 _CURE = "Write it with Python's operators, abs(), .conj(), .real, .imag and wingbeat.math"
 
 
+def _text_of(number: Any) -> str:
+    """torch.compile may know a number only as a symbol. Formatting settles its value, where repr() would fail."""
+    return f"{float(number)}"
+
+
 class Value:
     """Stands for a field or an argument at one point, or for what has been computed from those."""
 
@@ -47,7 +52,7 @@ class Value:
         if isinstance(other, bool):
             return self.beside(float(other)).truth()
         if isinstance(other, (int, float, numbers.Real)):
-            return Value(self.lines, REAL, "constant", repr(float(other)))
+            return Value(self.lines, REAL, "constant", _text_of(other))
         if isinstance(other, numbers.Complex):
             return self.beside(other.real).with_imaginary(other.imag)
         raise TypeError(f"a {type(other).__name__} cannot be a constant of the code: pass arrays in args=")
@@ -114,10 +119,11 @@ class Value:
 
     def __pow__(self, exponent: Any) -> Value:
         if isinstance(exponent, (int, float, numbers.Real)):
+            exponent = float(_text_of(exponent))
             if exponent == 0.5:
                 return self.sqrt()
-            if float(exponent).is_integer():
-                return self.number()._whole_power(int(float(exponent)))
+            if exponent.is_integer():
+                return self.number()._whole_power(int(exponent))
         base, power = self.number(), self.beside(exponent).number()
         return (
             base.then("pow", REAL, power)

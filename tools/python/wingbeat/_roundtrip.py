@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, Literal, get_args
 
 from wingbeat import _constants as c
-from wingbeat._dispatch import described, is_for_xla, perform_job
+from wingbeat._dispatch import described, is_for_xla, is_torch_compiling, perform_job
 from wingbeat._expression import COMPLEX, REAL, TRUTH, trace
 from wingbeat._layout import COMPLEX_OF, DTYPES, REAL_OF, Shape, broadcast_shape, packed_strides
 from wingbeat._library import Library
@@ -141,15 +141,24 @@ class _RoundTrip(WholeJob, kind="roundtrip"):
         return [library.as_dtype(result, tracing.dtype_of(result), dtype) for result in results]
 
 
-def _sorted_arguments(args: Sequence[Any], in_xla: bool) -> tuple[list[tuple[str, str, int]], list[Any], list[float]]:
+def _for_compiler(args: Sequence[Any], field: Any) -> Sequence[Any]:
+    """XLA and torch.compile would write a number into their program, and compile again for each. It becomes an array."""
+    if is_for_xla(field):
+        return [sys.modules["jax"].numpy.asarray(argument) for argument in args]
+    if not is_torch_compiling() or not isinstance(field, (torch := sys.modules["torch"]).Tensor):
+        return args
+    one = field.new_ones((), dtype=torch.float64)
+    return [one * each if isinstance(each, (int, float)) and len(args) <= c.MAX_ARGUMENTS else each for each in args]
+
+
+def _sorted_arguments(args: Sequence[Any]) -> tuple[list[tuple[str, str, int]], list[Any], list[float]]:
     """The source of each argument, the arrays among them, and the parts of the numbers."""
     sources: list[tuple[str, str, int]] = []
     arrays: list[Any] = []
     parts: list[float] = []
     for argument in args:
-        if in_xla or not isinstance(argument, (int, float, numbers.Complex)):
-            # XLA would compile a number into its program, and so compile again for each.
-            array, dtype = described(sys.modules["jax"].numpy.asarray(argument) if in_xla else argument)
+        if not isinstance(argument, (int, float, numbers.Complex)):
+            array, dtype = described(argument)
             sources.append(
                 ("array", COMPLEX if "complex" in dtype else TRUTH if "bool" in dtype else REAL, len(arrays))
             )
@@ -190,7 +199,7 @@ def roundtrip(
         raise TypeError(f"args must be a tuple, as in args=(x,), not a {type(args).__name__}")
     _check_count(len(fields), "roundtrip is given")
     middle = COMPLEX if _is_complex(via, not inverse) else REAL
-    sources, arrays, parts = _sorted_arguments(args, is_for_xla(fields[0]))
+    sources, arrays, parts = _sorted_arguments(_for_compiler(args, fields[0]))
     program, is_sequence = trace(
         function, [*[("field", middle, place) for place in range(len(fields))], *sources], middle
     )
