@@ -21,7 +21,8 @@ using engine::Side;
 
 bool is_plain_fourier(const Problem& problem) {
   return (testing::via(problem) == testing::Via::fft || testing::via(problem) == testing::Via::rfft) &&
-         problem.axes.size() <= 3 && !problem.pad && !problem.centered && !problem.conjugates && !engine::is_pruned(problem) && !convolution_of(problem);
+         problem.axes.size() <= 3 && !problem.pad && !problem.centered && !problem.conjugates &&
+         !engine::is_pruned(problem) && !convolution_of(problem);
 }
 
 cudaDataType data_type(Scalar type, bool complex) {

@@ -11,7 +11,8 @@ import compiled
 from pages import Fault, check_output
 from site_under_test import HERE, TREE
 
-PROBLEM = re.compile(r"(r?fft|d[cs]t[1-4]|hadamard|su(b|per)set-zeta|structured|ntt|convolve|overlap-add) \d[\dx^]* b?[fu]\d+\b")
+PROBLEM = re.compile(
+    r"(r?fft|d[cs]t[1-4]|hadamard|su(b|per)set-zeta|structured|ntt|convolve|overlap-add) \d[\dx^]* b?[fu]\d+\b")
 PLACEHOLDER = re.compile(r"\.\.\.|[= ][A-Z]+\b")
 CMAKE_PROJECT = """cmake_minimum_required(VERSION 3.22)
 project(example CXX)

@@ -20,7 +20,9 @@ CALLS = {
     "conjugated result": lambda x, h, y, plan: wingbeat.ihfft(x.real, out=y[:, : SHAPE[1] // 2 + 1]),
     "filter": lambda x, h, y, plan: wingbeat.convolve(x, h.real, out=y),
     "round trip": lambda x, h, y, plan: wingbeat.fft(
-        wingbeat.roundtrip(lambda f, g, a: f * g * a, x[:, :99], x[0, :99].real, s=128, args=(h[::33],)), SHAPE[1], out=y
+        wingbeat.roundtrip(lambda f, g, a: f * g * a, x[:, :99], x[0, :99].real, s=128, args=(h[::33],)),
+        SHAPE[1],
+        out=y,
     ),
     "frames": lambda x, h, y, plan: wingbeat.fft(
         wingbeat.istft(wingbeat.stft(x.real, 64, 16, 33), 64, 16, 33, window=h.real), SHAPE[1], out=y

@@ -126,7 +126,9 @@ def test_a_complex_divisor_may_be_tiny_or_huge():
 def test_the_functions_take_arrays_too_and_keep_their_precision(array):
     x = noise((9,))
     given = array(x)
-    np.testing.assert_array_equal(to_numpy(m.where(given > 0, m.maximum(given, 0.7), 0.1)), np.where(x > 0, x.clip(0.7), 0.1))
+    np.testing.assert_array_equal(
+        to_numpy(m.where(given > 0, m.maximum(given, 0.7), 0.1)), np.where(x > 0, x.clip(0.7), 0.1)
+    )
 
 
 def test_importing_everything_leaves_pythons_math_alone():

@@ -1,7 +1,7 @@
 """GPU butterfly transforms for PyTorch, CuPy, JAX, NumPy and any other DLPack array."""
 
 from wingbeat import _native, _nvrtc, scipy_backend
-from wingbeat import math as math  # noqa: PLC0414 (in __all__ it would hide Python's own)
+from wingbeat import math as math  # Not in __all__, where it would hide Python's own.
 from wingbeat._array import Array
 from wingbeat._butterflies import circle, hadamard, ntt, zeta
 from wingbeat._convolve import convolve

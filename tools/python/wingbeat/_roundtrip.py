@@ -142,7 +142,7 @@ class _RoundTrip(WholeJob, kind="roundtrip"):
 
 
 def _for_compiler(args: Sequence[Any], field: Any) -> Sequence[Any]:
-    """XLA and torch.compile would write a number into their program, and compile again for each. It becomes an array."""
+    """Numbers become arrays, since XLA and torch.compile would compile their program again for each value."""
     if is_for_xla(field):
         return [sys.modules["jax"].numpy.asarray(argument) for argument in args]
     if not is_torch_compiling() or not isinstance(field, (torch := sys.modules["torch"]).Tensor):
