@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import functools
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 import numpy as np
@@ -112,8 +112,11 @@ class _Istft(Framed, kind="istft"):
         dtype = COMPLEX_OF[self.real_of(given, library.promotion)]
         return [library.as_dtype(arrays[0], given[0].dtype, dtype), *self.prepared_window(library, arrays, given)]
 
-    def check_values(self, library: Library, arrays: Sequence[Any], signature: Signature) -> None:
-        window = library.doubles_of(arrays[1]) if len(arrays) > 1 else np.ones(self.width).tobytes()
+    def value_check(self, library: Library, arrays: Sequence[Any], signature: Signature) -> Callable[[], None]:
+        window = library.doubles_later(arrays[1]) if len(arrays) > 1 else np.ones(self.width).tobytes
+        return lambda: self._check_window(window(), signature)
+
+    def _check_window(self, window: bytes | None, signature: Signature) -> None:
         frames = signature.prepared[0].shape[-2]
         kept = range(self.margin, min(self.margin + signature.results[0].shape[-1], self._covered(frames)))
         if (

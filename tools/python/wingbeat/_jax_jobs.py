@@ -91,7 +91,7 @@ def _execute(*arrays: Any, call: JobCall) -> Any:
 
 def perform_job(call: JobCall, arrays: Sequence[Any]) -> list[Any]:
     arrays = [jax.numpy.asarray(array) for array in arrays]
-    WholeJob.of(call).check_values(ARRAYS, arrays, _signature(call, arrays))
+    WholeJob.of(call).value_check(ARRAYS, arrays, _signature(call, arrays))()
     # Only the transform's primitive has rules for a sharding that is part of an array's type.
     if any(any(kind.sharding.spec) or kind.mat.varying for kind in map(jax.typeof, arrays)):
         return _plainly(call, *arrays)

@@ -100,6 +100,11 @@ class Library(abc.ABC):
         """A real array's values, as bytes so that they can be a key. None if the host cannot wait for them now."""
         return NUMPY.doubles_of(download(x))
 
+    def doubles_later(self, x: Any) -> Callable[[], bytes | None]:
+        """`doubles_of`, but the wait for a GPU may be put off until the result is called."""
+        doubles = self.doubles_of(x)
+        return lambda: doubles
+
     def pack(self, x: Any) -> Any:
         return self.namespace.ascontiguousarray(x)
 

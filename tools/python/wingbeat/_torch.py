@@ -135,6 +135,17 @@ class PyTorch(Library):
     def doubles_of(self, x: Any) -> bytes | None:
         return None if uncaptured_stream(x) is None else NUMPY.doubles_of(x.detach().cpu().double().numpy())
 
+    def doubles_later(self, x: Any) -> Callable[[], bytes | None]:
+        if not x.is_cuda or uncaptured_stream(x) is None:
+            return super().doubles_later(x)
+        copy, copied = x.detach().to("cpu", non_blocking=True), torch.cuda.current_stream(x.device).record_event()
+
+        def doubles() -> bytes | None:
+            copied.synchronize()
+            return self.doubles_of(copy)
+
+        return doubles
+
     def pack(self, x: Any) -> Any:
         return x.contiguous()
 

@@ -77,8 +77,16 @@ class WholeJob(abc.ABC):
         """Whether this array's leading axes broadcast against the others'."""
         return True
 
-    def check_values(self, library: Library, arrays: Sequence[Any], signature: Signature) -> None:
-        """Raises for arrays whose values make the job meaningless, if the host can read them."""
+    def value_check(self, library: Library, arrays: Sequence[Any], signature: Signature) -> Callable[[], None]:
+        """The result raises if the arrays' values make the job meaningless, and the host can read them.
+
+        It is called once the job is enqueued, so that the GPU has work while the host waits for those values.
+        """
+        return _accept
+
+
+def _accept() -> None:
+    pass
 
 
 def types_of(tracing: Tracing, arrays: Sequence[Any]) -> list[ArrayType]:
@@ -130,7 +138,7 @@ def _launch_for(library: Library, call: JobCall, signatures: Sequence[Hashable])
     address, keep, deliver = library.address, library.keep, library.deliver
 
     def launch(arrays: Sequence[Any], numbers: Sequence[float]) -> list[Any]:
-        job.check_values(library, arrays, signature)
+        check_values = job.value_check(library, arrays, signature)
         if not is_ready:
             arrays = [keep(library.pack(array)) for array in job.prepare(library, arrays, given)]
         results = [keep(allocate()) for allocate in allocators]
@@ -138,6 +146,7 @@ def _launch_for(library: Library, call: JobCall, signatures: Sequence[Hashable])
         for place, bits in enumerate(execution.integers or map(_bits_of, numbers)):
             bindings.append((c.SCALAR_VALUE + place, bits, 8))
         run(bindings)
+        check_values()
         return [deliver(result) for result in results]
 
     return launch
