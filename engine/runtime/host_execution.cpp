@@ -1,8 +1,10 @@
 #include "engine/runtime/host_execution.hpp"
 
 #include <algorithm>
+#include <map>
 #include <vector>
 
+#include "engine/common/collect.hpp"
 #include "engine/common/error.hpp"
 
 namespace wingbeat::engine {
@@ -25,6 +27,21 @@ class Staging {
     if (copy != nullptr)
       device_.upload(copy + span.first, {static_cast<const std::byte*>(host) + span.first, size_of(span)});
     return copy;
+  }
+
+  // Arrays of one span that lie in one another's gaps share a copy, or else each would bring back the others' old
+  // values.
+  std::vector<std::byte*> copies_of(const std::vector<std::byte*>& hosts, const ByteSpan& span) {
+    std::map<std::byte*, std::byte*> copies;
+    for (std::byte* const host : hosts) copies[host] = nullptr;
+    for (auto first = copies.begin(); first != copies.end();) {
+      auto last = first;
+      while (std::next(last) != copies.end() && std::next(last)->first - last->first < span.size) ++last;
+      std::byte* const start = first->first;
+      std::byte* const copy = copy_of(start, {span.first, span.size + (last->first - start)});
+      for (++last; first != last; ++first) first->second = copy + (first->first - start);
+    }
+    return collect(hosts, [&](std::byte* host) { return copies.at(host); });
   }
 
   void copy_back(void* host, const void* copy, const ByteSpan& span) const {
@@ -97,12 +114,13 @@ void execute_on_host(const Plan& plan, const Operands& host, const Plan* prepare
   for (int field = 0; field < spans.field_count(Side::input); ++field)
     fields.at(Side::input).at(field) = staging.copy_of(host_field(Side::input, field), input_array_span(spans));
   std::byte* const input = fields.at(Side::input)[0];
-  for (int field = 0; field < spans.field_count(Side::output); ++field) {
-    fields.at(Side::output).at(field) = spans.is_in_place ? input
-                                        : spans.output.has_gaps
-                                            ? staging.copy_of(host_field(Side::output, field), spans.output)
-                                            : staging.room_for(spans.output);
+  std::vector<std::byte*> outputs(spans.field_count(Side::output), input);
+  for (int field = 0; !spans.is_in_place && field < std::ssize(outputs); ++field) {
+    outputs[field] = spans.output.has_gaps ? static_cast<std::byte*>(host_field(Side::output, field))
+                                           : staging.room_for(spans.output);
   }
+  if (!spans.is_in_place && spans.output.has_gaps) outputs = staging.copies_of(outputs, spans.output);
+  std::ranges::copy(outputs, fields.at(Side::output).begin());
   const Operands staged{.input = input,
                         .output = fields.at(Side::output)[0],
                         .workspace = staging.room_for({0, plan.blueprint().workspace_bytes}),
