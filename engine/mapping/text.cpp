@@ -14,7 +14,7 @@
 namespace wingbeat::engine {
 namespace {
 
-constexpr int kMaxDepth = 3;  // An axis, a real factor, a convolution.
+constexpr int kMaxDepth = 4;  // A round trip, an axis, a real factor, a convolution.
 constexpr std::string_view kBoundarySigns = "*+|~^";
 constexpr std::array<std::string_view, 3> kTwiddleNames{"powers", "table", "recurrence"};
 constexpr std::array<std::string_view, 3> kCoreNames{"folded", "scalar", "tensor"};

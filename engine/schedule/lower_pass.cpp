@@ -18,9 +18,8 @@ const Definition* rader_definition(const std::vector<Definition>& definitions) {
   return found == definitions.end() ? nullptr : &*found;
 }
 
-// Beside the caller's code, NVRTC splits a plain store of two of these frames' reals in two. It keeps an l2 one whole.
-bool adds_frames_up(const Graph& graph) {
-  return std::ranges::any_of(graph.stages.back().read().definitions, [](const Definition& definition) {
+bool adds_frames_up(const Stage& stage) {
+  return std::ranges::any_of(stage.read().definitions, [](const Definition& definition) {
     return definition.view && definition.view->kind == View::Kind::overlapped;
   });
 }
@@ -86,6 +85,9 @@ class PassLowering {
     }
     std::vector<Dim> order = chain.by_distance(stage.digits);
     if (s != pass_.first_stage && s + 1 != pass_.end_stage) {
+      // The frames are one dimension of the next exchange, so no padding can keep them off one another's banks.
+      if (adds_frames_up(graph_.stages[s + 1]))
+        order = resolve(graph_.written_by(s).all_dims(), stage.write().definitions).by_distance(std::move(order));
       if (graph_.ring.field) follow_twiddles(stage, order);
       if (stage.filter() != nullptr) order = filter_order(graph_, *stage.filter(), std::move(order));
       // The code reads its own arrays by position, so neighbouring threads should be at neighbouring points.
@@ -188,6 +190,7 @@ class PassLowering {
     Sum row;
     int64_t weight = 1;
     for (auto dim = static_cast<Dim>(graph_.batch_axes); dim-- > 0;) {
+      if (graph_.counts_fields(dim)) continue;
       row.push_back({dim, weight});
       weight *= graph_.extent(dim);
       if (!has_filter) weight %= graph_.ring.moduli();
@@ -268,7 +271,8 @@ class PassLowering {
       access.alignment = std::min(access.bytes(), kWidestAccessBytes);
 
     if (!enters_launch && !leaves_launch) {
-      access.caching = is_load || adds_frames_up(graph_) ? Caching::l2 : Caching::normal;
+      // Beside the caller's code, NVRTC splits a plain store of two of a frame's reals. It keeps an l2 one whole.
+      access.caching = is_load || adds_frames_up(graph_.stages.back()) ? Caching::l2 : Caching::normal;
     } else if (context_.launch.is_clustered()) {
       // As measured: streaming slows a cluster's loads and its scattered stores, and quickens its other stores.
       if (!is_load && access.links.empty()) access.caching = Caching::streamed;
@@ -280,7 +284,6 @@ class PassLowering {
 
   // Rader's convolution leaves out element 0 of each line. This reserves shared memory to keep it in meanwhile.
   void reserve_set_aside(Dim line, const StageLayout& lines) {
-    if (set_aside_.contains(line)) return;
     const int64_t start = round_up(shared_scalars_, 2);
     set_aside_[line] = {Space::shared, graph_.ring.compute, packed_strides(lines.item_order(), lines, 2), start};
     shared_scalars_ = start + 2 * lines.layout().items;
@@ -301,7 +304,8 @@ class PassLowering {
     std::vector<Dim> others = layout(s).item_order();
     std::erase_if(others, [&](Dim dim) { return cycle.reach(dim).root != kNoDim; });
     const StageLayout lines = StageLayout(graph_, context_.tiling, context_.group, Stage{}, others, 1);
-    reserve_set_aside(rader->whole, lines);
+    // The two halves of a round trip may have other counts of lines, so each reserves its own.
+    if (&transfer == &graph_.stages[s].read()) reserve_set_aside(rader->whole, lines);
     // Dropping the definitions from Rader's permutation on leaves the line's index at 0, which addresses that element.
     Move move{lines.layout(), access(lines, transfer.array, std::span(definitions).first(depth)),
               set_aside_access(lines, rader->whole)};
