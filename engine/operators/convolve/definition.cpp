@@ -158,10 +158,15 @@ std::optional<LaunchLengths> with_any_length(Problem& problem) {
     return convolves(problem) ? typical_length(length, segment) : (segment + 1) / 2;
   };
   const int64_t results = convolves(problem) ? rounded(parts.results) : segment;
+  const bool is_like_causal = !convolves(problem) && parts.turn == 0 && convolution.filter[0] <= (segment + 1) / 2;
   problem.axes[0].length = rounded(problem.axes[0].length);
   convolution.filter[0] = std::abs(results - problem.axes[0].length) + 1;
   convolution.skipped = convolution.trimmed = {0};
   convolution.mode = results >= problem.axes[0].length ? ConvolutionMode::full : ConvolutionMode::valid;
+  if (is_like_causal) {
+    convolution.mode = ConvolutionMode::causal;
+    convolution.filter[0] = problem.axes[0].length;
+  }
   return lengths;
 }
 

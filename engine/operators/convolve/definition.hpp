@@ -61,7 +61,7 @@ std::vector<int64_t> shorter_segments(const Problem& problem, size_t axis);
 bool is_right_angle(const Problem& problem, size_t axis);
 
 // `Operator::generalise`, for a linear convolution along one axis. Only a segment's length stays, and with overlap-save
-// the filter's.
+// the filter's. Filters that are not turned, and leave half of the segment empty, are all prepared as causal ones are.
 std::optional<LaunchLengths> with_any_length(Problem& problem);
 
 // The plan that prepares a convolution's filters. Its batch is prepared_rows().
