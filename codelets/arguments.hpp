@@ -10,10 +10,11 @@ inline constexpr int kMostFields = 12;
 inline constexpr int kClearedPieceBytes = 16;
 
 // A prime field's tables open with the field itself, and these constants follow it.
-inline constexpr int kInverseByte = 128;   // The inverse of p modulo 2^64.
-inline constexpr int kDivisorByte = 160;   // -p, and the word's range over p. For 256 bits, the quotient's length.
-inline constexpr int kMultipleByte = 192;  // A multiple of p that reaches the top bit of the caller's word.
-inline constexpr int kOneByte = 224;       // 1 and 2^32, prepared as factors.
+inline constexpr int kProductDivisorByte = 96;  // What a product of two plain residues divides by, as a factor.
+inline constexpr int kInverseByte = 128;        // The inverse of p modulo 2^64.
+inline constexpr int kDivisorByte = 160;        // -p, and the word's range over p. For 256 bits, the quotient's length.
+inline constexpr int kMultipleByte = 192;       // A multiple of p that reaches the top bit of the caller's word.
+inline constexpr int kOneByte = 224;            // 1 and 2^32, prepared as factors.
 inline constexpr int kHalfRangeByte = 240;
 
 inline constexpr int kRowAxes = 8;

@@ -19,6 +19,11 @@ PassWorkload::PassWorkload(const Graph& graph, const PassOutline& pass, const Pa
       filter_ =
           make_port(graph.stages[s], read->definitions, chain, {graph.ring.compute, graph.stages[s].is_complex}, 1);
     }
+    if (graph.stages[s].fields != kNoDim && graph.between->reads_arrays) {
+      const Chain points = resolve(flat_index(graph.between->steps), {});
+      filter_ = make_port(graph.stages[s], {}, points, {graph.ring.compute, false}, 1);
+      filter_->registers_per_column /= graph.fields_held(graph.stages[s]);
+    }
     if (s == pass.first_stage && pass.source.space != Space::inbox) continue;
     const Array& array = graph.read_by(s);
     const int64_t bytes =

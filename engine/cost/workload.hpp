@@ -86,7 +86,7 @@ class PassWorkload {
   TileWork work(int64_t columns, int threads) const;
   Traffic read(const Tiling& tiling) const { return traffic(read_, tiling); }
   Traffic write(const Tiling& tiling) const { return traffic(write_, tiling); }
-  // Of a prepared filter, or nothing.
+  // Of a prepared filter, of what a round trip's code reads, or nothing.
   Traffic filter(const Tiling& tiling) const { return filter_ ? traffic(*filter_, tiling) : Traffic{}; }
   Dim nearest_read() const { return read_.digits[0].dim; }
   Dim nearest_written() const { return write_.digits[0].dim; }

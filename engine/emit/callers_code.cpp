@@ -7,6 +7,7 @@
 
 #include "engine/common/code_text.hpp"
 #include "engine/common/split.hpp"
+#include "engine/emit/rings.hpp"
 #include "engine/emit/types.hpp"
 #include "engine/schedule/ends.hpp"
 
@@ -109,11 +110,14 @@ Calling calling_at_end(const EndSteps& steps, std::string_view call) {
           ");} "};
 }
 
-Calling calling_between(const Between& between) {
-  const auto [taken, given] = between.fields;
-  Calling calling{kBetweenOption, fmt::format("using Value = {};\n", value_type(between.steps)),
+Calling calling_between(const Schedule& schedule) {
+  const auto [taken, given] = schedule.between->fields;
+  const std::string value = schedule.ring.field ? fmt::format("Residue<{}::Field>", ring_type(schedule))
+                                                : std::string(value_type(schedule.between->steps));
+  Calling calling{kBetweenOption, fmt::format("using Value = {};\n", value),
                   fmt::format("const AtPoint<Value, {}>& in", taken),
-                  fmt::format("AtPoint<Value, {}> out{{}}; between(in.field, out.field, at); return out;", given)};
+                  fmt::format("AtPoint<Value, {}> out{{{}}}; between(in.field, out.field, at); return out;", given,
+                              schedule.ring.field ? "in.field[0]" : "")};
   calling.before_expression = fmt::format(
       "WB_INLINE void between(const Value* in, Value* out, const Element& at) {{ static_assert({}, \"an expression "
       "gives one field: write the function between(in, out, at)\"); [[maybe_unused]] const Value value = in[0]; "
@@ -164,7 +168,7 @@ std::string callers_code(const Schedule& schedule, const LaunchPlan& launch, std
     if (schedule.ring.field && text.empty()) text = "#include \"codelets/fields/code_results.hpp\"\n";
     text += wrapped_code(*end->steps, calling_at_end(*end->steps, call_text(schedule, *access)));
   }
-  if (runs_code_between(launch)) text += wrapped_code(schedule.between->steps, calling_between(*schedule.between));
+  if (runs_code_between(launch)) text += wrapped_code(schedule.between->steps, calling_between(schedule));
   if (text.empty()) return text;
   return text + from_line(std::ranges::count(before, '\n') + std::ranges::count(text, '\n') + 2, "kernel");
 }

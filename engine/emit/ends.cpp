@@ -82,6 +82,13 @@ std::string between_call(const Between& between, const Operation& operation) {
   return fmt::format("between<{}>", with_bounds(step, *operation.operand));
 }
 
+std::string between_residues_call(const Between& between, const Operation& operation, std::string_view moduli) {
+  const std::string step =
+      fmt::format("BetweenResidues<{}, {}, {}>", code_type(kBetweenOption, *operation.operand->end), moduli,
+                  fmt::join(between.fields, ", "));
+  return fmt::format("between<{}>", with_bounds(step, *operation.operand));
+}
+
 std::string clearing_text(const End& end, int threads) {
   return fmt::format("  {}::clear<{}>(block);\n", peaks_type(end), threads);
 }

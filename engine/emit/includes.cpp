@@ -45,6 +45,7 @@ std::span<const OptionalCodelet> optional_codelets() {
       {"codelets/design_points/teams.hpp", "BarrierTeams FlagTeams"},
       {"codelets/spectrum.hpp", "multiply_spectrum divide_exactly"},
       {"codelets/fields/spectrum.hpp", "TimesSpectrum TimesPairs"},
+      {"codelets/fields/residue.hpp", "BetweenResidues"},
       {"codelets/fields/small_primes.hpp", "load_by_halves"},
       {"codelets/units/shift_dft.hpp", "ShiftDft"},
       {"codelets/fields/mersenne.hpp", "MersenneField"},

@@ -2,7 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
+#include <span>
 
 #include "engine/emit/ends.hpp"
 #include "engine/emit/types.hpp"
@@ -127,21 +129,35 @@ std::string field_step(const Operation& step, int radix) {
          twiddle(step.table, false, 1, step.table.columns);
 }
 
+// One call for some of a stage's steps, with the forms in which values come to the first and leave the last.
+std::string field_call(const StagePlan& stage, const Schedule& schedule, std::span<const Operation> steps,
+                       Intake intake, Form entry, Form exit) {
+  constexpr std::array<std::string_view, 3> kForms{"callers", "small", "any"};
+  constexpr std::array<std::string_view, 3> kIntakes{"values", "unsigned_words", "signed_words"};
+  std::string call = fmt::format("in_field<{}, Intake::{}, Form::{}, Form::{}", moduli_type(stage, schedule),
+                                 kIntakes.at(static_cast<size_t>(intake)), kForms.at(static_cast<size_t>(entry)),
+                                 kForms.at(static_cast<size_t>(exit)));
+  for (const Operation& step : steps) call += ",\n      " + field_step(step, stage.layout.radix);
+  return call + ">";
+}
+
+// The caller's code needs all the fields at once, and whole residues, so it stands between two calls.
+std::vector<std::string> field_calls(const StagePlan& stage, const Schedule& schedule) {
+  const std::vector<Operation>& steps = stage.operations;
+  const Intake intake = stage.reduces_as_it_loads ? Intake::values : stage.intake;
+  const auto code = std::ranges::find(steps, Operation::Kind::between, &Operation::kind);
+  if (code == steps.end()) return {field_call(stage, schedule, steps, intake, stage.entry, stage.exit)};
+  return {field_call(stage, schedule, {steps.begin(), code}, intake, stage.entry, Form::callers),
+          between_residues_call(*schedule.between, *code, moduli_type(stage, schedule)),
+          field_call(stage, schedule, {code + 1, steps.end()}, Intake::values, Form::small, stage.exit)};
+}
+
 }  // namespace
 
 std::vector<std::string> operation_calls(const StagePlan& stage, const Schedule& schedule) {
-  constexpr std::array<std::string_view, 3> kForms{"callers", "small", "any"};
-  constexpr std::array<std::string_view, 3> kIntakes{"values", "unsigned_words", "signed_words"};
-  std::vector<std::string> calls;
-  for (const Operation& operation : stage.operations) {
-    calls.push_back(schedule.ring.field ? field_step(operation, stage.layout.radix)
-                                        : operation_call(operation, stage.layout.radix, schedule));
-  }
-  if (!schedule.ring.field || calls.empty()) return calls;
-  return {fmt::format("in_field<{}, Intake::{}, Form::{}, Form::{},\n      {}>", moduli_type(stage, schedule),
-                      kIntakes.at(stage.reduces_as_it_loads ? 0 : static_cast<size_t>(stage.intake)),
-                      kForms.at(static_cast<size_t>(stage.entry)), kForms.at(static_cast<size_t>(stage.exit)),
-                      fmt::join(calls, ",\n      "))};
+  if (schedule.ring.field && !stage.operations.empty()) return field_calls(stage, schedule);
+  return collect(stage.operations,
+                 [&](const Operation& operation) { return operation_call(operation, stage.layout.radix, schedule); });
 }
 
 std::string moduli_type(const StagePlan& stage, const Schedule& schedule) {

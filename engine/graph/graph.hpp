@@ -135,6 +135,7 @@ struct Between {
   EndSteps steps;               // Its code and its numbering, which here is in the digits of its stage.
   std::array<int, 2> fields{};  // Those that it takes, and those that it gives.
   bool is_paired = false;       // Each register holds two reals, and the numbering is the first one's.
+  bool reads_arrays = false;    // The cost model then expects a real for each point, as it does a filter's bin.
   Quad scale = 1;               // Multiplies the values before the code sees them.
 };
 

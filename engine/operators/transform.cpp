@@ -73,12 +73,6 @@ void Transform::read(const Options& options, Problem& problem) const {
   read_extents(options, problem);
 }
 
-size_t Transform::place_of_via(Names names, const Options& options) const {
-  if (!options.contains("via"))
-    reject("{} needs via=, the transform to go by: one of {}", facts.name, fmt::join(names, ", "));
-  return place_of_name(options.at("via"), "via=", names);
-}
-
 void Transform::check_in_place(const Problem& problem) const {
   if (is_pruned(problem)) reject("inplace needs whole lines on both sides: drop it, or{}", extents_text(problem));
   for (size_t axis = 0; axis < problem.axes.size(); ++axis) {

@@ -2,9 +2,6 @@
 // of the record, so a derived class need only give its facts and `add_axis`.
 #pragma once
 
-#include <algorithm>
-#include <array>
-
 #include "engine/operators/extents.hpp"
 #include "engine/operators/fourier/dft.hpp"
 #include "engine/operators/fourier/factorings.hpp"
@@ -95,14 +92,6 @@ class Transform : public Operator {
   virtual const Transform& inner() const { return *this; }
 
  protected:
-  // Of the records that one name has, the one whose inner transform via= names.
-  template <class Record, size_t kCount>
-  const Operator& variant_by_via(const std::array<Record, kCount>& variants, const Options& options) const {
-    std::array<std::string_view, kCount> names;
-    std::ranges::transform(variants, names.begin(), &Record::inner_name);
-    return variants.at(place_of_via(names, options));
-  }
-
   // It starts with the dimensions of the input, or of the output if it runs backwards.
   GraphBuilder builder_for(const Problem& problem, const GraphOptions& options, Course course) const;
   virtual bool keeps_lengths(const Problem& problem) const;
@@ -113,7 +102,6 @@ class Transform : public Operator {
   virtual void add_padded_axis(Line& line) const;
 
  private:
-  size_t place_of_via(Names names, const Options& options) const;
   bool splits_early(const Problem& problem, size_t axis) const;
 };
 

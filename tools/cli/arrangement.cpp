@@ -224,6 +224,8 @@ Arrangement arrange_fields(const WrittenProblem& written, Shape shape, const std
   }
   if (fields > 1) shape.erase(shape.begin());
   Arrangement arrangement = arrange_elements(written, shape, axes);
+  if (has_limbs(written.problem)) add_limb_axis(arrangement.input);
+  if (written.problem.output().type_name == "u256") add_limb_axis(arrangement.output);
   add_field_axis(arrangement.input, fields);
   add_field_axis(arrangement.output, written.problem.output_fields());
   return arrangement;
@@ -269,10 +271,7 @@ Arrangement arrange(const WrittenProblem& written, const Shape& file_shape, cons
                   kLimbs, npy::shape_text(file_shape));
   }
   try {
-    Arrangement arrangement = arrange_elements(written, Shape(file_shape.begin(), file_shape.end() - 1), axes);
-    add_limb_axis(arrangement.input);
-    if (written.problem.output().type_name == "u256") add_limb_axis(arrangement.output);
-    return arrangement;
+    return arrange_fields(written, Shape(file_shape.begin(), file_shape.end() - 1), axes);
   } catch (const files::Refusal& refusal) {
     files::refuse("not counting the file's last axis, of limbs, {}", refusal.what());
   }

@@ -25,8 +25,14 @@ std::vector<int16_t> moduli_met(const Arrangement& arrangement, size_t moduli) {
   const Placement& input = arrangement.input;
   std::vector<int16_t> met((input.buffer_bytes - input.array_offset) / layout.element_bytes, kInGap);
   const auto zero = static_cast<int64_t>((input.pointer_offset - input.array_offset) / layout.element_bytes);
+  // Several fields lie one after another.
+  Shape rows = arrangement.problem.batch();
+  Shape distances = layout.distances;
+  const int64_t fields = arrangement.problem.input_fields();
+  rows.insert(rows.begin(), fields);
+  distances.insert(distances.begin(), static_cast<int64_t>(input.buffer_bytes / layout.element_bytes) / fields);
   size_t row = 0;
-  for_each_offset(arrangement.problem.batch(), layout.distances, zero, [&](int64_t start) {
+  for_each_offset(rows, distances, zero, [&](int64_t start) {
     const auto own = static_cast<int16_t>(row++ % moduli);
     for_each_offset(layout.shape, layout.strides, start, [&](int64_t element) {
       int16_t& number = met.at(element);

@@ -14,6 +14,7 @@
 #include "engine/math/integers.hpp"
 #include "engine/operators/convolve/definition.hpp"
 #include "engine/operators/list.hpp"
+#include "engine/operators/there_and_back.hpp"
 #include "engine/problem/layout.hpp"
 #include "engine/problem/validate.hpp"
 
@@ -114,8 +115,11 @@ void cut_segments(GraphBuilder& builder, const Problem& problem, std::vector<Dim
 // A line whose length is a launch argument cannot be a digit of any stage, so the very first load sees only a segment.
 void take_any_length(GraphBuilder& builder, const Problem& problem, Dim& line) {
   const int64_t length = transform_length(problem, 0);
-  const View turned = turned_filter(problem, 0, wb::kFilterTurn, wb::kInputLength);
-  line = builder.view_in(line, convolves(problem) ? input_window(problem, 0) : turned, length);
+  const Convolution& convolution = *convolution_of(problem);
+  const View filter = convolution.mode == ConvolutionMode::causal
+                          ? View{View::Kind::zero_extended, {wb::kInputLength, 0, convolution.filter[0]}}
+                          : turned_filter(problem, 0, wb::kFilterTurn, wb::kInputLength);
+  line = builder.view_in(line, convolves(problem) ? input_window(problem, 0) : filter, length);
 }
 
 // Pads a line that `cut_segments` left whole to its segment's length, just before it is transformed.
@@ -179,14 +183,10 @@ void multiply_and_return(GraphBuilder& builder, const Problem& problem, const Gr
   }
 }
 
-class Convolve final : public Transform {
+class Convolve final : public ThereAndBack {
  public:
   explicit Convolve(const Transform& via = fft_operator())
-      : Transform({.name = "convolve", .types = via.facts.types, .period_factor = 0, .adjoint = "correlate"}),
-        via_(via) {}
-
-  const Transform& inner() const override { return via_; }
-  std::string_view inner_name() const override { return via_.facts.name; }
+      : ThereAndBack({.name = "convolve", .types = via.facts.types, .period_factor = 0, .adjoint = "correlate"}, via) {}
 
   const Operator& variant(const Options& options) const override {
     static const auto& variants = *new std::array{Convolve(fft_operator()),         Convolve(rfft_operator()),
@@ -222,7 +222,6 @@ class Convolve final : public Transform {
   }
 
   std::string leading_text(const Problem& problem) const override { return convolution_text(problem); }
-  std::string trailing_text(const Problem& problem) const override { return via_.trailing_text(problem); }
 
   void check(const Problem& problem) const override {
     for (std::vector<int64_t> factors :
@@ -235,7 +234,6 @@ class Convolve final : public Transform {
   }
 
   void check_in_place(const Problem& problem) const override { check_same_layout(problem); }
-  void check_batch(const Problem& problem) const override { via_.check_batch(problem); }
 
   int64_t transform_length(const Problem& problem, size_t axis) const override {
     return convolution_of(problem)->segment[axis];
@@ -278,7 +276,6 @@ class Convolve final : public Transform {
   bool rows_differ(const Problem& problem) const override {
     return convolution_of(problem)->filters > 1 || via_.rows_differ(problem);
   }
-  std::string take_key(Problem& problem) const override { return via_.take_key(problem); }
   std::optional<LaunchLengths> generalise(Problem& problem) const override { return with_any_length(problem); }
 
   SearchSpace formulas(const Problem& problem, const DeviceSpec& spec, size_t breadth) const override {
@@ -292,15 +289,10 @@ class Convolve final : public Transform {
 
   Graph graph(const Problem& problem, const Formula& formula, const GraphOptions& options) const override {
     if (!convolves(problem)) return Transform::graph(problem, formula, options);
-    if (formula.size() != 1 || formula[0].kind != Node::Kind::mirror)
-      reject("a convolution's formula is its forward transform's, in convolve(...)");
-    if (has_convolution(formula[0].inner)) reject("convolve(...) can hold neither bluestein nor rader");
-    const std::optional<Problem> shorter = in_shorter_segments(problem, formula[0].inner);
-    return Transform::graph(shorter ? *shorter : problem, formula[0].inner, options);
-  }
-
-  void write_tables(const Problem& problem, const Schedule& schedule, std::byte* to) const override {
-    via_.write_tables(problem, schedule, to);
+    const Formula& there = way_there(formula);
+    if (has_convolution(there)) reject("convolve(...) can hold neither bluestein nor rader");
+    const std::optional<Problem> shorter = in_shorter_segments(problem, there);
+    return Transform::graph(shorter ? *shorter : problem, there, options);
   }
 
   // ml-kem's pairs are not transformed, but its product needs them in registers.
@@ -343,9 +335,6 @@ class Convolve final : public Transform {
     if (!line.problem.has_any_length) fill_segment(line);
     add_axis(line);
   }
-
- private:
-  const Transform& via_;
 };
 
 }  // namespace

@@ -7,11 +7,16 @@
 
 #include <algorithm>
 #include <array>
+#include <iterator>
 
+#include "engine/common/code_text.hpp"
 #include "engine/common/error.hpp"
 #include "engine/math/integers.hpp"
 #include "engine/operators/extents.hpp"
 #include "engine/operators/list.hpp"
+#include "engine/operators/ntt/definition.hpp"
+#include "engine/operators/ntt/presets.hpp"
+#include "engine/operators/there_and_back.hpp"
 #include "engine/problem/fusion.hpp"
 #include "engine/problem/layout.hpp"
 #include "engine/problem/precision.hpp"
@@ -63,6 +68,7 @@ Between between_of(const Problem& trip, const Graph& there) {
   const Problem half = half_of(trip, Side::input);
   Between between{.fields = trip.fields,
                   .is_paired = stage.is_complex && !middle.is_complex,
+                  .reads_arrays = !places_of("pointer", bare_code(ends_of(trip).between->text)).empty(),
                   .scale = half.op->scale(half) * there.gain};
   EndSteps& steps = between.steps;
   steps = {.real = trip.compute,
@@ -114,31 +120,43 @@ void read_fields(std::string_view text, Problem& problem) {
   }
 }
 
-class Roundtrip final : public Transform {
+bool is_modular(const Transform& via) { return &via == &ntt_operator(); }
+
+class Roundtrip final : public ThereAndBack {
  public:
   explicit Roundtrip(const Transform& via = fft_operator())
-      : Transform({.name = "roundtrip", .types = kHardwareFloats, .period_factor = 0, .adjoint = ""}), via_(via) {}
-
-  const Transform& inner() const override { return via_; }
-  std::string_view inner_name() const override { return via_.facts.name; }
+      : ThereAndBack({.name = "roundtrip",
+                      .types = is_modular(via) ? via.facts.types : kHardwareFloats,
+                      .period_factor = 0,
+                      .adjoint = ""},
+                     via) {}
 
   const Operator& variant(const Options& options) const override {
     static const auto& variants =
-        *new std::array{Roundtrip(fft_operator()),  Roundtrip(rfft_operator()),    Roundtrip(dct1_operator()),
-                        Roundtrip(dct2_operator()), Roundtrip(dct3_operator()),    Roundtrip(dct4_operator()),
-                        Roundtrip(dst1_operator()), Roundtrip(dst2_operator()),    Roundtrip(dst3_operator()),
-                        Roundtrip(dst4_operator()), Roundtrip(hadamard_operator())};
+        *new std::array{Roundtrip(fft_operator()),  Roundtrip(rfft_operator()),     Roundtrip(dct1_operator()),
+                        Roundtrip(dct2_operator()), Roundtrip(dct3_operator()),     Roundtrip(dct4_operator()),
+                        Roundtrip(dst1_operator()), Roundtrip(dst2_operator()),     Roundtrip(dst3_operator()),
+                        Roundtrip(dst4_operator()), Roundtrip(hadamard_operator()), Roundtrip(ntt_operator())};
     return variant_by_via(variants, options);
   }
 
   std::vector<Option> options() const override {
-    std::vector<Option> all{kInverse, kNorm, kCompute, {"via"}, {"fields"}, {"between", Option::Kind::file}};
+    std::vector<Option> all{kInverse, kNorm, {"via"}, {"fields"}, {"between", Option::Kind::file}};
+    if (is_modular(via_)) {
+      std::ranges::copy_if(via_.options(), std::back_inserter(all),
+                           [](const Option& option) { return option.scope == Option::Scope::always; });
+      return all;
+    }
+    all.push_back(kCompute);
     if (&via_ != &hadamard_operator()) all.insert(all.end(), {kSamples, kModes});
     return all;
   }
 
   void read(const Options& options, Problem& problem) const override {
-    Transform::read(options, problem);
+    // One table carries an ntt's scale, and the inverse transform needs that.
+    if (is_modular(via_) && options.contains("scale"))
+      reject("scale= does not apply to roundtrip via=ntt: multiply in the between= code");
+    via_.read(options, problem);
     if (options.contains("fields")) read_fields(options.at("fields"), problem);
   }
 
@@ -152,6 +170,8 @@ class Roundtrip final : public Transform {
     if (has_steps(problem, Side::input) || has_steps(problem, Side::output) || ends_of(problem).group != 0)
       reject("roundtrip takes no load or store steps: leave them out, or do their work in the between= code");
     check_hardware_arithmetic(problem);
+    if (is_standard_field(ntt_of(problem).field))
+      reject("field={} does not apply to roundtrip: give its modulus=, or use convolve", ntt_of(problem).field);
     for (const Axis& axis : problem.axes) {
       if (&via_ == &hadamard_operator() && !is_power_of_two(axis.length))
         reject("via=hadamard needs power-of-two lengths, and {} is not one: extend the fields with zeros", axis.length);
@@ -175,7 +195,6 @@ class Roundtrip final : public Transform {
 
   // The code counts by every axis, even one of a single point.
   Rearrangement simplify(Problem& /*problem*/) const override { return {}; }
-  std::string take_key(Problem& problem) const override { return via_.take_key(problem); }
 
   SearchSpace formulas(const Problem& problem, const DeviceSpec& spec, size_t breadth) const override {
     const Problem half = half_of(problem, Side::input);
@@ -197,15 +216,18 @@ class Roundtrip final : public Transform {
   }
 
   Graph graph(const Problem& problem, const Formula& formula, const GraphOptions& options) const override {
-    if (formula.size() != 1 || formula[0].kind != Node::Kind::mirror)
-      reject("a round trip's formula is its first transform's, in convolve(...)");
-    Formula there = formula[0].inner;
+    Formula there = way_there(formula);
     Graph trip = half_graph(problem, Side::input, there, options);
     if (!holds_results(trip.stages.back())) {
       there.push_back({Node::Kind::copy});
       trip = half_graph(problem, Side::input, there, options);
     }
     Graph back = half_graph(problem, Side::output, there, options);
+    if (is_modular(via_)) {
+      Graph& inverse = problem.inverse ? trip : back;
+      via_.add_facts(problem, inverse);
+      trip.root_shift = inverse.root_shift;
+    }
     const auto field = static_cast<Dim>(problem.batch.size());
     const size_t middle = trip.stages.size() - 1;
     trip.between = between_of(problem, trip);
@@ -218,11 +240,6 @@ class Roundtrip final : public Transform {
     trip.gain = back.gain;
     return trip;
   }
-
-  void add_axis(Line& line) const override { via_.add_axis(line); }
-
- private:
-  const Transform& via_;
 };
 
 }  // namespace

@@ -220,7 +220,7 @@ Natural ntt_scale(const Problem& problem, size_t modulus_index) {
   const Natural magnitude = field.reduce(ntt_of(problem).scale);
   const Natural scale = ntt_of(problem).scale_is_negative ? field.subtract(0, magnitude) : magnitude;
   const Convolution* const convolution = convolution_of(problem);
-  const bool inverts = problem.inverse || ntt_of(problem).interpolates;
+  const bool inverts = problem.inverse || ntt_of(problem).interpolates || ends_of(problem).between;
   if (convolution != nullptr ? !convolution->prepares : !inverts || problem.norm == Norm::none) return scale;
   uint64_t points = 1;
   for (size_t axis = convolution != nullptr && convolution->is_paired ? 1 : 0; axis < problem.axes.size(); ++axis)

@@ -5,6 +5,7 @@
 #include "engine/math/roots.hpp"
 #include "engine/operators/convolve/definition.hpp"
 #include "engine/operators/ntt/stages.hpp"
+#include "engine/problem/fusion.hpp"
 
 namespace wingbeat::engine {
 
@@ -17,7 +18,8 @@ ResidueTables::ResidueTables(const Problem& problem, size_t modulus, const Prime
   if (convolves(problem)) scale_ = prime.multiply(scale_, filter_divisor);
   for (size_t axis = 0; axis < problem.axes.size(); ++axis) {
     const Natural& twist = axes_.emplace_back(axis_roots(problem, modulus, axis)).twist;
-    untwists_.push_back(problem.inverse || convolution_of(problem) ? prime.inverse(twist) : twist);
+    untwists_.push_back(problem.inverse || convolution_of(problem) || ends_of(problem).between ? prime.inverse(twist)
+                                                                                               : twist);
   }
 }
 

@@ -58,14 +58,18 @@ FieldConstants::FieldConstants(const Field& field, Scalar stored, const Natural&
       form_(factor_form(field, prime_)),
       prescale_(prescale_for(field, prime_)) {}
 
-// A prepared filter has no Shoup quotients, so the product with it is Montgomery's, which divides by the word's range.
+// A plain residue has no Shoup quotient, so the product with it is Montgomery's, which divides by the word's range.
+Natural FieldConstants::product_divisor() const {
+  return field_.arithmetic == Arithmetic::shoup ? Natural(form_.range) : prescale_;
+}
+
 FieldTables::FieldTables(const Problem& problem, const Field& field, size_t modulus)
     : FieldConstants(field, problem.type, ntt_of(problem).moduli[modulus]),
-      residues_(problem, modulus, prime(), prescale(),
-                field.arithmetic == Arithmetic::shoup ? Natural(form().range) : prescale()) {}
+      residues_(problem, modulus, prime(), prescale(), product_divisor()) {}
 
 void FieldConstants::write_constants(std::byte* to) const {
   write_reduction(to);
+  write_factor(prime_.multiply(product_divisor(), prescale_), to + wb::kProductDivisorByte);
   const std::vector<Natural> words = multiplier_constants();
   write_word(form_.inverse, to + wb::kInverseByte);
   std::byte* doublings = to + round_up(std::ssize(words) * form_.word_bytes, kWidestAccessBytes);

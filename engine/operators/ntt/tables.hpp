@@ -24,6 +24,8 @@ class FieldConstants {
   const PrimeField& prime() const { return prime_; }
   // What each residue must have been multiplied by: the word's range, for a reduction that divides by it.
   const Natural& prescale() const { return prescale_; }
+  // What the product of two plain residues comes divided by.
+  Natural product_divisor() const;
 
  private:
   std::vector<Natural> multiplier_constants() const;

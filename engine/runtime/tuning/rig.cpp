@@ -30,7 +30,7 @@ bool may_use_arguments(std::string_view code) {
 std::string sums_of_fields(const Problem& problem) {
   return fmt::format(
       "WB_INLINE void between(const Value* in, Value* out, const Element&) {{\n"
-      "  for (int i = 0; i < {}; ++i) out[i % {}] += in[i % {}] * real(i + 1);\n}}\n",
+      "  for (int i = 0; i < {}; ++i) out[i % {}] += in[i % {}] * (i + 1);\n}}\n",
       std::ranges::max(problem.fields), problem.fields[1], problem.fields[0]);
 }
 
