@@ -8,6 +8,7 @@
 #include "bench/suite.hpp"
 #include "engine/common/error.hpp"
 #include "engine/problem/layout.hpp"
+#include "tests/support/job_reference.hpp"
 #include "tests/support/layout.hpp"
 #include "tests/support/operators.hpp"
 #include "tests/support/reference.hpp"
@@ -22,7 +23,7 @@ using engine::Side;
 bool is_plain_fourier(const Problem& problem) {
   return (testing::via(problem) == testing::Via::fft || testing::via(problem) == testing::Via::rfft) &&
          problem.axes.size() <= 3 && !problem.pad && !problem.centered && !problem.conjugates &&
-         !engine::is_pruned(problem) && !convolution_of(problem);
+         !engine::is_pruned(problem) && !convolution_of(problem) && !testing::is_job(problem);
 }
 
 cudaDataType data_type(Scalar type, bool complex) {

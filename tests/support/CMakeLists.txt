@@ -1,6 +1,6 @@
 # The reference and the checker, shared by the tests and the benchmark.
 add_library(wingbeat_support STATIC accuracy.cpp butterfly_reference.cpp checker.cpp circle_reference.cpp convolution_reference.cpp
-                                    devices.cpp layout.cpp
+                                    devices.cpp job_reference.cpp layout.cpp
                                     modular.cpp ntt_reference.cpp reference.cpp residues.cpp scalars.cpp)
 target_link_libraries(wingbeat_support PUBLIC wingbeat_engine)
 

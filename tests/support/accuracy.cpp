@@ -6,6 +6,7 @@
 #include "engine/math/integers.hpp"
 #include "engine/problem/layout.hpp"
 #include "tests/support/butterfly_reference.hpp"
+#include "tests/support/job_reference.hpp"
 #include "tests/support/operators.hpp"
 
 namespace wingbeat::testing {
@@ -34,7 +35,7 @@ double growth(const Problem& problem, std::string_view mapping) {
 
 // How many times a transform's error bound a convolution may lose. docs/convolution.md gives the reasons.
 double convolution_growth(const Problem& problem) {
-  if (!convolution_of(problem)) return 1;
+  if (!convolution_of(problem)) return is_job(problem) ? 2 : 1;
   if (via(problem) != Via::subset_zeta && via(problem) != Via::superset_zeta) return 2;
   const auto points = static_cast<double>(engine::product_of(engine::lengths_of(problem.axes)));
   const auto taps = static_cast<double>(engine::product_of(convolution_of(problem)->filter));

@@ -2,9 +2,10 @@
 
 #include <bit>
 #include <cstdlib>
-#include <stdexcept>
 
+#include "engine/operators/jobs/overlap_add.hpp"
 #include "engine/problem/fusion.hpp"
+#include "tests/support/job_reference.hpp"
 #include "tests/support/operators.hpp"
 #include "tests/support/scalars.hpp"
 
@@ -27,16 +28,21 @@ int64_t convolved_length(const engine::Problem& problem, size_t axis) {
 }
 
 Layout::Layout(const engine::Problem& problem, Side side) {
-  if (ends_of(problem).between || via(problem) == Via::overlap_add)
-    throw std::invalid_argument("there is no reference in C++ for roundtrip or overlap-add: tests/python checks those");
-  const bool spectrum = !convolution_of(problem) && (side == Side::output) != problem.inverse;
-  const bool halved = spectrum && via(problem) == Via::rfft;
+  check_has_reference(problem);
+  const bool adds_frames = via(problem) == Via::overlap_add;
+  const bool is_output = side == Side::output && !ends_of(problem).between;
+  const bool spectrum = adds_frames ? !is_output : !convolution_of(problem) && is_output != problem.inverse;
+  const bool halved = spectrum && (via(problem) == Via::rfft || adds_frames);
   const int64_t parts = halved || via(problem) == Via::fft ? 2 : limbs_in(problem.type);
   for (const engine::Axis& axis : problem.batch) batch.push_back({axis.length, axis.stride(side) * parts});
   for (size_t i = 0; i < problem.axes.size(); ++i) {
     const engine::Axis& axis = problem.axes[i];
     transform.push_back({spectrum ? padded_length(problem, i) : axis.length, axis.stride(side) * parts});
     if (convolution_of(problem) && side == Side::output) transform.back().extent = convolved_length(problem, i);
+  }
+  if (adds_frames && is_output) {
+    transform[1].extent = problem.own.get<engine::OverlapAdd>().hop;
+    transform[0].extent -= (problem.axes[1].length - 1) / transform[1].extent;
   }
   if (halved) transform.back().extent = transform.back().extent / 2 + 1;
   for (size_t i = 0; i < problem.axes.size(); ++i) {

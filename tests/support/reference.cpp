@@ -14,6 +14,7 @@
 #include "tests/support/butterfly_reference.hpp"
 #include "tests/support/circle_reference.hpp"
 #include "tests/support/convolution_reference.hpp"
+#include "tests/support/job_reference.hpp"
 #include "tests/support/layout.hpp"
 #include "tests/support/ntt_reference.hpp"
 #include "tests/support/operators.hpp"
@@ -255,6 +256,7 @@ long double reference_scale(const Problem& problem) {
 template <class Real>
 std::vector<Real> reference(const Problem& problem, std::vector<Real> values) {
   if (values.empty()) return values;
+  if (is_job(problem)) return job_reference(problem, std::move(values));
   if (convolution_of(problem)) return convolution_reference(problem, values, seeded_filters(problem));
   values = engine::is_butterfly(problem) ? butterfly_reference(problem, std::move(values))
                                          : by_fftw(problem, std::move(values));
@@ -266,6 +268,7 @@ std::vector<Real> reference(const Problem& problem, std::vector<Real> values) {
 }
 
 std::vector<double> integer_reference(const Problem& problem, std::vector<double> values) {
+  if (is_job(problem)) return integer_job_reference(problem, std::move(values));
   if (convolution_of(problem)) return integer_convolution_reference(problem, values, seeded_filters(problem));
   if (via(problem) == Via::ntt) return ntt_reference(problem, values);
   if (via(problem) == Via::circle) return circle_reference(problem, values);

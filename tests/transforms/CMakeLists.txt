@@ -1,4 +1,4 @@
-add_library(wingbeat_cases STATIC cluster_case.cpp extension_case.cpp ntt_cases.cpp random_case.cpp real_case.cpp sparse_check.cpp)
+add_library(wingbeat_cases STATIC cluster_case.cpp extension_case.cpp job_case.cpp ntt_cases.cpp random_case.cpp real_case.cpp sparse_check.cpp)
 target_link_libraries(wingbeat_cases PUBLIC wingbeat_support)
 target_link_libraries(wingbeat-tests PRIVATE wingbeat_cases wingbeat_cuda_headers)
 
@@ -12,5 +12,6 @@ add_test(NAME pass-kinds COMMAND wingbeat-sweep --device emulator --starters lis
 
 # Without a GPU, the suite leaves these out for their time.
 add_test(NAME extensions COMMAND wingbeat-sweep --starters extensions)
+add_test(NAME jobs COMMAND wingbeat-sweep --starters jobs)
 add_test(NAME circle-sizes COMMAND wingbeat-tests --no-skip "--test-case=circle gives those sums at every size")
-set_tests_properties(extensions circle-sizes PROPERTIES LABELS release)
+set_tests_properties(extensions jobs circle-sizes PROPERTIES LABELS release)

@@ -32,6 +32,9 @@ Case random_extension_case(uint64_t seed, int64_t most_points);
 // The same for convolve, by any operator, in any mode.
 Case random_convolution_case(uint64_t seed, int64_t most_points);
 
+// An overlap-add, or a round trip whose code changes nothing.
+Case random_job_case(uint64_t seed, int64_t most_points);
+
 // Any of those, with a mapping that hands over through clusters. Most of its launches have resident blocks.
 Case random_cluster_case(uint64_t seed, int64_t most_points);
 

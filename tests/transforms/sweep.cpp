@@ -111,6 +111,7 @@ std::vector<Job> named_sweep(const Request& request, const std::string& name) {
     return every_length(request, 64, {"dct1", "dct2", "dct3", "dct4", "dst1", "dst2", "dst3", "dst4", "dht"});
   if (name == "random") return seeded(request, 500, random_case);
   if (name == "pruned") return seeded(request, 500, random_pruned_case);
+  if (name == "jobs") return seeded(request, 200, random_job_case);
   if (name == "reals") return seeded(request, 200, random_real_case);
   if (name == "butterflies") return seeded(request, 200, random_butterfly_case);
   if (name == "convolutions") return seeded(request, 200, random_convolution_case);
@@ -196,9 +197,10 @@ int main(int count, char** words) {
   using namespace wingbeat::testing;
   CLI::App app("Checks many transforms against the reference, on all cores.");
   Request request;
-  app.add_option("sweep", request.words,
-                 "Any of powers, lengths, trig, random, pruned, reals, butterflies, convolutions, clusters, ntt and "
-                 "ntt-random, extensions; or check PROBLEM [MAPPING]; or list FILE")
+  app.add_option(
+         "sweep", request.words,
+         "Any of powers, lengths, trig, random, pruned, jobs, reals, butterflies, convolutions, clusters, ntt and "
+         "ntt-random, extensions; or check PROBLEM [MAPPING]; or list FILE")
       ->required();
   app.add_option("--device", request.device, "cuda, cuda:N, emulator or tiny (default: a GPU, else the emulator)");
   app.add_option("--shard", request.shard, "Run part i of n, written i/n")->delimiter('/');
