@@ -23,7 +23,7 @@ struct Overlapped {
     const Real* const weights = static_cast<const Real*>(line.cursor.block.arguments.pointers[0]) + opaque(within);
     Real sum = 0;
     Real envelope = 0;
-    WB_UNROLL_BY_4
+    WB_UNROLL_BY_16
     for (unsigned term = 0; term < terms; ++term) {
       const unsigned later = (terms - 1 - term) * hop;
       if (length % hop != 0 && within + later >= length) continue;

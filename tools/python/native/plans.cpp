@@ -44,7 +44,7 @@ class LivePlan {
   const wingbeat_plan* handle() const { return plan_.handle(); }
   int gpu() const { return gpu_; }
 
-  // Returns whether a graph captured the work.
+  // These three return whether a graph captured the work.
   bool run(const Addresses& at, size_t argument_bytes, uintptr_t stream) const {
     return enqueue(stream, [&](wingbeat_stream on) {
       if (at.scales == 0 && at.argument == 0) {
@@ -61,13 +61,13 @@ class LivePlan {
       return wingbeat_execute_bound(plan_.handle(), bindings.data(), count, on);
     });
   }
-  void run_bound(const Bindings& bindings, uintptr_t stream) const {
-    enqueue(stream, [&](wingbeat_stream on) {
+  bool run_bound(const Bindings& bindings, uintptr_t stream) const {
+    return enqueue(stream, [&](wingbeat_stream on) {
       return wingbeat_execute_bound(plan_.handle(), for_c(bindings).data(), bindings.size(), on);
     });
   }
-  void prepare_filter(uintptr_t filter, uintptr_t prepared, uintptr_t workspace, size_t bytes, uintptr_t stream) const {
-    enqueue(stream, [&](wingbeat_stream on) {
+  bool prepare_filter(uintptr_t filter, uintptr_t prepared, uintptr_t workspace, size_t bytes, uintptr_t stream) const {
+    return enqueue(stream, [&](wingbeat_stream on) {
       return wingbeat_prepare_filter(plan_.handle(), pointer_to(filter), pointer_to(prepared), pointer_to(workspace),
                                      bytes, on);
     });

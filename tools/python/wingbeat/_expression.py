@@ -18,6 +18,10 @@ from typing import Any, NoReturn
 
 REAL, COMPLEX, TRUTH = "r", "c", "t"
 
+_ON_RESIDUES = (
+    "add", "subtract", "multiply", "negative", "equal", "where", "count", "logical_and", "logical_or", "logical_not",
+)  # fmt: skip
+
 _CURE = "Write it with Python's operators, abs(), .conj(), .real, .imag and wingbeat.math"
 
 
@@ -41,7 +45,7 @@ class Value:
         operands = str(self.line)
         for other in others:
             operands += f" {other.line}"
-        return Value(self.lines, kind, operation, operands)
+        return self.__class__(self.lines, kind, operation, operands)
 
     def beside(self, other: Any) -> Value:
         """A value or a number, as a value of this trace."""
@@ -234,6 +238,31 @@ class Value:
         return (x.cos() * y.of_real("cosh")).with_imaginary(-x.sin() * y.of_real("sinh"))
 
 
+def whole_number(number: Any) -> int:
+    if not isinstance(number, (int, numbers.Integral)) or not -(2**63) <= int(number) < 2**64:
+        raise TypeError("residues meet only integers of up to 64 bits, in the function and in args=")
+    return int(number)
+
+
+class Residue(Value):
+    """A value in a prime field. Its kind is REAL, with only the operations that make sense there."""
+
+    __slots__ = ()
+
+    def then(self, operation: str, kind: str, *others: Value) -> Value:
+        if operation not in _ON_RESIDUES:
+            raise TypeError("residues take only +, -, *, whole powers, == and wingbeat.math.where")
+        return Value.then(self, operation, kind, *others)
+
+    def beside(self, other: Any) -> Value:
+        if isinstance(other, Value):
+            return Value.beside(self, other)
+        return Residue(self.lines, REAL, "constant", f"{whole_number(other)}")
+
+    def __pow__(self, exponent: Any) -> Value:
+        return self.number()._whole_power(whole_number(exponent))
+
+
 def _place_of(error: Exception) -> str:
     """The last line that ran in the file of the caller's function."""
     package = os.path.dirname(__file__)
@@ -246,14 +275,16 @@ def _place_of(error: Exception) -> str:
     return f" at {frame.filename}:{frame.lineno}" + (f", `{frame.line}`" if frame.line else "")
 
 
-def trace(function: Callable[..., Any], sources: Sequence[tuple[str, str, int]], middle: str) -> tuple[str, bool]:
+def trace(
+    function: Callable[..., Any], sources: Sequence[tuple[str, str, int]], middle: str, value: type[Value]
+) -> tuple[str, bool]:
     """The program, and whether the function returned several values in a sequence.
 
     Each source is "field", "array" or "number", its kind, and its place among those. A complex number has two places.
     `middle` is the kind that the results must have.
     """
     lines: list[str] = []
-    values = [Value(lines, kind, source, str(place)) for source, kind, place in sources]
+    values = [value(lines, kind, source, str(place)) for source, kind, place in sources]
     try:
         returned = function(*values)
         is_sequence = isinstance(returned, (tuple, list))

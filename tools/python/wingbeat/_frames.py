@@ -32,6 +32,8 @@ def placed(library: Library, x: Any, shape: Shape, start: int, length: int) -> A
 class Framed(WholeJob):
     """Its arrays are the input and perhaps a window. Its sizes start with `frame_sizes`, and its text is words."""
 
+    always_has_window = False
+
     def __init__(self, text: str, sizes: Shape) -> None:
         self.words = text.split()
         self.length, self.hop, self.width = sizes[:3]
@@ -51,13 +53,13 @@ class Framed(WholeJob):
         return "float64" if common_real([dtype for _, dtype in given], promotion) == "float64" else "float32"
 
     def window_type(self, given: Sequence[ArrayType], promotion: Promotion) -> list[ArrayType]:
-        """Of the prepared window, which is as long as a frame. Empty if it would be all ones."""
+        """Of the prepared window, which is as long as a frame. Empty if the job goes without one."""
         for shape, dtype in given[1:]:
             if dtype in REAL_OF:
                 raise TypeError("the window must be real")
             if shape != (self.width,):
                 raise ValueError(f"the window must have one axis of win_length, {self.width}, not the shape {shape}")
-        has_window = len(given) > 1 or self.width < self.length
+        has_window = self.always_has_window or len(given) > 1 or self.width < self.length
         return [ArrayType((self.length,), self.real_of(given, promotion))] if has_window else []
 
     def prepared_window(self, library: Library, arrays: Sequence[Any], given: Sequence[ArrayType]) -> list[Any]:

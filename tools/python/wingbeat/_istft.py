@@ -27,9 +27,12 @@ A = TypeVar("A")
 
 _LEAST_ENVELOPE = 1e-11  # PyTorch's.
 _LEAST_SEGMENT_SAMPLES = 4096  # Over all its frames, so that short ones still fill a thread block.
+# The bytes of a segment of which an SM holds two, and one, with the share of its frames that must then be its own.
+_TILES = ((64 << 10, 0.75), (128 << 10, 0.5))
 
 # The counts of frames, segments and samples are launch arguments, so one kernel serves every clip.
-# They are unsigned, so a frame or a sample before the first is huge.
+# They are unsigned, so a frame or a sample before the first is huge. Addresses are opaque, or else the compiler would
+# work each out afresh.
 _PLACE = """\
 using Int = {integer}_t;
 struct Segment {{
@@ -41,35 +44,43 @@ WB_INLINE Segment segment_of(const Element& at) {{
   return {{clip, (row - clip * segments) * {hops} + {margin} / {hop}, Int(at.scalar<int64_t>(0))}};
 }}
 """
+# A frame beyond the clip is the nearest one times zero, which needs no branch. Any NaN that this brings lands only on
+# samples that the nearest frame covers itself.
 _LOAD = """\
 WB_INLINE complex<real> load(complex<real>, const Element& at) {{
   const auto [clip, first_hop, frames] = segment_of(at);
   const Int frame = first_hop + Int(at.position[0]) - ({overlap} - 1);
-  const auto* const bins = at.pointer<const complex<real>>(1) + (clip * frames + frame) * {bins};
-  return frame < frames ? bins[at.position[1]] : complex<real>{{}};
+  const Int nearest = frame < frames ? frame : frame < -frame ? frames - 1 : 0;
+  const auto* const bins = opaque(at.pointer<const complex<real>>(1) + (clip * frames + nearest) * {bins});
+  return bins[at.position[1]] * real(frame < frames ? 1 : 0);
 }}
 """
-# With a window, a sum arrives divided by the envelope of every frame that could cover it. Near a clip's ends fewer do.
+# A sum arrives divided by the envelope of every frame that could cover it. Near a clip's ends fewer do.
 _STORE = """\
+static __noinline__ real near_end(real sum, const real* window, Int hop, Int place, Int frames) {{
+  if (hop * {hop} + place >= (frames - 1) * {hop} + {length}) return 0;
+  real whole = 0, envelope = 0;
+  WB_ROLLED
+  for (Int back = 0; place < {length}; ++back, place += {hop}) {{
+    whole += window[place] * window[place];
+    if (back <= hop && hop - back < frames) envelope += window[place] * window[place];
+  }}
+  return sum * whole / envelope;
+}}
 WB_INLINE real store(real sum, const Element& at) {{
   const auto [clip, first_hop, frames] = segment_of(at);
-  const Int hop = first_hop + Int(at.position[0]), samples = at.scalar<int64_t>(2);
-  const Int sample = hop * {hop} + Int(at.position[1]) - {margin};
-  if (sample >= samples) return sum;
-  if (!{is_weighted} || hop < {overlap} - 1 || hop >= frames) {{
-    real whole = 0, envelope = 0;
-    WB_ROLLED
-    for (Int back = 0, place = at.position[1]; place < {length}; ++back, place += {hop}) {{
-      const real weight = {weight};
-      whole += weight * weight;
-      if (back <= hop && hop - back < frames) envelope += weight * weight;
-    }}
-    const bool is_covered = sample + {margin} < (frames - 1) * {hop} + {length};
-    sum = is_covered ? sum * ({is_weighted} ? whole : 1) / envelope : 0;
-  }}
-  return at.pointer<real>(2)[clip * samples + sample] = sum;
+  const Int samples = at.scalar<int64_t>(2), first = first_hop * {hop} - {margin};
+  const Int hop = first_hop + Int(at.position[0]), inner_hops = frames - min(frames, Int({overlap} - 1));
+  real* const to = opaque(at.pointer<real>(2) + (int64_t(clip) * samples + first_hop * {hop} - {margin}));
+  if (hop - ({overlap} - 1) >= inner_hops) sum = near_end(sum, at.pointer<const real>(0), hop, at.position[1], frames);
+  if (first + Int(at.index) < samples) to[at.index] = sum;
+  return sum;
 }}
 """
+
+
+def _power_of_two_from(least: int) -> int:
+    return 1 << max(least - 1, 0).bit_length()
 
 
 @functools.lru_cache(maxsize=64)
@@ -87,6 +98,8 @@ def _least_envelope(window: bytes, window_start: int, hop: int, frames: int, kep
 
 class _Istft(Framed, kind="istft"):
     """Its input has the frames before the bins. A fourth size is the result's length, if the caller gave one."""
+
+    always_has_window = True
 
     def __init__(self, text: str, sizes: Shape) -> None:
         super().__init__(text, sizes)
@@ -129,37 +142,45 @@ class _Istft(Framed, kind="istft"):
             "Shorten hop_length, or use center=True or a window whose ends are not zero"
         )
 
+    def _frames_in_segment(self, real: str) -> int:
+        """A power of two, which tiles divide evenly. Handing over through L2 costs more than transforming twice."""
+        shared = self.overlap - 1
+        ample = _power_of_two_from(max(_LEAST_SEGMENT_SAMPLES // self.length, 16 * shared))
+        for tile_bytes, least_own_share in _TILES:
+            frames = min(ample, _power_of_two_from(tile_bytes // (self.length * DTYPES[real].size) + 1) // 2)
+            if frames and frames - shared >= least_own_share * frames:
+                return frames
+        return _power_of_two_from(8 * shared)
+
     def execution(self, signature: Signature) -> Execution:
-        ((shape, _), *window), ((result, real),) = signature
-        # At least seven in eight of a segment's frames are its own, and tiles divide their number evenly.
-        frames = 1 << (max(_LEAST_SEGMENT_SAMPLES // self.length, 8 * (self.overlap - 1), 1) - 1).bit_length()
+        ((shape, _), _), ((result, real),) = signature.prepared, signature.results
+        frames = self._frames_in_segment(real)
         hops = frames - self.overlap + 1
         segments = -(-(self.margin % self.hop + result[-1]) // (hops * self.hop))
         rows = math.prod(result[:-1]) * segments
         reach = max(math.prod(shape), math.prod(result), self._covered(shape[-2])) + frames * max(self.length, self.hop)
         terms = {
             "integer": "uint32" if max(rows, reach) < 2**31 else "uint64",
-            "weight": "at.pointer<const real>(0)[place]" if window else "real(1)",
             "length": self.length, "hop": self.hop, "margin": self.margin, "overlap": self.overlap, "hops": hops,
-            "bins": shape[-1], "is_weighted": str(bool(window)).lower(),
+            "bins": shape[-1],
         }  # fmt: skip
-        options = {"hop": self.hop, "weighted": bool(window), "batch": rows, "norm": self.norm}
+        options = {"hop": self.hop, "weighted": True, "batch": rows, "norm": self.norm}
         return Execution(
             problem_text(
                 "overlap-add", (frames, self.length), DTYPES[real].scalar, options | {"itype": "none", "otype": "none"}
             ),
             {"load": (_PLACE + _LOAD).format(**terms), "store": (_PLACE + _STORE).format(**terms)},
-            [c.ARRAY_ARGUMENT + number for number in ((1, 0, 2) if window else (1, 2))],
+            [c.ARRAY_ARGUMENT + number for number in (1, 0, 2)],
             (shape[-2], segments, result[-1], (2**64 - 1) // segments),
         )
 
     def plainly(
         self, tracing: Tracing, arrays: Sequence[Any], numbers: Sequence[float], signature: Signature
     ) -> list[Any]:
-        library, (shape, real) = tracing.library, signature.results[0]
+        library, shape = tracing.library, signature.results[0].shape
         step = Step("rfft", (-1,), (self.length,), inverse=True, norm=self.norm)
         frames = tracing.apply(step, arrays[0][..., : self.length // 2 + 1])
-        window = arrays[1] if len(arrays) > 1 else library.filled(frames, (self.length,), 1, real)
+        window = arrays[1]
         kept = slice(self.margin, min(self.margin + shape[-1], self._covered(frames.shape[-2])))
         envelope = self._added_up(library, library.broadcast(window * window, tuple(frames.shape[-2:])))
         return [library.resize(self._added_up(library, frames * window)[..., kept] / envelope[kept], shape)]

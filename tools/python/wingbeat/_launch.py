@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from wingbeat import _constants as c
@@ -21,6 +21,8 @@ Launch = Callable[[Any, Any, Any], Any]
 # An operand's number, its address and its size in bytes.
 Binding = tuple[int, int, int]
 Allocator = Callable[[], Any]
+# Takes the bindings, and those of their arrays that this call made, which a graph must keep if it captures the work.
+Runner = Callable[[list[Binding], Sequence[Any]], None]
 
 
 def is_staged(library: Library, gpu: int, device: str) -> bool:
@@ -33,23 +35,37 @@ def byte_allocator(library: Library, size: int, gpu: int) -> Callable[[], Any]:
     return library.allocator(Layout.packed((size,), "uint8", gpu))
 
 
-def run_bound(library: Library, plan: _native.Plan, gpu: int, bindings: list[Binding]) -> None:
-    """Enqueues on the library's stream, with a workspace from its allocator."""
-    if size := plan.integer(c.PLAN_WORKSPACE_BYTES):
-        workspace = library.keep(byte_allocator(library, size, gpu)())
-        bindings = [*bindings, (c.WORKSPACE, library.address(workspace), size)]
-    plan.run_bound(bindings, library.stream_finder(gpu)())
-    library.finish(gpu)
+def bound_runner(library: Library, plan: _native.Plan, gpu: int) -> Runner:
+    """It enqueues on the library's stream, with a workspace from its allocator."""
+    size, stream = plan.integer(c.PLAN_WORKSPACE_BYTES), library.stream_finder(gpu)
+    allocate_workspace = byte_allocator(library, size, gpu)
+
+    def run(bindings: list[Binding], made: Sequence[Any]) -> None:
+        if size:
+            made = [*made, allocate_workspace()]
+            bindings = [*bindings, (c.WORKSPACE, library.address(made[-1]), size)]
+        if plan.run_bound(bindings, stream()):
+            for array in made:
+                library.keep(array)
+        library.finish(gpu)
+
+    return run
 
 
-def prepared_filters(library: Library, plan: _native.Plan, gpu: int, filters: Any) -> Any:
-    size = plan.integer(c.PLAN_FILTER_WORKSPACE_BYTES)
-    workspace = library.keep(byte_allocator(library, size, gpu)())
-    prepared = library.keep(byte_allocator(library, plan.integer(c.PLAN_PREPARED_FILTER_BYTES), gpu)())
-    address = library.address
-    plan.prepare_filter(address(filters), address(prepared), address(workspace), size, library.stream_finder(gpu)())
-    library.finish(gpu)
-    return prepared
+def filter_preparer(library: Library, plan: _native.Plan, gpu: int) -> Callable[[Any], Any]:
+    size, stream, address = plan.integer(c.PLAN_FILTER_WORKSPACE_BYTES), library.stream_finder(gpu), library.address
+    allocate_workspace = byte_allocator(library, size, gpu)
+    allocate = byte_allocator(library, plan.integer(c.PLAN_PREPARED_FILTER_BYTES), gpu)
+
+    def prepare(filters: Any) -> Any:
+        workspace, prepared = allocate_workspace(), allocate()
+        if plan.prepare_filter(address(filters), address(prepared), address(workspace), size, stream()):
+            library.keep(workspace)
+            library.keep(prepared)
+        library.finish(gpu)
+        return prepared
+
+    return prepare
 
 
 def _plan_for(step: Step, source: Layout, target: Layout, filters: Shape, in_place: bool) -> _native.Plan:
@@ -139,25 +155,31 @@ def packed_filters(
 
 def _convolution(library: Library, step: Step, source: Layout, target: Layout, in_place: bool) -> Launch:
     allocate, address = library.allocator(target), library.address
-    # The request fixes the filters' shape, so this makes one plan.
-    plan_for = functools.cache(lambda shape: _plan_for(step, source, target, shape, in_place))
     source_bytes, target_bytes = len(source.span), len(target.span)
     uses_staging = is_staged(library, source.gpu, device_for(source.gpu))
+
+    # The request fixes the filters' shape, so this makes one plan.
+    @functools.cache
+    def runner_for(shape: Shape) -> Callable[[list[Binding], Any, Sequence[Any]], None]:
+        plan = _plan_for(step, source, target, shape, in_place)
+        size = plan.integer(c.PLAN_FILTER_BYTES if uses_staging else c.PLAN_PREPARED_FILTER_BYTES)
+        if uses_staging:
+            return lambda sides, filters, made: plan.run_host([*sides, (c.FILTER, address(filters), size)])
+        prepare, run = filter_preparer(library, plan, source.gpu), bound_runner(library, plan, source.gpu)
+
+        def run_on_device(sides: list[Binding], filters: Any, made: Sequence[Any]) -> None:
+            prepared = prepare(filters)
+            run([*sides, (c.PREPARED_FILTER, address(prepared), size)], made)
+
+        return run_on_device
 
     def launch(x: Any, filters: Any, out: Any) -> Any:
         filters, layout = library.companion(filters, source.gpu, "the filter")
         filters, shape = packed_filters(library, step, source.shape, target.dtype, filters, layout)
-        plan = plan_for(shape)
-        y = library.keep(allocate()) if out is None else out
-        if not target_bytes:
-            return library.deliver(y)
-        sides = [(c.INPUT, address(x), source_bytes), (c.OUTPUT, address(y), target_bytes)]
-        if uses_staging:
-            plan.run_host([*sides, (c.FILTER, address(filters), plan.integer(c.PLAN_FILTER_BYTES))])
-        else:
-            prepared = prepared_filters(library, plan, source.gpu, filters)
-            binding = (c.PREPARED_FILTER, address(prepared), plan.integer(c.PLAN_PREPARED_FILTER_BYTES))
-            run_bound(library, plan, source.gpu, [*sides, binding])
+        run, y = runner_for(shape), allocate() if out is None else out
+        if target_bytes:
+            sides = [(c.INPUT, address(x), source_bytes), (c.OUTPUT, address(y), target_bytes)]
+            run(sides, filters, [y] if out is None else [])
         return library.deliver(y)
 
     return launch

@@ -16,7 +16,7 @@ from wingbeat._calls import adopt
 from wingbeat._dispatch import is_torch_compiling
 from wingbeat._errors import BadRequestError
 from wingbeat._kept import with_room
-from wingbeat._launch import Binding, Launch, is_staged, launch_on_device, prepared_filters, run_bound
+from wingbeat._launch import Binding, Launch, bound_runner, filter_preparer, is_staged, launch_on_device
 from wingbeat._layout import HOST
 from wingbeat._library import Library
 from wingbeat._operand import Operand
@@ -180,7 +180,7 @@ class Plan:
         return launch_on_device(library, self._native_for(call), layout.gpu, allocate)
 
     def _native_for(self, call: Call) -> _native.Plan:
-        return self._variant(_native.context_for(self._gpu), " ".join(call.sign_flags))
+        return self._variant(_native.context_for(self._gpu), " ".join(dict.fromkeys(call.sign_flags)))
 
     def _run(
         self, x: Any, out: Any, filter: Any, records: tuple[Any, Any], arrays: Sequence[Any], scalars: Sequence[Any]
@@ -194,6 +194,8 @@ class Plan:
         call = Call(first, self._gpu)
         for place, given in enumerate(inputs if x is not None else ()):
             call.bind(c.INPUT_FIELD + place, self._input, given, is_written=self._in_place)
+        if 0 < len(call.sign_flags) < len(inputs):
+            raise TypeError("the fields must be all signed or all unsigned")
         results = [self._bind_output(call, c.OUTPUT_FIELD + place, x, given) for place, given in enumerate(outs)]
         if filter is not None:
             filter = filter if was_prepared else self._prepare(filter)
@@ -215,7 +217,7 @@ class Plan:
             self._native_for(call).run_host(call.bindings)
             call.check_stand_ins()
         else:
-            run_bound(call.library, self._native_for(call), call.gpu, call.bindings)
+            bound_runner(call.library, self._native_for(call), call.gpu)(call.bindings, ())
             if was_prepared:
                 filter._note_use()
         if out is None and self._output is not None and not self._in_place:
@@ -254,7 +256,7 @@ class Plan:
             memory, flags = library.copy(given), call.sign_flags
             number, attribute = c.FILTER, c.PLAN_FILTER_BYTES
         else:
-            memory, flags = prepared_filters(library, self._native_for(call), call.gpu, given), []
+            memory, flags = filter_preparer(library, self._native_for(call), call.gpu)(given), []
             number, attribute = c.PREPARED_FILTER, c.PLAN_PREPARED_FILTER_BYTES
         binding = (number, library.address(memory), self._native.integer(attribute))
         return PreparedFilter(self, library, call.gpu, binding, memory, flags, _current_place(library, call.gpu))

@@ -36,11 +36,15 @@ _OPERATORS: dict[str, tuple[str, Callable[..., Any]]] = {
 }
 
 
-def element_text(dtype: str, number: int, index: str) -> str:
-    """Code that reads an array argument's element as a real, or as a complex<real>."""
+def stored_element_text(dtype: str, number: int, index: str) -> str:
+    """Code that reads an array argument's element."""
     scalar = f"{dtype}_t" if dtype.startswith("int") else _SCALARS[DTYPES[dtype].scalar]
-    stored, wanted = (f"complex<{scalar}>", COMPLEX) if dtype in REAL_OF else (scalar, REAL)
-    return f"as_value<{_TYPES[wanted]}>(at.pointer<const {stored}>({number})[{index}])"
+    return f"at.pointer<const {f'complex<{scalar}>' if dtype in REAL_OF else scalar}>({number})[{index}]"
+
+
+def element_text(dtype: str, number: int, index: str) -> str:
+    """The same as a real, or as a complex<real>."""
+    return f"as_value<{_TYPES[COMPLEX if dtype in REAL_OF else REAL]}>({stored_element_text(dtype, number, index)})"
 
 
 class _Line(NamedTuple):
@@ -55,6 +59,8 @@ class _Line(NamedTuple):
 
 
 class Program:
+    _types = _TYPES
+
     def __init__(self, text: str) -> None:
         *self._lines, last = [_Line(words[0], words[1], words[2:]) for words in map(str.split, text.split(";"))]
         self.results = [int(line) for line in last.operands]
@@ -63,14 +69,13 @@ class Program:
     def as_cuda(self, array_elements: Sequence[str]) -> str:
         """The function for between=, given the code that reads each array at the point."""
         body = [
-            f"  const {_TYPES[line.kind]} v{number} = {self._expression(line, array_elements)};\n"
+            f"  const {self._types[line.kind]} v{number} = {self._expression(line, array_elements)};\n"
             for number, line in enumerate(self._lines)
         ]
         body += [f"  out[{field}] = v{line};\n" for field, line in enumerate(self.results)]
         return f"WB_INLINE void between(const Value* in, Value* out, const Element& at) {{\n{''.join(body)}}}\n"
 
-    @staticmethod
-    def _expression(line: _Line, array_elements: Sequence[str]) -> str:
+    def _expression(self, line: _Line, array_elements: Sequence[str]) -> str:
         operation, kind, (first, *_) = line
         if operation == "field":
             return f"in[{first}]"
@@ -139,3 +144,21 @@ class Program:
                     had = masks.get(each, wish)
                     masks[each] = wish if had is wish else None if had is None or wish is None else had | wish
         return masks
+
+
+class ResidueProgram(Program):
+    """Each integer is taken modulo the prime of the first field."""
+
+    _types = _TYPES | {REAL: "Value"}
+
+    def _expression(self, line: _Line, array_elements: Sequence[str]) -> str:
+        operation, kind, (first, *_) = line
+        if operation == "number":
+            high, low = [f"int64_t(at.scalar<double>({int(first) + part}))" for part in range(2)]
+            return f"Value::of({high}, in[0]) * {2**32}ULL + {low}"
+        if operation == "constant":
+            return f"{'-' * (int(first) < 0)}Value::of({abs(int(first))}ULL, in[0])"
+        if operation == "count":
+            return f"Value::of(v{first} ? 1 : 0, in[0])"
+        expression = super()._expression(line, array_elements)
+        return f"Value::of({expression}, in[0])" if operation == "array" and kind == REAL else expression

@@ -67,7 +67,7 @@ class _Stft(Framed, kind="stft"):
         return [arrays[0], *self.prepared_window(library, arrays, given)]
 
     def execution(self, signature: Signature) -> Execution:
-        ((shape, dtype), *window), (result,) = signature
+        ((shape, dtype), *window), (result,) = signature.prepared, signature.results
         operator, rows = self._operator(dtype), math.prod(result.shape[:-1])
         code = _LOAD.format(
             integer="uint32" if max(rows, math.prod(shape) + self.length + self.hop) < 2**31 else "uint64",

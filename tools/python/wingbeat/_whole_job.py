@@ -7,7 +7,6 @@ key, and the arguments of PyTorch's operator. Each job can also be done by plain
 from __future__ import annotations
 
 import abc
-import functools
 import struct
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any, ClassVar, NamedTuple
@@ -15,7 +14,7 @@ from typing import Any, ClassVar, NamedTuple
 from wingbeat import _constants as c
 from wingbeat import _native
 from wingbeat._kept import KEPT, with_room
-from wingbeat._launch import is_staged, run_bound
+from wingbeat._launch import Runner, bound_runner, is_staged
 from wingbeat._layout import Layout, Shape
 from wingbeat._library import Library
 from wingbeat._planning import device_for
@@ -44,6 +43,7 @@ class Execution(NamedTuple):
 class Signature(NamedTuple):
     prepared: list[ArrayType]  # What the plan takes.
     results: list[ArrayType]
+    signs: tuple[bool, ...] = ()  # For residues: whether each prepared array's top bit is a sign.
 
 
 class WholeJob(abc.ABC):
@@ -134,18 +134,19 @@ def _launch_for(library: Library, call: JobCall, signatures: Sequence[Hashable])
     execution = job.execution(signature)
     plan = KEPT.make_plan(execution.native_problem(), device := device_for(gpu))
     places = [(number, len(layout.span)) for number, layout in zip(execution.operands, operands, strict=True)]
-    run = plan.run_host if is_staged(library, gpu, device) else functools.partial(run_bound, library, plan, gpu)
+    stages: Runner = lambda bindings, made: plan.run_host(bindings)
+    run = stages if is_staged(library, gpu, device) else bound_runner(library, plan, gpu)
     address, keep, deliver = library.address, library.keep, library.deliver
 
     def launch(arrays: Sequence[Any], numbers: Sequence[float]) -> list[Any]:
         check_values = job.value_check(library, arrays, signature)
         if not is_ready:
             arrays = [keep(library.pack(array)) for array in job.prepare(library, arrays, given)]
-        results = [keep(allocate()) for allocate in allocators]
+        results = [allocate() for allocate in allocators]
         bindings = [(number, address(array), size) for (number, size), array in zip(places, (*arrays, *results))]
         for place, bits in enumerate(execution.integers or map(_bits_of, numbers)):
             bindings.append((c.SCALAR_VALUE + place, bits, 8))
-        run(bindings)
+        run(bindings, results)
         check_values()
         return [deliver(result) for result in results]
 
