@@ -9,8 +9,9 @@ if(TARGET wingbeat_python)
                                          ${CMAKE_CURRENT_SOURCE_DIR}/test_full_card.py)
   set_tests_properties(python-full-card PROPERTIES ENVIRONMENT "PYTHONPATH=${paths};WINGBEAT_TEST_FULL_CARD=1"
                                                    RUN_SERIAL ON)
-  add_test(NAME python-jobs COMMAND ${python} -B -m pytest -q -rs -p no:cacheprovider -k test_a_random test_extents.py
-                                    test_roundtrip.py test_stft.py WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+  add_test(NAME python-jobs COMMAND ${python} -B -m pytest -q -rs -p no:cacheprovider test_extents.py test_roundtrip.py
+                                    test_residue_trips.py test_stft.py test_traced_jobs.py
+           WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
   set_tests_properties(python-jobs PROPERTIES ENVIRONMENT "PYTHONPATH=${paths};WINGBEAT_TEST_SEEDS=250" LABELS release
                                               TIMEOUT 7200)
   add_test(NAME python-examples COMMAND ${python} -B -m pytest -q -rs -p no:cacheprovider

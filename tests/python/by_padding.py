@@ -77,3 +77,11 @@ def draw_sizes(dice, via):
 
 def draw_extents(dice, shape):
     return tuple(int(dice.integers(1, most + 1)) if dice.random() < 0.7 else most for most in shape)
+
+
+def scattered(dice, shape, dtype):
+    """A view with its axes in any order, and perhaps gaps, and its strides in elements. With no dice it is packed."""
+    order = dice.permutation(len(shape)) if dice else np.arange(len(shape))
+    room = np.zeros([shape[axis] + (dice.integers(0, 2) if dice else 0) for axis in order], dtype)
+    view = room.transpose(np.argsort(order))[tuple(map(slice, shape))]
+    return view, [stride // view.itemsize for stride in view.strides]

@@ -4,19 +4,11 @@ import numpy as np
 import pytest
 import scipy.fft
 import wingbeat
-from by_padding import COSINES, assert_near, draw_extents, draw_sizes, pruned, spectrum_shape
+from by_padding import COSINES, assert_near, draw_extents, draw_sizes, pruned, scattered, spectrum_shape
 from support import assert_close, noise, seeds, to_numpy
 
 
-def scattered(dice, shape, dtype):
-    """A view with its axes in any order, and perhaps gaps, and its strides in elements."""
-    order = dice.permutation(len(shape))
-    room = np.zeros([shape[axis] + dice.integers(0, 2) for axis in order], dtype)
-    view = room.transpose(np.argsort(order))[tuple(map(slice, shape))]
-    return view, [stride // view.itemsize for stride in view.strides]
-
-
-@pytest.mark.parametrize("seed", seeds(16))
+@pytest.mark.parametrize("seed", seeds(4))
 def test_a_random_pruned_problem(seed):
     dice = np.random.default_rng(seed)
     via = str(dice.choice(["fft", "rfft", str(dice.choice(COSINES))]))

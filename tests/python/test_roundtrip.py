@@ -5,8 +5,8 @@ import math
 import numpy as np
 import pytest
 import wingbeat
-from by_padding import COSINES, assert_near, draw_extents, draw_sizes, pruned, round_trip, spectrum_shape
-from support import noise, python, seeds, to_numpy
+from by_padding import COSINES, assert_near, draw_extents, draw_sizes, pruned, round_trip, scattered, spectrum_shape
+from support import beyond_ci, noise, python, seeds, to_numpy
 from wingbeat import math as m
 
 # Two transforms, and a product of what the first gave.
@@ -33,7 +33,7 @@ def mixing(taken, given):
     return function
 
 
-@pytest.mark.parametrize("seed", seeds(4))
+@pytest.mark.parametrize("seed", seeds(2))
 def test_a_random_round_trip(seed):
     dice = np.random.default_rng(seed)
     via = str(dice.choice(["fft", "rfft", "rfft", str(dice.choice([*COSINES, "hadamard"]))]))
@@ -58,11 +58,13 @@ def cross(a, b, c, x, y, z):
     return b * z - c * y, c * x - a * z, a * y - b * x
 
 
+@beyond_ci
 def test_a_dealiased_cross_product(array):
     fields = [noise((4, 4, 3), "complex128", seed) for seed in range(6)]
     check(cross, *fields, array=array, s=(6, 6, 6), via="rfft", inverse=True)
 
 
+@beyond_ci
 def test_fields_and_arguments_broadcast_and_may_be_views(array):
     f, g = noise((2, 1, 12))[..., ::2], noise((3, 6), seed=1)
     args = (noise((3, 1), "complex64"), np.arange(4) > 0, np.arange(2).reshape(2, 1, 1), 2, 1 - 0.5j)
@@ -118,6 +120,7 @@ def test_every_operation_is_numpys():
     check(everything, noise((9,), "complex128"), s=(9,), norm="ortho", args=(noise((9,), seed=1),))
 
 
+@beyond_ci
 def test_a_complex_divisor_may_be_tiny_or_huge():
     f, g = (noise((2, 9), "complex64", seed) * np.float32([[1e-25], [1e25]]) for seed in range(2))
     check(lambda f, g: f / g, f, g, s=(9,))
@@ -144,28 +147,35 @@ def test_numbers_are_launch_arguments():
 
 
 # Each is a way to hold the fields: in the last DFT's registers, in a stage after it, or in a pass of their own.
+# Rader's algorithm sets an element of each line aside, so each half needs room for its own fields.
 WAYS = [
     ("fft", (8, 12), (5, 7), False, (3, 2), "convolve([2+4]|[3*4]) threads=32"),
+    ("rfft", (14,), (14,), False, (1, 3), "convolve([real(rader7(3*2))]) threads=32"),
     ("fft", (64,), (64,), True, (3, 3), "convolve([4^4*4]) threads=32 cluster=4"),
     ("rfft", (48,), (20,), True, (2, 1), "convolve([4|real(3*2)]) threads=32"),
     ("rfft", (6, 8), (6, 8), False, (1, 2), "convolve([real(4)]|[6]|copy) threads=32"),
 ]
 
 
-@pytest.mark.parametrize(("via", "sizes", "extents", "inverse", "counts", "mapping"), WAYS)
-def test_a_plan_of_several_passes(via, sizes, extents, inverse, counts, mapping):
+def check_plan(via, sizes, extents, inverse, counts, choose_mapping, dice=None):
+    """With dice, the fields lie at random strides."""
     code = f"""WB_INLINE void between(const Value* in, Value* out, const Element& at) {{
       for (int i = 0; i < {counts[1]}; ++i)
         out[i] = in[i % {counts[0]}] * at.pointer<real>(0)[at.offset] + in[{counts[0] - 1}];
     }}"""
-    pruning = {"modes" if inverse else "samples": extents}
-    problem = wingbeat.Problem(
-        "roundtrip", sizes, "f64", via=via, inverse=inverse, fields=counts, batch=3, between_code=code, **pruning
-    )
-    plan = wingbeat.Plan(problem, mapping=mapping)
-    fields = [noise(plan.input.shape, plan.input.dtype, seed) for seed in range(counts[0])]
+    options = {"via": via, "inverse": inverse, "fields": counts, "batch": 3, "modes" if inverse else "samples": extents}
+    dtype = "complex128" if via == "fft" or (via == "rfft" and inverse) else "float64"
+    sides = []
+    for side, count in zip("io", counts):
+        arrays, (_, options[f"{side}dist"], *options[f"{side}stride"]) = scattered(dice, (count, 3, *extents), dtype)
+        sides.append(list(arrays))
+    fields, results = sides
+    for seed, field in enumerate(fields):
+        field[...] = noise(field.shape, dtype, seed)
+    problem = wingbeat.Problem("roundtrip", sizes, "f64", between_code=code, **options)
     weights = noise((3, *(sizes if inverse else spectrum_shape(via, sizes))))
-    results = plan(fields if counts[0] > 1 else fields[0], arrays=[weights])
+    plan = wingbeat.Plan(problem, mapping=choose_mapping(problem))
+    plan(*[arrays if len(arrays) > 1 else arrays[0] for arrays in sides], arrays=[weights])
     expected = round_trip(
         lambda *f: tuple(f[i % counts[0]] * weights + f[-1] for i in range(counts[1])),
         *fields,
@@ -173,10 +183,41 @@ def test_a_plan_of_several_passes(via, sizes, extents, inverse, counts, mapping)
         via=via,
         inverse=inverse,
     )
-    for result, wanted in zip(results if counts[1] > 1 else [results], expected, strict=True):
-        assert_near(result, wanted, plan.output.dtype, ROUNDINGS)
+    for result, wanted in zip(results, expected, strict=True):
+        assert_near(result, wanted, dtype, ROUNDINGS)
 
 
+@pytest.mark.parametrize(
+    ("via", "sizes", "extents", "inverse", "counts", "mapping"),
+    [*WAYS[:2], *[pytest.param(*way, marks=beyond_ci) for way in WAYS[2:]]],
+)
+def test_a_plan_of_several_passes(via, sizes, extents, inverse, counts, mapping):
+    check_plan(via, sizes, extents, inverse, counts, lambda problem: mapping)
+
+
+@pytest.mark.parametrize("seed", seeds(1))
+@beyond_ci
+def test_a_random_plan_at_random_strides_by_any_candidate(seed):
+    dice = np.random.default_rng(seed)
+    via, inverse = str(dice.choice(["fft", "rfft", str(dice.choice(COSINES))])), bool(dice.integers(2))
+    sizes, counts = draw_sizes(dice, via), [int(dice.choice([1, 2, 3, 7])) for _ in range(2)]
+    extents = draw_extents(dice, spectrum_shape(via, sizes) if inverse else sizes)
+    check_plan(
+        via, sizes, extents, inverse, counts, lambda each: str(dice.choice(wingbeat.Plan(each).candidates())), dice
+    )
+
+
+def test_fields_may_be_the_components_of_one_array(mutable):
+    code = "WB_INLINE void between(const Value* in, Value* out, const Element&) { out[0] = in[1]; out[1] = in[0]; }"
+    plan = wingbeat.Plan(
+        wingbeat.Problem("roundtrip 4 f64 via=hadamard fields=2,2 istride=2 ostride=2", between_code=code)
+    )
+    x, y = mutable(np.arange(8.0).reshape(4, 2)), mutable(np.zeros((4, 2)))
+    plan([x[:, 0], x[:, 1]], [y[:, 0], y[:, 1]])
+    assert to_numpy(y).tolist() == to_numpy(x)[:, ::-1].tolist()
+
+
+@beyond_ci
 def test_the_command_stacks_fields_and_the_middle_side_may_be_pruned(tmp_path):
     (tmp_path / "code.cu").write_text("in[0] * in[1] * real(at.position[0] + 1)")
     np.save(tmp_path / "in.npy", x := noise((2, 3, 10)))

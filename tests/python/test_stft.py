@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import wingbeat
 from by_padding import assert_near
-from support import converter, framework, noise, seeds, to_numpy
+from support import beyond_ci, converter, framework, noise, seeds, to_numpy
 
 torch = framework("torch")
 pytestmark = pytest.mark.filterwarnings("ignore:.*(window was not provided|length of signal is shorter)")
@@ -30,7 +30,7 @@ def draw_frames(dice, real):
     }
 
 
-@pytest.mark.parametrize("seed", seeds(4))
+@pytest.mark.parametrize("seed", seeds(1))
 def test_a_random_stft(seed):
     dice = np.random.default_rng(seed)
     real = str(dice.choice(["float32", "float64"]))
@@ -44,7 +44,7 @@ def test_a_random_stft(seed):
     )
 
 
-@pytest.mark.parametrize("seed", seeds(2))
+@pytest.mark.parametrize("seed", seeds(1))
 def test_a_random_istft(seed):
     dice = np.random.default_rng(seed)
     real = str(dice.choice(["float32", "float64"]))
@@ -59,6 +59,7 @@ def test_a_random_istft(seed):
     assert_near(wingbeat.istft(z, **options), by_torch(torch.istft, z, **options), real)
 
 
+@beyond_ci
 def test_there_and_back_with_one_kernel_for_any_length(array, monkeypatch, tmp_path):
     monkeypatch.setenv("WINGBEAT_RECORD", str(tmp_path / "plans"))
     window = array(np.hanning(9)[:8])
@@ -83,6 +84,7 @@ def test_there_and_back_with_one_kernel_for_any_length(array, monkeypatch, tmp_p
 @pytest.mark.parametrize(
     "mapping", ["[real(3*2)] threads=32", "[real(2*3)]+copy threads=32", "[2|real(3)]|copy threads=32"]
 )
+@beyond_ci
 def test_overlap_add_gives_the_same_sums_in_any_passes(mapping):
     plan = wingbeat.Plan("overlap-add 6x12 f64 hop=5 weighted batch=2", mapping=mapping)
     z, window, signal = noise((2, 6, 7), "complex128"), noise((12,)), np.zeros((2, 37))

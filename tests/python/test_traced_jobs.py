@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import wingbeat
 from by_padding import assert_near
-from support import TORCH_DEVICE, converter, framework, needs_gpu, noise, to_numpy
+from support import TORCH_DEVICE, beyond_ci, converter, framework, needs_gpu, noise, to_numpy
 from wingbeat import math as m
 
 REAL, COMPLEX = "float64", "complex128"
@@ -29,7 +29,11 @@ JOBS = {
     "stft": (lambda x, w: wingbeat.stft(x, 4, 3, window=w, power=2), [((9,), REAL), ((4,), REAL)]),
     "istft": (lambda z, w: wingbeat.istft(z, 4, 3, window=w + 2), [((3, 3), COMPLEX), ((4,), REAL)]),
 }
-each_job = pytest.mark.parametrize(("job", "kinds"), JOBS.values(), ids=JOBS)
+IN_CI = ("pruned", "roundtrip")
+each_job = pytest.mark.parametrize(
+    ("job", "kinds"),
+    [pytest.param(*job, id=name, marks=() if name in IN_CI else beyond_ci) for name, job in JOBS.items()],
+)
 
 
 def arrays_of(kinds, seed=0):
@@ -57,18 +61,20 @@ def test_pytorchs_vmap(torch, job, kinds):
     assert_same(mapped, torch.stack([job(first, *others), job(second, *others)]))
 
 
-def test_all_compile_whole_with_their_gradients(torch):
-    def everything(inputs):
-        return sum(job(*arrays).abs().sum() for (job, _), arrays in zip(JOBS.values(), inputs))
+@each_job
+def test_it_compiles_whole_with_its_gradients(torch, job, kinds):
+    def total(*arrays):
+        return job(*arrays).abs().sum()
 
-    inputs = [tensors_of(torch, kinds) for _, kinds in JOBS.values()]
-    compiled, eager = torch.compile(everything, fullgraph=True, backend="aot_eager")(inputs), everything(inputs)
+    torch.compiler.reset()
+    leaves = tensors_of(torch, kinds)
+    compiled, eager = torch.compile(total, fullgraph=True, backend="aot_eager")(*leaves), total(*leaves)
     assert_same(compiled, eager)
-    leaves = [array for arrays in inputs for array in arrays]
     for pair in zip(torch.autograd.grad(compiled, leaves), torch.autograd.grad(eager, leaves), strict=True):
         assert_same(*pair)
 
 
+@beyond_ci
 def test_a_compiled_round_trip_follows_its_numbers_and_compiles_again_only_for_constants(torch):
     def scaled(x, constant, number):
         return wingbeat.roundtrip(lambda f, number: f * constant * number, x, s=x.shape, args=(number,))
@@ -99,6 +105,7 @@ def test_jaxs_jit_vmap_and_gradient(job, kinds):
     assert slope == pytest.approx((after - before) / 2e-6, rel=1e-6)
 
 
+@beyond_ci
 def test_jaxs_programs_count_among_the_kept_plans():
     convert = converter("jax")
     wingbeat.clear_plans()
