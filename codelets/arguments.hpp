@@ -49,6 +49,11 @@ struct Arguments {
   const void* filter;  // A convolution's, prepared.
   unsigned filter_rows;
   unsigned pieces_to_clear;  // If not zero, the launch does nothing but clear so many from `counters` on.
+  unsigned first_blocks;     // How many start at once.
+  // The same factors twice, so that no kernel has to convert one. A short launch feels each cache line of arguments
+  // that it reads, so these follow the others that most kernels need.
+  float narrow_factors[kMaxFactors];
+  double wide_factors[kMaxFactors];
   void* statistics;
   bool only_resets_statistics;
   int exponent_bits;  // Of an emulated float.
@@ -58,9 +63,6 @@ struct Arguments {
   // For the caller's own code. A scalar is its bits.
   void* pointers[kUserArguments];
   unsigned long long scalars[kUserArguments];
-  // The same factors twice, so that no kernel has to convert one.
-  float narrow_factors[kMaxFactors];
-  double wide_factors[kMaxFactors];
 };
 
 // Only the kernels that need the sizes take them, since a launch costs the host more for each byte.

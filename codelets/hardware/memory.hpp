@@ -100,6 +100,20 @@ WB_INLINE void store_shared(int byte, const T& value) {
   *reinterpret_cast<T*>(hardware::shared_memory + byte) = value;
 }
 
+// Copies a word to shared memory some time before `await_copies`, and leaves its sector in L1. Before sm_80 it does
+// nothing.
+WB_INLINE void copy_through_l1([[maybe_unused]] int byte, [[maybe_unused]] const unsigned* word) {
+#if __CUDA_ARCH__ >= 800
+  asm volatile("cp.async.ca.shared.global [%0], [%1], 4;" ::"r"(hardware::shared_address(byte)), "l"(word));
+#endif
+}
+
+WB_INLINE void await_copies() {
+#if __CUDA_ARCH__ >= 800
+  asm volatile("cp.async.wait_all;" ::: "memory");
+#endif
+}
+
 // Adds one and returns the old count. It orders nothing.
 WB_INLINE unsigned draw_ticket(unsigned* counter) { return atomicAdd(counter, 1U); }
 

@@ -25,7 +25,8 @@ namespace wingbeat::engine {
   X(arithmetic) X(instructions_per_byte) X(filled_share) X(wave_tail) X(permutations) X(global_views)                 \
   X(conflict_share) X(worst_conflict) X(lost_blocks) X(access_instructions) X(opens_with_copy) X(cluster)            \
   X(resident) X(idle_sms) X(is_in_place) X(sent_waste) X(divides_to_send) X(is_stretch_prefetched)     \
-  X(is_modular) X(table_footprint) X(split_tables) X(first_radix) X(last_radix) X(closes_with_copy) X(send_share)
+  X(is_modular) X(table_footprint) X(split_tables) X(first_radix) X(last_radix) X(closes_with_copy) X(send_share)  \
+  X(is_preloaded)
 // clang-format on
 
 struct Traits {

@@ -149,7 +149,7 @@ Traits traits_of(const Graph& graph, std::span<const PassChoice> passes, const L
       .warps = std::min<double>(options.blocks, std::ceil(tiles_per_sm)) * options.threads / kWarpThreads,
       .spare_registers = double(estimate.spare_registers),
       .passes = double(passes.size()),
-      .is_prefetched = launch.passes[0].stages[0].prefetches ? 1.0 : 0.0,
+      .is_prefetched = launch.passes[0].stages[0].prefetch == Prefetch::tile ? 1.0 : 0.0,
       .group_bytes = estimate.group_bytes,
       .read_run = passes.front()->read.run_bytes,
       .written_run = passes.back()->write.run_bytes,
@@ -162,10 +162,11 @@ Traits traits_of(const Graph& graph, std::span<const PassChoice> passes, const L
       .resident = double(options.resident),
       .idle_sms = machine.card.spec.sm_count - held / options.blocks,
       .is_in_place = graph.is_in_place ? 1.0 : 0.0,
-      .is_stretch_prefetched = launch.passes[0].stages[0].stretch_bytes > 0 ? 1.0 : 0.0,
+      .is_stretch_prefetched = launch.stretch_bytes > 0 ? 1.0 : 0.0,
       .is_modular = graph.ring.field ? 1.0 : 0.0,
       .closes_with_copy = graph.stages[passes.back()->workload->pass().end_stage - 1].unit == kNoDim ? 1.0 : 0.0,
-      .send_share = estimate.limits[5] / estimate.seconds};
+      .send_share = estimate.limits[5] / estimate.seconds,
+      .is_preloaded = launch.preloaded.empty() ? 0.0 : 1.0};
   for (const PassChoice pass : passes) {
     add_work(*pass, options, traits);
     add_stages(graph, *pass, options.threads, traits);

@@ -27,7 +27,7 @@ std::string move_text(const std::optional<Move>& move, int threads, const Schedu
 }
 
 std::string sync_text(const Syncs& syncs, const LaunchPlan& launch, size_t pass, int team = 0) {
-  constexpr std::array<std::string_view, 12> kCalls{"barrier()",
+  constexpr std::array<std::string_view, 14> kCalls{"barrier()",
                                                     "Passes::claim_slot(block)",
                                                     "Passes::report(block, {0})",
                                                     "Teams::gather<{1}>()",
@@ -38,7 +38,9 @@ std::string sync_text(const Syncs& syncs, const LaunchPlan& launch, size_t pass,
                                                     "cluster().open_gates(block)",
                                                     "cluster().claim_inboxes(block, {0})",
                                                     "cluster().await_inbox(block, {0}, {2}, {3}, {4})",
-                                                    "cluster().free_inbox(block, {0})"};
+                                                    "cluster().free_inbox(block, {0})",
+                                                    "preload(block.arguments)",
+                                                    "await_copies()"};
   const auto& [extent, columns, bytes] = launch.passes[pass].inbox;
   std::string text;
   for (const Sync sync : syncs) {
@@ -78,9 +80,9 @@ std::string stage_text(const Schedule& schedule, const LaunchPlan& launch, size_
     call(fmt::format("load<{}>", is_fetched ? fetched_arguments(stage.load) : transfer_arguments(stage.load)));
   }
   text += tensor_count_text(schedule, stage.load, registers);
-  if (stage.prefetches) call(fmt::format("prefetch_tile<{}>", prefetch_arguments(stage.load)));
-  if (stage.stretch_bytes > 0)
-    call(fmt::format("prefetch_stretch<{}>", stretch_arguments(stage.load, stage.stretch_bytes)));
+  if (stage.prefetch == Prefetch::tile) call(fmt::format("prefetch_tile<{}>", prefetch_arguments(stage.load)));
+  if (stage.prefetch == Prefetch::stretch)
+    call(fmt::format("prefetch_stretch<{}>", stretch_arguments(stage.load, launch.stretch_bytes)));
   if (stage.set_aside) text += move_text(stage.set_aside, threads, schedule) + live;
   sync(stage.after_load);
   for (const std::string& codelet : operation_calls(stage, schedule)) call(codelet);
@@ -139,6 +141,13 @@ std::string resident_text(const LaunchPlan& launch) {
       first.is_complex ? "Value" : "Real", fetching_arguments(first.load));
 }
 
+std::string table_calls(std::string_view codelet, const std::vector<HeldTable>& tables, int threads) {
+  std::string text;
+  for (const auto& [byte, bytes, held_byte] : tables)
+    text += fmt::format("  {}<{}, {}, {}, {}>(arguments);\n", codelet, byte, bytes, held_byte, threads);
+  return text;
+}
+
 std::string passes_in_turn(const LaunchPlan& launch, std::string_view indent) {
   std::string text;
   for (size_t p = 0; p < launch.passes.size(); ++p) text += fmt::format("{}pass{}(block);\n", indent, p);
@@ -148,8 +157,7 @@ std::string passes_in_turn(const LaunchPlan& launch, std::string_view indent) {
 std::string resident_body(const LaunchPlan& launch, const std::string& ring) {
   std::string text =
       fmt::format("  Words words = {{}};\n  Resident block(arguments, {}, words);\n  fetch(block);\n", ring);
-  for (const auto& [byte, bytes, held_byte] : launch.held)
-    text += fmt::format("  hold_table<{}, {}, {}, {}>(arguments);\n", byte, bytes, held_byte, launch.options.threads);
+  text += table_calls("hold_table", launch.held, launch.options.threads);
   if (!launch.held.empty()) text += "  barrier();\n";
   return text + "  WB_ROLLED\n  for (; block.has_work(); block.advance()) {\n" + passes_in_turn(launch, "    ") +
          "  }\n";
@@ -178,6 +186,10 @@ std::string emit_kernel(const Schedule& schedule, const LaunchPlan& launch) {
       fmt::format("\nusing namespace wb;\nusing Ring = {};\n{}\n", ring_type(schedule), hand_over_type(launch));
   if (!schedule.ring.field) code += constants_text(schedule, launch);
   if (launch.waves > 0) code += resident_text(launch);
+  if (!launch.preloaded.empty()) {
+    code += fmt::format("WB_INLINE void preload(const Arguments& arguments) {{\n{}}}\n\n",
+                        table_calls("preload_table", launch.preloaded, launch.options.threads));
+  }
   for (size_t p = 0; p < launch.passes.size(); ++p) code += pass_text(schedule, launch, p);
   code += fmt::format("WB_KERNEL({}, {}, {}) {{\n  if (!begin_work(arguments)) return;\n{}}}\n", launch.options.threads,
                       launch.least_blocks,

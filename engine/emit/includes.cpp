@@ -26,6 +26,7 @@ std::span<const OptionalCodelet> optional_codelets() {
   static constexpr OptionalCodelet kCodelets[] = {
       {"codelets/cluster.hpp", "ClusterHandOver"},
       {"codelets/prefetch.hpp", "prefetch_tile prefetch_stretch"},
+      {"codelets/preload.hpp", "preload_table"},
       {"codelets/resident.hpp", "ResidentBlock"},
       {"codelets/ends/steps.hpp", "Port"},
       {"codelets/between.hpp", "OfField Between"},

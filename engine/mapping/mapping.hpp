@@ -97,6 +97,7 @@ struct LaunchOptions {
   HandOff handoff = HandOff::barrier;
   int cluster = 1;   // The blocks in a cluster.
   int resident = 0;  // If not zero, blocks loop and fetch ahead, and the grid is this many times what the GPU holds.
+  int preload = 0;   // 1 has the first blocks bring small tables into L1 while they wait for their data.
 
   bool operator==(const LaunchOptions&) const = default;
 };

@@ -52,6 +52,7 @@ void for_each_listed_option(AnyMapping& mapping, Visit visit) {
   visit("cluster", mapping.launches, &LaunchOptions::cluster, Words{});
   visit("resident", mapping.launches, &LaunchOptions::resident, Words{});
   visit("prefetch", mapping.launches, &LaunchOptions::prefetch, Words{});
+  visit("preload", mapping.launches, &LaunchOptions::preload, Words{});
   visit("lag", mapping.launches, &LaunchOptions::lag, Words{});
   visit("ring", mapping.launches, &LaunchOptions::fifo, Words{});
   visit("teams", mapping.launches, &LaunchOptions::teams, Words{});

@@ -30,6 +30,7 @@ void set_grid(wb::Arguments& arguments, const Grid& grid) {
   arguments.lag = static_cast<unsigned>(grid.pipeline.lag);
   arguments.slots = static_cast<unsigned>(grid.pipeline.slots);
   arguments.ahead = static_cast<unsigned>(grid.ahead);
+  arguments.first_blocks = static_cast<unsigned>(grid.first_blocks);
   for (size_t f = 0; f < grid.factors.size(); ++f) {
     arguments.wide_factors[f] = grid.factors[f];
     arguments.narrow_factors[f] = static_cast<float>(grid.factors[f]);

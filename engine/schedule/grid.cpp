@@ -32,6 +32,7 @@ Grid grid_of(const LaunchPlan& launch, int64_t batch, const DeviceSpec& spec) {
     reject("the batch needs over 2^31 blocks: use more columns, or split it");
   grid.blocks = ceil_div(steps * shape.tiles_per_step, options.tiles);
   grid.ahead = ceil_div(resident * options.prefetch, 100 * shape.tiles_per_step);
+  grid.first_blocks = resident;
   return grid;
 }
 

@@ -28,6 +28,7 @@ void check_options(const Mapping& mapping, const DeviceSpec& spec) {
     const auto warps_threads = static_cast<int>(round_up(launch.threads, kWarpThreads));
     check_range("blocks", launch.blocks, 1, std::min(spec.blocks_per_sm, spec.threads_per_sm / warps_threads));
     check_range("prefetch", launch.prefetch, 0, 1000);
+    check_range("preload", launch.preload, 0, 1);
     check_range("resident", launch.resident, 0, 1000);
     check_range("ring", launch.fifo, 0, 1);
     check_range("lag", launch.lag, 1, 1000);
@@ -89,9 +90,10 @@ void add_prefetch(const Graph& graph, const PassOutline& pass, const Tiling& til
   StagePlan& first = plan.passes[0].stages[0];
   if (first.load.end && !first.load.end->steps->has_buffer) return;
   if (!plan.is_joined())
-    first.stretch_bytes = group_stretch(graph, pass, tiling) * bytes_of(first.load.scalar) / plan.options.cluster;
+    plan.stretch_bytes = group_stretch(graph, pass, tiling) * bytes_of(first.load.scalar) / plan.options.cluster;
+  if (plan.stretch_bytes > 0) first.prefetch = Prefetch::stretch;
   // A second run of the load would be counted too.
-  first.prefetches = first.stretch_bytes == 0 && !graph.ring.precision.is_instrumented;
+  if (plan.stretch_bytes == 0 && !graph.ring.precision.is_instrumented) first.prefetch = Prefetch::tile;
 }
 
 // A block that others wait for, or that has more tiles to do, cannot leave early. A cluster's leave together.
@@ -135,6 +137,7 @@ LaunchPlan lower_launch(const Graph& graph, const LaunchOutline& launch, std::sp
   size_groups(graph, group, plan);
   plan.slot_bytes = launch.slot_scalars * bytes_of(graph.ring.compute);
   if (launch_options.resident > 0) make_resident(graph, launch, schedule, spec, plan);
+  if (launch_options.preload != 0) preload_tables(schedule, spec, plan);
   if (graph.launch.has_any_width) plan.width = width_to_skip_by(plan);
   return plan;
 }

@@ -114,6 +114,10 @@ int64_t place_inbox(const Graph& graph, const LaunchOutline& outline, std::span<
 void make_resident(const Graph& graph, const LaunchOutline& outline, const Schedule& schedule, const DeviceSpec& spec,
                    LaunchPlan& launch);
 
+// Both take the smallest tables first, for as long as the mapping's blocks still fit an SM.
+void hold_tables(const Schedule& schedule, const DeviceSpec& spec, LaunchPlan& launch);
+void preload_tables(const Schedule& schedule, const DeviceSpec& spec, LaunchPlan& launch);
+
 // Where a schedule applies the problem's scale, so that a representable result never overflows on the way.
 void add_scaling(Schedule& schedule, Growth growth);
 

@@ -92,8 +92,13 @@ enum class Sync {
   claim_inboxes,
   await_inbox,
   free_inbox,
+  preload,  // These two start and end the copies that bring tables into L1.
+  await_copies,
 };
 using Syncs = std::vector<Sync>;
+
+// What a block brings into L2: a later block's tile, by the same load, or its part of all that a later group loads.
+enum class Prefetch { none, tile, stretch };
 
 // A stage runs in the order of these members.
 struct StagePlan {
@@ -103,9 +108,8 @@ struct StagePlan {
   bool skips_idle_threads = false;
   Syncs before_load;
   Access load;
-  Shuffle shuffle;            // In place of a load from Buffer::warp.
-  bool prefetches = false;    // The same load, for a later block's tile.
-  int64_t stretch_bytes = 0;  // In place of that, the block's part of all that a later group loads.
+  Shuffle shuffle;  // In place of a load from Buffer::warp.
+  Prefetch prefetch = Prefetch::none;
   std::optional<Move> set_aside;
   Syncs after_load;
   std::vector<Operation> operations;
@@ -154,7 +158,7 @@ struct Factor {
   bool is_between = false;  // It is the graph's `Between::scale`, and no part of the problem's.
 };
 
-// A table that resident blocks copy into shared memory.
+// Tables that blocks copy into shared memory, whole or a word of each sector.
 struct HeldTable {
   int64_t byte = 0;
   int64_t bytes = 0;
@@ -178,6 +182,8 @@ struct LaunchPlan {
   std::vector<Factor> factors;
   int waves = 0;  // If not zero, blocks loop, and the grid is this many times what the GPU holds.
   std::vector<HeldTable> held;
+  std::vector<HeldTable> preloaded;
+  int64_t stretch_bytes = 0;   // A block's part of a stretch that is prefetched.
   std::optional<Bound> width;  // If set, a tile that starts past the last column does nothing.
 
   int team_threads() const { return options.threads / options.teams; }
@@ -233,6 +239,7 @@ struct Grid {
   int64_t blocks = 0;
   int64_t groups = 0;
   int64_t ahead = 0;
+  int64_t first_blocks = 0;  // Those that start at once.
   Pipeline pipeline;
   int64_t counters_byte = 0;
   std::vector<double> factors;

@@ -47,7 +47,8 @@ bool needs_every_thread(const StagePlan& stage) {
     return step.kind == Operation::Kind::tensor_dft || step.kind == Operation::Kind::cufftdx;
   };
   return stage.load.buffer == Buffer::warp || stage.store.buffer == Buffer::warp || stage.load.has_product() ||
-         stage.prefetches || stage.set_aside || stage.measures || std::ranges::any_of(stage.operations, spans_threads);
+         stage.prefetch == Prefetch::tile || stage.set_aside || stage.measures ||
+         std::ranges::any_of(stage.operations, spans_threads);
 }
 
 // A branch would keep the compiler from reading these positions early, before the barrier.
@@ -100,6 +101,13 @@ void pass_through_inboxes(LaunchPlan& launch) {
   }
 }
 
+// Opening a cluster's gates empties L1.
+void add_preloading(LaunchPlan& launch) {
+  PassPlan& first = launch.passes.front();
+  (launch.is_clustered() ? first.stages[0].after_load : first.opening).push_back(Sync::preload);
+  launch.passes.back().closing.push_back(Sync::await_copies);
+}
+
 }  // namespace
 
 void synchronise(LaunchPlan& launch, bool is_in_place) {
@@ -107,6 +115,7 @@ void synchronise(LaunchPlan& launch, bool is_in_place) {
   for (size_t pass = 0; pass < launch.passes.size(); ++pass) synchronise_pass(launch, pass, is_in_place);
   if (launch.waves > 0 || launch.is_clustered()) separate_tiles(launch);
   if (launch.is_clustered()) pass_through_inboxes(launch);
+  if (!launch.preloaded.empty()) add_preloading(launch);
   for (PassPlan& pass : launch.passes) {
     for (StagePlan& stage : pass.stages)
       stage.skips_idle_threads =

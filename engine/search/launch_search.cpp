@@ -191,6 +191,19 @@ class Shortlist {
     return plain.seconds;
   }
 
+  // Only the first blocks find L1 empty, and their first stage's tables arrive with its data.
+  bool gains_by_preloading(std::span<const PassChoice> passes, const LaunchOptions& options) const {
+    constexpr double kFewWaves = 8;
+    const auto reads_tables_late = [&](PassChoice pass) {
+      const std::vector<StageWork>& stages = pass->workload->stages();
+      return std::any_of(stages.begin() + (pass == passes[0] ? 1 : 0), stages.end(),
+                         [](const StageWork& stage) { return stage.table_footprint > 0; });
+    };
+    return machine_.is_calibrated && options.resident == 0 && graph_.ring.moduli() == 1 &&
+           passes[0]->tiles <= kFewWaves * blocks_held(options, machine_.card.spec) &&
+           std::ranges::any_of(passes, reads_tables_late);
+  }
+
   void add(std::span<const PassChoice> passes, LaunchOptions options) {
     const bool is_joined = passes.size() > 1 && options.cluster == 1;
     // With few tiles, asking for many blocks on an SM would only deny each thread the registers to read tables early.
@@ -204,6 +217,7 @@ class Shortlist {
     const auto place = std::find_if(best_.begin(), best_.end(), [&](const auto& b) { return seconds < b.seconds; });
     if (static_cast<size_t>(place - best_.begin()) == count_) return;
     if (is_joined && exceeds_l2_) options.lag = usual_lag(graph_, passes);
+    options.preload = !is_joined && gains_by_preloading(passes, options) ? 1 : 0;
     LaunchChoice choice{seconds, {}, options};
     for (const PassChoice pass : passes) {
       choice.passes.push_back(pass->workload->options());

@@ -70,6 +70,8 @@ const KernelSource kHelpers = kernel_with(R"(
     using Four = Pack<unsigned, 4>;
     prefetch(in + at);
     prefetch_bytes((const char*)in + 4, 1000);
+    copy_through_l1(16 * t, in + at);
+    await_copies();
     store_shared(16 * t, load_global<Caching::constant>((const Four*)(in + at)));
     barrier();
     Four mirrored = load_shared<Four>(16 * (255 - t));

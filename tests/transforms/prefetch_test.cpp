@@ -1,13 +1,12 @@
-// Prefetches change no result, so what shows here is which kind a plan gets, and that none leaves its array.
+// Prefetches and preloads change no result, so what shows here is which kind a plan gets, and that none leaves its
+// array.
 #include "tests/support/blueprints.hpp"
 #include "tests/support/expect.hpp"
 
 namespace wingbeat::testing {
 namespace {
 
-bool prefetches_stretch(const engine::Blueprint& blueprint) {
-  return blueprint.schedule.launches[0].passes[0].stages[0].stretch_bytes > 0;
-}
+bool prefetches_stretch(const engine::Blueprint& blueprint) { return blueprint.schedule.launches[0].stretch_bytes > 0; }
 
 TEST_SUITE_BEGIN("transforms");
 
@@ -31,6 +30,21 @@ TEST_CASE("a stretch is prefetched within its array, and any other tile by its o
 TEST_CASE("a default plan prefetches rows that come from DRAM, and not those that L2 holds") {
   CHECK(prefetches_stretch(design("fft 2048 f32 batch=20000")));
   CHECK(!prefetches_stretch(design("fft 2048 f32 batch=500")));
+}
+
+TEST_CASE("preloading stays within the tables, and its copies land where nothing else lies") {
+  const std::vector<Case> cases{{"rfft 1200 f32 batch=3", "[real(10*10*6)] threads=64 preload=1"},
+                                {"fft 1009 f64 batch=2", "[bluestein1009(16*4|8*4)] columns=8 threads=64 preload=1"},
+                                {"fft 16x24 f32 batch=9", "[6*4]^[4*4] threads=32 cluster=4 preload=1"},
+                                {"ntt 512 u32 field=babybear batch=3", "[8*8*8] threads=64 preload=1"}};
+  for (const Case& each : cases)
+    CHECK_MESSAGE(!design(each.problem, each.mapping).schedule.launches[0].preloaded.empty(), each.problem);
+  expect_correct(cases);
+}
+
+TEST_CASE("a default plan preloads its tables for a few waves of blocks, and not for many") {
+  CHECK(!design("fft 2048 f32 batch=500").schedule.launches[0].preloaded.empty());
+  CHECK(design("fft 2048 f32 batch=50000").schedule.launches[0].preloaded.empty());
 }
 
 TEST_SUITE_END();

@@ -95,7 +95,9 @@ class PassWriter {
   }
 
   void add(const Syncs& syncs) {
-    for (const Sync sync : syncs) steps_.push_back({kind_of(sync)});
+    for (const Sync sync : syncs) {
+      if (sync != Sync::preload && sync != Sync::await_copies) steps_.push_back({kind_of(sync)});
+    }
   }
 
   // It goes through the scratch line.

@@ -26,7 +26,8 @@ void vary_launch(const Mapping& mapping, size_t launch, size_t first, size_t end
     LaunchOptions& other = all.emplace_back(Neighbour{mapping}).mapping.launches[launch];
     other.resident = now.resident == 0 ? 1 : 0;
     other.blocks = std::max(1, now.resident == 0 ? now.blocks * 2 / 3 : now.blocks * 3 / 2);
-    other.prefetch = 0;
+    other.prefetch = other.preload = 0;
+    set(&LaunchOptions::preload, 1 - now.preload, true);
   } else {
     for (const int lag : {70, 140, 50, 200, 100, 30}) set(&LaunchOptions::lag, lag, false);
     set(&LaunchOptions::fifo, 1 - now.fifo, true);

@@ -125,6 +125,12 @@ WB_INLINE void store_shared(int byte, const T& value, WB_CALLER) {
   __builtin_memcpy(address, &value, sizeof(T));
 }
 
+WB_INLINE void copy_through_l1(int byte, const unsigned* word, WB_CALLER) {
+  store_shared(byte, load_global<Caching::constant>(word, file, line), file, line);
+}
+
+WB_INLINE void await_copies() {}
+
 WB_INLINE float greater_magnitude(float magnitude, float value) {
   return __builtin_isnan(magnitude) != 0 || magnitude > __builtin_fabsf(value) ? magnitude : __builtin_fabsf(value);
 }
