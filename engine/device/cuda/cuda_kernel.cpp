@@ -23,7 +23,11 @@ class LaunchConfig {
     config_.gridDimX = blocks;
     config_.hStream = stream;
     config_.attrs = attributes_.data();
-    if (cluster > 1) add(CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION).clusterDim = {cluster, 1, 1};
+    if (cluster == 1) return;
+    add(CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION).clusterDim = {cluster, 1, 1};
+    // Spreading each cluster over as many SMs as it has blocks takes 1% longer on average, and up to 7%.
+    add(CU_LAUNCH_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE).clusterSchedulingPolicyPreference =
+        CU_CLUSTER_SCHEDULING_POLICY_LOAD_BALANCING;
   }
   LaunchConfig(const LaunchConfig&) = delete;
   LaunchConfig& operator=(const LaunchConfig&) = delete;
@@ -41,7 +45,7 @@ class LaunchConfig {
   }
 
   CUlaunchConfig config_;
-  std::array<CUlaunchAttribute, 2> attributes_{};
+  std::array<CUlaunchAttribute, 3> attributes_{};
 };
 
 CUlaunchConfig block_shape(int threads, int rows, int shared_bytes) {
