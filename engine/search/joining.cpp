@@ -44,6 +44,16 @@ class Joiner {
   Scored best(std::vector<Scored>* seen) {
     std::vector<Boundary*> cuts;
     collect_cuts(forward_, cuts);
+    Scored best = join_greedily(cuts, seen);
+    // Joining the middle two of four passes may gain the most at first, but rules out two launches of two.
+    if (cuts.size() != 3 || *cuts[1] == Boundary::memory) return best;
+    for (Boundary* const cut : cuts) *cut = Boundary::memory;
+    Scored in_pairs = join_greedily({cuts[0], cuts[2]}, seen);
+    return in_pairs.seconds < best.seconds ? in_pairs : best;
+  }
+
+ private:
+  Scored join_greedily(const std::vector<Boundary*>& cuts, std::vector<Scored>* seen) {
     Scored best = score(seen);
     while (best.seconds < kMisfitSeconds) {
       std::pair<Boundary*, Boundary> joined{};
@@ -65,7 +75,6 @@ class Joiner {
     return best;
   }
 
- private:
   Formula directed() const { return space_.runs_backwards ? reversed(forward_) : forward_; }
 
   // Smaller data stays in L2 by itself, and of larger data too little does to matter.
