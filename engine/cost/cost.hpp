@@ -37,16 +37,6 @@ struct Machine {
 
 Machine machine_for(const DeviceSpec& spec);
 
-// How many registers a thread is left beyond its data. A tight fit may spill a few.
-enum class Fit { comfortable, tight };
-
-// The blocks that fit an SM with few or no spills; 0 if even one does not.
-int blocks_that_fit(const Graph& graph, std::span<const PassChoice> passes, const LaunchOptions& options,
-                    const DeviceSpec& spec, Fit fit);
-
-// How many of a launch's blocks the GPU runs at once. Clusters leave some SMs empty.
-int blocks_held(const LaunchOptions& options, const DeviceSpec& spec);
-
 struct LaunchEstimate {
   double seconds = 0;
   // The seconds that DRAM, L2, instruction issue, L1, latency and the sends within a cluster would each take alone.

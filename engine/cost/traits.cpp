@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "engine/cost/occupancy.hpp"
 #include "engine/mapping/limits.hpp"
 #include "engine/math/integers.hpp"
 #include "engine/passes/stage_layout.hpp"

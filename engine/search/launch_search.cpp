@@ -8,6 +8,7 @@
 #include <map>
 #include <set>
 
+#include "engine/cost/occupancy.hpp"
 #include "engine/mapping/limits.hpp"
 #include "engine/math/integers.hpp"
 #include "engine/passes/tiling.hpp"
