@@ -15,7 +15,8 @@
 namespace wingbeat::engine {
 namespace {
 
-constexpr const char* kEmptyKernel = R"(#include "codelets/hardware.hpp"
+// It suits both compilers, and shows that they find the embedded headers.
+constexpr const char* kProbeKernel = R"(#include "codelets/hardware.hpp"
 WB_KERNEL(1, 1, int) {}
 )";
 
@@ -35,7 +36,7 @@ Finding examine(const char* topic, const char* advice, Look look) {
 // Compiles past the cache, so that a hit hides nothing and nothing is left behind.
 std::string look_at_gpu(int ordinal, bool have_nvrtc) {
   const auto [name, spec] = describe_gpu(ordinal);
-  if (have_nvrtc) cubin_recipe({"probe", kEmptyKernel}, spec.architecture).compile();
+  if (have_nvrtc) cubin_recipe({"probe", kProbeKernel}, spec.architecture).compile();
   return fmt::format("cuda:{} is {}: sm_{}, {} SMs, {} MiB of L2", ordinal, name, spec.architecture, spec.sm_count,
                      spec.l2_bytes >> 20);
 }
@@ -76,7 +77,7 @@ std::string look_at_cache() {
 }
 
 std::string look_at_host_compiler() {
-  const KernelSource probe{"probe", kEmptyKernel};
+  const KernelSource probe{"probe", kProbeKernel};
   const Recipe recipe = host_recipe(probe);
   open_host_binary(recipe.compile());
   return recipe.compiler_version();

@@ -69,6 +69,8 @@ std::optional<Module> SharedModules::find(const std::string& label) {
 
 Module SharedModules::load(const std::string& label, std::string_view cubin, int shared_bytes) {
   const std::lock_guard lock(mutex_);
+  // First, so that a failure leaves no spare for later plans to find, and they report it too.
+  if (label == kSpareLabel) allow_visits(context_);
   if (!modules_.contains(label)) {
     Module module = load_module(context_, cubin, shared_bytes);
     // Starter kernels live in local memory, so they gain more from L1 than from further blocks.
@@ -79,7 +81,6 @@ Module SharedModules::load(const std::string& label, std::string_view cubin, int
     modules_.emplace(label, std::move(module));
   }
   if (label == kSpareLabel) {
-    allow_visits(context_);
     spare_cubin_ = cubin;
     load_spares();
   }
