@@ -7,9 +7,13 @@ from pathlib import Path
 
 COSINES = [f"{kind}{number}" for kind in ("dct", "dst") for number in (1, 2, 3, 4)]
 ZETAS = ["subset-zeta", "superset-zeta"]
-FAMILIES = [["fft"], ["fft"], ["rfft"], [*COSINES, "dht"], ["hadamard"], [*ZETAS, "structured"], ["ntt"], ["ntt"]]
+FAMILIES = [["fft"], ["fft"], ["rfft"], [*COSINES, "dht"], ["hadamard"], [*ZETAS, "structured"], ["ntt"],
+            ["ntt", "circle"], ["rfft", "roundtrip", "roundtrip", "overlap-add"]]  # fmt: skip
 VIAS = ["fft", "fft", "rfft", "rfft", "ntt", "ntt", "hadamard", *ZETAS]
+MODES = [f"mode={mode}" for mode in ("full", "same", "valid", "causal")]
 FLOATS = ["f32"] * 8 + ["f64"] * 3 + ["f16", "f16", "bf16", "bf16", "f32x2", "f64x2"]
+RESIDUES = {"ntt": ["u32", "u64"] * 3 + ["u256"], "circle": ["u32"] * 3 + ["u64"]}
+RANKS = {"circle": 1, "overlap-add": 2}
 FIELDS = {
     "u32": ["field=babybear", "field=koalabear", "modulus=7340033", "modulus=469762049", "modulus=3221225473",
             "modulus=469762049,998244353", "field=ml-kem", "field=ml-dsa"],
@@ -18,6 +22,7 @@ FIELDS = {
     "u256": ["field=bn254", "field=bls12-381"],
 }  # fmt: skip
 LOAD_CODE = "value + value"
+BETWEEN_CODE = "value * value"
 STORE_CODE = "at.index % 2 ? value : value + value"
 
 
@@ -46,7 +51,7 @@ class Draw(random.Random):
             return base * max(1, power >> base.bit_length())
         if operator == "ntt" and kind < 0.25:
             return self.choice([3, 5, 7, 15, 17, 127]) * max(1, power >> 4)
-        if operator in ("hadamard", "ntt", "structured", *ZETAS) or kind < 0.4:
+        if operator in ("hadamard", "ntt", "circle", "structured", *ZETAS) or kind < 0.4:
             return power
         if kind < 0.7:
             return self.randint(power // 2 + 1, power + 1)
@@ -89,11 +94,29 @@ class Draw(random.Random):
                          "quantize=f8e4m3 group=32")
         )  # fmt: skip
 
-    def transform_options(self, operator: str) -> list[str]:
+    def pruning(self, shape: list[int]) -> list[str]:
+        samples, modes = (joined([self.randint(1, max(1, length // 2)) for length in shape]) for _ in range(2))
+        return self.maybe(0.15, f"samples={samples}") + self.maybe(0.15, f"modes={modes}", f"bins={modes}")
+
+    def round_trip_options(self) -> list[str]:
+        fields, code = self.choice([1, 1, 2, 3]), self.folder / "between.cu"
+        code.write_text(BETWEEN_CODE)
+        return [f"via={self.choice(['fft', 'rfft', 'rfft', 'dct2'])}", f"fields={fields},1", f'between="{code}"']
+
+    def transform_options(self, operator: str, shape: list[int]) -> list[str]:
+        if operator == "overlap-add":
+            return [f"hop={max(1, shape[-1] // self.choice([2, 4]))}"]
         options = self.maybe(0.35, "inverse") + self.maybe(0.08, "pad")
-        if operator == "ntt":
-            options += self.maybe(0.3, "iorder=reversed") + self.maybe(0.4, "oorder=reversed")
-            return options + self.maybe(0.35, "extend=2", "extend=4") + self.maybe(0.1, "norm=none")
+        if operator in ("ntt", "circle"):
+            options += self.maybe(0.3, "iorder=reversed") + self.maybe(0.4, "oorder=reversed", "oorder=natural")
+            options += self.maybe(0.35, "extend=2", "extend=4", "interpolate extend=2")
+            return options + self.maybe(0.1, "norm=none")
+        if operator in ("fft", "rfft", "dht", "roundtrip", *COSINES):
+            options += self.pruning(shape)
+        if operator == "roundtrip":
+            options += self.round_trip_options()
+        if operator == "rfft":
+            options += self.maybe(0.1, "conjugate")
         if operator in ("hadamard", "structured"):
             options += self.maybe(0.3, "round=stage")
         if operator == "structured":
@@ -108,7 +131,7 @@ class Draw(random.Random):
         options = [f"via={via}", *self.maybe(0.3, "correlate"), *self.maybe(0.3, "filters=2", "filters=6")]
         if via in ("fft", "rfft", "ntt") and self.random() < 0.6:
             taps = [self.randint(1, min(length, self.choice([9, 300, length]))) for length in shape]
-            options += [f"filter={joined(taps)}", *self.maybe(0.8, "mode=full", "mode=same", "mode=valid")]
+            options += [f"filter={joined(taps)}", *self.maybe(0.8, *MODES)]
             options += self.maybe(0.15, "segment=" + joined([2 << each.bit_length() for each in taps]))
         return options + self.maybe(0.15 * (via == "ntt"), "fsigned")
 
@@ -116,18 +139,22 @@ class Draw(random.Random):
         convolves = self.random() < 0.25
         operator = self.choice(VIAS if convolves else self.choice(FAMILIES))
         words = ["u32", "u64"] * 3 * (operator in ("hadamard", *ZETAS))
-        scalar = self.choice(["u32", "u64"] * 3 + ["u256"] if operator == "ntt" else FLOATS + words)
-        rank, bits = self.choice([1, 1, 1, 2, 2, 3]), self.uniform(1, self.choice([12, 18, 24]))
+        scalar = self.choice(RESIDUES.get(operator, FLOATS + words))
+        rank = RANKS.get(operator) or self.choice([1, 1, 1, 2, 2, 3])
+        bits = self.uniform(rank, self.choice([12, 18, 24]))
         shape = [self.length(operator, bits / rank * self.uniform(0.8, 1.2)) for _ in range(rank)]
         options = self.maybe(0.15, "scale=3")
         if operator == "ntt":
             options += [self.choice(FIELDS[scalar]), *self.maybe(0.1, "isigned")]
             options += self.maybe(0.5, "negacyclic", "negacyclic root=smallest", "coset=7")
             shape = [256] if any("ml-" in option for option in options) else shape
-        options += self.convolution_options(operator, shape) if convolves else self.transform_options(operator)
+        if operator == "circle":
+            options.append(self.choice(["field=m31", "field=m31-plonky3"]))
+        options += (self.convolution_options if convolves else self.transform_options)(operator, shape)
         sides = [shape, [*shape[:-1], shape[-1] // 2 + 1] if operator == "rfft" and not convolves else shape]
         source, target = sides[::-1] if "inverse" in options else sides
-        batch = self.choice([1, 2, 6, 100, max(1, (1 << 26) // math.prod(shape))])
+        is_large = self.random() < 0.5
+        batch = max(1, (1 << self.randint(22, 26)) // math.prod(shape)) if is_large else self.choice([1, 2, 6, 100])
         options += self.layout(source, target, batch) + self.arithmetic(scalar) + self.steps(source[-1])
         return " ".join(["convolve" if convolves else operator, joined(shape), scalar, *options])
 
