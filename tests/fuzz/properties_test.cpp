@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <map>
 
+#include "engine/problem/operator.hpp"
 #include "tests/fuzz/rules.hpp"
 #include "tests/fuzz/targets.hpp"
 
@@ -37,6 +38,17 @@ TEST_SUITE("fuzz") {
       // Otherwise the mutations would be testing only one of the two ways out.
       CHECK(accepted > tries / 50);
       CHECK(accepted < tries - tries / 50);
+    }
+  }
+
+  TEST_CASE("the seeds use every operator, and each of its options") {
+    for (const engine::Operator* const op : engine::all_operators()) {
+      const auto has_operator = [&](const std::string& seed) { return engine::words_of(seed)[0] == name_of(op); };
+      CHECK_MESSAGE(std::ranges::any_of(legal_problems(), has_operator), std::string(name_of(op)));
+      for (const engine::Option& option : op->options()) {
+        const auto has_option = [&](const std::string& seed) { return engine::names_option(seed, option.name); };
+        CHECK_MESSAGE(std::ranges::any_of(legal_problems(), has_option), std::string(option.name));
+      }
     }
   }
 

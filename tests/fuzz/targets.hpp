@@ -33,9 +33,13 @@ struct Target {
   Seeds (*seeds)(const Workbench& bench);
 };
 
-extern const Target kProblem, kPlanner, kMapping, kCode, kManifest, kNpy, kCache, kTuning;
+extern const Target kProblem, kPlanner, kMapping, kCode, kManifest, kNpy, kCache, kTuning, kCufft;
 inline const std::vector<const Target*> kTargets{&kProblem,  &kPlanner, &kMapping, &kCode,
-                                                 &kManifest, &kNpy,     &kCache,   &kTuning};
+                                                 &kManifest, &kNpy,     &kCache,   &kTuning,
+#ifdef WINGBEAT_FUZZES_CUFFT
+                                                 &kCufft
+#endif
+};
 
 // A few edits that know of words and numbers, and borrow from `seeds`.
 std::string mutated(std::string input, const Seeds& seeds, std::mt19937_64& random);

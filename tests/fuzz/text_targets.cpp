@@ -6,6 +6,7 @@
 
 #include "engine/common/code_text.hpp"
 #include "engine/operators/convolve/definition.hpp"
+#include "engine/operators/list.hpp"
 #include "engine/operators/ntt/definition.hpp"
 #include "engine/problem/fusion.hpp"
 #include "engine/problem/layout.hpp"
@@ -35,7 +36,7 @@ void check_queries(const Problem& problem) {
   require(scales_bytes(problem) >= 0 && !std::isnan(total_scale(problem)), "sizes and scales are numbers");
   require(!key_of(form).problem.empty(), "a problem has a key");
   batched_form(problem);
-  if (!ntt_of(problem).moduli.empty() && !ntt_of(problem).smallest_root) defining_root(problem, 0, 0);
+  if (goes_by(problem, ntt_operator()) && !ntt_of(problem).smallest_root) defining_root(problem, 0, 0);
 }
 
 bool run_problem(const Workbench&, std::string_view input) {
