@@ -10,7 +10,7 @@ template <class ScalarType>
 struct Prefetched : Global<ScalarType, Buffer::source, Caching::normal, 1> {
   template <int kCount, class Offset, class Cursor>
   static WB_INLINE Pack<ScalarType, kCount> read(const Cursor& cursor, long long shift) {
-    prefetch(Offset::advance(Prefetched::base(cursor.block), cursor) + shift);
+    prefetch(Prefetched::template line<Offset>(cursor) + shift);
     return {};
   }
 };
