@@ -87,6 +87,8 @@ class Program:
         if operation == "constant":
             return f"real({_SPECIAL_CONSTANTS.get(first, first)})"
         operands = [f"v{each}" for each in line.operands]
+        if operation == "divide" and kind == COMPLEX:  # One division for both parts, as in NumPy.
+            return "{} * (1 / {})".format(*operands)
         if operation in ("where", "count"):
             return "{} ? {} : {}".format(*operands, "real(1)", "real(0)")
         return (
