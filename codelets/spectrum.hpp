@@ -10,9 +10,24 @@ template <class Scalar, int kAlignment, class Row, long long kRowScalars>
 struct Prepared : Global<Scalar, Buffer::filter, Caching::constant, kAlignment> {
   template <int kCount, class Offset, class Cursor>
   static WB_INLINE Pack<Scalar, kCount> read(const Cursor& cursor, long long shift) {
-    if constexpr (kRowScalars != 0) shift += Row::at(cursor) % cursor.block.arguments.filter_rows * kRowScalars;
-    return Prepared::Global::template read<kCount, Offset>(cursor, shift);
+    return Prepared::Global::template read<kCount, InRow<Offset>>(cursor, shift);
   }
+  template <class Cursor>
+  static WB_INLINE long long start(const Cursor& cursor) {
+    return Row::at(cursor) % cursor.block.arguments.filter_rows * kRowScalars;
+  }
+
+ private:
+  // The thread's address is opaque, or else the compiler would add the row to each register's afresh.
+  template <class Offset>
+  struct InRow {
+    template <class Cursor>
+    static WB_INLINE Scalar* advance(Scalar* base, const Cursor& cursor) {
+      if constexpr (kRowScalars == 0) return Offset::advance(base, cursor);
+      const long long own = Offset::of_register(cursor);
+      return opaque(Offset::advance(base + start(cursor), cursor) - own) + own;
+    }
+  };
 };
 
 template <bool kIsComplex, class Ring, class Value>
