@@ -60,8 +60,9 @@ class Subject:
             raise ValueError(f"'{problem}' lacks an input or an output")
         fields = int(str(self.options.get("fields", 1)).split(",")[0])
         self.moved_bytes = fields * bytes_of(source) + bytes_of(target)
-        has_padded_rows = "inplace" in self.options and source.dtype != target.dtype
-        self.inputs = [zeros(source, device, 2 * has_padded_rows) for _ in range(fields)]
+        # The last row's spectrum is two reals longer, each of up to two limbs.
+        spare = 4 if "inplace" in self.options and problem.operator == "rfft" else 0
+        self.inputs = [zeros(source, device, spare) for _ in range(fields)]
         self.output = None if "inplace" in self.options else zeros(target, device)
         self.source = source
 
@@ -78,11 +79,11 @@ class Subject:
 
     def filters(self) -> Any:
         shape = self.options.get("filter", "x".join(map(str, self.problem.shape)))
-        kept = {name: value for name, value in self.options.items() if name in FIELD | {"via"}}
-        alike = Problem("convolve", self.problem.shape, self.problem.type, **kept)
-        spec = wingbeat.Plan(alike, start="now").input
+        # A filter has the elements of the transform that via= names. An empty batch of that compiles nothing.
+        via = self.options["via"]
+        spec = wingbeat.Plan(f"{via} 2 {self.problem.type} batch=0" + " modulus=3" * (via == "ntt")).input
         assert spec is not None
-        element = spec.shape[1 + len(self.problem.shape) :]
+        element = spec.shape[2:]
         dtype = spec.dtype.removeprefix("u") if "fsigned" in self.options else spec.dtype
         sizes = (self.options.get("filters", 1), *map(int, str(shape).split("x")), *element)
         return torch.zeros(sizes, dtype=getattr(torch, dtype), device=self.device)

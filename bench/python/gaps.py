@@ -4,6 +4,7 @@ The peer is cuFFT where that does the problem, and else its nearest plain neighb
 """
 
 import argparse
+import contextlib
 import csv
 import ctypes
 import itertools
@@ -32,6 +33,7 @@ DEVICE = "cuda"
 MOST_ELEMENTS = 1 << 27
 CALLS = 10
 ROUNDS = 5
+FAILURES = (wingbeat.Error, RuntimeError, TypeError, ValueError)
 # Without these a problem would be none, or would take other arithmetic.
 DEFINING = {"via", "field", "modulus", "matrices", "filter", "mode", "fields", "between", "hop", "block", "extend",
             "interpolate", "compute", "widths", "accuracy", "round", "instrument"}  # fmt: skip
@@ -108,6 +110,20 @@ def drawn(seed: int, folder: Path) -> Iterator[Problem]:
             yield problem
 
 
+def compile_all(problems: list[Problem]) -> None:
+    """Fills the cache on all cores. A problem that fails here is reported when it is timed."""
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        for problem in {*problems, *map(neighbour_of, problems)}:
+            pool.submit(wingbeat.warm, problem)
+    # A function returns a new, packed array, so it may need other kernels than the problem's own.
+    for problem in problems:
+        with contextlib.suppress(*FAILURES):
+            if call := Subject(problem, DEVICE).function_call():
+                call()
+    with contextlib.suppress(*FAILURES):
+        wingbeat.finish_compiling()
+
+
 def row_of(problem: Problem, libraries: list[ctypes.CDLL]) -> dict[str, Any]:
     peer, ours, theirs = measure(Subject(problem, DEVICE), *libraries)
     gaps = Times(*(own / other for own, other in zip(ours, theirs, strict=True)))
@@ -128,13 +144,11 @@ def main() -> int:
     rows = []
     with tempfile.TemporaryDirectory() as folder:
         problems = list(itertools.islice(drawn(arguments.seed, Path(folder)), arguments.count))
-        with ThreadPoolExecutor(os.cpu_count()) as pool:  # A problem that fails here is reported below.
-            for problem in {*problems, *map(neighbour_of, problems)}:
-                pool.submit(wingbeat.warm, problem)
+        compile_all(problems)
         for problem in problems:
             try:
                 rows.append(row_of(problem, libraries))
-            except (wingbeat.Error, RuntimeError, TypeError, ValueError) as error:
+            except FAILURES as error:
                 print(f"{problem}: {error}", file=sys.stderr)
             wingbeat.clear_plans()
     if rows:
