@@ -79,6 +79,8 @@ struct Term {
 
 using Sum = std::vector<Term>;
 
+inline bool has_term(const Sum& sum, Dim dim) { return std::ranges::count(sum, dim, &Term::dim) > 0; }
+
 inline void add_scaled(Sum& sum, const Sum& more, int64_t weight) {
   for (const Term& term : more) sum.push_back({term.dim, term.weight * weight});
 }
@@ -240,6 +242,14 @@ struct Array {
 struct Transfer {
   ArrayId array = 0;
   std::vector<Definition> definitions;
+
+  // The first definition that is a view of this kind, or null.
+  const Definition* find_view(View::Kind kind) const {
+    for (const Definition& definition : definitions) {
+      if (definition.view && definition.view->kind == kind) return &definition;
+    }
+    return nullptr;
+  }
 };
 
 struct Stage {

@@ -59,12 +59,6 @@ std::vector<int64_t> smooth_numbers(int64_t low, int64_t high, int64_t largest_p
   return found;
 }
 
-int64_t multiply_mod(int64_t a, int64_t b, int64_t modulus) {
-  int64_t product = 0;
-  if (!__builtin_mul_overflow(a, b, &product)) return product % modulus;
-  return static_cast<int64_t>(__int128_t{a} * b % modulus);
-}
-
 std::vector<int32_t> generator_powers(int32_t prime) {
   for (int64_t candidate = 1;; ++candidate) {
     std::vector<int32_t> powers{1};

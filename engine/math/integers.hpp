@@ -28,8 +28,6 @@ std::vector<int64_t> divisors(int64_t n);
 // The numbers in [low, high] with no prime factor over `largest_prime`, ascending.
 std::vector<int64_t> smooth_numbers(int64_t low, int64_t high, int64_t largest_prime);
 
-int64_t multiply_mod(int64_t a, int64_t b, int64_t modulus);
-
 // 1, g, g^2, ... modulo the prime, for its least generator g: each non-zero residue once.
 std::vector<int32_t> generator_powers(int32_t prime);
 

@@ -24,7 +24,7 @@ double typical_step(const View& view) {
 // The views of one line are consecutive. So this one either applies to the previous link's position, or is the first
 // on its line, whose dimension is then still in the offset or in the position of a view of a longer line.
 void add_link(const Definition& definition, Chain& chain) {
-  const auto has_line = [&](const Sum& sum) { return std::ranges::count(sum, definition.whole, &Term::dim) > 0; };
+  const auto has_line = [&](const Sum& sum) { return has_term(sum, definition.whole); };
   const auto outer = std::ranges::find_if(chain.links, has_line, &Link::position);
   const bool is_outermost = outer == chain.links.end();
   if (!chain.links.empty()) chain.links.back().is_across = !has_line(chain.links.back().position);

@@ -43,22 +43,20 @@ std::vector<LaunchOutline> group_stages(const Graph& graph) {
 
 // Whether a pass needs the digit for anything but its addresses.
 bool is_numbered(const Graph& graph, const PassOutline& pass, Dim dim) {
-  const auto has = [&](const Sum& sum) { return std::ranges::count(sum, dim, &Term::dim) > 0; };
+  const auto reads_it = [&](const Step& step) { return has_term(step.index, dim) || has_term(step.position, dim); };
   const auto numbers = [&](const Stage& stage) {
-    return stage.quad != kNoDim ||
-           std::ranges::any_of(stage.steps, [&](const Step& step) { return has(step.index) || has(step.position); });
+    return stage.quad != kNoDim || std::ranges::any_of(stage.steps, reads_it);
   };
   return dim < static_cast<Dim>(graph.batch_axes) || graph.counts_fields(dim) ||
          graph.read_by(pass.first_stage).steps() != nullptr ||
-         graph.written_by(pass.end_stage - 1).steps() != nullptr ||
-         std::any_of(&graph.stages[pass.first_stage], graph.stages.data() + pass.end_stage, numbers);
+         graph.written_by(pass.end_stage - 1).steps() != nullptr || std::ranges::any_of(pass.stages(graph), numbers);
 }
 
 void run_rows_on(const Graph& graph, PassOutline& pass) {
   std::vector<const Chain*> arrays{&pass.read, &pass.write};
   std::optional<Chain> filter;
-  for (size_t s = pass.first_stage; s < pass.end_stage; ++s) {
-    if (const Transfer* const read = graph.stages[s].filter())
+  for (const Stage& stage : pass.stages(graph)) {
+    if (const Transfer* const read = stage.filter())
       arrays.push_back(&filter.emplace(resolve(graph.arrays[read->array].binding->strides, read->definitions)));
   }
   const std::vector<Dim> order = pass.read.by_distance(pass.carried);
@@ -214,11 +212,8 @@ class Placer {
   Home inbox_home(const PassOutline& writer, const PassOutline& reader) const {
     Home home{Space::inbox, graph_.ring.compute};
     pack(reader, home);
-    const auto is_mirrored = [](const Definition& made) {
-      return made.view && made.view->kind == View::Kind::mirrored;
-    };
     const Dim unit = graph_.stages[reader.first_stage].unit;
-    if (std::ranges::none_of(graph_.stages[writer.end_stage - 1].write().definitions, is_mirrored) ||
+    if (writer.stages(graph_).back().write().find_view(View::Kind::mirrored) == nullptr ||
         reader.end_stage - reader.first_stage == 1 || unit == kNoDim) {
       return home;
     }
@@ -323,11 +318,10 @@ int64_t PassOutline::elements_per_column(const Graph& graph, const std::vector<D
 
 int64_t set_aside_bytes(const Graph& graph, const PassOutline& pass) {
   int64_t bytes = 0;
-  for (size_t s = pass.first_stage; s < pass.end_stage; ++s) {
-    for (const Step& step : graph.stages[s].steps) {
+  for (const Stage& stage : pass.stages(graph)) {
+    for (const Step& step : stage.steps) {
       if (step.set_aside == kNoDim) continue;
-      bytes +=
-          pass.elements_per_column(graph, graph.stages[s].digits) / step.table.count * 2 * bytes_of(graph.ring.compute);
+      bytes += pass.elements_per_column(graph, stage.digits) / step.table.count * 2 * bytes_of(graph.ring.compute);
     }
   }
   return bytes;
@@ -338,8 +332,8 @@ std::string_view why_unsendable(const Graph& graph, const PassOutline& pass) {
     return link.view->kind == View::Kind::window || link.view->kind == View::Kind::turned ||
            std::ranges::any_of(link.view->arguments, [](int64_t size) { return size < 0; });
   };
-  const std::span stages = std::span(graph.stages).subspan(pass.first_stage, pass.end_stage - pass.first_stage);
-  if (pass.source.space == Space::inbox && std::ranges::count(stages, Boundary::shared, &Stage::before) == 0)
+  if (pass.source.space == Space::inbox &&
+      std::ranges::count(pass.stages(graph), Boundary::shared, &Stage::before) == 0)
     return "a pass between two ^ needs a * of its own";
   if (bytes_of(graph.ring.compute) < 4 && !graph.written_by(pass.end_stage - 1).is_complex)
     return "^ cannot hand over 16-bit reals: use +";

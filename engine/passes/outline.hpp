@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 #include <map>
+#include <span>
 #include <vector>
 
 #include "engine/graph/graph.hpp"
@@ -14,6 +15,8 @@ namespace wingbeat::engine {
 // The two scratch buffers and the FIFO are parts of the workspace. The FIFO is a circular buffer between the passes of
 // one launch, with a slot for each group in flight. Each block of a cluster has an inbox in its shared memory.
 enum class Space { input, output, scratch0, scratch1, fifo, shared, inbox };
+
+inline bool is_callers(Space space) { return space == Space::input || space == Space::output; }
 
 struct Home {
   Space space = Space::input;
@@ -35,6 +38,9 @@ struct PassOutline {
   // the first, so that its tiles need not end, or lose their alignment, where a row does.
   std::vector<Dim> run_on;
 
+  std::span<const Stage> stages(const Graph& graph) const {
+    return std::span(graph.stages).subspan(first_stage, end_stage - first_stage);
+  }
   bool carries(Dim dim) const;
   // As the pass counts it.
   int64_t extent(const Graph& graph, Dim dim) const;

@@ -24,8 +24,7 @@ std::vector<Dim> strided_order(const Graph& graph, const PassOutline& pass, std:
 
 // The same for a prepared filter, if the pass multiplies by one.
 std::vector<Dim> strided_in_filter(const Graph& graph, const PassOutline& pass) {
-  for (size_t s = pass.first_stage; s < pass.end_stage; ++s) {
-    const Stage& stage = graph.stages[s];
+  for (const Stage& stage : pass.stages(graph)) {
     if (stage.filter() != nullptr)
       return strided_order(graph, pass, filter_order(graph, *stage.filter(), stage.digits));
   }
@@ -118,7 +117,7 @@ int stage_vector(const Graph& graph, const PassOutline& pass, size_t s, int most
 
 bool fills_tensor_tiles(const Graph& graph, const PassOutline& pass, const Tiling& tiling) {
   constexpr int64_t kColumnsInWarp = 16;
-  return std::all_of(&graph.stages[pass.first_stage], graph.stages.data() + pass.end_stage, [&](const Stage& stage) {
+  return std::ranges::all_of(pass.stages(graph), [&](const Stage& stage) {
     if (stage.quad == kNoDim) return true;
     const int64_t extent = graph.extent(stage.digits.back());
     const int64_t columns = tiling.extent(graph, stage.digits.back());
@@ -127,12 +126,11 @@ bool fills_tensor_tiles(const Graph& graph, const PassOutline& pass, const Tilin
 }
 
 int64_t group_stretch(const Graph& graph, const PassOutline& pass, const Tiling& tiling) {
-  if (graph.launch.row_axes > 0) return 0;
+  if (graph.launch.row_axes > 0 || graph.stages[pass.first_stage].before != Boundary::memory) return 0;
   const Array& source = graph.read_by(pass.first_stage);
   // The caller's fields lie anywhere, whatever their typical stride says.
   const auto are_several = [&](Dim dim) { return graph.counts_fields(dim) && graph.extent(dim) > 1; };
-  const bool is_callers = pass.source.space == Space::input || pass.source.space == Space::output;
-  if (is_callers && std::ranges::any_of(source.dims, are_several)) return 0;
+  if (is_callers(pass.source.space) && std::ranges::any_of(source.dims, are_several)) return 0;
   int64_t loaded = pass.elements_per_column(graph, source.dims) * (source.is_complex_in_memory() ? 2 : 1);
   int64_t stretch = 0;
   int64_t covered = 0;

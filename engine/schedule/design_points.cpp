@@ -117,8 +117,7 @@ void check_design_points(const Graph& graph, const LaunchOutline& launch, std::s
   check_teams(graph, launch, options);
   for (size_t p = 0; p < launch.passes.size(); ++p) {
     const PassOutline& pass = launch.passes[p];
-    for (size_t s = pass.first_stage; s < pass.end_stage; ++s) {
-      const Stage& stage = graph.stages[s];
+    for (const Stage& stage : pass.stages(graph)) {
       const bool is_shuffled = stage.before == Boundary::warp;
       if ((is_shuffled || passes[p].core == UnitCore::tensor) && options.threads % kWarpThreads != 0) {
         reject("{} needs whole warps: make threads= a multiple of 32", is_shuffled ? "~" : "core=tensor");

@@ -39,14 +39,14 @@ void check_options(const Mapping& mapping, const DeviceSpec& spec) {
 
 void check_tile(const Graph& graph, const PassOutline& pass, const Tiling& tiling, int threads, int architecture) {
   const auto has_quad = [](const Stage& stage) { return stage.quad != kNoDim; };
-  if (std::any_of(&graph.stages[pass.first_stage], graph.stages.data() + pass.end_stage, has_quad) &&
+  if (std::ranges::any_of(pass.stages(graph), has_quad) &&
       (architecture < kFirstTensorArchitecture || threads % kWarpThreads != 0 ||
        !fills_tensor_tiles(graph, pass, tiling))) {
     reject("tensor cores need sm_80, whole warps, and a fastest digit that fills the tile in sixteens");
   }
-  for (size_t s = pass.first_stage; s < pass.end_stage; ++s) {
-    const auto elements = double(tiling.columns() * pass.elements_per_column(graph, graph.stages[s].digits));
-    const double words = elements / threads * words_per_element(graph.ring.compute, graph.stages[s].is_complex);
+  for (const Stage& stage : pass.stages(graph)) {
+    const auto elements = double(tiling.columns() * pass.elements_per_column(graph, stage.digits));
+    const double words = elements / threads * words_per_element(graph.ring.compute, stage.is_complex);
     if (elements > kMaxTileElements || words > kMaxDataRegisters) {
       reject("a tile of {} elements is too much for {} threads' registers: cut it with + or |, or use fewer columns",
              elements, threads);

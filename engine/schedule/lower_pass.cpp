@@ -10,19 +10,7 @@
 namespace wingbeat::engine {
 namespace {
 
-// The definition, if any, that puts a line in Rader's order.
-const Definition* rader_definition(const std::vector<Definition>& definitions) {
-  const auto found = std::find_if(definitions.begin(), definitions.end(), [](const Definition& definition) {
-    return definition.view && definition.view->kind == View::Kind::permuted;
-  });
-  return found == definitions.end() ? nullptr : &*found;
-}
-
-bool adds_frames_up(const Stage& stage) {
-  return std::ranges::any_of(stage.read().definitions, [](const Definition& definition) {
-    return definition.view && definition.view->kind == View::Kind::overlapped;
-  });
-}
+bool adds_frames_up(const Stage& stage) { return stage.read().find_view(View::Kind::overlapped) != nullptr; }
 
 // A prime field reads a twiddle for every value, so neighbouring threads should read neighbouring ones.
 void follow_twiddles(const Stage& stage, std::vector<Dim>& order) {
@@ -34,7 +22,7 @@ void follow_twiddles(const Stage& stage, std::vector<Dim>& order) {
   std::sort(exponent.begin(), exponent.end(), [](const Term& a, const Term& b) { return a.weight < b.weight; });
   auto next = exponent.begin();
   for (Dim& dim : order) {
-    if (std::ranges::count(exponent, dim, &Term::dim) > 0) dim = next++->dim;
+    if (has_term(exponent, dim)) dim = next++->dim;
   }
 }
 
@@ -223,10 +211,10 @@ class PassLowering {
     const Scope scope = place.space == Space::shared ? Scope::tile
                         : place.space == Space::fifo ? Scope::group
                                                      : Scope::grid;
-    const bool is_callers = place.space == Space::input || place.space == Space::output;
     const Side side = place.space == Space::input ? Side::input : Side::output;
     Sum strides = place.strides;
-    const std::optional<FieldChoice> field = is_callers ? take_field(layout, definitions, side, strides) : std::nullopt;
+    const std::optional<FieldChoice> field =
+        is_callers(place.space) ? take_field(layout, definitions, side, strides) : std::nullopt;
     const Chain chain = resolve(strides, definitions);
     const bool is_complex = graph_.arrays[array].is_complex_in_memory();
     Access access = place.space != Space::inbox  ? layout.access(chain, is_complex, place.scalar, scope)
@@ -243,7 +231,7 @@ class PassLowering {
     if (place.space != Space::shared) {
       describe_global(place, array, access);
       access.field = field;
-      if (is_callers) take_launch_sizes(graph_, layout, chain, side, access);
+      if (is_callers(place.space)) take_launch_sizes(graph_, layout, chain, side, access);
       if (graph_.arrays[array].steps() != nullptr) ends_.attach(layout, chain, graph_.arrays[array], access);
     } else if (exchanges_.at(array).second_buffer > 0) {
       access.offset.digits.push_back({Source::slot, 1, 0, exchanges_.at(array).second_buffer});
@@ -267,8 +255,7 @@ class PassLowering {
     const bool leaves_launch = array == last_written(context_.launch.passes.back());
     access.buffer = enters_launch ? Buffer::source : place.space == Space::fifo ? Buffer::fifo : Buffer::target;
     if (place.space == Space::fifo) access.offset.digits.push_back({Source::slot, 1, 0, context_.launch.slot_scalars});
-    if (place.space == Space::input || place.space == Space::output)
-      access.alignment = std::min(access.bytes(), kWidestAccessBytes);
+    if (is_callers(place.space)) access.alignment = std::min(access.bytes(), kWidestAccessBytes);
 
     if (!enters_launch && !leaves_launch) {
       // Beside the caller's code, NVRTC splits a plain store of two of a frame's reals. It keeps an l2 one whole.
@@ -297,7 +284,7 @@ class PassLowering {
 
   std::optional<Move> move_element_zero(size_t s, const Transfer& transfer) {
     const std::vector<Definition>& definitions = transfer.definitions;
-    const Definition* const rader = rader_definition(definitions);
+    const Definition* const rader = transfer.find_view(View::Kind::permuted);
     if (rader == nullptr) return std::nullopt;
     const size_t depth = rader - definitions.data();
     const Chain cycle = resolve({{rader->whole, 1}}, std::span(definitions).subspan(depth));

@@ -85,19 +85,6 @@ void take_launch_sizes(const Graph& graph, const StageLayout& layout, const Chai
 // Adds where the row starts, in elements times `weight`, unless the batch's distances are constants.
 Index with_row_offset(const Graph& graph, const StageLayout& layout, Index index, Side side, int64_t weight);
 
-// Calls `visit(access)` for each load and store of the values being transformed.
-template <class Visit>
-void for_each_access(LaunchPlan& launch, Visit visit) {
-  for (PassPlan& pass : launch.passes) {
-    for (StagePlan& stage : pass.stages) {
-      visit(stage.load);
-      visit(stage.store);
-      if (stage.set_aside) visit(stage.set_aside->from);
-      if (stage.put_back) visit(stage.put_back->to);
-    }
-  }
-}
-
 void check_cluster(const Graph& graph, const LaunchOutline& launch, std::span<const PassOptions> passes,
                    const LaunchOptions& options, const DeviceSpec& spec);
 

@@ -192,6 +192,22 @@ struct LaunchPlan {
   bool is_joined() const { return passes.size() > 1 && !is_clustered(); }
 };
 
+// Calls `visit(access)` for each load and store of the values being transformed.
+template <class Visit>
+void for_each_access(PassPlan& pass, Visit visit) {
+  for (StagePlan& stage : pass.stages) {
+    visit(stage.load);
+    visit(stage.store);
+    if (stage.set_aside) visit(stage.set_aside->from);
+    if (stage.put_back) visit(stage.put_back->to);
+  }
+}
+
+template <class Visit>
+void for_each_access(LaunchPlan& launch, Visit visit) {
+  for (PassPlan& pass : launch.passes) for_each_access(pass, visit);
+}
+
 struct PlacedTable {
   Table table;
   int64_t byte = 0;

@@ -53,6 +53,5 @@ TEST_SUITE("math") {
     for (int64_t j = 1; j < 400; j += 7) {
       CHECK(std::abs(chirp[kLength - j] + std::polar(1.0, -std::numbers::pi * double(j * j) / kLength)) < 1e-15);
     }
-    CHECK(multiply_mod(int64_t{1} << 40, int64_t{1} << 40, (int64_t{1} << 61) - 1) == 1 << 19);
   }
 }
