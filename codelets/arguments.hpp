@@ -19,7 +19,7 @@ inline constexpr int kHalfRangeByte = 240;
 
 inline constexpr int kRowAxes = 8;
 
-// A view's size that stands for one of `LaunchSizes::lengths`: the complement of its place there.
+// A negative size in a view stands for `LaunchSizes::lengths[~size]`, which is known only at launch.
 enum LaunchLength { kInputLength = ~0, kOutputLength = ~1, kFilterTurn = ~2 };
 
 // Sizes that vary between the plans that share a kernel. Pairs are the input's and the output's, in elements.
@@ -36,8 +36,8 @@ struct Arguments {
   const void* source;
   void* target;
   void* fifo;
-  // The same address several times, and zero several times. Stages go through different ones, or else ptxas would
-  // hold one stage's table entries and addresses in registers for a later stage, and spill for it.
+  // Copies of the tables' address, and of zero, which the compiler cannot know to be equal. Each stage uses its own, or
+  // else ptxas would hold one stage's table entries and addresses in registers for a later stage, and spill for it.
   const void* tables[kAliases];
   unsigned zeros[kAliases];
   unsigned* counters;
@@ -50,8 +50,8 @@ struct Arguments {
   unsigned filter_rows;
   unsigned pieces_to_clear;  // If not zero, the launch does nothing but clear so many from `counters` on.
   unsigned first_blocks;     // How many start at once.
-  // The same factors twice, so that no kernel has to convert one. A short launch feels each cache line of arguments
-  // that it reads, so these follow the others that most kernels need.
+  // The scale factors in both precisions, so that no kernel has to convert one. Each cache line of arguments that a
+  // kernel reads adds to a short launch's time, so these lie beside the others that most kernels need.
   float narrow_factors[kMaxFactors];
   double wide_factors[kMaxFactors];
   void* statistics;

@@ -84,7 +84,7 @@ WB_INLINE Value join_origin(const Ring& ring, Value origin, Value sum, Value& fi
   return output;
 }
 
-// Element 0 waits in `Origin`.
+// `Origin` is the access to each line's element 0, which was set aside in shared memory.
 template <class Entries, class Entry, class Origin, class Block, class Value, class Layout>
 WB_INLINE void rader_filter(const Block& block, Registers<Value, Layout>& registers) {
   for_each_line(block, registers, [&](const auto& cursor, Value(&line)[Layout::kRadix]) {

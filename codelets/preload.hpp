@@ -1,8 +1,8 @@
 // Brings a launch's tables into L1 while its first blocks wait for their data. Every launch starts with an empty L1, so
 // each stage of those blocks would otherwise wait for L2 in turn.
 //
-// A prefetch into L1 is slower than none, and the compiler drops a load that nothing uses. So this copies one word of
-// each sector to shared memory, where nobody reads it.
+// The prefetch instruction for L1 measures slower than doing nothing, and the compiler drops a load that nothing uses.
+// So this copies one word of each sector to shared memory, where nobody reads it.
 #pragma once
 
 #include "codelets/index.hpp"

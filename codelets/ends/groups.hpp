@@ -79,7 +79,7 @@ struct ScaleGroups {
   }
 };
 
-// A block whose thread keeps the peak of the latest group that it met.
+// Each thread keeps the running peak of its current scale group in a register, and publishes it when it moves on.
 template <class Block, class Peaks>
 struct Measuring : Block {
   mutable long long held = -1;

@@ -71,7 +71,8 @@ WB_INLINE void run_pass(const Machine<Ring>& machine, const AnyShape& shape, int
 }
 
 // `Steps::run(machine, step)` does the steps that compute. A thread has kHeldBytes for its values and one line of
-// scratch. The first of the caller's pointers is the launch. Its blocks are never resident.
+// scratch. No caller's code runs here, so `pointers[0]` is free to address the launch's description. Blocks do one tile
+// each, even if the mapping has `resident`.
 template <class Steps, int kHeldBytes>
 WB_INLINE void run(const Arguments& arguments) {
   using Ring = typename Steps::Ring;

@@ -13,7 +13,7 @@ inline constexpr int kLog2MaxLength = 30;
 // bytes, byte counts fit 63 bits. u256 gets half as many.
 inline constexpr int kLog2MaxElements = 58;
 inline constexpr size_t kMaxModuli = 1024;
-// A tile holds them all.
+// One tile holds all the cosets that `interpolate` evaluates on.
 inline constexpr int kMaxInterpolatedCosets = 64;
 inline constexpr size_t kMaxWindowValues = size_t{1} << kLog2MaxLength;
 // The word products that root=smallest may take, over all moduli: a few tenths of a second.

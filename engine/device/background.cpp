@@ -23,7 +23,7 @@
 namespace wingbeat::engine {
 namespace {
 
-// A log callback may exit or fork from one.
+// A log callback may call exit or fork on a background thread, which must then not wait for itself.
 thread_local bool is_background_thread = false;
 
 using Load = std::shared_ptr<BackgroundLoad>;
@@ -58,7 +58,7 @@ class BackgroundThreads {
     changed_.notify_all();
   }
 
-  // During a pause it may not wait: at exit, a loader would never go on.
+  // This must not wait for a loader during a pause, since the pause at exit never ends.
   void withdraw(BackgroundLoad& load) {
     std::unique_lock lock(mutex_);
     load.is_withdrawn = true;

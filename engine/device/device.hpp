@@ -37,7 +37,7 @@ struct KernelSource {
   bool is_shared = false;    // Many plans use it, so a context loads it once. The label must then identify it.
 };
 
-// Of the shared kernel that `Device::in_lull` uses up copies of.
+// The label of an empty kernel. `Device::in_lull` waits for the GPU by unloading spare copies of it.
 inline constexpr const char* kSpareLabel = "spare";
 
 struct Recipe;

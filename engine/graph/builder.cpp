@@ -143,7 +143,8 @@ void GraphBuilder::turn_back(const Mark& mark) {
   is_sealed_ = false;
 }
 
-// The last stage is the transpose of the first one after the mark. It keeps what was split before the mark split.
+// The last stage is the transpose of the first one after the mark. Splits that were made before the mark are not
+// undone.
 void GraphBuilder::return_to(const Mark& mark) {
   std::vector<Definition>& write = graph_.stages.back().write().definitions;
   write.erase(write.begin(), write.begin() + static_cast<ptrdiff_t>(mark.definitions));

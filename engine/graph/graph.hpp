@@ -299,7 +299,8 @@ struct Graph {
   ArrayId output = 0;
   size_t batch_axes = 1;
   LaunchShape launch;
-  // By side: a last batch axis, of which the caller binds each index apart. The two have one ancestor.
+  // For each side, the last batch axis, which counts a round trip's fields. The caller binds each field as an array of
+  // its own. The two dimensions have one ancestor.
   std::array<Dim, 2> fields{kNoDim, kNoDim};
   std::optional<Between> between;
 
@@ -311,7 +312,7 @@ struct Graph {
   bool keeps_positions = false;  // Every stage stores each element where it loaded it.
 
   // Constants for the source. The search prices hundreds of graphs without them, so they are made on demand, from a
-  // problem that must still exist. `keeps` may own it.
+  // problem that must still exist. `keeps` holds that problem alive where nothing else does.
   std::shared_ptr<const void> keeps;
   std::function<std::vector<uint64_t>(size_t axis)> base_rows;  // A bit for each negative entry.
   std::function<int(const Table& unit_roots)> root_shift;       // The root is 2 to this power.
@@ -328,7 +329,7 @@ struct Graph {
   const Array& written_by(size_t stage) const { return arrays[stages[stage].write().array]; }
 };
 
-// What the values are sure to be exact in, when a product on the tensor cores opens the graph.
+// The type that holds the first stage's values exactly, for a product on the tensor cores. Load steps may widen them.
 inline Scalar tensor_operand(const Graph& graph) {
   return graph.arrays[graph.input].steps() != nullptr ? graph.ring.compute : graph.ring.data;
 }

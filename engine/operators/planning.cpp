@@ -61,8 +61,8 @@ Graph generic_graph(std::shared_ptr<const GenericForm> generic, const Mapping& m
   return graph;
 }
 
-// The result keeps references to the first two arguments, so they must outlive it. Any factorings replace the one
-// axis's own.
+// The result keeps references to the first two arguments, so they must outlive it. If `factorings` are given, they
+// replace those of the problem's single axis.
 SpaceOfBreadth space_of(const GenericForm& typical, const DeviceSpec& spec, std::vector<Formula> factorings = {}) {
   return [&, factorings = std::move(factorings)](size_t breadth) {
     SearchSpace space = typical.problem.op->formulas(typical.problem, spec, breadth);

@@ -29,7 +29,7 @@ GenericForm typical_form(const Problem& form);
 // A mapping of the typical form, as one of the form.
 Mapping fitted(Mapping typical, const Problem& form);
 
-// Of its generic form.
+// The mapping's graph, for the generic form of `form`.
 Graph graph_of(const Problem& form, const Mapping& mapping);
 
 struct LoweredForm {

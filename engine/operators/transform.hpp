@@ -46,7 +46,8 @@ class Transform : public Operator {
   std::optional<LaunchLengths> generalise(Problem& problem) const override { return with_any_extent(problem); }
   SearchSpace formulas(const Problem& problem, const DeviceSpec& spec, size_t breadth) const override;
   Graph graph(const Problem& problem, const Formula& formula, const GraphOptions& options) const override;
-  // The same on a course of the caller's choice. One that `runs_backwards` fixes must keep its direction.
+  // The same, forwards or backwards as `course` says. A transform for which `runs_backwards` decides the direction must
+  // be given that one.
   Graph directed_graph(const Problem& problem, const Formula& formula, const GraphOptions& options,
                        Course course) const;
 

@@ -21,8 +21,8 @@ double typical_step(const View& view) {
   }
 }
 
-// The views of one line are consecutive. So this one either applies to the previous link's position, or is the first
-// on its line, whose dimension is then still in the offset or in the position of a view of a longer line.
+// Appends the definition's view to the chain. The line that it views is a term either of an earlier link's position or
+// of the offset in memory. That term is taken out, and its weight becomes the new link's stride.
 void add_link(const Definition& definition, Chain& chain) {
   const auto has_line = [&](const Sum& sum) { return has_term(sum, definition.whole); };
   const auto outer = std::ranges::find_if(chain.links, has_line, &Link::position);

@@ -6,7 +6,8 @@
 namespace wingbeat::engine {
 namespace {
 
-// The outermost keeps the others' runs whole. An inbox can be dealt only along a dimension of its own.
+// Picks the digit to divide among a cluster's blocks. The slowest one that is long enough is best, since each block
+// then keeps contiguous runs of the others. A pass that reads an inbox must pick one of the inbox's own dimensions.
 Share* share_to_deal(const Graph& graph, const PassOutline& pass, const Tiling& common, int blocks, Tiling& tiling) {
   const std::vector<Dim>& inbox_dims = graph.read_by(pass.first_stage).dims;
   Share* best = nullptr;

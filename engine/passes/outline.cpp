@@ -252,8 +252,8 @@ class Placer {
     return home;
   }
 
-  // Packs the pass's input in the order that the pass stores it, and returns its size. Long rows start on
-  // whole cache lines, unless a lone writer can run them on.
+  // Packs the pass's input in the order that the pass stores it, and returns its size. Long rows are padded to whole
+  // cache lines, unless `writer`, a launch of one pass, can treat them as one digit (`run_on`).
   int64_t pack(const PassOutline& reader, Home& home, const PassOutline* writer = nullptr) const {
     const Array& array = graph_.read_by(reader.first_stage);
     double nearest_new = HUGE_VAL;

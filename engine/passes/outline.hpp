@@ -34,15 +34,15 @@ struct PassOutline {
   Home target;
   Chain read;
   Chain write;
-  // Carried digits that continue one another in all its arrays, the nearest first. The pass counts along them all with
-  // the first, so that its tiles need not end, or lose their alignment, where a row does.
+  // Carried digits that continue one another in all its arrays, the nearest first. The pass treats them as one long
+  // digit, so that its tiles need not end, or lose their alignment, where a row does.
   std::vector<Dim> run_on;
 
   std::span<const Stage> stages(const Graph& graph) const {
     return std::span(graph.stages).subspan(first_stage, end_stage - first_stage);
   }
   bool carries(Dim dim) const;
-  // As the pass counts it.
+  // The first of `run_on` has the extent of them all, and the others 1.
   int64_t extent(const Graph& graph, Dim dim) const;
   // The product of those of `dims` that the pass does not carry, or 2^30 if that is less.
   int64_t elements_per_column(const Graph& graph, const std::vector<Dim>& dims) const;
@@ -51,8 +51,8 @@ struct PassOutline {
 // The shared memory that one column needs for the elements that Rader's algorithm sets aside.
 int64_t set_aside_bytes(const Graph& graph, const PassOutline& pass);
 
-// Empty if the pass's store can go to an inbox. It must move whole words, and as many in every launch. A pass that has
-// an inbox of its own must first empty that into an exchange.
+// Why the pass cannot store to a cluster's inboxes, or empty if it can. Sends are whole 32-bit words, and the receiver
+// expects the same count in every launch. A pass that also reads an inbox needs an exchange, to free that first.
 std::string_view why_unsendable(const Graph& graph, const PassOutline& pass);
 
 // Whether the pass's load can run a tile ahead: it must read memory at most once for each register, and run no steps.

@@ -84,7 +84,7 @@ Tiling ColumnOrder::take(int64_t columns) const {
     grow(first_, std::min(columns, int64_t{1} << ceil_div(ceil_log2(columns), 2)));
     grow(second_, columns);
   }
-  // Neighbouring blocks then find those values in L2.
+  // Tiles that load the same values go to neighbouring blocks, which then find them in L2.
   const auto repeating = std::ranges::find_if(tiling.shares, &Share::repeats);
   if (repeating != tiling.shares.end()) std::rotate(tiling.shares.begin(), repeating, repeating + 1);
   return tiling;

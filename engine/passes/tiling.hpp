@@ -71,8 +71,8 @@ int stage_vector(const Graph& graph, const PassOutline& pass, size_t stage, int 
 // The tensor cores need whole warps that are all in bounds: 16 columns each.
 bool fills_tensor_tiles(const Graph& graph, const PassOutline& pass, const Tiling& tiling);
 
-// For a lone pass, or a cluster's first: the scalars from the start of one group's source to that of the next, if those
-// stretches follow one another through the array and have few gaps. Otherwise 0.
+// If each group of a launch's first pass reads one stretch of memory with few gaps, and the stretches follow one
+// another, the scalars from the start of one to that of the next. Otherwise 0.
 int64_t group_stretch(const Graph& graph, const PassOutline& pass, const Tiling& tiling);
 
 struct GroupDigit {

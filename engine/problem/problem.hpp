@@ -106,8 +106,8 @@ struct Problem {
   Norm norm = Norm::backward;
   double scale = 1;
   bool round_each_stage = false;
-  // In a planning form. Whether a few columns are cut into strips depends on the batch, and this takes the other
-  // choice.
+  // Set only in a planning form. Whether a narrow matrix is cut into strips (generic_form.hpp) depends on its batch.
+  // This reverses that decision, to give the kernels that another batch would have.
   bool swaps_strips = false;
   bool has_any_length = false;  // In a generic form: the input's and the output's lengths are launch arguments.
   Precision precision;

@@ -92,7 +92,8 @@ Plan::Plan(std::shared_ptr<Device> device, Blueprint blueprint, Start start)
   arguments_ = collect(blueprint_.grids.launches, [&](const Grid& grid) { return constant_arguments(grid); });
 }
 
-// A program finds its own parts as it finds the tables, by their distance from the first of those.
+// A starter kernel addresses its program by offsets from the tables. Those depend on where the program is allocated, so
+// it is written once to learn its size, and again for that place.
 void Plan::upload_program(const StarterFit& fit) {
   const auto written_at = [&](int64_t byte) { return program_of(blueprint_.schedule, blueprint_.sizes, fit, byte); };
   program_bytes_ = std::ssize(written_at(0).bytes);

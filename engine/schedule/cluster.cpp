@@ -8,10 +8,10 @@
 namespace wingbeat::engine {
 namespace {
 
-// One dealt column, in an offset that also counts them.
+// Added to the dealt dimension's stride, so that the upper half of an offset counts columns and so names the receiver.
 constexpr int64_t kDealtStep = int64_t{1} << 32;
 
-// What a group shares is sent whole, overhang and all, so that every group sends the same bytes.
+// A receiver waits for a fixed count of bytes, so a last group's overhang is sent too. Only the dealt digit is bounded.
 std::vector<Bound> inbox_bounds(const PassContext& context, const StageLayout& layout) {
   std::vector<Bound> bounds = layout.bounds(Scope::tile);
   const Dim dealt = context.tiling.dealt;

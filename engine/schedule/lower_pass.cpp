@@ -73,7 +73,8 @@ class PassLowering {
     }
     std::vector<Dim> order = chain.by_distance(stage.digits);
     if (s != pass_.first_stage && s + 1 != pass_.end_stage) {
-      // The frames are one dimension of the next exchange, so no padding can keep them off one another's banks.
+      // The next exchange holds all the frames as one line, so it cannot pad between them. Lanes that follow that line
+      // avoid bank conflicts instead.
       if (adds_frames_up(graph_.stages[s + 1]))
         order = resolve(graph_.written_by(s).all_dims(), stage.write().definitions).by_distance(std::move(order));
       if (graph_.ring.field) follow_twiddles(stage, order);
@@ -239,7 +240,7 @@ class PassLowering {
     return access;
   }
 
-  // The stride between a caller's fields is only a typical one, so this clears it. Each has its own start instead.
+  // Each of a caller's fields starts where a launch argument says, so this clears the stride that planning assumed.
   std::optional<FieldChoice> take_field(const StageLayout& layout, std::span<const Definition> definitions, Side side,
                                         Sum& strides) const {
     const auto term = std::ranges::find_if(strides, [&](const Term& each) { return graph_.counts_fields(each.dim); });

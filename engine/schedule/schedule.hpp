@@ -158,7 +158,8 @@ struct Factor {
   bool is_between = false;  // It is the graph's `Between::scale`, and no part of the problem's.
 };
 
-// Tables that blocks copy into shared memory, whole or a word of each sector.
+// A range of the tables that blocks copy to `held_byte` of shared memory: all of it if it is held, and one word of each
+// sector if it is preloaded.
 struct HeldTable {
   int64_t byte = 0;
   int64_t bytes = 0;

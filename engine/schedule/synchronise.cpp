@@ -101,7 +101,7 @@ void pass_through_inboxes(LaunchPlan& launch) {
   }
 }
 
-// Opening a cluster's gates empties L1.
+// The cluster-wide barrier in `open_gates` empties L1, so a cluster's blocks preload only after it.
 void add_preloading(LaunchPlan& launch) {
   PassPlan& first = launch.passes.front();
   (launch.is_clustered() ? first.stages[0].after_load : first.opening).push_back(Sync::preload);

@@ -103,7 +103,7 @@ void CufftPlan::check_execution(const Execution& execution) const {
     refuse(CUFFT_INVALID_VALUE, "the input or the output is null");
   if (request_.has_real_input()) check_real_alignment(execution.input, request_.pair_bytes());
   if (request_.has_real_output()) check_real_alignment(execution.output, request_.pair_bytes());
-  // A program may count on cuFFT needing none for this plan.
+  // A program may give no work area because it knows that cuFFT needs none for this plan.
   if (work_area_ == nullptr && work_bytes() > 0) throw Unserved(kNoWorkArea, CUFFT_NO_WORKSPACE);
 }
 

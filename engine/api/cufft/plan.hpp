@@ -50,7 +50,7 @@ class CufftPlan {
   // The same for a question, after which Wingbeat goes on serving the plan.
   cufftResult ask_twin(const Unserved& cause, const RealCall& call);
 
-  // These are for a plan that is, and for the call that hands it over.
+  // These are for a plan that is handed over, and for the call that hands it over.
   template <class Function, class... Arguments>
   cufftResult call_twin(Function RealCufft::*function, Arguments... arguments) const {
     return real_cufft()->call(function, *twin_, arguments...);

@@ -47,7 +47,7 @@ cufftResult cufftGetProperty(libraryPropertyType type, int* value) {
   });
 }
 
-// NVIDIA's does no more.
+// NVIDIA's version does nothing either.
 cufftResult cufftDebug() { return CUFFT_SUCCESS; }
 
 cufftResult cufftGetSize(cufftHandle handle, size_t* workSize) {

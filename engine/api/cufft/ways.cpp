@@ -49,8 +49,9 @@ Options options_for(const Site& site) {
   return options;
 }
 
-// What Wingbeat refuses is for NVIDIA's library, except that a copy of the input can serve a way in place. That will
-// not do in the basic layout, where real rows are padded only in place.
+// A problem that Wingbeat refuses goes to NVIDIA's library. The exception is one in place with explicit embeddings,
+// which can run out of place from a copy of its input. Without embeddings that would be wrong, since real rows are then
+// padded only in place.
 template <class Work>
 void unless_refused(const Request& request, Way way, const Work& work) {
   try {

@@ -5,7 +5,7 @@
 
 namespace wingbeat::engine {
 
-// Call it on the application's behalf, while the context is sure to exist. Visits are refused until then.
+// Call it during one of the application's own calls, when the context is sure to exist. Visits are refused until then.
 void allow_visits(const Context& context);
 
 // While it lasts the context is current, and a thread that destroys it waits. It fails if that has already begun.

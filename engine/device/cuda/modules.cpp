@@ -12,7 +12,7 @@ namespace {
 
 constexpr int kSharedBytesWithoutOptIn = 48 * 1024;
 
-// Each wait for a lull uses one up, and only a lull can replace it.
+// Each wait for the GPU unloads one spare module. Loading another would stall the streams, so that comes afterwards.
 constexpr size_t kSpares = 4;
 // A wait covers the work that came before it. Little can have come during one that is this short.
 constexpr std::chrono::microseconds kShortWait{250};

@@ -151,7 +151,7 @@ Signals& GlobalMemory::counter(const unsigned* address, const Observer& user) {
   if (!holds(regions_.back(), address, sizeof(unsigned))) {
     fail(Fault::device, "counter outside the zeroed region, at {}", place_of(address));
   }
-  // Its first use must follow every plain access, and none may come after.
+  // Checked as a write, so that any plain access that is not ordered before it is a race.
   write(address, sizeof(unsigned), user);
   Signals& signals = counters_[number_of(address)];
   signals.start_at(*address);
@@ -194,7 +194,7 @@ void SharedMemory::receive(int byte, int size, const Observer& sender, Stamp lan
   const std::string place =
       fmt::format("byte {} of block {}", byte, landed.block - Stamp::kGateBlocks - sender.first_block);
   if (other.tick == Stamp::kLastTick) report_race(*race, sender, "write", "shared", place);
-  // If that read came too soon instead, nothing here can tell.
+  // A send that overwrites an unread value looks the same as a read that did not wait for its send.
   fail(Fault::device, "inbox reused too soon{}: nothing orders this send to {} after {}",
        race->other_wrote ? "" : ", or a missing wait", place,
        other.is_of_gate()

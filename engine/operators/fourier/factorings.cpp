@@ -270,7 +270,7 @@ std::vector<Formula> real_unit_factorings(int64_t n, const FactoringLimits& limi
   });
 }
 
-// Those with twin(...) lead. They take no copy before their axis, so they must be tried before one has been adopted.
+// Factorings with twin(...) come first. They cannot follow a copy, so the search must try them before it adopts one.
 std::vector<Formula> odd_real_factorings(const Core& core, const FactoringLimits& limits) {
   const Factorer factorer(limits);
   std::vector<Formula> factorings;
@@ -319,7 +319,7 @@ bool is_long_and_rough(int64_t length) {
   return length > kLongestLine && largest_prime_factor(length) > kLargestUnit;
 }
 
-// A prime, since any other factor would be split off. It must also be of no use to Rader's algorithm.
+// The result is a prime p, so that no factor can be split off, and p - 1 has a large factor, which rules out Rader.
 int64_t typical_bluestein_length(int64_t length) {
   const int64_t step = int64_t{1} << (ceil_log2(length) - 2);
   for (int64_t top = round_up(length, step);; top += step) {

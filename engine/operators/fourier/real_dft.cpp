@@ -49,7 +49,8 @@ Dim add_head(GraphBuilder& builder, Dim digit, const Node& head, int sign, Dim n
                                        : add_twin(builder, digit, head.inner, sign, neighbour);
 }
 
-// half(...) or twin(...), and complex factors on its bins. It leaves the whole line's, with half of them missing.
+// half(...) or twin(...), and then complex factors on its bins. The result is indexed like the whole spectrum, but
+// holds only half of it.
 void add_head_and_rest(GraphBuilder& builder, Dim line, const Formula& factors, int sign) {
   const Formula rest(factors.begin() + 1, factors.end());
   std::vector<int64_t> lengths = collect(runs_of(rest), [](const Formula& run) { return length_of(run); });

@@ -134,7 +134,7 @@ class Contest {
     return nullptr;
   }
 
-  // Until the final.
+  // Until the finalists must be timed again.
   double seconds_left() const { return options_.seconds - seconds_since(start_) - final_seconds_; }
 
   void start(const Neighbour& candidate) {
@@ -255,7 +255,7 @@ class Contest {
   const Entrant* run_final(Rig& rig) {
     const bool default_is_right = entrants_.front().trial.status == Status::right;
     std::vector<Entrant*> finalists = contenders(kFinalists);
-    // One mapping's word is not enough to replace the default.
+    // To overrule the default's output, at least two mappings must agree on another.
     if (finalists.empty() || (!default_is_right && jury_.members(*finalists[0]->camp) < 2)) return nullptr;
     std::erase_if(finalists, [](const Entrant* e) { return e->is_seeded; });
     auto place = finalists.begin();
@@ -341,7 +341,7 @@ TuneReport tune_and_keep(const std::shared_ptr<Device>& device, const Problem& p
   std::erase_if(earlier, [&](const Tuning& tuning) { return tuning.key != key || tuning.device != device->name(); });
   for (const Tuning& tuning : earlier) options.incumbents.push_back(tuning.mapping);
   TuneReport report = tune(device, problem, options);
-  // A search whose winner was in the final need not be repeated.
+  // If an earlier tuning's winner was among the finalists, this result also stands for that tuning's budget.
   for (const Tuning& tuning : earlier) {
     const auto raced = [&](const Trial& trial) { return trial.is_finalist && trial.mapping == tuning.mapping; };
     if (std::none_of(report.trials.begin(), report.trials.end(), raced)) continue;

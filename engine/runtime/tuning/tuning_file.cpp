@@ -73,7 +73,7 @@ Tuning read_entry(const Json& entry) {
 
 // A key holds the planner's view of moduli, layouts and batches, which another release need not share.
 void renew_key(Tuning& tuning) {
-  // One that is rejected is kept for a release that knows the problem.
+  // If this release rejects the problem, the old key stays for one that accepts it.
   if (!names_content(tuning)) rejection_of([&] { tuning.key = key_of(planning_form(parse_problem(tuning.example))); });
 }
 

@@ -34,7 +34,7 @@ struct Shortcuts {
       try {
         if (nb::object y = by_any(request, x, second); y.is_valid()) return y;
       } catch (const nb::python_error& error) {
-        // The other way makes room, and tries again.
+        // When memory runs out, the general path below frees some and tries again.
         if (!is_true(is_out_of_memory(error.value()))) throw;
       } catch (const Error& error) {
         if (error.status() != WINGBEAT_OUT_OF_MEMORY) throw;
