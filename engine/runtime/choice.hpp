@@ -24,8 +24,8 @@ struct Policy {
 // is none.
 Plan choose_plan(const std::shared_ptr<Device>& device, const Problem& problem, const Policy& policy = {});
 
-// What choose_plan would load, without measuring, compiling or writing. With no `device_name`, a tuning for any GPU of
-// the architecture counts.
+// What choose_plan would load, without measuring or compiling. For a named device it notes the mapping in the cache.
+// With no `device_name`, a tuning for any GPU of the architecture counts.
 Blueprint choose_blueprint(const Problem& problem, const DeviceSpec& spec, std::string_view device_name,
                            std::string_view mapping = {});
 

@@ -125,7 +125,7 @@ struct CUstream_st;
 typedef struct CUstream_st* wingbeat_stream;
 
 /* Enqueues the transform on `stream`. On a GPU it never compiles, allocates, locks or synchronises, so a CUDA graph can
- * capture it. The exception is a plan that started "now", which loads its exact kernels in one execution.
+ * capture it. A plan that started "now" may wait for its compile: in a capture, or if much of its work is queued.
  * The pointers are device pointers (host pointers on the emulator), and are equal for an in-place problem.
  * The workspace may hold anything, and may be NULL if the plan needs none. Concurrent calls need one each. */
 WINGBEAT_API wingbeat_status wingbeat_execute(const wingbeat_plan* plan, const void* input, void* output,
