@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from wingbeat import _native
-from wingbeat._calls import adopt, is_from, run
+from wingbeat._calls import adopt, is_from, layout_of, run
 from wingbeat._errors import UnavailableError
 from wingbeat._step import Request
 from wingbeat._whole_job import JobCall, run_job
@@ -85,7 +85,7 @@ def described(array: Any) -> tuple[Any, str]:
     if hasattr(array, "dtype"):
         return array, str(array.dtype)
     library, array = adopt(array)
-    return array, library.layout(library.signature(array)).dtype
+    return array, layout_of(library, array).dtype
 
 
 def transposed(x: Any) -> Any:
@@ -93,7 +93,7 @@ def transposed(x: Any) -> Any:
     if hasattr(x, "swapaxes"):
         return x.swapaxes(-1, -2) if x.ndim > 1 else x
     library, x = adopt(x)
-    return library.move_axis(x, -1, -2) if len(library.layout(library.signature(x)).shape) > 1 else x
+    return library.move_axis(x, -1, -2) if len(layout_of(library, x).shape) > 1 else x
 
 
 def perform_job(call: JobCall, arrays: Sequence[Any], numbers: Sequence[float]) -> list[Any]:

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from wingbeat._calls import adopt
+from wingbeat._calls import adopt, layout_of
 from wingbeat._dispatch import goes_through_xla
 from wingbeat._scipy_functions import Axes
 from wingbeat._step import dim_for, integers, negative_axes
@@ -30,7 +30,7 @@ def _shifted(x: Any, axes: Axes, sign: int) -> Any:
         roll, shape = sys.modules["jax"].numpy.roll, x.shape
     else:
         library, x = adopt(x)
-        roll, shape = library.roll, x.shape if hasattr(x, "shape") else library.layout(library.signature(x)).shape
+        roll, shape = library.roll, x.shape if hasattr(x, "shape") else layout_of(library, x).shape
     given = integers(axes, "axes")
     chosen = negative_axes(range(len(shape)) if given is None else given, len(shape))
     return roll(x, tuple([sign * (shape[axis] // 2) for axis in chosen]), chosen) if chosen else x
