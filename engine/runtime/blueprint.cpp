@@ -117,9 +117,10 @@ std::string_view name_of(MappingOrigin origin) {
 
 Choice default_choice(Mapping mapping, const Problem& form, const DeviceSpec& spec) {
   const bool is_calibrated = machine_for(spec, form).is_calibrated;
-  return {std::move(mapping), is_calibrated ? MappingOrigin::calibration : MappingOrigin::model,
-          fmt::format("the cost model, {}calibrated for sm_{}, found none quicker",
-                      is_calibrated ? "" : "which is not ", spec.architecture)};
+  return {
+      std::move(mapping), is_calibrated ? MappingOrigin::calibration : MappingOrigin::model,
+      fmt::format("the cost model, {} sm_{}, found none quicker",
+                  is_calibrated ? "calibrated for" : "with no calibration for this arithmetic on", spec.architecture)};
 }
 
 Blueprint make_blueprint(const Problem& problem, const Problem& form, const DeviceSpec& spec, const Choice& wanted) {
