@@ -30,6 +30,14 @@ struct Prepared : Global<Scalar, Buffer::filter, Caching::constant, kAlignment> 
   };
 };
 
+// Brings the block's own filter into L2 while the first transform runs, unless there are so few that they stay there.
+template <class Filters, unsigned kBytes, unsigned kMostKept, class Block, class Value, class Layout>
+WB_INLINE void prefetch_filter(const Block& block, const Registers<Value, Layout>&) {
+  if (block.arguments.filter_rows <= kMostKept) return;
+  const auto* const start = Filters::base(block) + Filters::start(Cursor<Block, Layout>{block, 0, 0, 0});
+  prefetch_bytes(reinterpret_cast<const char*>(start), kBytes);
+}
+
 template <bool kIsComplex, class Ring, class Value>
 WB_INLINE Value times_bin(const Ring& ring, Value value, Value bin, [[maybe_unused]] int sign) {
   if constexpr (kIsComplex) {

@@ -83,6 +83,8 @@ std::string stage_text(const Schedule& schedule, const LaunchPlan& launch, size_
   if (stage.prefetch == Prefetch::tile) call(fmt::format("prefetch_tile<{}>", prefetch_arguments(stage.load)));
   if (stage.prefetch == Prefetch::stretch)
     call(fmt::format("prefetch_stretch<{}>", stretch_arguments(stage.load, launch.stretch_bytes)));
+  if (stage.filter_prefetch)
+    call(fmt::format("prefetch_filter<{}>", filter_prefetch_arguments(*stage.filter_prefetch)));
   if (stage.set_aside) text += move_text(stage.set_aside, threads, schedule) + live;
   sync(stage.after_load);
   for (const std::string& codelet : operation_calls(stage, schedule)) call(codelet);

@@ -142,6 +142,11 @@ std::string prefetch_arguments(const Access& access) {
       access);
 }
 
+std::string filter_prefetch_arguments(const FilterPrefetch& prefetch) {
+  const auto& [filter, most_kept] = prefetch;
+  return fmt::format("{}, {}, {}", space_type(filter), filter.row_scalars * bytes_of(filter.scalar), most_kept);
+}
+
 std::string stretch_arguments(const Access& load, int64_t bytes) {
   Index start = load.offset;
   std::erase_if(start.digits, [](const IndexDigit& digit) { return digit.source != Source::group; });

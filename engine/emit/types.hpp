@@ -23,5 +23,6 @@ std::string fetching_arguments(Access load);
 std::string fetched_arguments(const Access& load);
 std::string prefetch_arguments(const Access& access);
 std::string stretch_arguments(const Access& load, int64_t bytes);
+std::string filter_prefetch_arguments(const FilterPrefetch& prefetch);
 
 }  // namespace wingbeat::engine

@@ -96,6 +96,21 @@ void add_prefetch(const Graph& graph, const PassOutline& pass, const Tiling& til
   if (plan.stretch_bytes == 0 && !graph.ring.precision.is_instrumented) first.prefetch = Prefetch::tile;
 }
 
+// A block would otherwise wait for DRAM in the middle of its work. Filters that fill half of L2 stay there, and a job
+// that prefetched those took 16% longer.
+void add_filter_prefetch(const DeviceSpec& spec, LaunchPlan& plan) {
+  if (plan.passes.size() > 1 || plan.source != Space::input || plan.target != Space::output) return;
+  std::vector<StagePlan>& stages = plan.passes[0].stages;
+  for (const StagePlan& stage : stages) {
+    const auto product = std::ranges::find(stage.operations, Operation::Kind::spectrum, &Operation::kind);
+    if (product == stage.operations.end()) continue;
+    const Access& filter = *product->operand;
+    const auto is_blocks = [](const IndexDigit& digit) { return digit.source == Source::group; };
+    if (filter.row_scalars > 0 && filter.row.terms.empty() && std::ranges::all_of(filter.row.digits, is_blocks))
+      stages[0].filter_prefetch = {filter, spec.l2_bytes * 3 / 4 / (filter.row_scalars * bytes_of(filter.scalar))};
+  }
+}
+
 // A block that others wait for, or that has more tiles to do, cannot leave early. A cluster's leave together.
 std::optional<Bound> width_to_skip_by(const LaunchPlan& launch) {
   if (launch.is_joined() || launch.waves > 0 || launch.options.teams > 1) return std::nullopt;
@@ -130,7 +145,10 @@ LaunchPlan lower_launch(const Graph& graph, const LaunchOutline& launch, std::sp
   }
   // Counting needs more registers, so ask for fewer blocks.
   plan.least_blocks = graph.ring.precision.is_instrumented ? (launch_options.blocks + 1) / 2 : launch_options.blocks;
-  if (launch_options.prefetch > 0) add_prefetch(graph, launch.passes[0], tilings[0], plan);
+  if (launch_options.prefetch > 0) {
+    add_prefetch(graph, launch.passes[0], tilings[0], plan);
+    add_filter_prefetch(typical_card(spec.architecture).spec, plan);
+  }
   plan.row_threads = row_threads_of(plan);
   plan.ticket_byte = static_cast<int>(shared_bytes);
   plan.shared_bytes = static_cast<int>(shared_bytes + ticket_bytes);

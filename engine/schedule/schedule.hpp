@@ -100,6 +100,12 @@ using Syncs = std::vector<Sync>;
 // What a block brings into L2: a later block's tile, by the same load, or its part of all that a later group loads.
 enum class Prefetch { none, tile, stretch };
 
+// The prepared filter of a block's one row, which it brings into L2 if there are more filters than L2 keeps.
+struct FilterPrefetch {
+  Access filter;
+  int64_t most_kept = 0;
+};
+
 // A stage runs in the order of these members.
 struct StagePlan {
   Layout layout;
@@ -110,6 +116,7 @@ struct StagePlan {
   Access load;
   Shuffle shuffle;  // In place of a load from Buffer::warp.
   Prefetch prefetch = Prefetch::none;
+  std::optional<FilterPrefetch> filter_prefetch;
   std::optional<Move> set_aside;
   Syncs after_load;
   std::vector<Operation> operations;

@@ -32,6 +32,16 @@ TEST_CASE("a default plan prefetches rows that come from DRAM, and not those tha
   CHECK(!prefetches_stretch(design("fft 2048 f32 batch=500")));
 }
 
+TEST_CASE("a block with one row prefetches its filter, within the prepared ones") {
+  const Case one_row{"convolve 256 f32 via=fft filters=19201 batch=2", "convolve([16*16]) threads=32 prefetch=1"};
+  const auto prefetch_of = [&](const std::string& mapping) {
+    return design(one_row.problem, mapping).schedule.launches[0].passes[0].stages[0].filter_prefetch;
+  };
+  CHECK(prefetch_of(one_row.mapping).value().most_kept == 19200);
+  CHECK(!prefetch_of(one_row.mapping + " columns=2"));
+  expect_correct({one_row});
+}
+
 TEST_CASE("preloading stays within the tables, and its copies land where nothing else lies") {
   const std::vector<Case> cases{{"rfft 1200 f32 batch=3", "[real(10*10*6)] threads=64 preload=1"},
                                 {"fft 1009 f64 batch=2", "[bluestein1009(16*4|8*4)] columns=8 threads=64 preload=1"},
