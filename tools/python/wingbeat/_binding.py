@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from wingbeat._calls import adopt, layout_of
+from wingbeat._calls import adopt
 from wingbeat._launch import Binding
 from wingbeat._layout import HOST, Layout, have_same_bits
-from wingbeat._library import NUMPY, Library
+from wingbeat._library import NUMPY, Library, layout_of
 from wingbeat._operand import Operand
 from wingbeat._residues import can_hold, has_sign
 

@@ -57,15 +57,6 @@ def adopt(x: Any) -> tuple[Library, Any]:
     return library, library.adopt(x)
 
 
-@functools.lru_cache(maxsize=256)
-def _layout(library: Library, signature: Hashable) -> Layout:
-    return library.layout(signature)
-
-
-def layout_of(library: Library, x: Any) -> Layout:
-    return _layout(library, library.signature(x))
-
-
 def run(library: Library, request: Request, x: Any, out: Any, filters: Any) -> Any:
     if out is None:
         return with_room(_launch, library, request, x, filters, None)

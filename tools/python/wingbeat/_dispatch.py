@@ -8,8 +8,9 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from wingbeat import _native
-from wingbeat._calls import adopt, is_from, layout_of, run
+from wingbeat._calls import adopt, is_from, run
 from wingbeat._errors import UnavailableError
+from wingbeat._library import layout_of
 from wingbeat._step import Request
 from wingbeat._whole_job import JobCall, run_job
 

@@ -10,8 +10,9 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from wingbeat._calls import adopt, layout_of
+from wingbeat._calls import adopt
 from wingbeat._dispatch import goes_through_xla
+from wingbeat._library import layout_of
 from wingbeat._scipy_functions import Axes
 from wingbeat._step import dim_for, integers, negative_axes
 

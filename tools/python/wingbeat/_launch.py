@@ -157,6 +157,7 @@ def _convolution(library: Library, step: Step, source: Layout, target: Layout, i
     allocate, address = library.allocator(target), library.address
     source_bytes, target_bytes = len(source.span), len(target.span)
     uses_staging = is_staged(library, source.gpu, device_for(source.gpu))
+    ready_shapes: dict[Layout, Shape] = {}  # Of filters that need neither converting nor packing.
 
     # The request fixes the filters' shape, so this makes one plan.
     @functools.cache
@@ -174,8 +175,13 @@ def _convolution(library: Library, step: Step, source: Layout, target: Layout, i
         return run_on_device
 
     def launch(x: Any, filters: Any, out: Any) -> Any:
-        filters, layout = library.companion(filters, source.gpu, "the filter")
-        filters, shape = packed_filters(library, step, source.shape, target.dtype, filters, layout)
+        given, layout = library.companion(filters, source.gpu, "the filter")
+        if (shape := ready_shapes.get(layout)) is None:
+            filters, shape = packed_filters(library, step, source.shape, target.dtype, given, layout)
+            if filters is given:
+                ready_shapes[layout] = shape
+        else:
+            filters = given
         run, y = runner_for(shape), allocate() if out is None else out
         if target_bytes:
             sides = [(c.INPUT, address(x), source_bytes), (c.OUTPUT, address(y), target_bytes)]

@@ -78,7 +78,7 @@ class Library(abc.ABC):
         if not self.owns(array):
             raise TypeError(f"{role} must be a {self.name} array like the input, not {type(array).__name__}")
         array = self.adopt(array)
-        layout = self.layout(self.signature(array))
+        layout = layout_of(self, array)
         if layout.gpu != gpu:
             raise ValueError(f"{role} must be on the same device as the input")
         return array, layout
@@ -163,6 +163,15 @@ class Library(abc.ABC):
         if shape != job.shape:
             x = self.broadcast(x, job.shape) if job.step.mode else self.resize(x, job.shape)
         return self.convert(x, dtype, job.dtype, job.step, SIGN_FLAGS[0])
+
+
+@functools.lru_cache(maxsize=256)
+def _layout(library: Library, signature: Hashable) -> Layout:
+    return library.layout(signature)
+
+
+def layout_of(library: Library, x: Any) -> Layout:
+    return _layout(library, library.signature(x))
 
 
 def _unboxed(objects: Any) -> Any:

@@ -14,13 +14,13 @@ from typing import Any, TypeVar
 import numpy as np
 
 from wingbeat import _native
-from wingbeat._calls import adopt, is_from, layout_of, run
+from wingbeat._calls import adopt, is_from, run
 from wingbeat._dispatch import goes_through_xla, transform
 from wingbeat._errors import BadRequestError
 from wingbeat._kept import KEPT
 from wingbeat._launch import Launch, is_staged, launch_of
 from wingbeat._layout import HOST, REAL_OF, WORDS, Layout, Shape, check_dtype
-from wingbeat._library import NUMPY, Library
+from wingbeat._library import NUMPY, Library, layout_of
 from wingbeat._planning import device_for
 from wingbeat._problem import Problem, constant_values
 from wingbeat._step import Job, Promotion, Request, is_expressible, text_of
