@@ -27,6 +27,9 @@ UNSEEN_FOLDS = ("held out", "published")
 ROUNDS_PER_FOLD = 4  # The weights start close to their best.
 STEPS = 400
 LEARNING_RATE = 0.01
+REFINING_STEPS = 100
+REFINING_RATE = 0.002
+WARM_UP_STEPS = 10
 WEIGHT_DECAY = 2.5e-4
 
 Floats = NDArray[np.float64]
@@ -108,6 +111,17 @@ class Networks:
     biases: Floats
     outputs: Floats
 
+    @staticmethod
+    def read(path: Path, trait_names: list[str]) -> "Networks":
+        """A trait that the file lacks has no weight."""
+        line, _, data = path.read_bytes().partition(b"\n")
+        known = [trait_names.index(name) for name in line.decode().split()]
+        numbers = np.frombuffer(data, "<f4").astype(np.float64)
+        units = numbers[len(known) :].reshape(-1, 2 + len(known))
+        scales, weights = np.ones(len(trait_names)), np.zeros((len(trait_names), len(units)))
+        scales[known], weights[known] = numbers[: len(known)], units[:, 2:].T
+        return Networks(scales, weights, units[:, 1], units[:, 0] * (len(units) // UNITS))
+
     def first(self, count: int) -> "Networks":
         """As one network, which gives their mean."""
         kept = slice(count * UNITS)
@@ -136,12 +150,13 @@ def loss_slopes(timings: Timings, weights: Floats, corrections: Floats) -> Float
     return by_launch / float(weights.sum())
 
 
-def train(launches: Launches) -> Networks:
-    """By Adam, on all the launches at each step. Each network learns alone, from a start of its own."""
+def train(launches: Launches, earlier: Networks | None = None) -> Networks:
+    """By Adam, on all the launches at each step. Each network learns alone, from `earlier` or a start of its own."""
     timings = Timings(launches)
     importances = importance(timings)
     sizes = np.abs(launches.traits)
     scales = np.where(np.median(sizes, axis=0) > 0, np.median(sizes, axis=0), sizes.mean(axis=0) + 1e-9) / 2
+    scales = earlier.scales if earlier else scales
     tamed = np.arcsinh(launches.traits / scales)
     mean, spread = tamed.mean(axis=0), np.maximum(tamed.std(axis=0), 0.1)
     inputs = ((tamed - mean) / spread).astype(np.float32)
@@ -149,9 +164,13 @@ def train(launches: Launches) -> Networks:
     random = np.random.default_rng(1)
     width = NETWORK_COUNTS[-1] * UNITS
     starts = (random.normal(0, len(scales) ** -0.5, (len(scales), width)), np.zeros(width), random.normal(0, 0.01, width))
+    steps, full_rate, warm_up = STEPS, LEARNING_RATE, 1
+    if earlier:
+        starts = (earlier.weights * spread[:, None], earlier.biases + mean @ earlier.weights, earlier.outputs)
+        steps, full_rate, warm_up = REFINING_STEPS, REFINING_RATE, WARM_UP_STEPS
     weights, biases, outputs = unknowns = [start.astype(np.float32) for start in starts]
     moments = [np.zeros((2, *unknown.shape), np.float32) for unknown in unknowns]
-    for step in range(1, STEPS + 1):
+    for step in range(1, steps + 1):
         hidden = np.maximum(inputs @ weights + biases, 0)
         corrections = (hidden * outputs).reshape(len(inputs), -1, UNITS).sum(axis=2)
         by_network = np.column_stack([loss_slopes(timings, importances, own) for own in corrections.T])
@@ -162,7 +181,7 @@ def train(launches: Launches) -> Networks:
             inner.sum(axis=0),
             (slopes * hidden).sum(axis=0) + WEIGHT_DECAY * outputs,
         )
-        rate = LEARNING_RATE * min(1, 2.02 - 2 * step / STEPS)
+        rate = full_rate * min(1, 2.02 - 2 * step / steps, step / warm_up)
         for unknown, gradient, (first, second) in zip(unknowns, gradients, moments, strict=True):
             first += 0.1 * (gradient - first)
             second += 0.01 * (gradient**2 - second)
@@ -222,30 +241,48 @@ def print_evidence(judged: dict[str, Choices]) -> None:
         print(f"{count:5}", *cells, "  {:.2%} ± {:.2%}".format(*judged["cross-validated"].excess(row)))
 
 
+def unseen(launches: Launches) -> dict[str, Launches]:
+    return {str(fold): launches.where(launches.folds == fold) for fold in np.intersect1d(UNSEEN_FOLDS, launches.folds)}
+
+
+def learnt_afresh(launches: Launches, read: Callable[..., Launches]) -> Networks:
+    training = launches.for_training()
+    networks = train(training)
+    judged = {"cross-validated": cross_validated(training, read)}
+    judged |= {fold: Choices(own, corrections_of(networks, own)) for fold, own in unseen(launches).items()}
+    print_evidence(judged)
+    return networks.first(judged["cross-validated"].fewest_networks())
+
+
+def refined(launches: Launches, earlier: Networks) -> Networks:
+    count = len(earlier.biases) // UNITS
+    before, after = earlier.first(count), train(launches.for_training(), earlier).first(count)
+    for fold, own in unseen(launches).items():
+        regrets = np.exp(Choices(own, np.array([before.logarithms(own), after.logarithms(own)])).regrets.mean(axis=1))
+        print("{}: the regret goes from {:.4f} to {:.4f}".format(fold, *regrets))
+    return after
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("timings", nargs="?", type=Path, default=Path(__file__).parent, help="a folder of CSV files")
     parser.add_argument("--fit", type=Path, default=ROOT / "build/bin/wingbeat-fit")
     parser.add_argument("--weights", type=Path, default=ROOT / "engine/cost/cost_weights.hpp")
     parser.add_argument("--output", type=Path, default=ROOT / "engine/cost/calibration_sm90.bin")
+    parser.add_argument("--refine", action="store_true", help="go on from the output's networks, in small steps")
     arguments = parser.parse_args()
 
     read = partial(read_launches, arguments.fit, arguments.timings, "--weights", arguments.weights)
     launches = read("--rounds=0")
-    training = launches.for_training()
-    if len(np.unique(training.folds)) < 2:
+    if len(np.unique(launches.for_training().folds)) < 2:
         sys.exit("There are too few shapes to learn from some and judge on others: survey more problems.")
-    networks = train(training)
-    judged = {"cross-validated": cross_validated(training, read)}
-    for fold in np.intersect1d(UNSEEN_FOLDS, launches.folds):
-        unseen = launches.where(launches.folds == fold)
-        judged[str(fold)] = Choices(unseen, corrections_of(networks, unseen))
-    print_evidence(judged)
-
-    count = judged["cross-validated"].fewest_networks()
+    if arguments.refine:
+        networks = refined(launches, Networks.read(arguments.output, launches.trait_names))
+    else:
+        networks = learnt_afresh(launches, read)
     names = "".join(f"{name} " for name in launches.trait_names) + "\n"
-    size = arguments.output.write_bytes(names.encode() + networks.first(count).to_bytes())
-    print(f"Kept {count} networks, in {size} bytes.")
+    size = arguments.output.write_bytes(names.encode() + networks.to_bytes())
+    print(f"Kept {len(networks.biases) // UNITS} networks, in {size} bytes.")
 
 
 if __name__ == "__main__":

@@ -23,7 +23,7 @@ int comfortable_registers(int data_registers, Scalar compute) {
 
 int blocks_held(const LaunchOptions& options, const DeviceSpec& spec) {
   if (options.cluster <= 2) return spec.sm_count * options.blocks;
-  // A cluster's blocks go to different SMs of one group. These are an H100's groups; its other 8 SMs take only pairs.
+  // A cluster's blocks all go to one group of SMs. These are an H100's groups; its other 8 SMs take only pairs.
   constexpr std::array kGroups{18, 18, 16, 16, 16, 16, 16, 8};
   constexpr int kTheirSms = 132;
   int clusters = 0;
