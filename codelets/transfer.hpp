@@ -31,6 +31,10 @@ struct InBatch {
   }
 };
 
+// For rings that compute on the integer pipes, where an address costs as much as a butterfly.
+template <class Ring>
+inline constexpr bool kAnchorsAlways = false;
+
 namespace transfer {
 
 enum class Direction { load, store, update };
@@ -56,15 +60,20 @@ struct EndOf : Access {};
 template <class Access>
 struct EndOf<Access, typename Access::IsLink> : EndOf<typename Access::Behind> {};
 
+template <class Access, class = void>
+inline constexpr bool kViewWantsAnchor = false;
+template <class Access>
+inline constexpr bool kViewWantsAnchor<Access, typename Access::IsLink> =
+    Access::kWantsAnchor && !kOnlyPrefetches<typename Access::Space>;
+
 template <class Access, class Cursor, class = void>
 inline constexpr bool kAnchors = false;
 template <class Access, class Cursor>
-inline constexpr bool kAnchors<
-    Access, Cursor, decltype(typename Access::IsLink(), void(EndOf<Access>::anchor(*static_cast<Cursor*>(nullptr))))> =
-    Access::kWantsAnchor;
+inline constexpr bool kAnchors<Access, Cursor, decltype(void(EndOf<Access>::anchor(*static_cast<Cursor*>(nullptr))))> =
+    kViewWantsAnchor<Access> || kAnchorsAlways<typename Cursor::Ring>;
 
-// The cursor, with its anchor if views lead to plain global memory. It is built member by member, since after a copy
-// the compiler forgets the range of `thread`.
+// The cursor, with its anchor if it wants one and is in plain global memory. It is built member by member, since after
+// a copy the compiler forgets the range of `thread`.
 template <class Access, class Cursor>
 WB_INLINE auto anchored(const Cursor& cursor) {
   if constexpr (kAnchors<Access, Cursor>) {

@@ -37,6 +37,11 @@ struct PartOf {
   static WB_INLINE unsigned at(const Cursor& cursor) {
     return Item<kDivisor, kExtent, 1>::of(Whole::at(cursor));
   }
+  // No part of it is a constant.
+  template <class Cursor>
+  static WB_INLINE long long of_register(const Cursor&) {
+    return 0;
+  }
 };
 
 // Multiplies each value by root `Exponent` of the table, conjugated if kSign is positive. The exponent is linear

@@ -4,6 +4,7 @@
 
 #include "codelets/fields/reduction.hpp"
 #include "codelets/reversal.hpp"
+#include "codelets/transfer.hpp"
 #include "codelets/units/field_dft.hpp"
 
 namespace wb {
@@ -22,6 +23,9 @@ struct FieldRing {
   using Real = Value;
 };
 
+template <class Field>
+inline constexpr bool kAnchorsAlways<FieldRing<Field>> = true;
+
 // Each modulus has its own copy of the tables, which opens with its field.
 template <class Row, int kCount, long long kTableBytes>
 struct Moduli {
@@ -37,6 +41,7 @@ struct Moduli {
   }
 };
 
+// These steps hide a line's place in its table from the optimiser, so that each value's is an immediate offset.
 struct Multiplying {
   template <class Field, int kIn, int kRadix>
   static constexpr int kOut = Field::kSmall;
@@ -48,7 +53,7 @@ template <class Entries, int kColumns, int kFirst, class Exponent, unsigned kDiv
 struct Twiddle : Multiplying {
   template <int kIn, class Field, class Cursor, class Value, int kRadix>
   static WB_INLINE void apply(const Field& field, const Cursor& cursor, Value (&line)[kRadix]) {
-    const auto column = static_cast<int>(Item<kDivisor, kExtent, 1>::of(static_cast<unsigned>(Exponent::at(cursor))));
+    const long long column = opaque(Item<kDivisor, kExtent, 1>::of(static_cast<unsigned>(Exponent::at(cursor))));
     if constexpr (kFirst > 0) line[0] = field.template shrink<kIn, Field::kSmall>(line[0]);
     WB_UNROLL
     for (int j = kFirst; j < kRadix; ++j) {
@@ -64,7 +69,8 @@ struct Filter : Multiplying {
   static WB_INLINE void apply(const Field& field, Cursor cursor, Value (&line)[kRadix]) {
     WB_UNROLL
     for (int k = 0; k < kRadix; ++k, cursor.reg += Cursor::Layout::kVector) {
-      line[k] = field.times(line[k], Entries::template at<typename Field::Factor>(cursor, Entry::at(cursor)));
+      const long long entry = opaque(Entry::at(cursor) - Entry::of_register(cursor)) + Entry::of_register(cursor);
+      line[k] = field.times(line[k], Entries::template at<typename Field::Factor>(cursor, entry));
     }
   }
 };
