@@ -21,23 +21,30 @@ struct Products {
 
 // One step of making a table. Its places count residues of the scratch memory.
 struct Work {
-  enum class Step { products, chirp, wrapped_chirp, stockham, reorder };
+  enum class Step { products, bins_by_positions, chirp, wrapped_chirp, stockham, reorder };
 
   Step step;
   long long entries;
   long long length;
   long long count;
   Products roots;
-  Products weights;   // What a chirp is multiplied by.
+  Products weights;   // What a chirp, or a bin's power, is multiplied by.
   long long row_gap;  // Between the products of one row of `count` and the next's.
   long long from;
   long long to;  // Negative for the table itself.
   long long all_roots;
   long long done;
   long long radix;
+  bool reverses_bins;
   int digit_count;
   filters::Digit digits[filters::kMostDigits];
 };
+
+inline long long reversed_among(long long index, long long count) {
+  long long reversed = 0;
+  for (; count > 1; count /= 2, index /= 2) reversed = 2 * reversed + index % 2;
+  return reversed;
+}
 
 template <class Field, class Residue>
 Residue value_of(const Field& field, const Work& work, const Residue* scratch, long long entry) {
@@ -45,6 +52,12 @@ Residue value_of(const Field& field, const Work& work, const Residue* scratch, l
   if (work.step == Work::Step::reorder) return scratch[work.from + j];
   if (work.step == Work::Step::products)
     return Products{work.roots.first + entry / work.count * work.row_gap, work.roots.low_bits}.at(field, scratch, j);
+  if (work.step == Work::Step::bins_by_positions) {
+    const long long position = j / work.done;
+    const long long bin = work.reverses_bins ? reversed_among(j % work.done, work.done) : j % work.done;
+    return field.multiply(work.roots.at(field, scratch, bin * position),
+                          work.weights.at(field, scratch, position / work.radix));
+  }
   if (work.step == Work::Step::stockham) {
     const auto add_product = [&](const Residue& sum, const Residue& a, const Residue& b) {
       return field.add(sum, field.multiply(a, b));

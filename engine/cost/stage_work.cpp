@@ -121,6 +121,14 @@ std::pair<double, double> field_dft_operations(int64_t radix) {
           double(rest) * outer_sums + double(prime) * inner_sums};
 }
 
+// An early twiddle stores only the positions that it pairs with, and all the others share those entries.
+double stored_entries(const Step& step, const Graph& graph) {
+  if (step.table.kind != Table::Kind::bins_by_positions) return double(step.table.count);
+  double entries = 1;
+  for (const Term& term : step.index) entries *= double(graph.extent(term.dim));
+  return entries;
+}
+
 void add_field_step(const Step& step, const Graph& graph, const PassOptions& options, StageWork& work) {
   if (step.kind == Step::Kind::reverse_bits) return;
   const double radix = work.radix;
@@ -152,8 +160,8 @@ void add_field_step(const Step& step, const Graph& graph, const PassOptions& opt
     reads = double(is_split ? 2 * rows : rows) / work.vector;
     if (!is_split && double(step.table.entries()) * factor_bytes > kStaysInL1) work.table_bytes += reads * factor_bytes;
   }
-  if (step.kind == Step::Kind::filter && double(step.table.count) * factor_bytes > kStaysInL1) {
-    work.table_bytes += reads * factor_bytes;
+  if (step.kind == Step::Kind::filter && stored_entries(step, graph) * factor_bytes > kStaysInL1) {
+    work.table_bytes += reads * factor_bytes * stored_entries(step, graph) / double(step.table.count);
   }
   Field field = *graph.ring.field;
   if (step.kind == Step::Kind::spectrum && field.arithmetic == Arithmetic::shoup)
@@ -199,7 +207,7 @@ void add_step(const Step& step, const Graph& graph, const PassOptions& options, 
 
 double table_footprint(const Step& step, const Graph& graph, const PassOptions& options, int radix) {
   if (step.kind == Step::Kind::filter || step.kind == Step::Kind::untangle)
-    return double(step.table.count) * graph.ring.twiddle_bytes();
+    return stored_entries(step, graph) * graph.ring.twiddle_bytes();
   const bool is_layers = step.kind == Step::Kind::layers;
   if (step.kind != Step::Kind::twiddle && !is_layers) return 0;
   const int rows = is_layers ? int(step.table.powers.size()) : stored_powers(radix, twiddle_source(graph, options));

@@ -3,12 +3,16 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <optional>
+#include <utility>
 
 #include "engine/common/error.hpp"
 #include "engine/math/integers.hpp"
 #include "engine/operators/butterflies/same_bits.hpp"
 #include "engine/operators/convolve/definition.hpp"
 #include "engine/operators/list.hpp"
+#include "engine/operators/ntt/definition.hpp"
+#include "engine/passes/twiddles.hpp"
 #include "engine/problem/fusion.hpp"
 #include "engine/problem/layout.hpp"
 #include "engine/problem/precision.hpp"
@@ -105,6 +109,38 @@ GenericForm leader_of(Problem form) {
   form.batch[0].length = full_batch_class(form);
   form.in_place = false;
   return with_its_class(with_packed_strides(std::move(form)));
+}
+
+// Where one block can take a row, a cluster's gates cost more than sharing the row saves.
+Machine for_small_batch(Machine machine, const Formula& leading) {
+  if (cuts_of(leading).empty()) machine.card.spec.largest_cluster = 1;
+  return machine;
+}
+
+// Whether it is an extension whose output holds each coset as a plain transform would hold a row.
+bool has_cosets_as_rows(const Problem& form) {
+  if (form.op != &ntt_operator() || form.axes.size() > 1 || form.batch.size() > 1 || form.fusion.ends) return false;
+  const NttOptions& own = ntt_of(form);
+  return own.extend > 1 && !own.interpolates && own.input_order == Order::natural &&
+         own.output_order == Order::reversed && with_packed_strides(form) == form;
+}
+
+// The mapping of those plain transforms, if it has several passes and suits the extension. The model ranks theirs
+// better than it does mappings with early twiddles.
+std::optional<Mapping> mapping_of_cosets(const GenericForm& extension, const Machine& machine) {
+  const DeviceSpec& spec = machine.card.spec;
+  Problem rows = extension.problem;
+  rows.batch[0].length *= std::exchange(rows.own.edit<NttOptions>().extend, 1);
+  const GenericForm plain = with_its_class(with_packed_strides(std::move(rows)));
+  Mapping mapping = best_mapping(space_of(plain, spec), machine);
+  if (mapping.passes.size() == 1) return std::nullopt;
+  const auto lower_it = [&] {
+    const Graph graph = generic_graph(std::make_shared<GenericForm>(extension), mapping);
+    // The cosets lengthen the tables.
+    for (PassOptions& pass : mapping.passes) pass.split = table_kib_in_l2(graph.ring);
+    lower(graph, mapping, spec);
+  };
+  return rejection_of(lower_it) ? std::nullopt : std::optional(mapping);
 }
 
 int64_t complex_length(const Problem& form) {
@@ -209,6 +245,7 @@ Machine machine_for(const DeviceSpec& spec, const Problem& problem) {
 Mapping best_mapping(const Problem& form, const Machine& machine) {
   const DeviceSpec& spec = machine.card.spec;
   const GenericForm typical = typical_form(form);
+  if (auto mapping = has_cosets_as_rows(form) ? mapping_of_cosets(typical, machine) : std::nullopt) return *mapping;
   if (!keeps_bits_in_any_batch(form)) return fitted(best_mapping(space_of(typical, spec), machine), form);
   const GenericForm leader = leader_of(form);
   Mapping leading = best_mapping(space_of(leader, spec), machine);
@@ -222,7 +259,7 @@ std::vector<Mapping> ranked_mappings(const Problem& form, const Machine& machine
   if (keeps_bits_in_any_batch(form))
     alike = regroupings(best_mapping(space_of(leader_of(form), spec), machine).formula);
   std::vector<Mapping> ranked = ranked_mappings(space_of(with_its_class(form), spec, alike), machine);
-  if (bluestein_length(form) == 0 && alike.empty()) return ranked;
+  if (bluestein_length(form) == 0 && alike.empty() && !has_cosets_as_rows(form)) return ranked;
   const Mapping usual = best_mapping(form, machine);
   std::erase_if(ranked, [&](const Mapping& mapping) { return to_text(mapping) == to_text(usual); });
   ranked.insert(ranked.begin(), usual);

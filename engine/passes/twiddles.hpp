@@ -22,6 +22,10 @@ inline int stored_powers(int64_t radix, Twiddles twiddles) {
   return twiddles == Twiddles::table ? static_cast<int>(radix) - 1 : ceil_log2(radix);
 }
 
+// The largest of a prime field's tables that stay in each cache.
+inline constexpr int kTableKibInL1 = 64;
+inline int table_kib_in_l2(const Ring& ring) { return ring.compute == Scalar::u256 ? 8192 : 2048; }
+
 // Whether its table is split in two.
 inline bool splits_twiddle_table(const Graph& graph, const PassOptions& options, int64_t columns, int64_t rows) {
   // A split changes the bits, so an emulated float splits where the format that it imitates does.

@@ -187,7 +187,10 @@ void StepLowering::use_roots(Table table, Operation& operation) {
 Operation StepLowering::lower_filter(const StageLayout& layout, const Step& step) {
   const std::vector<Dim>& lanes = layout.item_order();
   const auto rank = [&](const Term& term) {
-    return std::pair{layout.is_column(term.dim), std::find(lanes.begin(), lanes.end(), term.dim)};
+    const auto lane = std::find(lanes.begin(), lanes.end(), term.dim);
+    // A twiddle's positions may be the very columns that a warp runs along.
+    const bool leads = lane == lanes.begin() && step.table.kind == Table::Kind::bins_by_positions;
+    return std::pair{layout.is_column(term.dim) && !leads, lane};
   };
   Sum bins = step.index;
   std::stable_sort(bins.begin(), bins.end(), [&](const Term& a, const Term& b) { return rank(a) < rank(b); });

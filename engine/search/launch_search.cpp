@@ -332,18 +332,17 @@ void add_cluster_choices(const Graph& graph, const LaunchOutline& launch, const 
 // In a prime field a split table costs an extra product for each value. A whole one in L2 is quicker, by up to 14%.
 int table_limit(const Graph& graph, const LaunchOutline& launch) {
   if (!graph.ring.field) return PassOptions{}.split;
-  constexpr int kFitsL1 = 64;
-  const int fits_l2 = graph.ring.compute == Scalar::u256 ? 8192 : 2048;
+  const int fits_l2 = table_kib_in_l2(graph.ring);
   for (size_t s = launch.passes.front().first_stage; s < launch.passes.back().end_stage; ++s) {
     for (const Step& step : graph.stages[s].steps) {
       const int64_t entries = step.kind == Step::Kind::twiddle  ? step.table.length
                               : step.kind == Step::Kind::layers ? step.table.entries()
                                                                 : 0;
       const int64_t kib = entries * graph.ring.twiddle_bytes() * graph.ring.moduli() >> 10;
-      if (kib > kFitsL1 && kib <= fits_l2) return fits_l2;
+      if (kib > kTableKibInL1 && kib <= fits_l2) return fits_l2;
     }
   }
-  return kFitsL1;
+  return kTableKibInL1;
 }
 
 }  // namespace

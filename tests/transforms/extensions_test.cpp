@@ -14,6 +14,12 @@ namespace {
 
 std::string as_columns(int width) { return fmt::format("batch={0} istride={0} idist=1 ostride={0} odist=1", width); }
 
+auto early_tables(const Case& request) {
+  const auto tables = design(request.problem, request.mapping).schedule.tables;
+  const auto kind_of = [](const engine::PlacedTable& placed) { return placed.table.kind; };
+  return std::ranges::count(tables, engine::Table::Kind::bins_by_positions, kind_of);
+}
+
 TEST_SUITE_BEGIN("transforms");
 
 TEST_CASE("extensions are exact across each kind of boundary") {
@@ -34,10 +40,38 @@ TEST_CASE("extensions are exact across each kind of boundary") {
   for (size_t i = 0; i < named; ++i) CHECK_MESSAGE(outcomes[i].had_starter, outcomes[i].text());
 }
 
+TEST_CASE("an extension's last pass takes its long twiddles early") {
+  std::vector<Case> cases{
+      {"ntt 2^12 u32 field=babybear coset=31 extend=4 oorder=reversed", "[8+8*4*4*4] columns=16,1 threads=64"},
+      {"ntt 5120 u64 field=goldilocks coset=7 extend=3", "[5*2|8*8*8*copy] columns=2,1 threads=64"},
+      {"ntt 2^12 u32 field=babybear coset=31 interpolate extend=4 oorder=reversed",
+       "convolve([4*8*8|16]) columns=2,16,2 threads=64"}};
+  for (Case& each : cases) {
+    each.with_starter = true;
+    CHECK_MESSAGE(early_tables(each) == 1, each.problem);
+  }
+  for (const Outcome& outcome : expect_correct(cases)) CHECK_MESSAGE(outcome.had_starter, outcome.text());
+}
+
+TEST_CASE("an extension's first stage takes the cosets off tables that would outgrow L2") {
+  const Case many_cosets{"ntt 2^13 u64 modulus=576460756061519873 coset=7 scale=-3 extend=64 oorder=reversed",
+                         "[4*4|32*8*2] columns=32,2 split=2048 threads=64"};
+  CHECK(early_tables(many_cosets) == 2);
+  expect_correct({many_cosets});
+}
+
 TEST_CASE("a default extension transforms no zeros") {
   for (const char* problem :
        {"ntt 2^16 u32 field=babybear extend=8 oorder=reversed", "circle 2^16 u32 field=m31 extend=8"})
     CHECK(length_of(engine::parse_mapping(design(problem).mapping).formula) == 1 << 16);
+}
+
+TEST_CASE("an extension whose cosets lie as rows has their formula") {
+  const auto formula = [](const std::string& options) {
+    const std::string mapping = design("ntt 2^21 u32 field=koalabear coset=3 oorder=reversed " + options).mapping;
+    return to_text(engine::parse_mapping(mapping).formula);
+  };
+  CHECK(formula("extend=4 batch=32") == formula("batch=128"));
 }
 
 TEST_CASE("a new trace width compiles nothing") {

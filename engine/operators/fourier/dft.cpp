@@ -214,8 +214,8 @@ Dim add_runs(GraphBuilder& builder, Dim line, const Formula& factors, const DftF
   });
 }
 
-void split_early(GraphBuilder& builder, Dim line, const Formula& factors, const DftForm& form) {
-  if (factors[0].kind != Kind::bitrev) split_signal(builder, line, runs_of(factors), form);
+std::vector<Dim> split_early(GraphBuilder& builder, Dim line, const Formula& factors, const DftForm& form) {
+  return factors[0].kind == Kind::bitrev ? std::vector{line} : split_signal(builder, line, runs_of(factors), form);
 }
 
 void add_dft(GraphBuilder& builder, Dim line, const Formula& factors, const DftForm& form) {

@@ -56,7 +56,7 @@ inline View weights(int sign, int64_t order, int64_t count, int64_t step, int64_
 Dim add_runs(GraphBuilder& builder, Dim line, const Formula& factors, const DftForm& form, const Done& done = {});
 
 // Splits a line into its runs ahead of time, so that an earlier pass stores them in the order that they end in.
-void split_early(GraphBuilder& builder, Dim line, const Formula& factors, const DftForm& form);
+std::vector<Dim> split_early(GraphBuilder& builder, Dim line, const Formula& factors, const DftForm& form);
 
 // Leaves the spectrum in `line`.
 void add_dft(GraphBuilder& builder, Dim line, const Formula& factors, const DftForm& form);

@@ -8,12 +8,14 @@
 #include "engine/common/error.hpp"
 #include "engine/common/input_limits.hpp"
 #include "engine/math/integers.hpp"
+#include "engine/operators/ntt/early_twiddles.hpp"
 #include "engine/operators/ntt/stages.hpp"
 
 namespace wingbeat::engine {
 namespace {
 
 constexpr std::array<std::string_view, 2> kOrderNames{"natural", "reversed"};
+constexpr int64_t kLeastCoalescingWidth = 16;
 
 // The transform of one coset's points.
 Problem without_extension(Problem problem) {
@@ -40,6 +42,13 @@ Formula for_side(Formula forward, const NttOptions& own, Side side) {
   if (factors.size() > 1 && factors.back().kind == Node::Kind::copy && !is_cut(factors.back().before))
     factors.pop_back();
   return forward;
+}
+
+// An interpolating problem's middle pass has the forward transform's first run, and holds it once for each coset.
+Formula with_shortest_run_first(Formula factoring) {
+  if (!has_convolution(factoring))
+    std::swap(factoring[0].size, std::ranges::min_element(factoring, {}, &Node::size)->size);
+  return factoring;
 }
 
 }  // namespace
@@ -129,8 +138,10 @@ std::vector<Formula> Evaluation::factorings(const Problem& problem, size_t axis,
     // The pass in the middle holds every coset of its tile.
     FactoringLimits shared = limits;
     shared.tile_elements /= own.extend;
-    for (Formula& factoring : factorings_of(coset, shared)) {
-      if (std::ranges::count(all, factoring) == 0) all.push_back(std::move(factoring));
+    for (const Formula& factoring : factorings_of(coset, shared)) {
+      for (const Formula& each : {factoring, with_shortest_run_first(factoring)}) {
+        if (std::ranges::count(all, each) == 0) all.push_back(each);
+      }
     }
   }
   std::erase_if(all, has_convolution);
@@ -144,7 +155,11 @@ SearchSpace Evaluation::formulas(const Problem& problem, const DeviceSpec& spec,
   if (!own.interpolates) return space;
   space.is_mirrored = true;
   space.may_copy_last = false;
-  space.reverses_signal = own.input_order == Order::reversed || own.output_order == Order::reversed;
+  // The accesses to a matrix's columns run along its rows, so they coalesce in any order.
+  const auto is_scattered = [&](Side side) {
+    return own.order(side) == Order::reversed && std::abs(problem.axes[0].stride(side)) < kLeastCoalescingWidth;
+  };
+  space.reverses_signal = std::ranges::any_of(kSides, is_scattered);
   space.reverses_bins = false;
   for (Formula& factoring : space.axes[0].all) factoring = reversed(std::move(factoring));
   return space;
@@ -182,11 +197,20 @@ void Evaluation::add_cosets(Line& line, const DftForm& form) {
   const int64_t cosets = engine::transform_length(line.problem, line.axis) / line.n;
   if (cosets == 1) return line.dft(form);
   require_complex(line.factors);
+  GraphBuilder& builder = line.builder;
+  const size_t first_stage = builder.graph().stages.size();
   Done done;
-  done.append(line.builder.repeat(cosets), cosets, form);
-  done.append(add_runs(line.builder, line.dim, line.factors, form, done), line.n, form);
-  line.dim = line.builder.new_dim(done.length);
-  line.builder.merge(line.dim, done.frequency);
+  done.append(builder.repeat(cosets), cosets, form);
+  const std::vector<Dim> runs = split_early(builder, line.dim, line.factors, form);
+  done.append(add_runs(builder, line.dim, line.factors, form, done), line.n, form);
+  if (runs.size() > 1 && !form.reverses_signal && builder.cross_twiddle == Cross::folded) {
+    const std::span stages = std::span(builder.graph().stages).subspan(first_stage);
+    const size_t last_pass_stages = runs_of(line.factors).back().size();
+    advance_coset_twiddles(builder.graph(), stages, last_pass_stages, runs.back());
+    advance_twiddles(builder.graph(), stages.last(last_pass_stages));
+  }
+  line.dim = builder.new_dim(done.length);
+  builder.merge(line.dim, done.frequency);
 }
 
 }  // namespace wingbeat::engine

@@ -62,7 +62,7 @@ int root_shift(const Problem& problem, const Table& unit_roots) {
 void fold_in_scale(Graph& graph) {
   for (Stage& stage : graph.stages) {
     for (Step& step : stage.steps) {
-      if (step.kind != Step::Kind::twiddle) continue;
+      if (step.kind != Step::Kind::twiddle && step.table.kind != Table::Kind::bins_by_positions) continue;
       step.table.is_scaled = true;
       return;
     }

@@ -27,6 +27,7 @@ FieldSteps ResidueTables::steps(const Table& table) const {
   FieldSteps steps;
   if (table.kind == Table::Kind::roots) add_twiddles(table, steps);
   if (table.kind == Table::Kind::unit_roots) add_unit_roots(table, steps);
+  if (table.kind == Table::Kind::bins_by_positions) add_bins_by_positions(table, steps);
   if (steps.works.empty()) add_chirp(table, steps);
   if (table.kind == Table::Kind::bluestein_filter) add_dft(table, steps);
   steps.scratch_residues += std::ssize(steps.given);
@@ -43,6 +44,10 @@ Natural ResidueTables::root(const Table& table, int sign) const {
 
 Natural ResidueTables::twist(const Table& table) const {
   return prime_.power(table.sign < 0 ? axes_[table.axis].twist : untwists_[table.axis], table.twist_power);
+}
+
+Natural ResidueTables::common_factor(const Table& table) const {
+  return table.is_scaled ? prime_.multiply(scale_, prescale_) : prescale_;
 }
 
 // `factor_of_bit` is asked for 1, 2, 4, ... in turn.
@@ -79,7 +84,7 @@ void ResidueTables::add_twiddles(const Table& table, FieldSteps& steps) const {
                                    return prime_.power(w, table.reversed_count / (2 * bit * table.step));
                                  });
   const std::vector<Natural> factors = std::exchange(steps.given, {});
-  std::vector<Natural> row(factors.size(), table.is_scaled ? prime_.multiply(scale_, prescale_) : prescale_);
+  std::vector<Natural> row(factors.size(), common_factor(table));
   std::fill_n(row.begin(), int64_t{1} << columns.low_bits, 1);
   for (const int power : table.powers) {
     for (size_t j = 0; power > 0 && j < row.size(); ++j) row[j] = prime_.multiply(row[j], factors[j]);
@@ -87,6 +92,17 @@ void ResidueTables::add_twiddles(const Table& table, FieldSteps& steps) const {
   }
   steps.works.push_back(
       {.step = Work::Step::products, .count = table.count, .roots = columns, .row_gap = std::ssize(row)});
+}
+
+void ResidueTables::add_bins_by_positions(const Table& table, FieldSteps& steps) const {
+  steps.works.push_back(
+      {.step = Work::Step::bins_by_positions,
+       .count = table.count,
+       .roots = add_powers(steps, table.length, 1, root(table, table.sign)),
+       .weights = add_powers(steps, table.count / (table.bins * table.step), common_factor(table), twist(table)),
+       .done = table.bins,
+       .radix = table.step,
+       .reverses_bins = table.reversed_count > 0});
 }
 
 void ResidueTables::add_unit_roots(const Table& table, FieldSteps& steps) const {

@@ -28,12 +28,14 @@ class ResidueTables {
  private:
   Natural root(const Table& table, int sign) const;
   Natural twist(const Table& table) const;
+  Natural common_factor(const Table& table) const;
   template <class FactorOfBit>
   wb::field_tables::Products add_products(FieldSteps& steps, int64_t count, const Natural& first,
                                           FactorOfBit factor_of_bit) const;
   wb::field_tables::Products add_powers(FieldSteps& steps, int64_t count, const Natural& first,
                                         const Natural& ratio) const;
   void add_twiddles(const Table& table, FieldSteps& steps) const;
+  void add_bins_by_positions(const Table& table, FieldSteps& steps) const;
   void add_unit_roots(const Table& table, FieldSteps& steps) const;
   void add_chirp(const Table& table, FieldSteps& steps) const;
   void add_dft(const Table& table, FieldSteps& steps) const;
