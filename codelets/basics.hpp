@@ -6,9 +6,10 @@ namespace wb {
 // What the caches should expect of an access to global memory.
 enum class Caching {
   normal,
-  streamed,  // Touched once.
-  l2,        // Written by another block of this launch, so L1 must not answer.
-  constant,  // Never written while the kernel runs.
+  streamed,     // Touched once.
+  l2,           // Written by another block of this launch, so L1 must not answer.
+  whole_lines,  // Neighbouring tiles need the rest of its line, so L2 fetches all of that.
+  constant,     // Never written while the kernel runs.
 };
 
 // What an atomic access leaves of the old value and the new.

@@ -27,6 +27,23 @@ WB_INLINE unsigned shared_address(int byte) {
   return static_cast<unsigned>(__cvta_generic_to_shared(shared_memory + byte));
 }
 
+template <class T>
+WB_INLINE T load_with_line(const T* address) {
+  Pack<unsigned, sizeof(T) / 4> words;
+  unsigned* const to = words.part;
+  if constexpr (sizeof(T) == 4) {
+    asm volatile("ld.global.L2::128B.u32 %0, [%1];" : "=r"(to[0]) : "l"(address) : "memory");
+  } else if constexpr (sizeof(T) == 8) {
+    asm volatile("ld.global.L2::128B.v2.u32 {%0, %1}, [%2];" : "=r"(to[0]), "=r"(to[1]) : "l"(address) : "memory");
+  } else {
+    asm volatile("ld.global.L2::128B.v4.u32 {%0, %1, %2, %3}, [%4];"
+                 : "=r"(to[0]), "=r"(to[1]), "=r"(to[2]), "=r"(to[3])
+                 : "l"(address)
+                 : "memory");
+  }
+  return bit_cast<T>(words);
+}
+
 }  // namespace hardware
 
 // T is 1, 2, 4, 8 or 16 bytes, and the address is aligned to that.
@@ -35,6 +52,7 @@ WB_INLINE T load_global(const T* address) {
   const auto* word = reinterpret_cast<const typename hardware::Word<sizeof(T)>::Type*>(address);
   if constexpr (kCaching == Caching::streamed) return bit_cast<T>(__ldcs(word));
   if constexpr (kCaching == Caching::l2) return bit_cast<T>(__ldcg(word));
+  if constexpr (kCaching == Caching::whole_lines && sizeof(T) >= 4) return hardware::load_with_line(address);
   if constexpr (kCaching == Caching::constant) return bit_cast<T>(__ldg(word));
   return bit_cast<T>(*word);
 }

@@ -21,7 +21,7 @@ constexpr std::array<std::string_view, 15> kScalars{
     "F64x2", "signed char", "unsigned char", "short",  "int",      "Float8E4M3",         "Float8E5M2"};
 constexpr std::array<std::string_view, 5> kSources{"Item", "Register", "Tile", "Group", "Slot"};
 constexpr std::array<std::string_view, 3> kBuffers{"source", "target", "fifo"};
-constexpr std::array<std::string_view, 3> kCachings{"normal", "streamed", "l2"};
+constexpr std::array<std::string_view, 4> kCachings{"normal", "streamed", "l2", "whole_lines"};
 constexpr std::array<std::string_view, 28> kViews{
     "ZeroExtended", "Centered",   "Permuted",      "Weighted",      "RealPart",      "Pairs",    "Mirrored",
     "Hermitian",    "Reversed",   "EvensThenOdds", "EvenExtension", "OddExtension",  "SinePart", "Alternating",

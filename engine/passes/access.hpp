@@ -121,7 +121,7 @@ struct ViewLink {
 enum class Buffer { source, target, fifo, filter, shared, inbox, warp };
 inline bool is_global(Buffer buffer) { return buffer < Buffer::shared; }
 
-enum class Caching { normal, streamed, l2 };
+enum class Caching { normal, streamed, l2, whole_lines };
 inline constexpr int kUnscaled = -1;
 
 // Which block of a cluster a store goes to. A link's stride and a gap count dealt columns in their upper 32 bits.

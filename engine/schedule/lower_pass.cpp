@@ -250,6 +250,12 @@ class PassLowering {
     return FieldChoice{side, layout.index(in_digits({{term->dim, 1}}, definitions), Scope::grid)};
   }
 
+  bool reads_parts_of_lines() const {
+    const std::vector<Dim>& lanes = layout(pass_.first_stage).item_order();
+    const Share* const share = lanes.empty() ? nullptr : context_.tiling.find(lanes[0]);
+    return share != nullptr && share->columns * bytes_of(pass_.source.scalar) < kLineBytes;
+  }
+
   void describe_global(const Home& place, ArrayId array, Access& access) const {
     const bool is_load = array == first_read(pass_);
     const bool enters_launch = array == first_read(context_.launch.passes.front());
@@ -264,6 +270,8 @@ class PassLowering {
     } else if (context_.launch.is_clustered()) {
       // As measured: streaming slows a cluster's loads and its scattered stores, and quickens its other stores.
       if (!is_load && access.links.empty()) access.caching = Caching::streamed;
+      if (is_load && !graph_.ring.is_complex && !graph_.ring.field && reads_parts_of_lines())
+        access.caching = Caching::whole_lines;
     } else if (context_.launch.passes.size() > 1 || std::ranges::any_of(graph_.arrays, has_many_filters)) {
       // Keeps the data that passes through from pushing the intermediate, or the filters, out of L2.
       access.caching = Caching::streamed;

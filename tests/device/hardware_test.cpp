@@ -76,6 +76,9 @@ const KernelSource kHelpers = kernel_with(R"(
     barrier();
     Four mirrored = load_shared<Four>(16 * (255 - t));
     mirrored.part[0] ^= load_global<Caching::streamed>(in + at) ^ load_global<Caching::l2>(in + at + 3);
+    mirrored.part[1] ^= load_global<Caching::whole_lines>(in + at + 1);
+    mirrored.part[2] ^= load_global<Caching::whole_lines>((const Pack<unsigned, 2>*)(in + at)).part[1];
+    mirrored.part[3] ^= load_global<Caching::whole_lines>((const Four*)(in + at)).part[2];
     store_global<Caching::streamed>((Four*)(out + at), mirrored);
   }
   if (variant == 12) put(out + at, to_halves(x, y));

@@ -98,6 +98,17 @@ TEST_CASE("the tensor cores take every bit of a float") {
       std::ranges::all_of(output, [&](double value) { return std::abs(value) == std::abs(impulses[place++ / 320]); }));
 }
 
+TEST_CASE("columns in a cluster ask L2 for whole lines where they take only a part of each") {
+  const Case columns{"hadamard 64 bf16 batch=64 istride=64 idist=1 ostride=64 odist=1",
+                     "[4^4*4] columns=32 vector=4 threads=32 cluster=4 resident=1"};
+  const auto caching = [&](const std::string& mapping) {
+    return design(columns.problem, mapping).schedule.launches[0].passes[0].stages[0].load.caching;
+  };
+  CHECK((caching(columns.mapping) == engine::Caching::whole_lines));
+  CHECK((caching("[4^4*4] columns=64 threads=32 cluster=4") == engine::Caching::normal));
+  expect_correct({columns});
+}
+
 TEST_CASE("a row's sums have one order in any batch") {
   const std::vector<const char*> problems{"4096 bf16",
                                           "14336 bf16",

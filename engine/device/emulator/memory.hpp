@@ -16,7 +16,7 @@
 namespace wingbeat::engine {
 
 // The order is that of wb::Caching.
-enum class LoadKind { normal, streamed, l2, constant };
+enum class LoadKind { normal, streamed, l2, whole_lines, constant };
 
 // Whether a read found a value. One that did not may yet prove to be a race with a write that is still to come.
 enum class Found { value, unwritten };
