@@ -132,6 +132,16 @@ int64_t columns_option(std::span<const PassChoice> passes, const TiledPass& pass
   return columns;
 }
 
+// Short lines that one pass only adds up keep DRAM busy by themselves. Prefetching gains them 1%, or costs them 4%.
+bool has_light_lines(const Graph& graph, const PassWorkload& pass) {
+  constexpr int64_t kShortLine = 4096;
+  const auto adds = [](const Step& step) { return step.kind == Step::Kind::pairs && step.rule != PairRule::matrix; };
+  const auto only_adds = [&](const Stage& stage) { return std::ranges::all_of(stage.steps, adds); };
+  return bytes_of(graph.ring.data) == 4 && graph.ring.compute == graph.ring.data &&
+         pass.stages().size() == graph.stages.size() && pass.elements_per_column() <= kShortLine &&
+         std::ranges::all_of(graph.stages, only_adds) && std::ranges::none_of(graph.arrays, &Array::steps);
+}
+
 class Shortlist {
  public:
   Shortlist(const Graph& graph, const Machine& machine, size_t count)
@@ -175,6 +185,14 @@ class Shortlist {
            can_fetch_ahead(graph_, passes[0]->workload->pass());
   }
 
+  // As measured: a few long blocks of 16-bit reals gain up to 10% by looking as many bytes ahead as those of floats.
+  int usual_prefetch(const TiledPass& first, const LaunchOptions& options) const {
+    const int few_blocks = std::ranges::any_of(graph_.arrays, &Array::steps) ? 2 : 1;
+    const bool is_narrow = !graph_.ring.is_complex && bytes_of(first.workload->pass().source.scalar) == 2;
+    const bool are_long = first.reads_stretch && options.cluster == 1 && options.blocks <= few_blocks;
+    return is_narrow && are_long ? 2 * kUsualPrefetch : kUsualPrefetch;
+  }
+
   // Blocks that load in turn with computing leave DRAM idle meanwhile. A stretch costs almost nothing to prefetch, but
   // a tile must be gone through twice, so the model weighs that.
   double with_best_prefetch(std::span<const PassChoice> passes, LaunchOptions& options) const {
@@ -183,9 +201,10 @@ class Shortlist {
     const bool may_prefetch = options.resident == 0 && (passes.size() == 1 || options.cluster > 1) &&
                               plain.miss_share >= kLeastPrefetchedShare &&
                               first.tiles > blocks_held(options, machine_.card.spec);
-    if (!may_prefetch || (!first.reads_stretch && first.read.run_bytes < kLeastPrefetchedRunBytes))
+    if (!may_prefetch || (first.reads_stretch ? has_light_lines(graph_, *first.workload)
+                                              : first.read.run_bytes < kLeastPrefetchedRunBytes))
       return plain.seconds;
-    options.prefetch = kUsualPrefetch;
+    options.prefetch = usual_prefetch(first, options);
     const double seconds = estimate_launch(graph_, passes, options, machine_).seconds;
     if (first.reads_stretch || seconds < plain.seconds) return seconds;
     options.prefetch = 0;

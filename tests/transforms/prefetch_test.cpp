@@ -30,6 +30,8 @@ TEST_CASE("a stretch is prefetched within its array, and any other tile by its o
 TEST_CASE("a default plan prefetches rows that come from DRAM, and not those that L2 holds") {
   CHECK(prefetches_stretch(design("fft 2048 f32 batch=20000")));
   CHECK(!prefetches_stretch(design("fft 2048 f32 batch=500")));
+  CHECK(!prefetches_stretch(design("subset-zeta 2048 u32 batch=40000")));
+  CHECK(design("hadamard 28672 f16 batch=5000").schedule.launches[0].options.prefetch == 60);
 }
 
 TEST_CASE("a block with one row prefetches its filter, within the prepared ones") {
