@@ -250,7 +250,7 @@ Mapping best_mapping(const Problem& form, const Machine& machine) {
   const GenericForm leader = leader_of(form);
   Mapping leading = best_mapping(space_of(leader, spec), machine);
   if (leader.problem == typical.problem && typical.shape.row_axes == 0) return leading;
-  return best_mapping(space_of(typical, spec, regroupings(leading.formula)), machine);
+  return best_mapping(space_of(typical, spec, regroupings(leading.formula)), for_small_batch(machine, leading.formula));
 }
 
 std::vector<Mapping> ranked_mappings(const Problem& form, const Machine& machine) {

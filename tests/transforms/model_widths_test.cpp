@@ -126,14 +126,20 @@ TEST_CASE("a row's sums have one order in any batch") {
   });
 }
 
+TEST_CASE("a few rows that each fit a block take no cluster") {
+  for (const char* problem : {"hadamard 8192 f16 batch=3", "hadamard 14336 bf16 batch=24"})
+    CHECK_MESSAGE(design(problem).mapping.find('^') == std::string::npos, problem);
+}
+
 TEST_CASE("a row has the same bits alone and in a batch") { expect_row_alike("hadamard 896 f32", {600}); }
 
 TEST_CASE("every model's width has the same bits in any batch" * doctest::skip(!on_gpu())) {
-  const std::vector widths{128,  4096,  8192,  3072,  5120,  3584,  14336, 28672,
-                           6656, 53248, 13824, 17920, 18944, 11008, 22016, 29568};
+  const std::vector widths{128,   4096,  8192,  3072,  5120,  3584,  14336, 28672, 6656,
+                           53248, 13824, 17920, 18944, 11008, 22016, 29568, 13696};
   // Rounding the results to bf16 would hide their last bits.
   parallel_for(widths.size(), [&](size_t i) {
-    expect_row_alike(fmt::format("hadamard {} bf16 norm=ortho otype=f32", widths[i]), {14, 64, 8192});
+    const char* const block = widths[i] == 13696 ? " block=128" : "";
+    expect_row_alike(fmt::format("hadamard {} bf16 norm=ortho otype=f32{}", widths[i], block), {14, 64, 8192});
   });
 }
 
