@@ -32,7 +32,7 @@ constexpr int64_t kFrame = 1024;
 constexpr int64_t kBins = kFrame / 2 + 1;
 constexpr int64_t kPeriod = 1000003;  // The input repeats after this many values. No row's length divides it.
 constexpr int kCheckedRows = 64;
-constexpr double kMostCopies = 1.3;
+constexpr double kMostCopies = 1.25;
 constexpr double kLeastSpeedUp = 2;
 
 // The two steps around cuFFT. Each moves 16 bytes an access, and touches only what it must.
@@ -258,9 +258,12 @@ bool meets_targets(const FusionRequest& request, const std::string& only) {
   if (only.empty() || only == "neighbours") {
     for (const int64_t width : {1024, 2048, 8192, 14336, 16384, 1 << 18})
       bench.rotate_and_quantise(width, "quantize=i8", false);
-    for (const char* steps : {"quantize=i8 group=128", "quantize=i8 group=32"})
-      bench.rotate_and_quantise(4096, steps, false);
-    bench.rotate_and_quantise(4096, "quantize=i8", false, " block=128");
+    for (const int64_t width : {4096, 8192, 14336}) {
+      for (const char* steps : {"quantize=i8 group=128", "quantize=i8 group=32"})
+        bench.rotate_and_quantise(width, steps, width == 4096);
+    }
+    for (const char* steps : {"quantize=i8", "quantize=i8 group=32"})
+      bench.rotate_and_quantise(4096, steps, false, " block=128");
   }
   if (only.empty() || only == "spectrogram") {
     for (const int64_t hop : {256, 512, 1024}) bench.spectrogram(hop);

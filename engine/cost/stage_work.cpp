@@ -235,6 +235,14 @@ double live_share(const Stage& stage) {
   return opens && (is_real(stage.read()) || is_real(stage.write())) && stage.steps.size() <= 2 ? 0.6 : 1;
 }
 
+// The scale groups that the values of one unit are stored in.
+double groups_in_unit(const EndSteps& steps, const Stage& stage, int radix) {
+  Sum position = in_digits(steps.positions.back(), stage.write().definitions);
+  const int64_t apart = substitute(position, stage.unit, {});
+  const int64_t span = apart > 0 ? std::min(radix * apart, steps.shape.back()) : steps.shape.back();
+  return std::min<double>(radix, ceil_div(span, steps.scale_group));
+}
+
 void add_end_steps(const EndSteps& steps, const Graph& graph, const Stage& stage, StageWork& work) {
   // For each scalar. Nothing is known of the caller's code, so it is taken for a few instructions.
   const double detecting = steps.detector == Detector::none ? 0 : steps.detector == Detector::power ? 1 : 8;
@@ -243,8 +251,8 @@ void add_end_steps(const EndSteps& steps, const Graph& graph, const Stage& stage
   const int parts = stage.is_complex ? 2 : 1;
   work.arithmetic += work.radix * parts * instructions;
   if (steps.scale_group > 0) {
-    const double groups_met = std::min<double>(work.radix, ceil_div(steps.shape.back(), steps.scale_group));
-    work.other_instructions += 30 * groups_met / work.vector;  // Shuffles, an atomic and a reciprocal for each.
+    // Shuffles, an atomic and a reciprocal for each.
+    work.other_instructions += 30 * groups_in_unit(steps, stage, work.radix) / work.vector;
   }
   if (steps.window_values == 0) return;
   const double weight_words = words_per_element(graph.ring.compute, false);

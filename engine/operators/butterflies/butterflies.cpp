@@ -15,6 +15,7 @@
 #include "engine/operators/butterflies/stages.hpp"
 #include "engine/operators/butterflies/tables.hpp"
 #include "engine/operators/list.hpp"
+#include "engine/problem/fusion.hpp"
 #include "engine/problem/options.hpp"
 
 namespace wingbeat::engine {
@@ -112,6 +113,14 @@ Base parse_base(std::string_view text) {
   return {static_cast<int>(*order)};
 }
 
+// Shorter lines need a low stage for their loads to coalesce.
+bool has_short_scale_groups(const Problem& problem) {
+  constexpr int64_t kLeastLine = 1024;
+  const Ends& ends = ends_of(problem);
+  const int64_t line = problem.axes.back().length;
+  return ends.quantized && ends.group > 0 && ends.group < line && line >= kLeastLine;
+}
+
 // The common part of these records, which differ only in what they do to a pair of values.
 class Butterflies : public Transform {
  public:
@@ -139,9 +148,10 @@ class Butterflies : public Transform {
     return real;
   }
 
-  // round=stage fixes the order of the stages, which rules out a low one.
+  // round=stage fixes the order of the stages, which rules out a low one. After a low one each thread's values lie far
+  // apart, and so in many scale groups.
   void add_facts(const Problem& problem, SearchSpace& space) const override {
-    space.has_low_stage = !problem.round_each_stage;
+    space.has_low_stage = !problem.round_each_stage && !has_short_scale_groups(problem);
   }
   void add_facts(const Problem& /*problem*/, Graph& /*graph*/) const override {}
 
