@@ -1,6 +1,7 @@
 """Looks for what nobody timed: seeded problems of every kind, through each interface, beside a peer.
 
-The peer is cuFFT where that does the problem, and else its nearest plain neighbour. It prints CSV, the widest gap first.
+The peer is cuFFT where that does the problem, and else its nearest plain neighbour. It prints CSV as it goes,
+and then the widest gaps to standard error.
 """
 
 import argparse
@@ -33,6 +34,7 @@ DEVICE = "cuda"
 MOST_ELEMENTS = 1 << 27
 CALLS = 10
 ROUNDS = 5
+WIDEST_SHOWN = 10
 FAILURES = (wingbeat.Error, RuntimeError, TypeError, ValueError)
 # Without these a problem would be none, or would take other arithmetic.
 DEFINING = {"via", "field", "modulus", "matrices", "filter", "mode", "fields", "between", "hop", "block", "extend",
@@ -129,7 +131,7 @@ def row_of(problem: Problem, libraries: list[ctypes.CDLL]) -> dict[str, Any]:
     gaps = Times(*(own / other for own, other in zip(ours, theirs, strict=True)))
     row = {"gap": round(max(gap for gap in gaps if not math.isnan(gap)), 2), "problem": problem, "peer": peer}
     for name, own, gap in zip(Times._fields, ours, gaps, strict=True):
-        row |= {f"{name}_us": f"{own:.1f}", f"{name}_gap": f"{gap:.2f}"}
+        row |= {f"{name}_us": f"{own:.2f}", f"{name}_gap": f"{gap:.3f}"}
     return row
 
 
@@ -139,22 +141,27 @@ def main() -> int:
     parser.add_argument("cufft", help="NVIDIA's")
     parser.add_argument("--count", type=int, default=150)
     parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--suite", type=argparse.FileType(), help="a CSV file whose problems to take instead")
     arguments = parser.parse_args()
     libraries = [ctypes.CDLL(path) for path in (arguments.stand_in, arguments.cufft)]
-    rows = []
+    rows: list[dict[str, Any]] = []
+    writer = csv.writer(sys.stdout)
     with tempfile.TemporaryDirectory() as folder:
-        problems = list(itertools.islice(drawn(arguments.seed, Path(folder)), arguments.count))
+        listed = (Problem(row["problem"]) for row in csv.DictReader(arguments.suite or ()))
+        source = listed if arguments.suite else drawn(arguments.seed, Path(folder))
+        problems = list(itertools.islice(source, arguments.count))
         compile_all(problems)
         for problem in problems:
             try:
-                rows.append(row_of(problem, libraries))
+                row = row_of(problem, libraries)
+                writer.writerows([row.values()] if rows else [row.keys(), row.values()])
+                sys.stdout.flush()
+                rows.append(row)
             except FAILURES as error:
                 print(f"{problem}: {error}", file=sys.stderr)
             wingbeat.clear_plans()
-    if rows:
-        writer = csv.DictWriter(sys.stdout, list(rows[0]))
-        writer.writeheader()
-        writer.writerows(sorted(rows, key=lambda row: -row["gap"]))
+    for row in sorted(rows, key=lambda row: -row["gap"])[:WIDEST_SHOWN]:
+        print(f"{row['gap']:6.2f}  {row['problem']}", file=sys.stderr)
     return 0 if len(rows) == len(problems) else 1
 
 
