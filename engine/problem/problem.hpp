@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <new>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -29,7 +30,9 @@ class OwnOptions {
   // The defaults if it holds none of that type.
   template <class Options>
   const Options& get() const {
-    static const Options& defaults = *new Options();
+    // Never destroyed, for threads that outlive main, and not on the heap, since executing a plan allocates nothing.
+    alignas(Options) static std::array<std::byte, sizeof(Options)> room;
+    static const Options& defaults = *new (room.data()) Options();
     const auto* const options = find<Options>();
     return options != nullptr ? *options : defaults;
   }
