@@ -50,6 +50,17 @@ std::string sync_text(const Syncs& syncs, const LaunchPlan& launch, size_t pass,
   return text;
 }
 
+std::vector<std::string> prefetch_calls(const StagePlan& stage, const LaunchPlan& launch) {
+  std::vector<std::string> calls;
+  if (stage.prefetch == Prefetch::tile)
+    calls.push_back(fmt::format("prefetch_tile<{}>", prefetch_arguments(stage.load)));
+  if (stage.prefetch == Prefetch::stretch)
+    calls.push_back(fmt::format("prefetch_stretch<{}>", stretch_arguments(stage.load, launch.stretch_bytes)));
+  if (stage.filter_prefetch)
+    calls.push_back(fmt::format("prefetch_filter<{}>", filter_prefetch_arguments(*stage.filter_prefetch)));
+  return calls;
+}
+
 std::string stage_text(const Schedule& schedule, const LaunchPlan& launch, size_t pass, size_t number) {
   const StagePlan& stage = launch.passes[pass].stages[number];
   const int threads = launch.team_threads();
@@ -80,11 +91,7 @@ std::string stage_text(const Schedule& schedule, const LaunchPlan& launch, size_
     call(fmt::format("load<{}>", is_fetched ? fetched_arguments(stage.load) : transfer_arguments(stage.load)));
   }
   text += tensor_count_text(schedule, stage.load, registers);
-  if (stage.prefetch == Prefetch::tile) call(fmt::format("prefetch_tile<{}>", prefetch_arguments(stage.load)));
-  if (stage.prefetch == Prefetch::stretch)
-    call(fmt::format("prefetch_stretch<{}>", stretch_arguments(stage.load, launch.stretch_bytes)));
-  if (stage.filter_prefetch)
-    call(fmt::format("prefetch_filter<{}>", filter_prefetch_arguments(*stage.filter_prefetch)));
+  for (const std::string& codelet : prefetch_calls(stage, launch)) call(codelet);
   if (stage.set_aside) text += move_text(stage.set_aside, threads, schedule) + live;
   sync(stage.after_load);
   for (const std::string& codelet : operation_calls(stage, schedule)) call(codelet);
