@@ -24,6 +24,7 @@ add_mpi_test(distributed-alone 1 wingbeat-distributed-tests --test-suite=alone)
 foreach(ranks 1 2 3 4 6)
   add_mpi_test(distributed-${ranks}-ranks ${ranks} wingbeat-distributed-tests --test-suite=together)
 endforeach()
+set_tests_properties(distributed-4-ranks distributed-6-ranks PROPERTIES LABELS release)
 add_mpi_test(distributed-gpu-fault 2 wingbeat-distributed-tests --test-suite=gpu-fault --no-colors)
 set_tests_properties(distributed-gpu-fault PROPERTIES SKIP_REGULAR_EXPRESSION "test cases: +0 \\|"
                      PASS_REGULAR_EXPRESSION "Status: SUCCESS|the GPU failed during an exchange"

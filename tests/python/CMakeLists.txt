@@ -10,7 +10,7 @@ if(TARGET wingbeat_python)
   set_tests_properties(python-full-card PROPERTIES ENVIRONMENT "PYTHONPATH=${paths};WINGBEAT_TEST_FULL_CARD=1"
                                                    RUN_SERIAL ON)
   add_test(NAME python-jobs COMMAND ${python} -B -m pytest -q -rs -p no:cacheprovider test_extents.py test_roundtrip.py
-                                    test_residue_trips.py test_stft.py test_traced_jobs.py
+                                    test_residue_trips.py test_stft.py test_torch.py test_traced_jobs.py
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
   set_tests_properties(python-jobs PROPERTIES ENVIRONMENT "PYTHONPATH=${paths};WINGBEAT_TEST_SEEDS=250" LABELS release
                                               TIMEOUT 7200)

@@ -32,7 +32,7 @@ if not ON_GPU:
 BUSY_CYCLES = 10**9  # For a kernel that keeps a stream waiting.
 
 needs_gpu = pytest.mark.skipif(not ON_GPU, reason="needs a GPU")
-# The emulator spends a quarter of a second on each new kernel, so CI runs only a sample of the whole jobs.
+# A new kernel costs the emulator a quarter of a second, and torch.compile several, so CI runs only a sample.
 beyond_ci = pytest.mark.skipif(
     not ON_GPU and "WINGBEAT_TEST_SEEDS" not in os.environ, reason="left to a GPU, and to the release check"
 )

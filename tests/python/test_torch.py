@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 import wingbeat
-from support import TORCH_DEVICE, assert_close, framework, noise, python
+from support import TORCH_DEVICE, assert_close, beyond_ci, framework, noise, python
 
 torch = framework("torch")
 
@@ -122,6 +122,7 @@ def test_a_plan_is_never_traced_as_a_constant():
     assert compiled(x).equal(expected)
 
 
+@beyond_ci
 @pytest.mark.parametrize("dynamic", [None, True])
 def test_a_compiled_scale_may_be_a_symbol(dynamic):
     def rotate(x, gain):
@@ -190,6 +191,7 @@ def test_compiles_whole_with_its_gradient(dynamic):
         assert_close(*(torch.autograd.grad(y.sum(), x)[0] for y in (ours, theirs)))
 
 
+@beyond_ci
 def test_the_very_first_call_may_be_compiled():
     script = f"""
 import torch, wingbeat

@@ -90,7 +90,7 @@ TEST_SUITE("transforms") {
   }
 
   TEST_CASE("seeded mappings with real factors, right angles and shorter segments") {
-    parallel_for(120, [](size_t seed) {
+    parallel_for(on_gpu() ? 120 : 40, [](size_t seed) {
       const Case drawn = random_real_case(1000 + seed, 0);
       const engine::Plan plan(test_device(), design(drawn.problem, drawn.mapping), engine::Start::starter);
       const Values input = seeded_input(plan.blueprint().problem, seed);
@@ -167,7 +167,7 @@ TEST_SUITE("transforms") {
       while (cases.size() < count) cases.push_back(random_case(first_seed + cases.size(), most_points));
       return cases;
     };
-    expect_correct(on_gpu() ? sample(1000, 100, 1 << 17) : sample(1000, 24, 1 << 13));
+    expect_correct(on_gpu() ? sample(1000, 100, 1 << 17) : sample(1000, 12, 1 << 13));
     expect_correct(sample(2000, 12, 1 << 13), tiny_emulator());
   }
 

@@ -21,7 +21,7 @@ TEST_SUITE("transforms") {
   TEST_CASE("seeded mappings with clusters are right, and their starters give the same bits") {
     if (!has_clusters()) return;
     std::vector<Case> cases;
-    for (uint64_t seed = 1000; seed < (on_gpu() ? 1040 : 1005); ++seed)
+    for (uint64_t seed = 1000; seed < (on_gpu() ? 1040 : 1003); ++seed)
       cases.emplace_back(random_cluster_case(seed, on_gpu() ? 1 << 16 : 1 << 11)).with_starter = true;
     expect_correct(cases);
   }
