@@ -217,10 +217,11 @@ def test_a_base_that_changes_before_one_compile_does_not_reach_another_program(t
 
 def test_programs_share_a_plan_which_goes_with_the_last_of_them(tmp_path):
     script = """
-import gc, sys, jax, wingbeat
+import gc, os, jax, wingbeat
 x = jax.numpy.ones(13, "float32")
 programs = [jax.jit(lambda x: wingbeat.hadamard(x[:4]) + 1), lambda x: wingbeat.hadamard(x[:4])]
-print([program(x).tolist()[0] for program in programs], "dropped", file=sys.stderr, flush=True)
+# In one write, since a compile in the background logs too.
+os.write(2, f"{[program(x).tolist()[0] for program in programs]} dropped".encode())
 del programs
 wingbeat.clear_plans()
 gc.collect()
