@@ -27,13 +27,13 @@ constexpr int64_t kTypicalStrips = 4;
 
 // Fields are planned as if they lay a little further apart than any other axis reaches.
 Axis typical_field_axis(const Problem& form) {
-  constexpr int64_t kAlignment = 128;
+  constexpr int64_t kFieldAlignment = 128;
   Axis fields;
   for (const Side side : kSides) {
     const std::vector<Dimension> dimensions = dimensions_of(form, side);
     int64_t span = 1;
     for (const auto& [extent, stride] : std::span(dimensions).subspan(1)) span += (extent - 1) * std::abs(stride);
-    fields.stride(side) = round_up(span, kAlignment) + kAlignment;
+    fields.stride(side) = round_up(span, kFieldAlignment) + kFieldAlignment;
   }
   return fields;
 }

@@ -134,11 +134,11 @@ int64_t columns_option(std::span<const PassChoice> passes, const TiledPass& pass
 
 // Short lines that one pass only adds up keep DRAM busy by themselves. Prefetching gains them 1%, or costs them 4%.
 bool has_light_lines(const Graph& graph, const PassWorkload& pass) {
-  constexpr int64_t kShortLine = 4096;
+  constexpr int64_t kLongestShortRow = 4096;
   const auto adds = [](const Step& step) { return step.kind == Step::Kind::pairs && step.rule != PairRule::matrix; };
   const auto only_adds = [&](const Stage& stage) { return std::ranges::all_of(stage.steps, adds); };
   return bytes_of(graph.ring.data) == 4 && graph.ring.compute == graph.ring.data &&
-         pass.stages().size() == graph.stages.size() && pass.elements_per_column() <= kShortLine &&
+         pass.stages().size() == graph.stages.size() && pass.elements_per_column() <= kLongestShortRow &&
          std::ranges::all_of(graph.stages, only_adds) && std::ranges::none_of(graph.arrays, &Array::steps);
 }
 
