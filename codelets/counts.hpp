@@ -49,6 +49,12 @@ struct Screened {
   static WB_INLINE Real leading(Real value) { return value; }
   WB_INLINE bool screen_limbs(Limits /*limits*/, Real /*value*/) const { return false; }
   WB_INLINE void hand_over_limbs(Tally& /*tally*/) const {}
+
+  WB_INLINE void take(const Screened& other) {
+    operands.take(other.operands);
+    results.take(other.results);
+    partial_cancellations += other.partial_cancellations;
+  }
 };
 
 template <class Float, wingbeat::Accuracy kAccuracy>
@@ -79,6 +85,13 @@ struct Screened<wingbeat::DoubleWord<Float, kAccuracy>> : Screened<Float> {
     tally.widen(kLimbGaps, smallest_gap);
     tally.widen(kLimbGaps, largest_gap);
   }
+
+  WB_INLINE void take(const Screened& other) {
+    Screened<Float>::take(other);
+    smallest_gap = merged(Merge::smallest, smallest_gap, other.smallest_gap);
+    largest_gap = merged(Merge::largest, largest_gap, other.largest_gap);
+    overlaps += other.overlaps;
+  }
 };
 
 template <class Real>
@@ -107,23 +120,53 @@ struct One {
   }
 };
 
-// Returns whether the operation needs a closer look. So does one that takes `seen` outside the normal range.
-template <Word kOperation, class Real>
-WB_INLINE bool screen(Screened<Real>& seen, Limits limits, const Observed<kOperation, Real>& observed) {
-  using Key = KeysOf<Real>;
-  const auto key_of = [](Real value) { return Key::of(Screened<Real>::leading(value)); };
-  const unsigned result = key_of(observed.value[0]);
-  const unsigned keys[] = {key_of(observed.operand(0)), key_of(observed.operand(1)), key_of(observed.operand(2))};
-  WB_UNROLL
-  for (int i = 0; i < kOperandCount<kOperation>; ++i) seen.operands.take(keys[i]);
-  seen.results.take(result);
+// The keys of an operation that tell whether it cancels or vanishes.
+struct Outcome {
+  unsigned result = ~0U;
+  unsigned term = 0;    // The larger term of a sum, or the addend of an fma.
+  unsigned factor = 0;  // The smaller one of a product.
 
-  constexpr bool kMultiplies = kOperation == kMultiplications || kOperation == kFusedMultiplyAdds;
-  const unsigned term = kMultiplies ? keys[2] : merged(Merge::largest, keys[0], keys[1]);
-  if constexpr (kOperation != kMultiplications && kOperation != kConversions) {
-    seen.partial_cancellations += Key::exponent(term) - Key::exponent(result) > limits.digits / 2 ? 1 : 0;
+  WB_INLINE bool vanishes() const { return result == 0 && (term | factor) != 0; }
+
+  // Several operations together can cancel or vanish only if their worst keys do.
+  WB_INLINE void take_worst(Outcome other) {
+    result = merged(Merge::smallest, result, other.result);
+    term = merged(Merge::largest, term, other.term);
+    factor = merged(Merge::largest, factor, other.factor);
   }
-  bool is_odd = result == 0 && (term != 0 || (kMultiplies && keys[0] != 0 && keys[1] != 0));
+};
+
+template <class Real>
+WB_INLINE unsigned key_of(Real value) {
+  return KeysOf<Real>::of(Screened<Real>::leading(value));
+}
+
+template <Word kOperation, class Real>
+WB_INLINE Outcome outcome_of(const Observed<kOperation, Real>& observed) {
+  const unsigned result = key_of(observed.value[0]);
+  const unsigned a = key_of(observed.operand(0));
+  const unsigned b = key_of(observed.operand(1));
+  if constexpr (kOperation == kConversions) return {result, 0, a};
+  if constexpr (kOperation == kMultiplications || kOperation == kFusedMultiplyAdds)
+    return {result, key_of(observed.operand(2)), merged(Merge::smallest, a, b)};
+  return {result, merged(Merge::largest, a, b)};
+}
+
+template <class Real>
+WB_INLINE bool cancels(Outcome outcome, Limits limits) {
+  return KeysOf<Real>::exponent(outcome.term) - KeysOf<Real>::exponent(outcome.result) > limits.digits / 2;
+}
+
+// Returns whether the operation's limbs need a closer look.
+template <Word kOperation, class Real>
+WB_INLINE bool widen_ranges(Screened<Real>& seen, Limits limits, const Observed<kOperation, Real>& observed) {
+  seen.results.take(key_of(observed.value[0]));
+  // Gathered apart, so that the compiler sees when two operations have the same operands.
+  KeyRange operands;
+  WB_UNROLL
+  for (int i = 0; i < kOperandCount<kOperation>; ++i) operands.take(key_of(observed.operand(i)));
+  seen.operands.take(operands);
+  bool is_odd = false;
   WB_UNROLL
   for (const Real& value : observed.value) is_odd |= seen.screen_limbs(limits, value);
   return is_odd;
@@ -138,17 +181,29 @@ WB_OUTLINE void inspect(Tally& tally, Limits limits, Observed<kOperation, Real> 
 // A call, because a copy for each operation would take a minute to compile and overflow the instruction cache.
 // `list(visit, values...)` visits the operations among the values, which lets several share the call and their keys.
 template <class Real, class List, class... Values>
-WB_OUTLINE Screened<Real> screened(Screened<Real> before, Tally& tally, Limits limits, List list, Values... values) {
+WB_OUTLINE Screened<Real> screened(Screened<Real> seen, Tally& tally, Limits limits, List list, Values... values) {
   using Key = KeysOf<Real>;
-  Screened<Real> after = before;
+  Screened<Real> own;
+  Outcome worst;
   bool is_odd = false;
-  list([&](const auto& observed) { is_odd |= screen(after, limits, observed); }, values...);
-  KeyRange all = after.operands;
-  all.take(after.results);
-  if (!is_odd && all.below >= Key::of_exponent(limits.smallest_exponent) - 1 && all.largest < Key::kInfinity)
-    return after;
-  list([&](const auto& observed) { inspect(tally, limits, observed); }, values...);
-  return before;
+  list([&](const auto& observed) { is_odd |= widen_ranges(own, limits, observed); }, values...);
+  list([&](const auto& observed) { worst.take_worst(outcome_of(observed)); }, values...);
+  KeyRange all = own.operands;
+  all.take(own.results);
+  is_odd |= all.below < Key::of_exponent(limits.smallest_exponent) - 1 || all.largest >= Key::kInfinity;
+  if (is_odd || cancels<Real>(worst, limits) || worst.vanishes()) {
+    const auto look_at = [&](const auto& observed) {
+      own.partial_cancellations += cancels<Real>(outcome_of(observed), limits) ? 1 : 0;
+      is_odd |= outcome_of(observed).vanishes();
+    };
+    list(look_at, values...);
+    if (is_odd) {
+      list([&](const auto& observed) { inspect(tally, limits, observed); }, values...);
+      return seen;
+    }
+  }
+  seen.take(own);
+  return seen;
 }
 
 // What stays in registers. It adds itself to the tally when it goes, and a copy starts afresh.
@@ -181,14 +236,11 @@ class Counts {
     note_within(limits, list, values...);
   }
 
-  // A narrower type has a narrower range, which the values seen so far need not be in.
+  // A narrowing is judged by the range of the narrower type.
   template <class List, class... Values>
-  WB_INLINE void note_narrowing(Limits narrow, List list, Values... values) {
-    const Screened<Real> earlier = seen_;
-    seen_.operands = seen_.results = {};
-    note_within(narrow, list, values...);
-    seen_.operands.take(earlier.operands);
-    seen_.results.take(earlier.results);
+  WB_INLINE void note_within(Limits range, List list, Values... values) {
+    list([&](const auto& observed) { count(observed.kKind, 1); }, values...);
+    if (is_live_) seen_ = screened(seen_, tally_, range, list, values...);
   }
 
   WB_INLINE void note_load(double stored) {
@@ -201,12 +253,6 @@ class Counts {
   const Limits limits;
 
  private:
-  template <class List, class... Values>
-  WB_INLINE void note_within(Limits range, List list, Values... values) {
-    list([&](const auto& observed) { count(observed.kKind, 1); }, values...);
-    if (is_live_) seen_ = screened(seen_, tally_, range, list, values...);
-  }
-
   WB_INLINE void hand_over(KeyRange keys, int range) {
     if (keys.largest == 0) return;
     tally_.widen(range, KeysOf<Real>::exponent(keys.below + 1));

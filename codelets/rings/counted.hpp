@@ -94,12 +94,12 @@ struct CountedRing : Plain {
       return TwoReals<Real>{Convert<Real>::from(values[0]), Convert<Real>::from(values[1])};
     };
     if constexpr (kNarrows<From, To> && kCount == 1) {
-      counts.note_narrowing(limits_of(To{}), One<kConversions>{}, Convert<Real>::from(to[0]),
-                            Convert<Real>::from(from[0]));
+      counts.note_within(limits_of(To{}), One<kConversions>{}, Convert<Real>::from(to[0]),
+                         Convert<Real>::from(from[0]));
     } else if constexpr (kNarrows<From, To>) {
       WB_UNROLL
       for (int i = 0; i < kCount; i += 2)
-        counts.note_narrowing(limits_of(To{}), OnBoth<One<kConversions>>{}, two(to + i), two(from + i));
+        counts.note_within(limits_of(To{}), OnBoth<One<kConversions>>{}, two(to + i), two(from + i));
     }
   }
 };
