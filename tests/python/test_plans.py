@@ -127,6 +127,40 @@ def test_a_plan_takes_any_batch_axes_of_the_right_size(array):
         plan(array(values.real.copy()))
 
 
+def test_a_repeated_call_uses_its_own_arrays_and_still_checks_them(mutable):
+    plan, in_place = Plan("convolve 4 f64 via=fft batch=2"), Plan("fft 4 f64 batch=2 inplace")
+    for turn in range(3):
+        values, taps = noise((2, 4), "complex128") + turn, noise((4,), "complex128") * (turn + 1)
+        expected = scipy.fft.ifft(scipy.fft.fft(values) * scipy.fft.fft(taps))
+        out, prepared = mutable(0 * values), plan.prepare_filter(mutable(taps))
+        assert plan(mutable(values), out, filter=prepared) is out
+        assert_close(out, expected)
+        assert in_place(out) is out
+        assert_close(out, scipy.fft.fft(expected))
+    with pytest.raises(ValueError, match="shape"):
+        plan(mutable(values), mutable(values[:1]), filter=prepared)
+    with pytest.raises(ValueError, match="prepared by this plan"):
+        plan(mutable(values), out, filter=Plan(plan.problem).prepare_filter(mutable(taps)))
+    assert_close(plan(mutable(values), filter=prepared), expected)
+
+
+def test_a_repeated_call_keeps_to_autograds_rules():
+    torch = framework("torch")
+    plan, values = Plan("fft 4 f64 batch=2"), noise((2, 4), "complex128")
+    x = torch.tensor(values, device="cuda" if ON_GPU else "cpu")
+    out, parameter = torch.empty_like(x), x.clone().requires_grad_()
+    for turn in range(1, 3):
+        assert plan(x, out)._version == turn
+    assert_close(plan(x.conj(), out), scipy.fft.fft(values.conj()))
+    with torch.no_grad():
+        assert_close(plan(parameter, out), scipy.fft.fft(values))
+    with pytest.raises(RuntimeError, match="has no gradient"):
+        plan(parameter, out)
+    plan(x, out)
+    with pytest.raises(ValueError, match="lazily conjugated"):
+        plan(x, out.conj())
+
+
 def test_a_plan_with_strides_takes_a_buffer(mutable):
     signal = noise((11,))
     plan = Plan("rfft 5 f64 batch=4 idist=-2")

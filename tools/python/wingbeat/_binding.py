@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from wingbeat._calls import adopt
-from wingbeat._launch import Binding
+from wingbeat._launch import Allocator, Binding
 from wingbeat._layout import HOST, Layout, have_same_bits
 from wingbeat._library import NUMPY, Library, layout_of
 from wingbeat._operand import Operand
@@ -50,6 +50,24 @@ def result_allocator(source: Operand | None, target: Operand, library: Library, 
     )
 
 
+class Bound(NamedTuple):
+    """How one of the caller's arrays was bound."""
+
+    place: int  # Among the arrays that the call has bound.
+    number: int
+    origin: int
+    size: int
+    is_written: bool
+
+
+def scalar_binding(number: int, value: np.generic) -> tuple[Binding, Any]:
+    """With the array that holds the value."""
+    if not isinstance(value, np.generic):
+        raise TypeError(f"a scalar must tell its type, such as numpy.float32({value!r})")
+    held = np.array(value)
+    return (number, held.ctypes.data, held.nbytes), held
+
+
 class Call:
     """The operands of one call, which share a library and a device."""
 
@@ -62,6 +80,9 @@ class Call:
             raise ValueError(f"the arrays are on another device than the plan: make one with device='cuda:{self.gpu}'")
         self.bindings: list[Binding] = []
         self.sign_flags: list[str] = []  # What the problem needs for these arrays to mean their values.
+        self.bound: list[Bound] = []
+        self.outputs: list[tuple[int, Allocator, int]] = []  # Those that it makes, with their numbers and sizes.
+        self.depends_on_values = False  # Whether an array was read or copied, so that one like it must be too.
         self._kept: list[Any] = []
         self._stand_ins: list[tuple[Any, bytes]] = []
 
@@ -87,7 +108,20 @@ class Call:
             raise ValueError(f"the {role} must be on the same device as the other arrays")
         if operand and operand.modulus_bits:
             self._note_residues(operand, layout, adopted, is_written)
-        self.add(number, library.address(adopted) + origin, size, adopted)
+        self.bindings.append((number, library.address(adopted) + origin, size))
+        self.bound.append(Bound(len(self._kept), number, origin, size, is_written))
+        self._kept.append(adopted)
+        self.depends_on_values |= adopted is not array
+
+    def bind_first_again(self, number: int) -> None:
+        self.bindings.append((number, *self.bindings[0][1:]))
+        self.bound.append(self.bound[0]._replace(number=number))
+
+    def make_output(self, number: int, allocate: Allocator, size: int) -> Any:
+        made = self.library.keep(allocate())
+        self.bindings.append((number, self.library.address(made), size))
+        self.outputs.append((number, allocate, size))
+        return made
 
     def _note_residues(self, operand: Operand, layout: Layout, array: Any, is_written: bool) -> None:
         if is_written and not _can_hold(operand, layout, self.library):
@@ -98,6 +132,7 @@ class Call:
             self.sign_flags.append(operand.sign_flag)
         elif operand.sign_flag and layout.dtype == "int64":
             self.library.check_limbs(array)
+            self.depends_on_values = True
 
     def bind_argument(self, number: int, array: Any) -> None:
         """Code may write to any argument, so one that cannot take that is stood in for by a copy."""
@@ -111,13 +146,3 @@ class Call:
     def check_stand_ins(self) -> None:
         if any(array.tobytes() != before for array, before in self._stand_ins):
             raise ValueError("the code wrote to an argument that is read-only, misaligned or byte-swapped: pass a copy")
-
-    def bind_scalar(self, number: int, value: np.generic) -> None:
-        if not isinstance(value, np.generic):
-            raise TypeError(f"a scalar must tell its type, such as numpy.float32({value!r})")
-        held = np.array(value)
-        self.add(number, held.ctypes.data, held.nbytes, held)
-
-    def add(self, number: int, address: int, size: int, owner: Any) -> None:
-        self.bindings.append((number, address, size))
-        self._kept.append(owner)

@@ -77,7 +77,7 @@ def _delivered(library: Library, result: Any) -> Any:
     return tuple(map(library.deliver, result)) if isinstance(result, tuple) else library.deliver(result)
 
 
-def launch_on_device(
+def _launch_on_device(
     library: Library,
     plan: _native.Plan,
     gpu: int,
@@ -107,7 +107,7 @@ def launch_of(
     allocate, address = library.allocator(target), library.address
     allocate_scales = library.allocator(scales) if scales else None
     if not is_staged(library, source.gpu, device_for(source.gpu)):
-        return launch_on_device(library, plan, source.gpu, allocate, allocate_scales, argument_bytes)
+        return _launch_on_device(library, plan, source.gpu, allocate, allocate_scales, argument_bytes)
 
     def staged(x: Any, argument: Any, out: Any) -> Any:
         result = y = allocate() if out is None else out

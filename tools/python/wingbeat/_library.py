@@ -6,7 +6,7 @@ import abc
 import functools
 import math
 import numbers
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
 import numpy as np
@@ -72,6 +72,19 @@ class Library(abc.ABC):
 
     def require_data(self, x: Any, action: str) -> None:
         """Raises if `action` would silently cut the array off from its gradient, or from whatever traces it."""
+
+    def admitter(self, checked: Sequence[Any], written: Sequence[int]) -> Callable[[Sequence[Any]], bool]:
+        """Tells whether other arrays of the same types can stand for these. If so, it prepares to write some of them."""
+        signatures = list(map(self.signature, checked))
+
+        def admit(arrays: Sequence[Any]) -> bool:
+            if list(map(self.signature, arrays)) != signatures:
+                return False
+            for place in written:
+                self.prepare_to_write(arrays[place])
+            return True
+
+        return admit
 
     def companion(self, array: Any, gpu: int, role: str) -> tuple[Any, Layout]:
         """Checks another array of the same call."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeVar
 
@@ -11,17 +11,17 @@ import numpy as np
 
 from wingbeat import _constants as c
 from wingbeat import _native
-from wingbeat._binding import Call, result_allocator
-from wingbeat._calls import adopt
+from wingbeat._binding import Call, result_allocator, scalar_binding
 from wingbeat._dispatch import is_torch_compiling
 from wingbeat._errors import BadRequestError
 from wingbeat._kept import with_room
-from wingbeat._launch import Binding, Launch, bound_runner, filter_preparer, is_staged, launch_on_device
+from wingbeat._launch import Binding, bound_runner, filter_preparer, is_staged
 from wingbeat._layout import HOST
 from wingbeat._library import Library
 from wingbeat._operand import Operand
 from wingbeat._planning import EMULATOR, default_device, native_options
 from wingbeat._problem import Problem, as_problem
+from wingbeat._repeat import Repeat
 
 A = TypeVar("A")
 
@@ -54,8 +54,13 @@ class PreparedFilter:
     _home: tuple[int, int]  # The context and the stream that prepared it.
     _leases: dict[int, _native.Lease] = field(default_factory=dict)  # By context.
 
+    def _suits(self, plan: Plan, call: Call | Repeat) -> bool:
+        return self._plan is plan and self._library is call.library and self._gpu == call.gpu
+
     def _note_use(self) -> None:
         """Its allocator knows only of its first stream, so it must be held for any other, and for graphs."""
+        if self._gpu == HOST:
+            return
         context, stream = place = _current_place(self._library, self._gpu)
         if place != self._home or _native.capture_number(stream, self._gpu):
             if context not in self._leases:
@@ -122,7 +127,7 @@ class Plan:
         self._output_bytes = self._native.integer(c.PLAN_OUTPUT_BYTES)
         counts = (c.PROBLEM_INPUT_FIELDS, c.PROBLEM_OUTPUT_FIELDS)
         self._fields = [self._problem._native.integer(count) for count in counts]
-        self._shortcut: tuple[Hashable, Launch | None] = None, None
+        self._repeat: Repeat | None = None
 
     def __call__(
         self,
@@ -142,104 +147,95 @@ class Plan:
         sequence of arrays.
         """
         result: A
-        records = (scales, statistics)
         if is_torch_compiling():
             from wingbeat import _torch_compile
 
-            result = _torch_compile.outside_graph(with_room, self._run, x, out, filter, records, arrays, scalars)
-            return result
-        has_extras = not (filter is None and scales is None and statistics is None) or len(arrays) + len(scalars) > 0
-        if x is None or out is not None or has_extras or max(self._fields) > 1:
-            result = with_room(self._run, x, out, filter, records, arrays, scalars)
+            result = _torch_compile.outside_graph(
+                with_room, self._run, x, out, filter, scales, statistics, arrays, scalars
+            )
         else:
-            result = with_room(self._run_alone, x)
+            result = with_room(self._run, x, out, filter, scales, statistics, arrays, scalars)
         return result
-
-    def _run_alone(self, x: Any) -> Any:
-        """An input like one that has just passed every check needs none."""
-        library, given = adopt(x)
-        library.require_data(given, "a Plan")
-        key = (library, library.signature(given), _native.context_for(self._gpu))
-        known, launch = self._shortcut
-        if launch and key == known:
-            return launch(given, None, None)
-        result = self._run(x, None, None, (None, None), (), ())
-        self._shortcut = key, self._shortcut_for(given)
-        return result
-
-    def _shortcut_for(self, x: Any) -> Launch | None:
-        call = Call(x, self._gpu)
-        library, layout, source = call.library, call.layout, self._input
-        if self._in_place or is_staged(library, layout.gpu, self._device) or not source or not self._output:
-            return None
-        has_signed_limbs = source.modulus_bits > 64 and layout.dtype == "int64"  # Their values are checked.
-        if has_signed_limbs or source.spelled_for(layout.dtype).origin_in(layout) != 0:
-            return None
-        call.bind(c.INPUT, source, x)
-        allocate = result_allocator(source, self._output, library, layout)
-        return launch_on_device(library, self._native_for(call), layout.gpu, allocate)
-
-    def _native_for(self, call: Call) -> _native.Plan:
-        return self._variant(_native.context_for(self._gpu), " ".join(dict.fromkeys(call.sign_flags)))
 
     def _run(
-        self, x: Any, out: Any, filter: Any, records: tuple[Any, Any], arrays: Sequence[Any], scalars: Sequence[Any]
+        self, x: Any, out: Any, filter: Any, scales: Any, statistics: Any, arrays: Sequence[Any], scalars: Sequence[Any]
     ) -> Any:
-        scales, statistics = records
-        was_prepared = isinstance(filter, PreparedFilter)
-        if (x is None) != (self._input is None):
-            raise ValueError("the input must be None if, and only if, the problem has itype=none")
+        if self._in_place:
+            if out is not None and out is not x:
+                raise ValueError("an inplace plan overwrites its input: leave out= away")
+            out = None
+        if len(arrays) > c.MAX_ARGUMENTS or len(scalars) > c.MAX_ARGUMENTS:
+            raise ValueError(f"code takes at most {c.MAX_ARGUMENTS} arrays and as many scalars")
         inputs, outs = _as_fields(x, self._fields[0], "the input"), _as_fields(out, self._fields[1], "out")
+        given = (*inputs, *outs, scales, statistics, *arrays)
+        held = list(map(scalar_binding, range(c.SCALAR_ARGUMENT, c.SCALAR_ARGUMENT + len(scalars)), scalars))
+        others = [binding for binding, _ in held] if held else []
+        prepared = filter if filter is None or isinstance(filter, PreparedFilter) else self._prepare(filter)
+        if prepared:
+            others.append(prepared._binding)
+
+        repeat = self._repeat
+        made = repeat(given, others) if repeat and (not prepared or prepared._suits(self, repeat)) else None
+        if repeat and made is not None:
+            library = repeat.library
+        else:
+            call, made = self._bind(inputs, outs, scales, statistics, arrays)
+            self._run_checked(call, given, prepared, others)
+            library = call.library
+        if prepared and prepared is filter:
+            prepared._note_use()
+        if made:
+            outs = [library.deliver(made.pop(0)) if array is None else array for array in outs]
+        return x if self._in_place else tuple(outs) if len(outs) > 1 else outs[0]
+
+    def _bind(
+        self, inputs: list[Any], outs: list[Any], scales: Any, statistics: Any, arrays: Sequence[Any]
+    ) -> tuple[Call, list[Any]]:
+        """Checks the arrays, and makes the outputs that are missing."""
+        if (inputs[0] is None) != (self._input is None):
+            raise ValueError("the input must be None if, and only if, the problem has itype=none")
         first = next((array for array in (inputs[0], outs[0], *arrays) if array is not None), np.empty(0))
-        call = Call(first, self._gpu)
-        for place, given in enumerate(inputs if x is not None else ()):
-            call.bind(c.INPUT_FIELD + place, self._input, given, is_written=self._in_place)
+        call, made = Call(first, self._gpu), []
+        for number, array in enumerate(inputs if self._input else (), c.INPUT_FIELD):
+            call.bind(number, self._input, array, is_written=self._in_place)
         if 0 < len(call.sign_flags) < len(inputs):
             raise TypeError("the fields must be all signed or all unsigned")
-        results = [self._bind_output(call, c.OUTPUT_FIELD + place, x, given) for place, given in enumerate(outs)]
-        if filter is not None:
-            filter = filter if was_prepared else self._prepare(filter)
-            if (filter._plan, filter._library, filter._gpu) != (self, call.library, call.gpu):
-                raise ValueError("the filter must be the same kind of array as the input, and prepared by this plan")
-            call.bindings.append(filter._binding)
-            call.sign_flags += filter._sign_flags
+        for number, array in enumerate(outs, c.OUTPUT_FIELD):
+            if self._in_place:
+                call.bind_first_again(number)
+            elif self._output is None:
+                if array is not None:
+                    raise ValueError("a problem with otype=none has no output: leave out= away")
+            elif array is None:
+                allocate = result_allocator(self._input, self._output, call.library, call.layout)
+                made.append(call.make_output(number, allocate, self._output_bytes))
+            else:
+                call.bind(number, self._output, array, is_written=True)
         if scales is not None:
             call.bind(c.SCALES, self._scales, scales, is_written=True)
         if statistics is not None:
             call.bind(c.STATISTICS, None, statistics, is_written=True)
-        if max(len(arrays), len(scalars)) > c.MAX_ARGUMENTS:
-            raise ValueError(f"code takes at most {c.MAX_ARGUMENTS} arrays and as many scalars")
-        for place, array in enumerate(arrays):
-            call.bind_argument(c.ARRAY_ARGUMENT + place, array)
-        for place, value in enumerate(scalars):
-            call.bind_scalar(c.SCALAR_ARGUMENT + place, value)
-        if is_staged(call.library, call.gpu, self._device):
-            self._native_for(call).run_host(call.bindings)
-            call.check_stand_ins()
-        else:
-            bound_runner(call.library, self._native_for(call), call.gpu)(call.bindings, ())
-            if was_prepared:
-                filter._note_use()
-        if out is None and self._output is not None and not self._in_place:
-            results = [call.library.deliver(result) for result in results]
-        return tuple(results) if len(results) > 1 else results[0]
+        for number, array in enumerate(arrays, c.ARRAY_ARGUMENT):
+            call.bind_argument(number, array)
+        return call, made
 
-    def _bind_output(self, call: Call, number: int, x: Any, out: Any) -> Any:
-        if self._in_place:
-            if out is not None and out is not x:
-                raise ValueError("an inplace plan overwrites its input: leave out= away")
-            _, address, size = call.bindings[0]
-            call.add(number, address, size, x)
-            return x
-        if self._output is None:
-            if out is not None:
-                raise ValueError("a problem with otype=none has no output: leave out= away")
-        elif out is None:
-            out = call.library.keep(result_allocator(self._input, self._output, call.library, call.layout)())
-            call.add(number, call.library.address(out), self._output_bytes, out)
-        else:
-            call.bind(number, self._output, out, is_written=True)
-        return out
+    def _run_checked(
+        self, call: Call, given: Sequence[Any], filter: PreparedFilter | None, others: list[Binding]
+    ) -> None:
+        if filter:
+            if not filter._suits(self, call):
+                raise ValueError("the filter must be the same kind of array as the input, and prepared by this plan")
+            call.sign_flags += filter._sign_flags
+        native = self._native_for(call)
+        if is_staged(call.library, call.gpu, self._device):
+            native.run_host(call.bindings + others)
+            call.check_stand_ins()
+            return
+        bound_runner(call.library, native, call.gpu)(call.bindings + others, ())
+        self._repeat = None if call.depends_on_values else Repeat(call, native, given)
+
+    def _native_for(self, call: Call) -> _native.Plan:
+        return self._variant(_native.context_for(self._gpu), " ".join(dict.fromkeys(call.sign_flags)))
 
     def prepare_filter(self, filter: Any) -> PreparedFilter:
         """Transforms a convolution's filters once, on their current stream, for any number of calls."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
 import torch
@@ -62,6 +62,11 @@ def _shares_memory(capture: int, gpu: int) -> bool:
     )
 
 
+def _note_write(out: Any) -> None:
+    if not out.is_inference():
+        torch.autograd.graph.increment_version(out)
+
+
 class PyTorch(Library):
     name = "PyTorch"
     namespace = torch
@@ -115,8 +120,7 @@ class PyTorch(Library):
         if out.is_conj() or out.is_neg():
             raise ValueError("out is a lazily conjugated or negated view: pass a plain tensor")
         self.require_data(out, "writing into a tensor")
-        if not out.is_inference():
-            torch.autograd.graph.increment_version(out)
+        _note_write(out)
 
     def require_data(self, x: Any, action: str) -> None:
         if is_only_data(x, None):
@@ -125,6 +129,21 @@ class PyTorch(Library):
             raise RuntimeError(f"{action} has no gradient, but a tensor needs one: detach it, or use torch.no_grad()")
         if type(x) not in PLAIN_TYPES or _is_tracing():
             raise RuntimeError(f"{action} takes only plain tensors, and cannot be traced: use Wingbeat's functions")
+
+    def admitter(self, checked: Sequence[Any], written: Sequence[int]) -> Callable[[Sequence[Any]], bool]:
+        if not all(map(is_untraced, checked)):
+            return lambda arrays: False
+        matches, has_parameters = matcher(*checked), any(tensor.requires_grad for tensor in checked)
+
+        def admit(arrays: Sequence[Any]) -> bool:
+            is_recorded = forward_ad._current_level >= 0 or (has_parameters and torch.is_grad_enabled())
+            if is_recorded or dispatch_modes() or not matches(*arrays):
+                return False
+            for place in written:
+                _note_write(arrays[place])
+            return True
+
+        return admit
 
     def cast(self, x: Any, dtype: str) -> Any:
         return x.to(dtype=getattr(torch, dtype))
@@ -158,6 +177,16 @@ class PyTorch(Library):
 
 
 TORCH = PyTorch()
+
+
+def matcher(*tensors: Any) -> Callable[..., bool]:
+    """Compares other tensors' types, dtypes, devices, sizes, strides and need of a gradient with these ones'.
+
+    It also compares the dispatch keys in force, which tell of lazy conjugates, of torch.func and of tracing.
+    """
+    guard = torch._C._dynamo.guards.TensorGuards(*tensors, dynamic_dims_sizes=None, dynamic_dims_strides=None)
+    check: Callable[..., bool] = guard.check
+    return check
 
 
 def needs_gradient(x: Any) -> bool:

@@ -16,14 +16,12 @@ from torch.autograd import forward_ad
 from wingbeat import _calls, _native
 from wingbeat._kept import KEPT, Entry, is_out_of_memory, with_room
 from wingbeat._step import Request
-from wingbeat._torch import PLAIN_TYPES, TORCH, dispatch_modes, is_only_data, is_untraced
+from wingbeat._torch import PLAIN_TYPES, TORCH, dispatch_modes, is_only_data, is_untraced, matcher
 from wingbeat._whole_job import JobCall, run_job
 
 
 class _Shortcut(NamedTuple):
     request: Request
-    # Compares a tensor's type, dtype, device, sizes, strides and need of a gradient. It also compares the dispatch keys
-    # in force, which tell of lazy conjugates, of torch.func and of tracing.
     matches: Callable[..., bool]
     surroundings: bytes
     entry: weakref.ref[Entry]
@@ -63,9 +61,8 @@ def _leaving_shortcut(request: Request, x: Any) -> Any:
 
 def leave_shortcut(request: Request, tensors: tuple[Any, ...], entry: Entry, recorded: Any = None) -> None:
     key, kept = (request, tensors[0].numel()), weakref.ref(entry, lambda _: _forget_dropped(key))
-    guard = torch._C._dynamo.guards.TensorGuards(*tensors, dynamic_dims_sizes=None, dynamic_dims_strides=None)
     others = [each for each in _shortcuts.get(key, ()) if each.entry() is not entry or not each.matches(*tensors)]
-    _shortcuts[key] = (*others, _Shortcut(request, guard.check, _native.surroundings(), kept, recorded))
+    _shortcuts[key] = (*others, _Shortcut(request, matcher(*tensors), _native.surroundings(), kept, recorded))
 
 
 def _forget_dropped(key: Hashable) -> None:
