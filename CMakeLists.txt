@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(wingbeat VERSION 1.0.0 DESCRIPTION "FFTs and other butterfly transforms on NVIDIA GPUs" LANGUAGES C CXX)
+project(wingbeat VERSION 1.1.0 DESCRIPTION "FFTs and other butterfly transforms on NVIDIA GPUs" LANGUAGES C CXX)
 
 # As a part of another project, the defaults build libwingbeat and do nothing else.
 option(WINGBEAT_BUILD_TOOLS "Build the wingbeat command" ${PROJECT_IS_TOP_LEVEL})

@@ -7,7 +7,7 @@
 #include <stdint.h>
 
 #define WINGBEAT_VERSION_MAJOR 1
-#define WINGBEAT_VERSION_MINOR 0
+#define WINGBEAT_VERSION_MINOR 1
 #define WINGBEAT_VERSION_PATCH 0
 #define WINGBEAT_VERSION (WINGBEAT_VERSION_MAJOR * 10000 + WINGBEAT_VERSION_MINOR * 100 + WINGBEAT_VERSION_PATCH)
 
@@ -39,7 +39,7 @@ WINGBEAT_API const char* wingbeat_last_error(void);
 /* For a library that is built on this one, so that its own failures are explained in the same place. */
 WINGBEAT_API void wingbeat_set_last_error(const char* message);
 
-/* The loaded library's version, counted like WINGBEAT_VERSION, and as text such as "1.0.0". */
+/* The loaded library's version, counted like WINGBEAT_VERSION, and as text such as "1.1.0". */
 WINGBEAT_API int32_t wingbeat_version(void);
 WINGBEAT_API const char* wingbeat_version_text(void);
 
