@@ -133,10 +133,13 @@ SearchSpace Transform::formulas(const Problem& problem, const DeviceSpec& spec, 
                     .widest_access = kWidestAccessBytes / bytes_of(problem.type)};
   // A prime radix's code grows as its square, and faster still in software arithmetic.
   const int64_t unit_prime = is_software(space.word, problem.precision) ? 13 : space.word == Scalar::f64 ? 31 : 61;
-  const FactoringLimits limits{largest_tile(space.word, spec) * (usual.is_complex ? 1 : 2), unit_prime, breadth,
-                               spec.architecture >= kFirstTensorArchitecture,
-                               problem.axes.size() == 1 ? spec.largest_cluster : 1};
+  FactoringLimits limits{largest_tile(space.word, spec) * (usual.is_complex ? 1 : 2), unit_prime, breadth,
+                         spec.architecture >= kFirstTensorArchitecture,
+                         problem.axes.size() == 1 ? spec.largest_cluster : 1};
   for (size_t axis = problem.axes.size(); axis-- > 0;) {
+    limits.is_strided = std::ranges::any_of(kSides, [&](Side side) {
+      return std::abs(problem.axes[axis].stride(side)) * element_bytes(problem, side) >= kSectorBytes;
+    });
     std::vector<Formula> all = factorings(problem, axis, limits);
     if (stays_in_halves(problem, unit_prime)) std::erase_if(all, has_convolution);
     const size_t balanced = all.size();

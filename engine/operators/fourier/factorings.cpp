@@ -80,7 +80,7 @@ class Factorer {
   std::vector<Formula> even_real_factorings(int64_t n) const {
     std::vector<Formula> factorings;
     for (Formula& half : complex_factorings(n / 2, true)) factorings.push_back({{Kind::real, 0, std::move(half)}});
-    if (!factorings.empty() && n <= limits_.tile_elements) return factorings;
+    if (!factorings.empty() && n * (limits_.is_strided ? kWideColumns : 1) <= limits_.tile_elements) return factorings;
 
     // Only the first pass is real. The later ones are complex, and work on its half spectrum.
     const int64_t rough = rough_part(n, limits_.unit_prime);

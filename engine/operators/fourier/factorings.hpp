@@ -23,6 +23,7 @@ struct FactoringLimits {
   size_t breadth = 0;         // How many of each kind to keep.
   bool has_tensor_cores = false;
   int largest_cluster = 1;
+  bool is_strided = false;  // The axis's lines lie side by side, so a tile needs many of them.
 };
 
 // search/space.hpp says what a factoring is.
