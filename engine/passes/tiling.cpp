@@ -22,6 +22,13 @@ std::vector<Dim> strided_order(const Graph& graph, const PassOutline& pass, std:
   return order;
 }
 
+// The same for a side whose lines are contiguous, but so short that only several of them fill two sectors.
+std::vector<Dim> short_lines_order(const Graph& graph, const PassOutline& pass, const Chain& chain, Scalar scalar) {
+  std::vector<Dim> order = without_unit_digits(graph, chain.by_distance(pass.carried));
+  const bool are_short = order[0] != kBatchDim && chain.reach(order[0]).distance * bytes_of(scalar) < 2 * kSectorBytes;
+  return are_short ? order : std::vector<Dim>{};
+}
+
 // The same for a prepared filter, if the pass multiplies by one.
 std::vector<Dim> strided_in_filter(const Graph& graph, const PassOutline& pass) {
   for (const Stage& stage : pass.stages(graph)) {
@@ -64,7 +71,12 @@ ColumnOrder::ColumnOrder(const Graph& graph, const PassOutline& pass)
                     })),
       first_(strided_order(graph, pass, pass.read.by_distance(graph.stages[pass.first_stage].digits))),
       second_(strided_order(graph, pass, pass.write.by_distance(graph.stages[pass.end_stage - 1].digits))) {
-  if (first_.empty()) std::swap(first_, second_);
+  const bool loads_lines = first_.empty();
+  if (loads_lines) std::swap(first_, second_);
+  if (is_strided() && second_.empty()) {
+    second_ = loads_lines ? short_lines_order(graph, pass, pass.read, pass.source.scalar)
+                          : short_lines_order(graph, pass, pass.write, pass.target.scalar);
+  }
   if (first_.empty()) first_ = strided_in_filter(graph, pass);
   if (!second_.empty() && second_[0] == first_[0]) second_.clear();
 }
@@ -101,9 +113,10 @@ int stage_vector(const Graph& graph, const PassOutline& pass, size_t s, int most
                    !is_double_word(graph.ring.compute)
                ? 2
                : 1;
-  if (graph.ring.field && stage.unit == kNoDim) most = kWidestAccessBytes / 4;
-  if (most == 1 || (s != pass.first_stage && s + 1 != pass.end_stage)) return 1;
   const Chain& chain = s == pass.first_stage ? pass.read : pass.write;
+  // Behind a view, elements move one by one.
+  if (graph.ring.field && stage.unit == kNoDim) most = chain.links.empty() ? kWidestAccessBytes / 4 : 1;
+  if (most == 1 || (s != pass.first_stage && s + 1 != pass.end_stage)) return 1;
   const Dim nearest = without_unit_digits(graph, chain.by_distance(stage.digits))[0];
   if (nearest == stage.unit || !graph.takes_vector(nearest)) return 1;
   const int64_t words =
