@@ -2,6 +2,7 @@
 #include "engine/search/search.hpp"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cmath>
 #include <deque>
@@ -364,6 +365,15 @@ int table_limit(const Graph& graph, const LaunchOutline& launch) {
   return kTableKibInL1;
 }
 
+// Otherwise the launch is the same as with half of it, and would only crowd other mappings out of the shortlist.
+bool takes_vector(const Graph& graph, const LaunchOutline& launch, int vector) {
+  return std::ranges::any_of(launch.passes, [&](const PassOutline& pass) {
+    return std::ranges::any_of(std::array{pass.first_stage, pass.end_stage - 1}, [&](size_t stage) {
+      return stage_vector(graph, pass, stage, vector) != stage_vector(graph, pass, stage, vector / 2);
+    });
+  });
+}
+
 }  // namespace
 
 int64_t largest_tile(Scalar compute, const DeviceSpec& spec) {
@@ -384,7 +394,9 @@ std::vector<LaunchChoice> best_launches(const Graph& graph, const LaunchOutline&
   const bool is_all_real = std::ranges::none_of(graph.stages, [](const Stage& s) { return s.is_complex; });
   const int widest = is_all_real ? std::max(1, kWidestAccessBytes / std::max(bytes, 2)) : 1;
   const int split = table_limit(graph, launch);
-  for (int vector = is_all_real ? std::max(1, 4 / bytes) : 1; vector <= widest; vector *= 2) {
+  const int narrowest = is_all_real ? std::max(1, 4 / bytes) : 1;
+  for (int vector = narrowest; vector <= widest; vector *= 2) {
+    if (vector > narrowest && !takes_vector(graph, launch, vector)) break;
     const PassOptions options{.vector = vector, .twiddles = default_twiddles(graph.ring.compute), .split = split};
     add_choices(graph, launch, options, machine.card.spec, shortlist);
   }
