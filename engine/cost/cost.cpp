@@ -191,6 +191,7 @@ class LaunchModel {
     demand_.passing_bytes += filled * ((is_first ? read.bytes : 0) + (is_last ? write.bytes : 0));
     if (is_first) demand_.dram_bytes += filled * dram_bytes(read, pass.workload->nearest_read());
     if (is_last) demand_.dram_bytes += filled * dram_bytes(write, pass.workload->nearest_written());
+    if (is_last) demand_.dram_bytes += filled * write.gapped_lines * weights_.gapped_line_bytes;
     if (is_last && is_joined_) demand_.l2_bytes += filled * write.partial_sectors * weights_.partial_fill_bytes;
     // A ticket, a wait and a signal weigh on L2 too, once tiles are small.
     if (is_joined_)

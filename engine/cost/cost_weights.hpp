@@ -16,6 +16,7 @@ namespace wingbeat::engine {
   X(lonely_run_bytes, 36.4)     /* The same, added when its neighbours belong to other groups. */                      \
   X(short_run_bytes, 2.43)      /* The same, added when it is under two sectors. */                                    \
   X(widened_run_bytes, 5.89)    /* The same, added when 16-bit complex data is handed over as floats. */               \
+  X(gapped_line_bytes, 56)      /* For each scattered store among gaps, which DRAM must fill in. */                    \
   X(l2_speed, 2.78)             /* L2's bandwidth over DRAM's. */                                                      \
   X(l2_line_bytes, 25)          /* What a request for one line costs beyond its sectors. */                            \
   X(l2_write_weight, 0.99)                                                                                             \

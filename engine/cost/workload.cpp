@@ -175,6 +175,7 @@ Traffic PassWorkload::traffic(const Port& port, const Tiling& tiling) const {
   traffic.lines = std::min(accesses, touched(kLineBytes));
   traffic.partial_sectors = std::min(traffic.sectors, 2 * (traffic.sectors - traffic.bytes / kSectorBytes));
   traffic.scattered_lines = std::max(0.0, traffic.lines - 4 * accesses / lanes);
+  if (traffic.run_bytes == port.element_bytes) traffic.gapped_lines = traffic.scattered_lines;
   if (port.is_permuted) traffic.permuted_lines = traffic.scattered_lines;
   return traffic;
 }

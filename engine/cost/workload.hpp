@@ -48,8 +48,9 @@ struct Traffic {
   double sectors = 0;    // 32-byte sectors and 128-byte lines, summed over the warps' requests.
   double lines = 0;
   double partial_sectors = 0;
-  double permuted_lines = 0;
   double scattered_lines = 0;  // The cache lines of each request beyond its first four.
+  double permuted_lines = 0;   // Those, if a view permutes them,
+  double gapped_lines = 0;     // and if no two elements adjoin.
 };
 
 // Instructions and wavefronts are per warp.

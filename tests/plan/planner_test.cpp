@@ -99,6 +99,24 @@ TEST_SUITE("plan") {
     CHECK(design("fft 2^14 f32").grids.launches.at(0).blocks > 1);
   }
 
+  TEST_CASE("strided and transposing plans move whole sectors") {
+    const auto first_pass = [](const char* problem) { return design(problem).schedule.launches.at(0).passes.at(0); };
+    CHECK(first_pass("dht 12288 f32 batch=4096 istride=4096 idist=1 ostride=4096 odist=1").columns >= 8);
+    // A tile must take several of the short segments, since each is only half a sector of the output.
+    const Blueprint transposing =
+        design("convolve 256 u32 via=ntt field=babybear filter=1 mode=causal segment=4 batch=8192 istride=8192 idist=1",
+               "convolve([4]) columns=256 threads=128");
+    const std::vector<IndexDigit>& along_row =
+        transposing.schedule.launches.at(0).passes.at(0).stages.back().store.links.at(0).position.digits;
+    CHECK(std::ranges::count(along_row, Source::item, &IndexDigit::source) == 1);
+  }
+
+  TEST_CASE("no two candidates differ only in a vector that changes nothing") {
+    const char* const problem = "ntt 2^12 u32 field=babybear batch=4097 istride=4097 idist=1 ostride=4097 odist=1";
+    const std::vector<std::string> candidates = candidate_mappings(parse_problem(problem), typical_card(90).spec);
+    for (const std::string& mapping : candidates) CHECK_MESSAGE(mapping.find("vector=") == std::string::npos, mapping);
+  }
+
   TEST_CASE("with compute=f16 the length decides the arithmetic, and the batch does not") {
     for (const int64_t batch : {1, 64, 1 << 20}) {
       const auto arithmetic = [&](const char* transform) {
