@@ -61,9 +61,11 @@ int blocks_that_fit(const Graph& graph, std::span<const PassChoice> passes, cons
   if (shared_bytes > spec.shared_bytes_per_block || registers > kMaxRegistersPerThread) return 0;
   int blocks = resident_blocks(spec, threads, shared_bytes);
   const int tight = data_registers + working_registers(graph.ring.compute);
-  while (blocks > 1 && registers_allowed(threads, blocks) < (fit == Fit::tight ? tight - 4 : registers)) --blocks;
+  // Real units have no twiddles to hold.
+  const int least = tight - (graph.ring.is_complex || graph.ring.field ? 4 : 18);
+  while (blocks > 1 && registers_allowed(threads, blocks) < (fit == Fit::tight ? least : registers)) --blocks;
   // A few spills are cheaper than a second pass, so one block may be a tight fit.
-  return registers_allowed(threads, blocks) >= tight - 16 ? blocks : 0;
+  return registers_allowed(threads, blocks) >= std::min(least, tight - 16) ? blocks : 0;
 }
 
 }  // namespace wingbeat::engine

@@ -152,11 +152,11 @@ class Shortlist {
     exceeds_l2_ = bytes > double(machine.card.spec.l2_bytes);
   }
 
-  // Complex units do not spill when they are a few registers short. Modular ones may, which the model cannot foresee,
+  // Floats' units do not spill when they are a few registers short. Modular ones may, which the model cannot foresee,
   // so they get a tight fit only in a search whose results a calibration or a tuner will rank. Their convolutions
   // usually do, by up to hundreds of bytes.
   bool may_fit_tightly() const {
-    if (!graph_.ring.field) return graph_.stages[graph_.stages.size() / 2].is_complex;
+    if (!graph_.ring.field) return true;
     return count_ > 1 && std::ranges::none_of(graph_.stages, [](const Stage& stage) { return stage.filter(); });
   }
 
