@@ -28,7 +28,8 @@ struct LaunchSizes {
   long long distances[2][kRowAxes];
   unsigned extents[kRowAxes];  // The batch's axes, the fastest first.
   int pitches[2];
-  int columns;  // In all the strips of one line.
+  int columns;         // In all the strips of one line.
+  int longest_vector;  // Of columns that is aligned in every row, and that no line ends within.
   int lengths[3];
 };
 

@@ -96,7 +96,8 @@ std::vector<Traits> Prediction::traits(const Machine& machine, const Schedule& s
   std::vector<Traits> all;
   for (const auto& [options, passes] : launches_) {
     const LaunchEstimate estimate = estimate_launch(graph_, passes, options, machine);
-    all.push_back(traits_of(graph_, passes, schedule.launches[all.size()], estimate, machine));
+    const LaunchPlan& launch = schedule.launches[all.size()];
+    all.push_back(traits_of(graph_, passes, launch.with_vectors ? *launch.with_vectors : launch, estimate, machine));
   }
   return all;
 }

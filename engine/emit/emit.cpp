@@ -188,11 +188,9 @@ std::string kernel_body(const LaunchPlan& launch, const std::string& ring) {
   return text;
 }
 
-}  // namespace
-
-std::string emit_kernel(const Schedule& schedule, const LaunchPlan& launch) {
-  std::string code =
-      fmt::format("\nusing namespace wb;\nusing Ring = {};\n{}\n", ring_type(schedule), hand_over_type(launch));
+// All that the kernel's body calls.
+std::string definitions(const Schedule& schedule, const LaunchPlan& launch) {
+  std::string code = hand_over_type(launch) + "\n";
   if (!schedule.ring.field) code += constants_text(schedule, launch);
   if (launch.waves > 0) code += resident_text(launch);
   if (!launch.preloaded.empty()) {
@@ -200,12 +198,28 @@ std::string emit_kernel(const Schedule& schedule, const LaunchPlan& launch) {
                         table_calls("preload_table", launch.preloaded, launch.options.threads));
   }
   for (size_t p = 0; p < launch.passes.size(); ++p) code += pass_text(schedule, launch, p);
+  return code;
+}
+
+}  // namespace
+
+std::string emit_kernel(const Schedule& schedule, const LaunchPlan& launch) {
+  std::string code = fmt::format("\nusing namespace wb;\nusing Ring = {};\n", ring_type(schedule));
+  std::string body = with_counting(schedule, launch, kernel_body(launch, ring_value(schedule)));
+  if (const auto& other = launch.with_vectors) {
+    code +=
+        fmt::format("\nnamespace with_vectors {{\n{}WB_INLINE void run(const Arguments& arguments) {{\n{}}}\n}}\n\n",
+                    definitions(schedule, *other), kernel_body(*other, ring_value(schedule)));
+    body.insert(0, fmt::format("  if (arguments.sizes.longest_vector % {} == 0) return with_vectors::run(arguments);\n",
+                               other->longest_vector()));
+  }
+  code += definitions(schedule, launch);
   code += fmt::format("WB_KERNEL({}, {}, {}) {{\n  if (!begin_work(arguments)) return;\n{}}}\n", launch.options.threads,
                       launch.least_blocks,
                       schedule.takes_fields  ? "FieldArguments"
                       : schedule.takes_sizes ? "SizedArguments"
                                              : "Arguments",
-                      with_counting(schedule, launch, kernel_body(launch, ring_value(schedule))));
+                      body);
   const std::string rows = launch.row_threads > 0 ? fmt::format("#define WB_ROW_THREADS {}\n", launch.row_threads) : "";
   const std::string opening = rows + includes_for(code, schedule.ring.field.has_value());
   return opening + callers_code(schedule, launch, opening) + code;

@@ -286,7 +286,8 @@ struct LaunchShape {
   int row_axes = 0;  // How many axes kBatchDim stands for. With 0, its distances are constants.
   bool has_strips = false;
   bool has_ragged_strips = false;  // Their rows, or the last one's end, may lie anywhere within a wide access.
-  bool has_any_width = false;      // Most of the last strip may be empty.
+  bool has_any_width = false;      // They may be ragged or not, and most of the last may be empty.
+  bool has_strip_vectors = true;   // Whether a thread may move several of their columns together.
   bool has_segments = false;
   std::array<int64_t, 2> pitches{};  // For each side that has one, the figure that its strides are written with.
 };
@@ -324,7 +325,7 @@ struct Graph {
   int fields_held(const Stage& stage) const {
     return stage.fields == kNoDim ? 1 : static_cast<int>(extent(stage.fields));
   }
-  bool takes_vector(Dim dim) const { return !is_argument(dim) && !(launch.has_ragged_strips && dim == kStripDim); }
+  bool takes_vector(Dim dim) const { return !is_argument(dim) && (launch.has_strip_vectors || dim != kStripDim); }
   const Array& read_by(size_t stage) const { return arrays[stages[stage].read().array]; }
   const Array& written_by(size_t stage) const { return arrays[stages[stage].write().array]; }
 };

@@ -112,19 +112,29 @@ class Generaliser {
     strip_ = {width, columns.input_stride, columns.output_stride};
     rows_.push_back({ceil_div(columns.length, width), width * columns.input_stride, width * columns.output_stride});
     generic_.sizes.columns = static_cast<int>(columns.length);
+    generic_.sizes.longest_vector = static_cast<int>(longest_vector(columns.length));
     generic_.shape.has_strips = true;
     generic_.shape.has_any_width = has_any_width;
     generic_.shape.has_ragged_strips =
         has_any_width || is_ragged(columns.length, Side::input) || is_ragged(columns.length, Side::output);
+    generic_.shape.has_strip_vectors = has_any_width || !generic_.shape.has_ragged_strips;
     for (const Side side : kSides) take_pitch(side);
     return true;
+  }
+
+  int64_t longest_vector(int64_t columns) const {
+    for (const Side side : kSides) {
+      const int64_t pitch = generic_.sizes.pitches[number_of(side)];
+      if (pitch != 0) columns = std::gcd(columns, std::gcd(pitch, alignment(side)));
+    }
+    return columns;
   }
 
   // A vector is tested against the bound only once, and may hold as many elements as an access holds scalars.
   bool is_ragged(int64_t columns, Side side) const {
     const int64_t pitch = generic_.sizes.pitches[number_of(side)];
-    const int64_t longest_vector = std::max(2, kWidestAccessBytes / bytes_of(stored_type(form_, side).scalar));
-    return columns % longest_vector != 0 ||
+    const int64_t longest = std::max(2, kWidestAccessBytes / bytes_of(stored_type(form_, side).scalar));
+    return columns % longest != 0 ||
            (pitch != 0 && std::gcd(pitch, alignment(side)) != elements_in_access(form_, side));
   }
 

@@ -203,9 +203,7 @@ void choose_forms(Schedule& schedule) {
   }
 }
 
-}  // namespace
-
-Schedule lower(const Graph& graph, const Mapping& mapping, const DeviceSpec& spec) {
+Schedule schedule_of(const Graph& graph, const Mapping& mapping, const DeviceSpec& spec) {
   check_options(mapping, spec);
   check_design_points(graph, mapping, spec);
 
@@ -250,6 +248,25 @@ Schedule lower(const Graph& graph, const Mapping& mapping, const DeviceSpec& spe
   add_measuring_launch(schedule);
   for (LaunchPlan& launch : schedule.launches) synchronise(launch, graph.is_in_place);
   return schedule;
+}
+
+}  // namespace
+
+// Vectors gain a tenth on a matrix's columns, but need a width that they divide. A kernel for any width has both forms.
+Schedule lower(const Graph& graph, const Mapping& mapping, const DeviceSpec& spec) {
+  Schedule schedule = schedule_of(graph, mapping, spec);
+  const auto has_vectors = [](const LaunchPlan& launch) { return launch.longest_vector() > 1; };
+  if (!graph.launch.has_any_width || std::ranges::none_of(schedule.launches, has_vectors)) return schedule;
+  Graph ragged = graph;
+  ragged.launch.has_strip_vectors = false;
+  Schedule general = schedule_of(ragged, mapping, spec);
+  for (size_t l = 0; l < general.launches.size(); ++l) {
+    if (!has_vectors(schedule.launches[l])) continue;
+    LaunchPlan& launch = general.launches[l];
+    launch.shared_bytes = std::max(launch.shared_bytes, schedule.launches[l].shared_bytes);
+    launch.with_vectors = std::make_shared<LaunchPlan>(std::move(schedule.launches[l]));
+  }
+  return general;
 }
 
 }  // namespace wingbeat::engine

@@ -2,8 +2,10 @@
 // here mirrors a template in codelets/.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <vector>
 
@@ -193,8 +195,17 @@ struct LaunchPlan {
   std::vector<HeldTable> preloaded;
   int64_t stretch_bytes = 0;   // A block's part of a stretch that is prefetched.
   std::optional<Bound> width;  // If set, a tile that starts past the last column does nothing.
+  // The same launch with vectors along a matrix's rows, which the kernel runs instead if the width allows them.
+  std::shared_ptr<const LaunchPlan> with_vectors;
 
   int team_threads() const { return options.threads / options.teams; }
+  int longest_vector() const {
+    int longest = 1;
+    for (const PassPlan& pass : passes) {
+      for (const StagePlan& stage : pass.stages) longest = std::max(longest, stage.layout.vector);
+    }
+    return longest;
+  }
   bool only_measures() const { return !passes.back().stages.back().stores; }
   bool is_clustered() const { return options.cluster > 1; }
   bool is_joined() const { return passes.size() > 1 && !is_clustered(); }

@@ -84,6 +84,26 @@ TEST_CASE("a new trace width compiles nothing") {
   }
 }
 
+TEST_CASE("a kernel for any width has vectors, for the widths and layouts that allow them") {
+  const std::string problem = "ntt 16 u32 field=babybear interpolate extend=2 coset=31 oorder=reversed ";
+  const std::string mapping = "convolve([4+4]) columns=32 vector=4 threads=32";
+  const std::vector<std::pair<std::string, bool>> layouts{{as_columns(44), true},
+                                                          {as_columns(38), false},
+                                                          {as_columns(37), false},
+                                                          {"batch=37 istride=40 idist=1 ostride=40 odist=1", false},
+                                                          {"batch=36 istride=40 idist=1 ostride=41 odist=1", false},
+                                                          {"batch=36 istride=40 idist=1 ostride=44 odist=1", true}};
+  std::vector<Case> cases;
+  for (const auto& [layout, has_vectors] : layouts) {
+    const engine::Blueprint blueprint = design(problem + layout, mapping);
+    const int vector = blueprint.schedule.launches.at(0).with_vectors->longest_vector();
+    CHECK_MESSAGE((blueprint.sizes.longest_vector % vector == 0) == has_vectors, layout);
+    cases.push_back({.problem = problem + layout, .mapping = mapping, .with_starter = true});
+  }
+  cases.push_back({.problem = problem + as_columns(44), .mapping = mapping, .misaligned = true});
+  expect_correct(cases);
+}
+
 TEST_CASE("interpolate says why it refuses a problem or a mapping") {
   const std::vector<std::array<const char*, 3>> cases{
       {"ntt 8 u32 field=babybear interpolate inverse", "", "no inverse"},
