@@ -169,9 +169,9 @@ def closing(run: Run) -> Iterator[str]:
     yield "## Planning"
     yield tables.planning(run.rows)
     yield (
-        "Other figures come from separate runs of earlier builds, whose default mappings can differ. They are "
-        "with their topics: [precision](precision.md), [fused steps](fusion.md), "
-        "[many GPUs](distributed.md), [Python](python.md), [tuning](tuning.md), and "
+        "Other figures are with their topics: [first results](starting.md#speed), [whole jobs](jobs.md#speed), "
+        "[unchanged programs](cufft.md#speed), [precision](precision.md#speed), [fused steps](fusion.md#speed), "
+        "[many GPUs](distributed.md#measured), [Python](python.md#speed), and "
         "[cuButterfly's design points and the CPU](cubutterfly.md)."
     )
 
