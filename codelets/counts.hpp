@@ -178,52 +178,31 @@ WB_OUTLINE void inspect(Tally& tally, Limits limits, Observed<kOperation, Real> 
                 limbs_of(observed.operand(1)), limbs_of(observed.operand(2)));
 }
 
-template <class Real>
-WB_INLINE bool is_normal(const Screened<Real>& seen, Limits limits) {
-  using Key = KeysOf<Real>;
-  KeyRange all = seen.operands;
-  all.take(seen.results);
-  return all.below >= Key::of_exponent(limits.smallest_exponent) - 1 && all.largest < Key::kInfinity;
-}
-
-// Sums of 16-bit data often do.
-template <Word kOperation, class Real>
-WB_INLINE bool is_exactly_zero(const Observed<kOperation, Real>& observed) {
-  const auto operand = [&](int index) { return limbs_of(observed.operand(index)).value; };
-  if constexpr (kOperation == kAdditions) return operand(0) == -operand(1);
-  if constexpr (kOperation == kSubtractions) return operand(0) == operand(1);
-  return operand(2) != 0 && wingbeat::detail::fused(operand(0), operand(1), operand(2)) == 0;
-}
-
-template <Word kOperation, class Real>
-WB_INLINE void screen_one(Screened<Real>& seen, Tally& tally, Limits limits,
-                          const Observed<kOperation, Real>& observed) {
-  Screened<Real> own;
-  const Outcome outcome = outcome_of(observed);
-  if (widen_ranges(own, limits, observed) || !is_normal(own, limits)) return inspect(tally, limits, observed);
-  if (outcome.vanishes()) {
-    if (!is_exactly_zero(observed)) return inspect(tally, limits, observed);
-    ++tally.words[kFullCancellations];
-  } else {
-    own.partial_cancellations = cancels<Real>(outcome, limits) ? 1 : 0;
-  }
-  seen.take(own);
-}
-
 // A call, because a copy for each operation would take a minute to compile and overflow the instruction cache.
 // `list(visit, values...)` visits the operations among the values, which lets several share the call and their keys.
 template <class Real, class List, class... Values>
 WB_OUTLINE Screened<Real> screened(Screened<Real> seen, Tally& tally, Limits limits, List list, Values... values) {
-  Screened<Real> together;
+  using Key = KeysOf<Real>;
+  Screened<Real> own;
   Outcome worst;
   bool is_odd = false;
-  list([&](const auto& observed) { is_odd |= widen_ranges(together, limits, observed); }, values...);
+  list([&](const auto& observed) { is_odd |= widen_ranges(own, limits, observed); }, values...);
   list([&](const auto& observed) { worst.take_worst(outcome_of(observed)); }, values...);
-  if (is_odd || !is_normal(together, limits) || cancels<Real>(worst, limits) || worst.vanishes()) {
-    list([&](const auto& observed) { screen_one(seen, tally, limits, observed); }, values...);
-  } else {
-    seen.take(together);
+  KeyRange all = own.operands;
+  all.take(own.results);
+  is_odd |= all.below < Key::of_exponent(limits.smallest_exponent) - 1 || all.largest >= Key::kInfinity;
+  if (is_odd || cancels<Real>(worst, limits) || worst.vanishes()) {
+    const auto look_at = [&](const auto& observed) {
+      own.partial_cancellations += cancels<Real>(outcome_of(observed), limits) ? 1 : 0;
+      is_odd |= outcome_of(observed).vanishes();
+    };
+    list(look_at, values...);
+    if (is_odd) {
+      list([&](const auto& observed) { inspect(tally, limits, observed); }, values...);
+      return seen;
+    }
   }
+  seen.take(own);
   return seen;
 }
 
