@@ -18,8 +18,13 @@ inline constexpr bool kIsCounted = false;
 template <class Ring>
 inline constexpr bool kIsCounted<Ring, typename Ring::IsCounted> = true;
 
-// One thread block at work on one tile. A group is the tiles that depend on one another through L2.
-template <class RingType>
+struct InOrder {
+  static WB_INLINE unsigned place(const Arguments& /*arguments*/, unsigned group) { return group; }
+};
+
+// One thread block at work on one tile. A group is the tiles that depend on one another through L2. Groups are numbered
+// as they start, and `Order` tells which part of the data each takes.
+template <class RingType, class Order = InOrder>
 struct Block {
   using Ring = RingType;
   const Arguments& arguments;
@@ -29,6 +34,7 @@ struct Block {
   unsigned slot;
 
   static WB_INLINE int thread() { return thread_index(); }
+  WB_INLINE unsigned place() const { return Order::place(arguments, group); }
 
   WB_INLINE typename Ring::Real factor(int index) const {
     if constexpr (sizeof(typename Ring::Real) == sizeof(float)) {
@@ -123,7 +129,7 @@ struct Digit {
     } else {
       const auto& block = cursor.block;
       const unsigned source = kSource == Source::tile    ? block.tile
-                              : kSource == Source::group ? block.group
+                              : kSource == Source::group ? block.place()
                                                          : block.slot;
       return static_cast<Int>(of(source)) * static_cast<Int>(kWeight);
     }

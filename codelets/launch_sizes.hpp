@@ -102,6 +102,16 @@ struct InStrips {
   }
 };
 
+// Neighbouring strips share sectors and pages of DRAM, so they run together: kRun of each one's kGroups at a time.
+template <unsigned kRun, unsigned kGroups>
+struct AcrossStrips {
+  static WB_INLINE unsigned place(const Arguments& arguments, unsigned group) {
+    const unsigned strips = arguments.groups / kGroups;
+    const unsigned run = group / kRun;
+    return run % strips * kGroups + run / strips * kRun + group % kRun;
+  }
+};
+
 // A view, some of whose sizes are a `LaunchLength`.
 template <class View, int... kSizes>
 struct Sized : View {

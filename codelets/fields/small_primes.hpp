@@ -24,7 +24,7 @@ WB_INLINE auto by_halves(const Field& field, U64 word, const Factor& one, const 
 template <class ModulusOfRow, bool kIsSigned, class Access, class... Bounds, class FieldBlock, class Word, class Layout>
 WB_INLINE void load_by_halves(const FieldBlock& block, Registers<Word, Layout>& registers) {
   using Field = typename FieldBlock::Ring::Field;
-  const Block<WideWords> wide{block.arguments, {}, block.group, block.tile, block.slot};
+  const Block<WideWords> wide{block.arguments, {}, block.place(), block.tile, block.slot};
   Registers<U64, Layout> loaded(wide, 0);
   load<Access, Bounds...>(wide, loaded);
   for_each_line(block, loaded, [](auto cursor, U64(&words)[Layout::kRadix]) {

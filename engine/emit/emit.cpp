@@ -110,13 +110,18 @@ std::string stage_text(const Schedule& schedule, const LaunchPlan& launch, size_
   return is_in_branch ? text + "  }\n" : text;
 }
 
+std::string block_type(const LaunchPlan& launch) {
+  if (launch.waves > 0) return "Resident";
+  if (launch.strip_run == 0) return "Block<Ring>";
+  return fmt::format("Block<Ring, AcrossStrips<{}, {}>>", launch.strip_run, launch.groups_per_batch_step);
+}
+
 std::string pass_text(const Schedule& schedule, const LaunchPlan& launch, size_t number) {
   const PassPlan& pass = launch.passes[number];
   std::vector<std::string> stages(pass.stages.size());
   for (size_t s = 0; s < stages.size(); ++s) stages[s] = stage_text(schedule, launch, number, s);
   if (launch.options.teams > 1) return teams_text(pass, stages);
-  return fmt::format("WB_INLINE void pass{}(const {}& block) {{\n{}{}{}{}{}}}\n\n", number,
-                     launch.waves > 0 ? "Resident" : "Block<Ring>",
+  return fmt::format("WB_INLINE void pass{}(const {}& block) {{\n{}{}{}{}{}}}\n\n", number, block_type(launch),
                      launch.width ? fmt::format("  if ({}::excludes(block)) return;\n", bound_type(*launch.width)) : "",
                      pass.clears_peaks ? clearing_text(*last_end(launch), launch.options.threads) : "",
                      sync_text(pass.opening, launch, number), fmt::join(stages, "\n"),
@@ -176,14 +181,14 @@ std::string kernel_body(const LaunchPlan& launch, const std::string& ring) {
   if (launch.options.teams > 1) return teams_body(launch, ring);
   if (launch.waves > 0) return resident_body(launch, ring);
   if (launch.is_clustered()) {
-    return fmt::format("  const Block<Ring> block{{arguments, {0}, block_index() / {1}, block_index() % {1}, 0}};\n{2}",
-                       ring, launch.options.cluster, passes_in_turn(launch, "  "));
+    return fmt::format("  const {3} block{{arguments, {0}, block_index() / {1}, block_index() % {1}, 0}};\n{2}", ring,
+                       launch.options.cluster, passes_in_turn(launch, "  "), block_type(launch));
   }
   if (!launch.is_joined()) return fmt::format("  pass0({{arguments, {}, block_index(), 0, 0}});\n", ring);
   std::string text = fmt::format(
       "  const Turn turn = Passes::take_turn(arguments);\n"
-      "  const Block<Ring> block{{arguments, {}, turn.group, turn.tile, {}}};\n",
-      ring, launch.slot_bytes > 0 ? "turn.group % arguments.slots" : "0");
+      "  const {} block{{arguments, {}, turn.group, turn.tile, {}}};\n",
+      block_type(launch), ring, launch.slot_bytes > 0 ? "turn.group % arguments.slots" : "0");
   for (size_t p = 0; p < launch.passes.size(); ++p) text += fmt::format("  if (turn.pass == {0}) pass{0}(block);\n", p);
   return text;
 }

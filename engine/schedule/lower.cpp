@@ -86,6 +86,16 @@ void size_groups(const Graph& graph, const std::vector<GroupDigit>& group, Launc
   }
 }
 
+// A strip's own columns stay together, and so do tiles that load the same values.
+int64_t strip_run(const LaunchPlan& plan, const std::vector<GroupDigit>& group, const Tiling& first) {
+  int64_t run = 1;
+  for (const GroupDigit& digit : group) {
+    if (digit.dim != kStripDim && !first.find(digit.dim)->repeats) break;
+    run *= digit.count;
+  }
+  return run < plan.groups_per_batch_step && plan.waves == 0 && plan.options.teams == 1 ? run : 0;
+}
+
 void add_prefetch(const Graph& graph, const PassOutline& pass, const Tiling& tiling, LaunchPlan& plan) {
   StagePlan& first = plan.passes[0].stages[0];
   if (first.load.end && !first.load.end->steps->has_buffer) return;
@@ -156,6 +166,7 @@ LaunchPlan lower_launch(const Graph& graph, const LaunchOutline& launch, std::sp
   plan.slot_bytes = launch.slot_scalars * bytes_of(graph.ring.compute);
   if (launch_options.resident > 0) make_resident(graph, launch, schedule, spec, plan);
   if (launch_options.preload != 0) preload_tables(schedule, spec, plan);
+  if (graph.launch.has_strips) plan.strip_run = strip_run(plan, group, tilings[0]);
   if (graph.launch.has_any_width) plan.width = width_to_skip_by(plan);
   return plan;
 }

@@ -186,6 +186,7 @@ struct LaunchPlan {
   Space source = Space::input;
   Space target = Space::output;
   int64_t groups_per_batch_step = 1;
+  int64_t strip_run = 0;    // If not zero, a matrix's strips take turns, each with this many of its groups.
   int64_t batch_step = 1;   // Rows of the batch in one group.
   int64_t group_bytes = 0;  // What one group keeps in L2 between two passes.
   int64_t slot_bytes = 0;   // 0 without a FIFO.

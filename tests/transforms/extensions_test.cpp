@@ -104,6 +104,19 @@ TEST_CASE("a kernel for any width has vectors, for the widths and layouts that a
   expect_correct(cases);
 }
 
+TEST_CASE("a matrix's strips take turns, across each kind of boundary") {
+  const std::string problem =
+      "ntt 64 u32 field=babybear extend=2 batch=2x70 istride=70 idist=4480,1 ostride=70 odist=8960,1";
+  std::vector<Case> cases{{problem, "[4|4+4] columns=16 threads=32 prefetch=50"},
+                          {problem, "[4^4|4] columns=32 threads=32 cluster=2,1"},
+                          {"fft 64 f32 inplace " + as_columns(96), "[4+4|4] columns=8 threads=32"}};
+  for (Case& each : cases) {
+    each.with_starter = true;
+    CHECK_MESSAGE(design(each.problem, each.mapping).schedule.launches.at(0).strip_run > 0, each.mapping);
+  }
+  expect_correct(cases);
+}
+
 TEST_CASE("interpolate says why it refuses a problem or a mapping") {
   const std::vector<std::array<const char*, 3>> cases{
       {"ntt 8 u32 field=babybear interpolate inverse", "", "no inverse"},
