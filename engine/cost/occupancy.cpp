@@ -8,17 +8,19 @@
 namespace wingbeat::engine {
 namespace {
 
-int working_registers(Scalar compute) {
-  if (compute == Scalar::u256 || compute == Scalar::f64x2) return 56;
-  return bytes_of(compute) == 8 ? 36 : 24;
+int working_registers(const Ring& ring) {
+  if (ring.compute == Scalar::u256 || ring.compute == Scalar::f64x2) return 56;
+  if (bytes_of(ring.compute) == 8) return 36;
+  // Real units have no twiddles to hold.
+  return ring.is_complex || ring.field || is_emulated(ring.precision) ? 24 : 8;
 }
 
 }  // namespace
 
-int comfortable_registers(int data_registers, Scalar compute) {
+int comfortable_registers(int data_registers, const Ring& ring) {
   // The compiler overlaps several 256-bit products, each with its own partial sums.
-  const int overlapped = compute == Scalar::u256 ? std::max(0, data_registers - 32) / 2 : 0;
-  return data_registers + data_registers / 8 + working_registers(compute) + overlapped;
+  const int overlapped = ring.compute == Scalar::u256 ? std::max(0, data_registers - 32) / 2 : 0;
+  return data_registers + data_registers / 8 + working_registers(ring) + overlapped;
 }
 
 int blocks_held(const LaunchOptions& options, const DeviceSpec& spec) {
@@ -57,15 +59,13 @@ int blocks_that_fit(const Graph& graph, std::span<const PassChoice> passes, cons
     data_registers += fetched_registers;
     shared_bytes += table_footprint > kMostHeldBytes ? 0 : static_cast<int64_t>(table_footprint);
   }
-  const int registers = comfortable_registers(data_registers, graph.ring.compute);
+  const int registers = comfortable_registers(data_registers, graph.ring);
   if (shared_bytes > spec.shared_bytes_per_block || registers > kMaxRegistersPerThread) return 0;
   int blocks = resident_blocks(spec, threads, shared_bytes);
-  const int tight = data_registers + working_registers(graph.ring.compute);
-  // Real units have no twiddles to hold.
-  const int least = tight - (graph.ring.is_complex || graph.ring.field ? 4 : 18);
-  while (blocks > 1 && registers_allowed(threads, blocks) < (fit == Fit::tight ? least : registers)) --blocks;
+  const int tight = data_registers + working_registers(graph.ring);
+  while (blocks > 1 && registers_allowed(threads, blocks) < (fit == Fit::tight ? tight - 4 : registers)) --blocks;
   // A few spills are cheaper than a second pass, so one block may be a tight fit.
-  return registers_allowed(threads, blocks) >= std::min(least, tight - 16) ? blocks : 0;
+  return registers_allowed(threads, blocks) >= tight - 16 ? blocks : 0;
 }
 
 }  // namespace wingbeat::engine

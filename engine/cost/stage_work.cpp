@@ -185,14 +185,16 @@ void add_step(const Step& step, const Graph& graph, const PassOptions& options, 
     work.arithmetic += radix * ceil_log2(work.radix);
   } else if (step.kind == Step::Kind::base) {
     work.arithmetic += radix * (2 + radix / 4);
-    work.extra_registers = (work.radix + 8) * work.words / 2;
+    work.extra_registers = (work.radix - 4) * work.words / 2;
   } else if (step.kind == Step::Kind::spectrum || step.kind == Step::Kind::between || step.kind == Step::Kind::divide) {
     work.arithmetic += (work.words > words_per_element(graph.ring.compute, false) ? kMultiply : 1) * radix;
     work.other_instructions += radix;
     work.extra_registers += work.words;
   } else if (step.kind == Step::Kind::twiddle) {
     const int rows = stored_powers(work.radix, options.twiddles);
-    const bool is_split = splits_twiddle_table(graph, options, step.table.length / step.table.step / work.radix, rows);
+    const int64_t columns = step.table.length / step.table.step / work.radix;
+    const bool is_split = splits_twiddle_table(graph, options, columns, rows);
+    if (is_split) work.split_table_bytes = columns * rows * graph.ring.twiddle_bytes();
     reads = is_split ? 2 * rows : rows;
     work.arithmetic += kMultiply * (2 * (radix - 1) - (is_split ? 0 : rows));
   } else {
@@ -253,6 +255,8 @@ void add_end_steps(const EndSteps& steps, const Graph& graph, const Stage& stage
   if (steps.scale_group > 0) {
     // Shuffles, an atomic and a reciprocal for each.
     work.other_instructions += 30 * groups_in_unit(steps, stage, work.radix) / work.vector;
+    // All of a round's values wait for their peak, and are then packed.
+    work.extra_registers += std::max(0, work.radix * work.vector * work.words - 32) / 2;
   }
   if (steps.window_values == 0) return;
   const double weight_words = words_per_element(graph.ring.compute, false);

@@ -28,7 +28,8 @@ struct StageWork {
   int permutations = 0;
   double global_view_steps = 0;
   bool reads_tables = false;
-  double table_footprint = 0;  // The bytes of all its tables.
+  double table_footprint = 0;     // The bytes of all its tables.
+  int64_t split_table_bytes = 0;  // What its table of twiddles would take whole, if that is split.
 
   int64_t items_in(int64_t columns) const { return (items * columns + vector - 1) / vector; }
 };

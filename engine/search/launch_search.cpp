@@ -24,6 +24,8 @@ constexpr int kManyThreads = 256;
 constexpr int kAmpleRegisters = 64;
 constexpr int kFewBlocks = 3;
 constexpr int kUsualPrefetch = 30;
+constexpr int kWholeTableKib = 256;
+constexpr int64_t kLongestShortLine = 4096;
 constexpr double kLeastPrefetchedRunBytes = 64;
 constexpr double kLeastPrefetchedShare = 0.7;  // Of the data, in DRAM. Prefetching what L2 holds costs some 5%.
 
@@ -135,12 +137,32 @@ int64_t columns_option(std::span<const PassChoice> passes, const TiledPass& pass
 
 // Short lines that one pass only adds up keep DRAM busy by themselves. Prefetching gains them 1%, or costs them 4%.
 bool has_light_lines(const Graph& graph, const PassWorkload& pass) {
-  constexpr int64_t kLongestShortRow = 4096;
   const auto adds = [](const Step& step) { return step.kind == Step::Kind::pairs && step.rule != PairRule::matrix; };
   const auto only_adds = [&](const Stage& stage) { return std::ranges::all_of(stage.steps, adds); };
   return bytes_of(graph.ring.data) == 4 && graph.ring.compute == graph.ring.data &&
-         pass.stages().size() == graph.stages.size() && pass.elements_per_column() <= kLongestShortRow &&
+         pass.stages().size() == graph.stages.size() && pass.elements_per_column() <= kLongestShortLine &&
          std::ranges::all_of(graph.stages, only_adds) && std::ranges::none_of(graph.arrays, &Array::steps);
+}
+
+// A split table costs a product for each root that is read. As measured, reading a whole one pays where every power is
+// read, where a cluster's blocks each read a small part, and in a line that goes there and back by small radices.
+bool gains_by_whole_tables(const Graph& graph, std::span<const PassChoice> passes, const LaunchOptions& options) {
+  const auto has_split_table = [](PassChoice pass) {
+    return std::ranges::any_of(pass->workload->stages(), [](const StageWork& stage) {
+      return stage.split_table_bytes > 0 && stage.split_table_bytes <= kWholeTableKib << 10;
+    });
+  };
+  if (graph.ring.field || is_software(graph.ring.compute, graph.ring.precision) || options.resident > 0 ||
+      std::ranges::none_of(passes, has_split_table)) {
+    return false;
+  }
+  const PassWorkload& first = *passes[0]->workload;
+  if (first.options().twiddles == Twiddles::table) return true;
+  const bool turns_back = std::ranges::any_of(graph.stages, [](const Stage& stage) {
+    return std::ranges::count(stage.steps, Step::Kind::dft, &Step::kind) > 1;
+  });
+  if (!turns_back) return options.cluster > 1 && columns_option(passes, *passes[0]) == 1;
+  return passes.size() == 1 && std::ranges::max(first.stages(), {}, &StageWork::radix).radix <= 16;
 }
 
 class Shortlist {
@@ -186,12 +208,11 @@ class Shortlist {
            can_fetch_ahead(graph_, passes[0]->workload->pass());
   }
 
-  // As measured: a few long blocks of 16-bit reals gain up to 10% by looking as many bytes ahead as those of floats.
+  // As measured: long lines of 16-bit reals gain up to 10% by looking as many bytes ahead as those of floats.
   int usual_prefetch(const TiledPass& first, const LaunchOptions& options) const {
-    const int few_blocks = std::ranges::any_of(graph_.arrays, &Array::steps) ? 2 : 1;
     const bool is_narrow = !graph_.ring.is_complex && bytes_of(first.workload->pass().source.scalar) == 2;
-    const bool are_long = first.reads_stretch && options.cluster == 1 && options.blocks <= few_blocks;
-    return is_narrow && are_long ? 2 * kUsualPrefetch : kUsualPrefetch;
+    const bool is_long = first.reads_stretch && first.workload->elements_per_column() > kLongestShortLine;
+    return is_narrow && is_long && options.cluster == 1 ? 2 * kUsualPrefetch : kUsualPrefetch;
   }
 
   // Blocks that load in turn with computing leave DRAM idle meanwhile. A stretch costs almost nothing to prefetch, but
@@ -240,8 +261,10 @@ class Shortlist {
     if (is_joined && exceeds_l2_) options.lag = usual_lag(graph_, passes);
     options.preload = !is_joined && gains_by_preloading(passes, options) ? 1 : 0;
     LaunchChoice choice{seconds, {}, options};
+    const bool has_whole_tables = gains_by_whole_tables(graph_, passes, options);
     for (const PassChoice pass : passes) {
       choice.passes.push_back(pass->workload->options());
+      if (has_whole_tables) choice.passes.back().split = kWholeTableKib;
       choice.passes.back().columns = static_cast<int>(columns_option(passes, *pass));
     }
     best_.insert(place, std::move(choice));
@@ -401,7 +424,6 @@ std::vector<LaunchChoice> best_launches(const Graph& graph, const LaunchOutline&
     add_choices(graph, launch, options, machine.card.spec, shortlist);
   }
   // A double word's product costs far more than reading a twiddle, even from L2.
-  constexpr int kWholeTableKib = 256;
   if (is_double_word(graph.ring.compute) && !is_all_real)
     add_choices(graph, launch, {.twiddles = Twiddles::table, .split = kWholeTableKib}, machine.card.spec, shortlist);
   return shortlist.take();

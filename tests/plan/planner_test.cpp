@@ -111,6 +111,10 @@ TEST_SUITE("plan") {
     CHECK(std::ranges::count(along_row, Source::item, &IndexDigit::source) == 1);
   }
 
+  TEST_CASE("a table stays whole where every power is read") {
+    CHECK(source_of(design("fft 8192 f16 compute=f16 batch=4096")).find("SplitRootTable") == std::string::npos);
+  }
+
   TEST_CASE("no two candidates differ only in a vector that changes nothing") {
     const char* const problem = "ntt 2^12 u32 field=babybear batch=4097 istride=4097 idist=1 ostride=4097 odist=1";
     const std::vector<std::string> candidates = candidate_mappings(parse_problem(problem), typical_card(90).spec);
