@@ -65,7 +65,7 @@ int blocks_that_fit(const Graph& graph, std::span<const PassChoice> passes, cons
   const int tight = data_registers + working_registers(graph.ring);
   while (blocks > 1 && registers_allowed(threads, blocks) < (fit == Fit::tight ? tight - 4 : registers)) --blocks;
   // A few spills are cheaper than a second pass, so one block may be a tight fit.
-  return registers_allowed(threads, blocks) >= tight - 16 ? blocks : 0;
+  return registers_allowed(threads, blocks) >= std::max(tight - 16, data_registers + 8) ? blocks : 0;
 }
 
 }  // namespace wingbeat::engine
