@@ -253,7 +253,8 @@ class LaunchModel {
                  by_ring(weights_.instruction_cycles, weights_.field_instruction_cycles) * work.code_size);
     const double waits = weights_.stage_cycles * work.stages + weights_.round_cycles * double(work.rounds) +
                          weights_.guard_cycles * work.guarded_stages + weights_.loop_cycles * work.loop_turns +
-                         weights_.permutation_cycles * work.permutations + (is_joined_ ? weights_.join_cycles : 0);
+                         weights_.peak_cycles * work.peak_waits + weights_.permutation_cycles * work.permutations +
+                         (is_joined_ ? weights_.join_cycles : 0);
     if (starts_block) demand_.tiles += tiles;
     if (starts_block && options_.resident > 0) demand_.fetched_registers = work.fetched_registers;
     demand_.stages += work.stages;

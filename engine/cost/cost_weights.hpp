@@ -57,6 +57,7 @@ namespace wingbeat::engine {
   X(round_cycles, 7.12)                                                                                                \
   X(guard_cycles, 289)                                                                                                 \
   X(loop_cycles, 566)                                                                                                  \
+  X(peak_cycles, 2000)                                                                                                 \
   X(permutation_cycles, 136)                                                                                           \
   X(permutation_weight, 2.73)                                                                                          \
   X(global_view_weight, 0.163)                                                                                         \

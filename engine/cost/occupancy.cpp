@@ -11,8 +11,8 @@ namespace {
 int working_registers(const Ring& ring) {
   if (ring.compute == Scalar::u256 || ring.compute == Scalar::f64x2) return 56;
   if (bytes_of(ring.compute) == 8) return 36;
-  // Real units have no twiddles to hold.
-  return ring.is_complex || ring.field || is_emulated(ring.precision) ? 24 : 8;
+  // Real units have no twiddles to hold, and 16-bit values stay packed until their turn.
+  return !ring.is_complex && bytes_of(ring.data) == 2 ? 8 : 24;
 }
 
 }  // namespace

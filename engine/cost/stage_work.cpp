@@ -192,9 +192,7 @@ void add_step(const Step& step, const Graph& graph, const PassOptions& options, 
     work.extra_registers += work.words;
   } else if (step.kind == Step::Kind::twiddle) {
     const int rows = stored_powers(work.radix, options.twiddles);
-    const int64_t columns = step.table.length / step.table.step / work.radix;
-    const bool is_split = splits_twiddle_table(graph, options, columns, rows);
-    if (is_split) work.split_table_bytes = columns * rows * graph.ring.twiddle_bytes();
+    const bool is_split = splits_twiddle_table(graph, options, step.table.length / step.table.step / work.radix, rows);
     reads = is_split ? 2 * rows : rows;
     work.arithmetic += kMultiply * (2 * (radix - 1) - (is_split ? 0 : rows));
   } else {
@@ -255,6 +253,7 @@ void add_end_steps(const EndSteps& steps, const Graph& graph, const Stage& stage
   if (steps.scale_group > 0) {
     // Shuffles, an atomic and a reciprocal for each.
     work.other_instructions += 30 * groups_in_unit(steps, stage, work.radix) / work.vector;
+    work.awaits_peaks = true;
     // All of a round's values wait for their peak, and are then packed.
     work.extra_registers += std::max(0, work.radix * work.vector * work.words - 32) / 2;
   }
@@ -277,6 +276,8 @@ StageWork stage_work(const Graph& graph, const PassOutline& pass, size_t s, cons
   // An odd prime's unit keeps its sums and differences while it makes its outputs.
   const int64_t prime = largest_prime_factor(work.radix);
   work.extra_registers = prime > 2 && stage.pinned.empty() ? static_cast<int>(prime) * work.words / 2 : 0;
+  // The tensor cores' operands, which wider data has room for among its working registers.
+  if (stage.quad != kNoDim && bytes_of(graph.ring.data) == 2) work.extra_registers = 24;
   for (const Step& step : stage.steps) {
     add_step(step, graph, options, work);
     work.table_footprint += table_footprint(step, graph, options, work.radix);

@@ -62,6 +62,7 @@ TileWork PassWorkload::work(int64_t columns, int threads) const {
     work.rounds += rounds;
     work.table_footprint += stage.table_footprint;
     work.guarded_stages += stage.reads_tables && items % threads != 0 ? 1 : 0;
+    work.peak_waits += stage.awaits_peaks ? 1 : 0;
     work.permutations += stage.permutations;
     work.loop_turns += double(rounds) * stage.loop_turns;
     const double lines = warps * stage.vector;

@@ -28,8 +28,8 @@ struct StageWork {
   int permutations = 0;
   double global_view_steps = 0;
   bool reads_tables = false;
-  double table_footprint = 0;     // The bytes of all its tables.
-  int64_t split_table_bytes = 0;  // What its table of twiddles would take whole, if that is split.
+  bool awaits_peaks = false;
+  double table_footprint = 0;  // The bytes of all its tables.
 
   int64_t items_in(int64_t columns) const { return (items * columns + vector - 1) / vector; }
 };
@@ -64,6 +64,7 @@ struct TileWork {
   double code_size = 0;    // Instructions that one thread runs.
   int stages = 0;
   int guarded_stages = 0;  // Some threads sit these out, so their table reads cannot start early.
+  int peak_waits = 0;      // The whole block waits for its scale groups' peaks before it stores.
   double loop_turns = 0;   // Iterations of a dense product's loop. Each waits for its own loads.
   int permutations = 0;    // Rader's permutations. Each waits for its table of indices, and moves element 0 aside.
   double permuted_accesses = 0;

@@ -24,7 +24,6 @@ constexpr int kManyThreads = 256;
 constexpr int kAmpleRegisters = 64;
 constexpr int kFewBlocks = 3;
 constexpr int kUsualPrefetch = 30;
-constexpr int kWholeTableKib = 256;
 constexpr int64_t kLongestShortLine = 4096;
 constexpr double kLeastPrefetchedRunBytes = 64;
 constexpr double kLeastPrefetchedShare = 0.7;  // Of the data, in DRAM. Prefetching what L2 holds costs some 5%.
@@ -144,27 +143,6 @@ bool has_light_lines(const Graph& graph, const PassWorkload& pass) {
          std::ranges::all_of(graph.stages, only_adds) && std::ranges::none_of(graph.arrays, &Array::steps);
 }
 
-// A split table costs a product for each root that is read. As measured, reading a whole one pays where every power is
-// read, where a cluster's blocks each read a small part, and in a line that goes there and back by small radices.
-bool gains_by_whole_tables(const Graph& graph, std::span<const PassChoice> passes, const LaunchOptions& options) {
-  const auto has_split_table = [](PassChoice pass) {
-    return std::ranges::any_of(pass->workload->stages(), [](const StageWork& stage) {
-      return stage.split_table_bytes > 0 && stage.split_table_bytes <= kWholeTableKib << 10;
-    });
-  };
-  if (graph.ring.field || is_software(graph.ring.compute, graph.ring.precision) || options.resident > 0 ||
-      std::ranges::none_of(passes, has_split_table)) {
-    return false;
-  }
-  const PassWorkload& first = *passes[0]->workload;
-  if (first.options().twiddles == Twiddles::table) return true;
-  const bool turns_back = std::ranges::any_of(graph.stages, [](const Stage& stage) {
-    return std::ranges::count(stage.steps, Step::Kind::dft, &Step::kind) > 1;
-  });
-  if (!turns_back) return options.cluster > 1 && columns_option(passes, *passes[0]) == 1;
-  return passes.size() == 1 && std::ranges::max(first.stages(), {}, &StageWork::radix).radix <= 16;
-}
-
 class Shortlist {
  public:
   Shortlist(const Graph& graph, const Machine& machine, size_t count)
@@ -174,11 +152,12 @@ class Shortlist {
     exceeds_l2_ = bytes > double(machine.card.spec.l2_bytes);
   }
 
-  // Floats' units do not spill when they are a few registers short. Modular ones may, which the model cannot foresee,
-  // so they get a tight fit only in a search whose results a calibration or a tuner will rank. Their convolutions
-  // usually do, by up to hundreds of bytes.
+  // Complex and 16-bit units do not spill when they are a few registers short. Modular ones may, which the model cannot
+  // foresee, so they get a tight fit only in a search whose results a calibration or a tuner will rank. Their
+  // convolutions usually do, by up to hundreds of bytes.
   bool may_fit_tightly() const {
-    if (!graph_.ring.field) return true;
+    if (!graph_.ring.field && !graph_.ring.is_complex) return bytes_of(graph_.ring.data) == 2;
+    if (!graph_.ring.field) return graph_.stages[graph_.stages.size() / 2].is_complex;
     return count_ > 1 && std::ranges::none_of(graph_.stages, [](const Stage& stage) { return stage.filter(); });
   }
 
@@ -261,10 +240,8 @@ class Shortlist {
     if (is_joined && exceeds_l2_) options.lag = usual_lag(graph_, passes);
     options.preload = !is_joined && gains_by_preloading(passes, options) ? 1 : 0;
     LaunchChoice choice{seconds, {}, options};
-    const bool has_whole_tables = gains_by_whole_tables(graph_, passes, options);
     for (const PassChoice pass : passes) {
       choice.passes.push_back(pass->workload->options());
-      if (has_whole_tables) choice.passes.back().split = kWholeTableKib;
       choice.passes.back().columns = static_cast<int>(columns_option(passes, *pass));
     }
     best_.insert(place, std::move(choice));
@@ -370,22 +347,6 @@ void add_cluster_choices(const Graph& graph, const LaunchOutline& launch, const 
       for (const int threads : counts) shortlist.consider(choices, {.threads = threads, .cluster = blocks});
     }
   }
-}
-
-// In a prime field a split table costs an extra product for each value. A whole one in L2 is quicker, by up to 14%.
-int table_limit(const Graph& graph, const LaunchOutline& launch) {
-  if (!graph.ring.field) return PassOptions{}.split;
-  const int fits_l2 = table_kib_in_l2(graph.ring);
-  for (size_t s = launch.passes.front().first_stage; s < launch.passes.back().end_stage; ++s) {
-    for (const Step& step : graph.stages[s].steps) {
-      const int64_t entries = step.kind == Step::Kind::twiddle  ? step.table.length
-                              : step.kind == Step::Kind::layers ? step.table.entries()
-                                                                : 0;
-      const int64_t kib = entries * graph.ring.twiddle_bytes() * graph.ring.moduli() >> 10;
-      if (kib > kTableKibInL1 && kib <= fits_l2) return fits_l2;
-    }
-  }
-  return kTableKibInL1;
 }
 
 // Otherwise the launch is the same as with half of it, and would only crowd other mappings out of the shortlist.

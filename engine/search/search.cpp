@@ -288,15 +288,16 @@ class Search {
 };
 
 // Infinite if the mapping does not lower, which the search cannot always foresee. That must not fail the whole plan.
-double calibrated_seconds(const SearchSpace& space, const Scored& scored, const Machine& machine) {
-  double seconds = HUGE_VAL;
+Scored calibrated(const SearchSpace& space, const Scored& scored, const Machine& machine) {
+  Scored result{HUGE_VAL, scored.mapping};
   rejection_of([&] {
     Graph graph = space.graph(scored.mapping.formula, scored.mapping.arithmetic);
     const Schedule schedule = lower(graph, scored.mapping, machine.card.spec);
+    result.mapping = with_whole_tables(scored.mapping, graph);
     const Prediction prediction(std::move(graph), scored.mapping);
-    seconds = scored.seconds * (prediction.seconds(machine, schedule) / prediction.modelled_seconds(machine));
+    result.seconds = scored.seconds * (prediction.seconds(machine, schedule) / prediction.modelled_seconds(machine));
   });
-  return seconds;
+  return result;
 }
 
 // The quick search's favourite, and then the wide one's by modelled time, up to `most` in all. The quick one leads
@@ -321,8 +322,7 @@ std::vector<Scored> favourites(const SpaceOfBreadth& space, const Machine& machi
 
   // The calibration has seen only mappings that the model likes, so it is trusted with no others.
   const std::span<Scored> shortlist = std::span(ranked).first(std::min(ranked.size(), kShortlist));
-  team.for_each(shortlist.size(),
-                [&](size_t i) { shortlist[i].seconds = calibrated_seconds(spaces[0], shortlist[i], machine); });
+  team.for_each(shortlist.size(), [&](size_t i) { shortlist[i] = calibrated(spaces[0], shortlist[i], machine); });
   std::ranges::stable_sort(shortlist, {}, &Scored::seconds);
   const auto is_misfit = [](const Scored& scored) { return std::isinf(scored.seconds); };
   ranked.erase(std::remove_if(ranked.begin() + 1, ranked.end(), is_misfit), ranked.end());

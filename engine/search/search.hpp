@@ -40,6 +40,15 @@ int64_t largest_tile(Scalar compute, const DeviceSpec& spec);
 // A tile of one line may exceed the usual limit by a fifth, since the alternative is a second pass.
 constexpr int64_t longest_line(int64_t tile_elements) { return tile_elements * 6 / 5; }
 
+// ---- Which tables of twiddles stay whole ----
+inline constexpr int kWholeTableKib = 256;
+
+// The `split` to search a launch with.
+int table_limit(const Graph& graph, const LaunchOutline& launch);
+
+// The mapping with a larger `split` for those launches of floats that gain by it. The graph is that of its formula.
+Mapping with_whole_tables(Mapping mapping, const Graph& graph);
+
 // ---- Which cuts go through L2 ----
 // The cost of a launch for which no options fit. It is finite so that the descent can fix one axis at a time.
 inline constexpr double kMisfitSeconds = 1e12;
