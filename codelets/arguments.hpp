@@ -29,7 +29,7 @@ struct LaunchSizes {
   unsigned extents[kRowAxes];  // The batch's axes, the fastest first.
   int pitches[2];
   int columns;         // In all the strips of one line.
-  int longest_vector;  // Of columns that is aligned in every row, and that no line ends within.
+  int allowed_vector;  // The width and the rows' alignment suit any vector of columns that divides this.
   int lengths[3];
 };
 

@@ -192,7 +192,7 @@ void add_step(const Step& step, const Graph& graph, const PassOptions& options, 
     work.extra_registers += work.words;
   } else if (step.kind == Step::Kind::twiddle) {
     const int rows = stored_powers(work.radix, options.twiddles);
-    const bool is_split = splits_twiddle_table(graph, options, step.table.length / step.table.step / work.radix, rows);
+    const bool is_split = splits_twiddles(graph, options, step, work.radix);
     reads = is_split ? 2 * rows : rows;
     work.arithmetic += kMultiply * (2 * (radix - 1) - (is_split ? 0 : rows));
   } else {

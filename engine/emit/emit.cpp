@@ -215,7 +215,7 @@ std::string emit_kernel(const Schedule& schedule, const LaunchPlan& launch) {
     code +=
         fmt::format("\nnamespace with_vectors {{\n{}WB_INLINE void run(const Arguments& arguments) {{\n{}}}\n}}\n\n",
                     definitions(schedule, *other), kernel_body(*other, ring_value(schedule)));
-    body.insert(0, fmt::format("  if (arguments.sizes.longest_vector % {} == 0) return with_vectors::run(arguments);\n",
+    body.insert(0, fmt::format("  if (arguments.sizes.allowed_vector % {} == 0) return with_vectors::run(arguments);\n",
                                other->longest_vector()));
   }
   code += definitions(schedule, launch);

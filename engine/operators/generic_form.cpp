@@ -112,7 +112,7 @@ class Generaliser {
     strip_ = {width, columns.input_stride, columns.output_stride};
     rows_.push_back({ceil_div(columns.length, width), width * columns.input_stride, width * columns.output_stride});
     generic_.sizes.columns = static_cast<int>(columns.length);
-    generic_.sizes.longest_vector = static_cast<int>(longest_vector(columns.length));
+    generic_.sizes.allowed_vector = static_cast<int>(allowed_vector(columns.length));
     generic_.shape.has_strips = true;
     generic_.shape.has_any_width = has_any_width;
     generic_.shape.has_ragged_strips =
@@ -122,20 +122,23 @@ class Generaliser {
     return true;
   }
 
-  int64_t longest_vector(int64_t columns) const {
+  // In elements. With no pitch, the side's rows are a constant distance apart.
+  int64_t row_alignment(Side side) const {
+    const int64_t pitch = generic_.sizes.pitches[number_of(side)];
+    return pitch == 0 ? elements_in_access(form_, side) : std::gcd(pitch, alignment(side));
+  }
+
+  int64_t allowed_vector(int64_t columns) const {
     for (const Side side : kSides) {
-      const int64_t pitch = generic_.sizes.pitches[number_of(side)];
-      if (pitch != 0) columns = std::gcd(columns, std::gcd(pitch, alignment(side)));
+      if (row_alignment(side) != elements_in_access(form_, side)) columns = std::gcd(columns, row_alignment(side));
     }
     return columns;
   }
 
   // A vector is tested against the bound only once, and may hold as many elements as an access holds scalars.
   bool is_ragged(int64_t columns, Side side) const {
-    const int64_t pitch = generic_.sizes.pitches[number_of(side)];
     const int64_t longest = std::max(2, kWidestAccessBytes / bytes_of(stored_type(form_, side).scalar));
-    return columns % longest != 0 ||
-           (pitch != 0 && std::gcd(pitch, alignment(side)) != elements_in_access(form_, side));
+    return columns % longest != 0 || row_alignment(side) != elements_in_access(form_, side);
   }
 
   bool fills_strips(int64_t columns, int64_t width) const {

@@ -1,6 +1,7 @@
 #include "engine/passes/tiling.hpp"
 
 #include <functional>
+#include <utility>
 
 #include "engine/mapping/limits.hpp"
 #include "engine/math/integers.hpp"
@@ -73,7 +74,8 @@ ColumnOrder::ColumnOrder(const Graph& graph, const PassOutline& pass)
       second_(strided_order(graph, pass, pass.write.by_distance(graph.stages[pass.end_stage - 1].digits))) {
   const bool loads_lines = first_.empty();
   if (loads_lines) std::swap(first_, second_);
-  if (is_strided() && second_.empty()) {
+  is_second_optional_ = is_strided() && second_.empty();
+  if (is_second_optional_) {
     second_ = loads_lines ? short_lines_order(graph, pass, pass.read, pass.source.scalar)
                           : short_lines_order(graph, pass, pass.write, pass.target.scalar);
   }
@@ -90,11 +92,13 @@ Tiling ColumnOrder::take(int64_t columns) const {
       share.columns = graph_.is_argument(dim) ? room : std::min(room, share.extent);
     }
   };
-  if (second_.empty()) {
-    grow(is_strided() ? first_ : collect(grid_, &Share::dim), columns);
-  } else {
+  if (second_.empty() || is_second_optional_) grow(is_strided() ? first_ : collect(grid_, &Share::dim), columns);
+  if (!second_.empty()) {
+    const Tiling one_sided = std::exchange(tiling, {grid_});
     grow(first_, std::min(columns, int64_t{1} << ceil_div(ceil_log2(columns), 2)));
     grow(second_, columns);
+    // A mapping's threads and shared memory were chosen for that many columns.
+    if (is_second_optional_ && tiling.columns() != one_sided.columns()) tiling = one_sided;
   }
   // Tiles that load the same values go to neighbouring blocks, which then find them in L2.
   const auto repeating = std::ranges::find_if(tiling.shares, &Share::repeats);

@@ -50,6 +50,7 @@ class ColumnOrder {
   std::vector<Share> grid_;
   std::vector<Dim> first_;
   std::vector<Dim> second_;
+  bool is_second_optional_ = false;
 };
 
 // A cluster is like one large block: it takes columns along the digits that all its passes carry, as this pass would.

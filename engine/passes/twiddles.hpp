@@ -34,4 +34,9 @@ inline bool splits_twiddle_table(const Graph& graph, const PassOptions& options,
   return columns > 2 && columns * rows * entry_bytes * graph.ring.moduli() > int64_t{options.split} << 10;
 }
 
+inline bool splits_twiddles(const Graph& graph, const PassOptions& options, const Step& twiddle, int64_t radix) {
+  const int64_t columns = twiddle.table.length / twiddle.table.step / radix;
+  return splits_twiddle_table(graph, options, columns, stored_powers(radix, options.twiddles));
+}
+
 }  // namespace wingbeat::engine

@@ -170,8 +170,8 @@ std::string describe(const Blueprint& blueprint) {
                                  to_text(blueprint.problem), blueprint.mapping, name_of(blueprint.origin),
                                  blueprint.reason, blueprint.predicted_seconds * 1e6);
   for (size_t l = 0; l < blueprint.grids.launches.size(); ++l) {
-    text += fmt::format("launch {}: {}", l + 1,
-                        describe_launch(blueprint.schedule.launches[l], blueprint.grids.launches[l]));
+    const LaunchPlan& launch = blueprint.schedule.launches[l].form_for(blueprint.sizes.allowed_vector);
+    text += fmt::format("launch {}: {}", l + 1, describe_launch(launch, blueprint.grids.launches[l]));
     text += describe_resources(blueprint, l);
   }
   return text + fmt::format("arithmetic: {}\ntables: {} bytes\nworkspace: {} bytes\n",

@@ -266,14 +266,13 @@ Schedule schedule_of(const Graph& graph, const Mapping& mapping, const DeviceSpe
 // Vectors gain a tenth on a matrix's columns, but need a width that they divide. A kernel for any width has both forms.
 Schedule lower(const Graph& graph, const Mapping& mapping, const DeviceSpec& spec) {
   Schedule schedule = schedule_of(graph, mapping, spec);
-  const auto has_vectors = [](const LaunchPlan& launch) { return launch.longest_vector() > 1; };
-  if (!graph.launch.has_any_width || std::ranges::none_of(schedule.launches, has_vectors)) return schedule;
+  if (!graph.launch.has_any_width) return schedule;
   Graph ragged = graph;
   ragged.launch.has_strip_vectors = false;
   Schedule general = schedule_of(ragged, mapping, spec);
   for (size_t l = 0; l < general.launches.size(); ++l) {
-    if (!has_vectors(schedule.launches[l])) continue;
     LaunchPlan& launch = general.launches[l];
+    if (launch.vectors() == schedule.launches[l].vectors()) continue;
     launch.shared_bytes = std::max(launch.shared_bytes, schedule.launches[l].shared_bytes);
     launch.with_vectors = std::make_shared<LaunchPlan>(std::move(schedule.launches[l]));
   }

@@ -200,12 +200,17 @@ struct LaunchPlan {
   std::shared_ptr<const LaunchPlan> with_vectors;
 
   int team_threads() const { return options.threads / options.teams; }
-  int longest_vector() const {
-    int longest = 1;
+  // Each stage's.
+  std::vector<int> vectors() const {
+    std::vector<int> all;
     for (const PassPlan& pass : passes) {
-      for (const StagePlan& stage : pass.stages) longest = std::max(longest, stage.layout.vector);
+      for (const StagePlan& stage : pass.stages) all.push_back(stage.layout.vector);
     }
-    return longest;
+    return all;
+  }
+  int longest_vector() const { return std::ranges::max(vectors()); }
+  const LaunchPlan& form_for(int allowed_vector) const {
+    return with_vectors && allowed_vector % with_vectors->longest_vector() == 0 ? *with_vectors : *this;
   }
   bool only_measures() const { return !passes.back().stages.back().stores; }
   bool is_clustered() const { return options.cluster > 1; }

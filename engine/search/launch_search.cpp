@@ -350,7 +350,7 @@ void add_cluster_choices(const Graph& graph, const LaunchOutline& launch, const 
 }
 
 // Otherwise the launch is the same as with half of it, and would only crowd other mappings out of the shortlist.
-bool takes_vector(const Graph& graph, const LaunchOutline& launch, int vector) {
+bool is_changed_by_vector(const Graph& graph, const LaunchOutline& launch, int vector) {
   return std::ranges::any_of(launch.passes, [&](const PassOutline& pass) {
     return std::ranges::any_of(std::array{pass.first_stage, pass.end_stage - 1}, [&](size_t stage) {
       return stage_vector(graph, pass, stage, vector) != stage_vector(graph, pass, stage, vector / 2);
@@ -380,7 +380,7 @@ std::vector<LaunchChoice> best_launches(const Graph& graph, const LaunchOutline&
   const int split = table_limit(graph, launch);
   const int narrowest = is_all_real ? std::max(1, 4 / bytes) : 1;
   for (int vector = narrowest; vector <= widest; vector *= 2) {
-    if (vector > narrowest && !takes_vector(graph, launch, vector)) break;
+    if (vector > narrowest && !is_changed_by_vector(graph, launch, vector)) break;
     const PassOptions options{.vector = vector, .twiddles = default_twiddles(graph.ring.compute), .split = split};
     add_choices(graph, launch, options, machine.card.spec, shortlist);
   }

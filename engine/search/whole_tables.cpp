@@ -18,12 +18,9 @@ std::span<const Stage> stages_of(const Graph& graph, const LaunchOutline& launch
 
 bool has_table_to_join(const Graph& graph, const Stage& stage, const PassOptions& options) {
   return std::ranges::any_of(stage.steps, [&](const Step& step) {
-    if (step.kind != Step::Kind::twiddle) return false;
-    const int64_t radix = graph.extent(stage.unit);
-    const int64_t columns = step.table.length / step.table.step / radix;
-    const int rows = stored_powers(radix, options.twiddles);
-    return splits_twiddle_table(graph, options, columns, rows) &&
-           !splits_twiddle_table(graph, {.split = kWholeTableKib}, columns, rows);
+    return step.kind == Step::Kind::twiddle && splits_twiddles(graph, options, step, graph.extent(stage.unit)) &&
+           !splits_twiddles(graph, {.twiddles = options.twiddles, .split = kWholeTableKib}, step,
+                            graph.extent(stage.unit));
   });
 }
 

@@ -111,6 +111,20 @@ TEST_SUITE("plan") {
     CHECK(std::ranges::count(along_row, Source::item, &IndexDigit::source) == 1);
   }
 
+  TEST_CASE("short lines do not cost a transposing tile any of its columns") {
+    const Blueprint blueprint =
+        design("fft 6x1000x4 f32 batch=64 istride=4000,1,1000 idist=24000 ostride=4,24,1 odist=24000",
+               "[2*2]|[10*10*10]|[6] columns=64,4,64 threads=128,64,64");
+    CHECK(blueprint.schedule.launches.at(0).passes.at(0).columns == 64);
+  }
+
+  TEST_CASE("a kernel for any width has a second form only where its vectors need one") {
+    const Blueprint blueprint =
+        design("ntt 64 u32 field=babybear extend=2 batch=36 istride=36 idist=1 ostride=1 odist=128",
+               "[8*8]*copy columns=32 threads=128");
+    CHECK_FALSE(blueprint.schedule.launches.at(0).with_vectors);
+  }
+
   TEST_CASE("a table stays whole where every power is read") {
     CHECK(source_of(design("fft 8192 f16 compute=f16 batch=4096")).find("SplitRootTable") == std::string::npos);
   }

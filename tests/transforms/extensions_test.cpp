@@ -96,11 +96,17 @@ TEST_CASE("a kernel for any width has vectors, for the widths and layouts that a
   std::vector<Case> cases;
   for (const auto& [layout, has_vectors] : layouts) {
     const engine::Blueprint blueprint = design(problem + layout, mapping);
-    const int vector = blueprint.schedule.launches.at(0).with_vectors->longest_vector();
-    CHECK_MESSAGE((blueprint.sizes.longest_vector % vector == 0) == has_vectors, layout);
+    const engine::LaunchPlan& form = blueprint.schedule.launches.at(0).form_for(blueprint.sizes.allowed_vector);
+    CHECK_MESSAGE((form.longest_vector() > 1) == has_vectors, layout);
     cases.push_back({.problem = problem + layout, .mapping = mapping, .with_starter = true});
   }
   cases.push_back({.problem = problem + as_columns(44), .mapping = mapping, .misaligned = true});
+  // The workspace holds narrower words than the caller's, so its vectors are the longer.
+  const Case wide{.problem = "ntt 64 u64 field=babybear extend=2 " + as_columns(36),
+                  .mapping = "[8|8] columns=32 vector=4 threads=32"};
+  const engine::Blueprint blueprint = design(wide.problem, wide.mapping);
+  CHECK(blueprint.schedule.launches.at(0).form_for(blueprint.sizes.allowed_vector).longest_vector() > 1);
+  cases.push_back(wide);
   expect_correct(cases);
 }
 
