@@ -82,7 +82,7 @@ class Call:
         self.sign_flags: list[str] = []  # What the problem needs for these arrays to mean their values.
         self.bound: list[Bound] = []
         self.outputs: list[tuple[int, Allocator, int]] = []  # Those that it makes, with their numbers and sizes.
-        self.depends_on_values = False  # Whether an array was read or copied, so that one like it must be too.
+        self.can_repeat = True  # Not if an array was read or copied, since one like it must be too.
         self._kept: list[Any] = []
         self._stand_ins: list[tuple[Any, bytes]] = []
 
@@ -111,7 +111,7 @@ class Call:
         self.bindings.append((number, library.address(adopted) + origin, size))
         self.bound.append(Bound(len(self._kept), number, origin, size, is_written))
         self._kept.append(adopted)
-        self.depends_on_values |= adopted is not array
+        self.can_repeat &= adopted is array
 
     def bind_first_again(self, number: int) -> None:
         self.bindings.append((number, *self.bindings[0][1:]))
@@ -132,7 +132,7 @@ class Call:
             self.sign_flags.append(operand.sign_flag)
         elif operand.sign_flag and layout.dtype == "int64":
             self.library.check_limbs(array)
-            self.depends_on_values = True
+            self.can_repeat = False
 
     def bind_argument(self, number: int, array: Any) -> None:
         """Code may write to any argument, so one that cannot take that is stood in for by a copy."""

@@ -74,7 +74,7 @@ class Library(abc.ABC):
         """Raises if `action` would silently cut the array off from its gradient, or from whatever traces it."""
 
     def admitter(self, checked: Sequence[Any], written: Sequence[int]) -> Callable[[Sequence[Any]], bool]:
-        """Tells whether other arrays of the same types can stand for these. If so, it prepares to write some of them."""
+        """Tells whether other arrays of the same types can stand for these, and if so prepares to write some."""
         signatures = list(map(self.signature, checked))
 
         def admit(arrays: Sequence[Any]) -> bool:

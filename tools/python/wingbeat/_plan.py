@@ -127,7 +127,7 @@ class Plan:
         self._output_bytes = self._native.integer(c.PLAN_OUTPUT_BYTES)
         counts = (c.PROBLEM_INPUT_FIELDS, c.PROBLEM_OUTPUT_FIELDS)
         self._fields = [self._problem._native.integer(count) for count in counts]
-        self._repeat: Repeat | None = None
+        self._repeats: dict[tuple[type, ...], Repeat] = {}
 
     def __call__(
         self,
@@ -174,7 +174,7 @@ class Plan:
         if prepared:
             others.append(prepared._binding)
 
-        repeat = self._repeat
+        repeat = self._repeats.get(tuple(map(type, given)))
         made = repeat(given, others) if repeat and (not prepared or prepared._suits(self, repeat)) else None
         if repeat and made is not None:
             library = repeat.library
@@ -232,7 +232,8 @@ class Plan:
             call.check_stand_ins()
             return
         bound_runner(call.library, native, call.gpu)(call.bindings + others, ())
-        self._repeat = None if call.depends_on_values else Repeat(call, native, given)
+        if call.can_repeat:
+            self._repeats[tuple(map(type, given))] = Repeat(call, native, given)
 
     def _native_for(self, call: Call) -> _native.Plan:
         return self._variant(_native.context_for(self._gpu), " ".join(dict.fromkeys(call.sign_flags)))

@@ -1,4 +1,4 @@
-"""A Plan's call on arrays like those of its last one, which passed every check. The checks cost more than the launch."""
+"""A Plan's call on arrays like those of an earlier one, which passed every check. Checks cost more than the launch."""
 
 from __future__ import annotations
 
@@ -14,16 +14,16 @@ class Repeat:
     def __init__(self, call: Call, plan: _native.Plan, given: Sequence[Any]) -> None:
         """`given` has the arrays that `call` has bound, and None for each that the caller left out."""
         self.library, self.gpu = call.library, call.gpu
-        self._types, self._context = tuple(map(type, given)), _native.context_for(call.gpu)
+        self._context = _native.context_for(call.gpu)
         self._places = [place for place, array in enumerate(given) if array is not None]
-        self._bound = [bound[:-1] for bound in call.bound]
+        self._bound = [(bound.place, bound.number, bound.origin, bound.size) for bound in call.bound]
         written = sorted({bound.place for bound in call.bound if bound.is_written})
         self._admit = call.library.admitter([given[place] for place in self._places], written)
         self._outputs, self._run = call.outputs, bound_runner(call.library, plan, call.gpu)
 
     def __call__(self, given: Sequence[Any], others: list[Binding]) -> list[Any] | None:
-        """Returns the outputs that it made. None means that the arrays are not alike, and nothing has run."""
-        if tuple(map(type, given)) != self._types or _native.context_for(self.gpu) != self._context:
+        """Takes arrays of the same types. Returns the outputs that it made, or None if they differ and nothing ran."""
+        if _native.context_for(self.gpu) != self._context:
             return None
         arrays, address = list(map(given.__getitem__, self._places)), self.library.address
         if not self._admit(arrays):
