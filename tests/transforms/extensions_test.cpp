@@ -97,8 +97,8 @@ TEST_CASE("a kernel for any width has vectors, for the widths and layouts that a
   for (const auto& [layout, has_vectors] : layouts) {
     const engine::Blueprint blueprint = design(problem + layout, mapping);
     const engine::LaunchPlan& form = blueprint.schedule.launches.at(0).form_for(blueprint.sizes.allowed_vector);
-    CHECK_MESSAGE((form.longest_vector() > 1) == has_vectors, layout);
     cases.push_back({.problem = problem + layout, .mapping = mapping, .with_starter = true});
+    CHECK_MESSAGE((form.longest_vector() > 1) == has_vectors, cases.back().problem);
   }
   cases.push_back({.problem = problem + as_columns(44), .mapping = mapping, .misaligned = true});
   // The workspace holds narrower words than the caller's, so its vectors are the longer.
