@@ -14,6 +14,19 @@
 #define WB_IN_CLUSTER(...)
 #endif
 
+// CUDA 12.0 has no store that counts itself at a gate. There a plain one is released to the cluster, and then counted.
+#if 100 * __CUDACC_VER_MAJOR__ + __CUDACC_VER_MINOR__ >= 1201
+#define WB_SEND(type, words, bytes) \
+  "st.async.weak.shared::cluster.mbarrier::complete_tx::bytes" type " [%0], " words ", [%1];"
+#define WB_TRY_GATE "mbarrier.try_wait.parity.shared.b64"
+#else
+#define WB_SEND(type, words, bytes)         \
+  "st.shared::cluster" type " [%0], " words \
+  "; fence.acq_rel.cluster;"                \
+  "mbarrier.complete_tx.relaxed.cluster.shared::cluster.b64 [%1], " bytes ";"
+#define WB_TRY_GATE "mbarrier.try_wait.parity.acquire.cluster.shared.b64"
+#endif
+
 namespace wb {
 
 namespace hardware {
@@ -60,28 +73,27 @@ WB_INLINE void send(unsigned rank, int byte, const T& value, int gate_byte) {
   [[maybe_unused]] const auto words = bit_cast<Pack<unsigned, sizeof(T) / 4>>(value);
   [[maybe_unused]] const unsigned to = hardware::remote_address(rank, byte);
   [[maybe_unused]] const unsigned gate = hardware::remote_address(rank, gate_byte);
-#define WB_SEND "st.async.weak.shared::cluster.mbarrier::complete_tx::bytes"
   if constexpr (sizeof(T) == 4) {
-    WB_IN_CLUSTER(WB_SEND ".b32 [%0], %2, [%1];" ::"r"(to), "r"(gate), "r"(words.part[0]));
+    WB_IN_CLUSTER(WB_SEND(".b32", "%2", "4")::"r"(to), "r"(gate), "r"(words.part[0]));
   } else if constexpr (sizeof(T) == 8) {
-    WB_IN_CLUSTER(WB_SEND ".v2.b32 [%0], {%2, %3}, [%1];" ::"r"(to), "r"(gate), "r"(words.part[0]), "r"(words.part[1]));
+    WB_IN_CLUSTER(WB_SEND(".v2.b32", "{%2, %3}", "8")::"r"(to), "r"(gate), "r"(words.part[0]), "r"(words.part[1]));
   } else {
-    WB_IN_CLUSTER(WB_SEND ".v4.b32 [%0], {%2, %3, %4, %5}, [%1];" ::"r"(to), "r"(gate), "r"(words.part[0]),
+    WB_IN_CLUSTER(WB_SEND(".v4.b32", "{%2, %3, %4, %5}", "16")::"r"(to), "r"(gate), "r"(words.part[0]),
                   "r"(words.part[1]), "r"(words.part[2]), "r"(words.part[3]));
   }
-#undef WB_SEND
 }
 
 // Returns once this phase of the block's own gate has opened, counting from 0, and sees the bytes that were sent in it.
 // The gate must be in that phase or the next.
 WB_INLINE void await_gate(int byte, unsigned phase) {
-  WB_IN_CLUSTER(
-      "{ .reg .pred is_open; again: mbarrier.try_wait.parity.shared.b64 is_open, [%0], %1; @!is_open bra again; }" ::
-          "r"(hardware::shared_address(byte)),
-      "r"(phase & 1)
-      : "memory");
+  WB_IN_CLUSTER("{ .reg .pred is_open; again: " WB_TRY_GATE
+                " is_open, [%0], %1; @!is_open bra again; }" ::"r"(hardware::shared_address(byte)),
+                "r"(phase & 1)
+                : "memory");
 }
 
 }  // namespace wb
 
 #undef WB_IN_CLUSTER
+#undef WB_SEND
+#undef WB_TRY_GATE

@@ -161,9 +161,9 @@ TEST_SUITE("plan") {
     }
   }
 
-  TEST_CASE("CUDA 12.0 gets the software conversion to 8-bit floats for sm_89, which it has no instruction for") {
-    const auto is_unchanged_by_version = [](int target) {
-      const KernelSource source = design("hadamard 4 f32 quantize=f8e4m3", "[4] threads=32", target).kernels.at(0);
+  TEST_CASE("CUDA 12.0 gets other code where it lacks an instruction") {
+    const auto is_unchanged_by_version = [](const char* problem, const char* mapping, int target) {
+      const KernelSource source = design(problem, mapping, target).kernels.at(0);
       const auto cubin_under = [&](int minor) {
         KernelSource versioned = source;
         versioned.text.insert(0, fmt::format("#undef __CUDACC_VER_MAJOR__\n#undef __CUDACC_VER_MINOR__\n"
@@ -173,8 +173,9 @@ TEST_SUITE("plan") {
       };
       return cubin_under(0) == cubin_under(1);
     };
-    CHECK_FALSE(is_unchanged_by_version(89));
-    CHECK(is_unchanged_by_version(90));
+    CHECK_FALSE(is_unchanged_by_version("hadamard 4 f32 quantize=f8e4m3", "[4] threads=32", 89));
+    CHECK(is_unchanged_by_version("hadamard 4 f32 quantize=f8e4m3", "[4] threads=32", 90));
+    CHECK_FALSE(is_unchanged_by_version("fft 64 f32", "[8^8] threads=32 cluster=2", 90));
   }
 
   TEST_CASE("each kind of kernel compiles with NVRTC") {
