@@ -172,7 +172,7 @@ int run_together(const std::vector<Activity>& activities) {
 int run_all(const Setting& setting) {
   std::ofstream(setting.folder + "/manifest.txt") << "fft 16 f32\nhadamard 16 f32\n";
   // The library's very first calls are among these, and so is every first use of a table or a static.
-  int failures = run_together({{4, 3, [&](auto&) { make_plans(setting); }},
+  int failures = run_together({{16, 2, [&](auto&) { make_plans(setting); }},
                                {2, 1, [&](auto& name) { tune(setting, setting.folder + "/" + name + ".json"); }},
                                {2, 2, [&](auto&) { warm(setting); }},
                                {2, 2, [&](auto&) { use_cuntt(setting); }},
