@@ -3,6 +3,7 @@
 // Block r of a cluster does tile r of every pass. A pass sends each value straight to the inbox of the block whose tile
 // of the next pass holds it. Each block has two gates: `full` counts the bytes that land in its inbox, and `free` the
 // blocks that have emptied theirs. Both go through one phase for each hop. Clusters never wait for one another.
+// Where sends are not counted, `full` counts the blocks that have finished sending.
 #pragma once
 
 #include "codelets/memory.hpp"
@@ -19,7 +20,7 @@ struct ClusterHandOver {
   WB_INLINE void open_gates(const Block& block) const {
     if (block.slot > 0) return;
     if (thread_index() == 0) {
-      make_gate(full_gate, 1);
+      make_gate(full_gate, kSendsAreCounted ? 1 : blocks);
       make_gate(free_gate(), blocks);
     }
     meet_cluster();
@@ -35,7 +36,13 @@ struct ClusterHandOver {
   template <class Block>
   WB_INLINE void await_inbox(const Block& block, int pass, unsigned extent, unsigned columns, unsigned bytes) const {
     const unsigned first = lesser(block.tile * columns, extent);
-    if (thread_index() == 0) arrive_expecting(full_gate, lesser(extent - first, columns) * bytes);
+    const unsigned thread = thread_index();
+    if constexpr (kSendsAreCounted) {
+      if (thread == 0) arrive_expecting(full_gate, lesser(extent - first, columns) * bytes);
+    } else {
+      barrier();
+      if (thread < blocks) arrive_at(thread, full_gate);
+    }
     await_gate(full_gate, phase(block, pass - 1));
   }
 

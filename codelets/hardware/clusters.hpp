@@ -14,20 +14,21 @@
 #define WB_IN_CLUSTER(...)
 #endif
 
-// CUDA 12.0 has no store that counts itself at a gate. There a plain one is released to the cluster, and then counted.
-#if 100 * __CUDACC_VER_MAJOR__ + __CUDACC_VER_MINOR__ >= 1201
-#define WB_SEND(type, words, bytes) \
-  "st.async.weak.shared::cluster.mbarrier::complete_tx::bytes" type " [%0], " words ", [%1];"
-#define WB_TRY_GATE "mbarrier.try_wait.parity.shared.b64"
+// CUDA 12.0 has no store that counts itself at a gate. There a send is a plain store, which an arrival releases.
+#define WB_SENDS_ARE_COUNTED (100 * __CUDACC_VER_MAJOR__ + __CUDACC_VER_MINOR__ >= 1201)
+#if WB_SENDS_ARE_COUNTED
+#define WB_SEND(type, words) "st.async.weak.shared::cluster.mbarrier::complete_tx::bytes" type " [%0], " words ", [%1];"
+#define WB_RELEASE ""
+#define WB_ACQUIRE ""
 #else
-#define WB_SEND(type, words, bytes)         \
-  "st.shared::cluster" type " [%0], " words \
-  "; fence.acq_rel.cluster;"                \
-  "mbarrier.complete_tx.relaxed.cluster.shared::cluster.b64 [%1], " bytes ";"
-#define WB_TRY_GATE "mbarrier.try_wait.parity.acquire.cluster.shared.b64"
+#define WB_SEND(type, words) "st.shared::cluster" type " [%0], " words ";"
+#define WB_RELEASE ".release.cluster"
+#define WB_ACQUIRE ".acquire.cluster"
 #endif
 
 namespace wb {
+
+inline constexpr bool kSendsAreCounted = WB_SENDS_ARE_COUNTED;
 
 namespace hardware {
 
@@ -62,11 +63,12 @@ WB_INLINE void arrive_expecting(int gate_byte, unsigned bytes) {
 
 // One arrival at a block's gate, after every access to shared memory that happened before it in this block.
 WB_INLINE void arrive_at(unsigned rank, int gate_byte) {
-  WB_IN_CLUSTER("mbarrier.arrive.shared::cluster.b64 _, [%0];" ::"r"(hardware::remote_address(rank, gate_byte))
+  WB_IN_CLUSTER("mbarrier.arrive" WB_RELEASE
+                ".shared::cluster.b64 _, [%0];" ::"r"(hardware::remote_address(rank, gate_byte))
                 : "memory");
 }
 
-// Stores 4, 8 or 16 aligned bytes in a block's shared memory, some time later, and counts them at its gate.
+// Stores 4, 8 or 16 aligned bytes in a block's shared memory, some time later, and may count them at its gate.
 template <class T>
 WB_INLINE void send(unsigned rank, int byte, const T& value, int gate_byte) {
   static_assert(sizeof(T) == 4 || sizeof(T) == 8 || sizeof(T) == 16);
@@ -74,20 +76,20 @@ WB_INLINE void send(unsigned rank, int byte, const T& value, int gate_byte) {
   [[maybe_unused]] const unsigned to = hardware::remote_address(rank, byte);
   [[maybe_unused]] const unsigned gate = hardware::remote_address(rank, gate_byte);
   if constexpr (sizeof(T) == 4) {
-    WB_IN_CLUSTER(WB_SEND(".b32", "%2", "4")::"r"(to), "r"(gate), "r"(words.part[0]));
+    WB_IN_CLUSTER(WB_SEND(".b32", "%2")::"r"(to), "r"(gate), "r"(words.part[0]));
   } else if constexpr (sizeof(T) == 8) {
-    WB_IN_CLUSTER(WB_SEND(".v2.b32", "{%2, %3}", "8")::"r"(to), "r"(gate), "r"(words.part[0]), "r"(words.part[1]));
+    WB_IN_CLUSTER(WB_SEND(".v2.b32", "{%2, %3}")::"r"(to), "r"(gate), "r"(words.part[0]), "r"(words.part[1]));
   } else {
-    WB_IN_CLUSTER(WB_SEND(".v4.b32", "{%2, %3, %4, %5}", "16")::"r"(to), "r"(gate), "r"(words.part[0]),
-                  "r"(words.part[1]), "r"(words.part[2]), "r"(words.part[3]));
+    WB_IN_CLUSTER(WB_SEND(".v4.b32", "{%2, %3, %4, %5}")::"r"(to), "r"(gate), "r"(words.part[0]), "r"(words.part[1]),
+                  "r"(words.part[2]), "r"(words.part[3]));
   }
 }
 
 // Returns once this phase of the block's own gate has opened, counting from 0, and sees the bytes that were sent in it.
 // The gate must be in that phase or the next.
 WB_INLINE void await_gate(int byte, unsigned phase) {
-  WB_IN_CLUSTER("{ .reg .pred is_open; again: " WB_TRY_GATE
-                " is_open, [%0], %1; @!is_open bra again; }" ::"r"(hardware::shared_address(byte)),
+  WB_IN_CLUSTER("{ .reg .pred is_open; again: mbarrier.try_wait.parity" WB_ACQUIRE
+                ".shared.b64 is_open, [%0], %1; @!is_open bra again; }" ::"r"(hardware::shared_address(byte)),
                 "r"(phase & 1)
                 : "memory");
 }
@@ -96,4 +98,6 @@ WB_INLINE void await_gate(int byte, unsigned phase) {
 
 #undef WB_IN_CLUSTER
 #undef WB_SEND
-#undef WB_TRY_GATE
+#undef WB_SENDS_ARE_COUNTED
+#undef WB_RELEASE
+#undef WB_ACQUIRE
