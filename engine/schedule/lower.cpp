@@ -266,7 +266,8 @@ Schedule schedule_of(const Graph& graph, const Mapping& mapping, const DeviceSpe
 // Vectors gain a tenth on a matrix's columns, but need a width that they divide. A kernel for any width has both forms.
 Schedule lower(const Graph& graph, const Mapping& mapping, const DeviceSpec& spec) {
   Schedule schedule = schedule_of(graph, mapping, spec);
-  if (!graph.launch.has_any_width) return schedule;
+  const auto has_vectors = [](const LaunchPlan& launch) { return launch.longest_vector() > 1; };
+  if (!graph.launch.has_any_width || std::ranges::none_of(schedule.launches, has_vectors)) return schedule;
   Graph ragged = graph;
   ragged.launch.has_strip_vectors = false;
   Schedule general = schedule_of(ragged, mapping, spec);
