@@ -9,6 +9,8 @@ namespace wingbeat::engine {
 namespace {
 
 int working_registers(const Ring& ring) {
+  // Each emulated operation is a call, and spills around those take up to four times as long.
+  if (is_emulated(ring.precision)) return 64;
   if (ring.compute == Scalar::u256 || ring.compute == Scalar::f64x2) return 56;
   if (bytes_of(ring.compute) == 8) return 36;
   // Real units have no twiddles to hold, and 16-bit values stay packed until their turn.

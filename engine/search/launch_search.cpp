@@ -384,8 +384,8 @@ std::vector<LaunchChoice> best_launches(const Graph& graph, const LaunchOutline&
     const PassOptions options{.vector = vector, .twiddles = default_twiddles(graph.ring.compute), .split = split};
     add_choices(graph, launch, options, machine.card.spec, shortlist);
   }
-  // A double word's product costs far more than reading a twiddle, even from L2.
-  if (is_double_word(graph.ring.compute) && !is_all_real)
+  // A product in software costs far more than reading a twiddle, even from L2.
+  if (is_software(graph.ring.compute, graph.ring.precision) && !is_all_real)
     add_choices(graph, launch, {.twiddles = Twiddles::table, .split = kWholeTableKib}, machine.card.spec, shortlist);
   return shortlist.take();
 }
