@@ -172,25 +172,39 @@ WB_INLINE bool widen_ranges(Screened<Real>& seen, Limits limits, const Observed<
   return is_odd;
 }
 
+template <class Real>
+WB_INLINE bool leaves_normal_range(const Screened<Real>& seen, Limits limits) {
+  KeyRange all = seen.operands;
+  all.take(seen.results);
+  return all.below < KeysOf<Real>::of_exponent(limits.smallest_exponent) - 1 || all.largest >= KeysOf<Real>::kInfinity;
+}
+
+// For operations that failed the screen together. Most are innocent, and in 16 bits such failures are common.
 template <Word kOperation, class Real>
-WB_OUTLINE void inspect(Tally& tally, Limits limits, Observed<kOperation, Real> observed) {
-  tally.inspect(kOperation, limits, limbs_of(observed.value[0]), limbs_of(observed.operand(0)),
-                limbs_of(observed.operand(1)), limbs_of(observed.operand(2)));
+WB_OUTLINE Screened<Real> screened_alone(Screened<Real> seen, Tally& tally, Limits limits,
+                                         Observed<kOperation, Real> observed) {
+  Screened<Real> own;
+  const Outcome outcome = outcome_of(observed);
+  if (widen_ranges(own, limits, observed) || leaves_normal_range(own, limits) || outcome.vanishes()) {
+    tally.inspect(kOperation, limits, limbs_of(observed.value[0]), limbs_of(observed.operand(0)),
+                  limbs_of(observed.operand(1)), limbs_of(observed.operand(2)));
+    return seen;
+  }
+  own.partial_cancellations = cancels<Real>(outcome, limits) ? 1 : 0;
+  seen.take(own);
+  return seen;
 }
 
 // A call, because a copy for each operation would take a minute to compile and overflow the instruction cache.
 // `list(visit, values...)` visits the operations among the values, which lets several share the call and their keys.
 template <class Real, class List, class... Values>
 WB_OUTLINE Screened<Real> screened(Screened<Real> seen, Tally& tally, Limits limits, List list, Values... values) {
-  using Key = KeysOf<Real>;
   Screened<Real> own;
   Outcome worst;
   bool is_odd = false;
   list([&](const auto& observed) { is_odd |= widen_ranges(own, limits, observed); }, values...);
   list([&](const auto& observed) { worst.take_worst(outcome_of(observed)); }, values...);
-  KeyRange all = own.operands;
-  all.take(own.results);
-  is_odd |= all.below < Key::of_exponent(limits.smallest_exponent) - 1 || all.largest >= Key::kInfinity;
+  is_odd |= leaves_normal_range(own, limits);
   if (is_odd || cancels<Real>(worst, limits) || worst.vanishes()) {
     const auto look_at = [&](const auto& observed) {
       own.partial_cancellations += cancels<Real>(outcome_of(observed), limits) ? 1 : 0;
@@ -198,7 +212,7 @@ WB_OUTLINE Screened<Real> screened(Screened<Real> seen, Tally& tally, Limits lim
     };
     list(look_at, values...);
     if (is_odd) {
-      list([&](const auto& observed) { inspect(tally, limits, observed); }, values...);
+      list([&](const auto& observed) { seen = screened_alone(seen, tally, limits, observed); }, values...);
       return seen;
     }
   }

@@ -129,6 +129,12 @@ std::optional<Bound> width_to_skip_by(const LaunchPlan& launch) {
   return strips != bounds.end() && strips->columns > 0 ? std::optional(*strips) : std::nullopt;
 }
 
+// Counting needs more registers, and spills around its calls take several times as long, so it asks for fewer blocks.
+int blocks_for_counting(const LaunchOptions& options) {
+  constexpr int kLeastRegisters = 128;
+  return std::clamp(kRegistersPerSm / kLeastRegisters / options.threads, 1, (options.blocks + 1) / 2);
+}
+
 LaunchPlan lower_launch(const Graph& graph, const LaunchOutline& launch, std::span<const PassOptions> options,
                         std::span<const Tiling> tilings, const std::vector<GroupDigit>& group,
                         const LaunchOptions& launch_options, const DeviceSpec& spec, Schedule& schedule) {
@@ -153,8 +159,8 @@ LaunchPlan lower_launch(const Graph& graph, const LaunchOutline& launch, std::sp
     reject("a tile needs {} bytes of shared memory, and sm_{} has {}", shared_bytes + ticket_bytes, spec.architecture,
            spec.shared_bytes_per_block);
   }
-  // Counting needs more registers, so ask for fewer blocks.
-  plan.least_blocks = graph.ring.precision.is_instrumented ? (launch_options.blocks + 1) / 2 : launch_options.blocks;
+  plan.least_blocks =
+      graph.ring.precision.is_instrumented ? blocks_for_counting(launch_options) : launch_options.blocks;
   if (launch_options.prefetch > 0) {
     add_prefetch(graph, launch.passes[0], tilings[0], plan);
     add_filter_prefetch(typical_card(spec.architecture).spec, plan);
