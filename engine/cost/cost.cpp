@@ -95,7 +95,7 @@ class LaunchModel {
     const double on_chip = soft_maximum({in_sm, l2}, weights_.l2_sharpness);
     const double busy = soft_maximum({on_chip, dram, sending}, weights_.dram_sharpness) + weights_.drag * sum +
                         weights_.lockstep * (sum - std::ranges::max(times)) / waves;
-    const int spilled = comfortable_registers(demand_.data_registers, graph_.ring) -
+    const int spilled = comfortable_registers(demand_.data_registers, graph_.ring, is_joined_) -
                         registers_allowed(options_.threads, options_.blocks);
     const double spill_weight = options_.resident > 0 ? weights_.resident_spill_weight
                                                       : by_ring(weights_.spill_weight, weights_.field_spill_weight);

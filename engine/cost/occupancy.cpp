@@ -8,21 +8,21 @@
 namespace wingbeat::engine {
 namespace {
 
-int working_registers(const Ring& ring) {
+int working_registers(const Ring& ring, bool is_joined) {
   // Each emulated operation is a call, and spills around those take up to four times as long.
   if (is_emulated(ring.precision)) return 64;
   if (ring.compute == Scalar::u256 || ring.compute == Scalar::f64x2) return 56;
   if (bytes_of(ring.compute) == 8) return 36;
-  // Real units have no twiddles to hold, and 16-bit values stay packed until their turn.
-  return !ring.is_complex && bytes_of(ring.data) == 2 ? 8 : 24;
+  // Real units have no twiddles to hold, and 16-bit values stay packed until their turn. Those from L2 are widened.
+  return !ring.is_complex && bytes_of(ring.data) == 2 && !is_joined ? 8 : 24;
 }
 
 }  // namespace
 
-int comfortable_registers(int data_registers, const Ring& ring) {
+int comfortable_registers(int data_registers, const Ring& ring, bool is_joined) {
   // The compiler overlaps several 256-bit products, each with its own partial sums.
   const int overlapped = ring.compute == Scalar::u256 ? std::max(0, data_registers - 32) / 2 : 0;
-  return data_registers + data_registers / 8 + working_registers(ring) + overlapped;
+  return data_registers + data_registers / 8 + working_registers(ring, is_joined) + overlapped;
 }
 
 int blocks_held(const LaunchOptions& options, const DeviceSpec& spec) {
@@ -61,10 +61,11 @@ int blocks_that_fit(const Graph& graph, std::span<const PassChoice> passes, cons
     data_registers += fetched_registers;
     shared_bytes += table_footprint > kMostHeldBytes ? 0 : static_cast<int64_t>(table_footprint);
   }
-  const int registers = comfortable_registers(data_registers, graph.ring);
+  const bool is_joined = passes.size() > 1 && options.cluster == 1;
+  const int registers = comfortable_registers(data_registers, graph.ring, is_joined);
   if (shared_bytes > spec.shared_bytes_per_block || registers > kMaxRegistersPerThread) return 0;
   int blocks = resident_blocks(spec, threads, shared_bytes);
-  const int tight = data_registers + working_registers(graph.ring);
+  const int tight = data_registers + working_registers(graph.ring, is_joined);
   while (blocks > 1 && registers_allowed(threads, blocks) < (fit == Fit::tight ? tight - 4 : registers)) --blocks;
   // A few spills are cheaper than a second pass, so one block may be a tight fit.
   return registers_allowed(threads, blocks) >= std::max(tight - 16, data_registers + 8) ? blocks : 0;

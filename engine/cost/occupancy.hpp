@@ -11,7 +11,7 @@ namespace wingbeat::engine {
 inline constexpr double kMostHeldBytes = 40 << 10;
 
 // What a thread needs to hold these values with no spills.
-int comfortable_registers(int data_registers, const Ring& ring);
+int comfortable_registers(int data_registers, const Ring& ring, bool is_joined);
 
 // How many registers a thread is left beyond its data. A tight fit may spill a few.
 enum class Fit { comfortable, tight };

@@ -259,6 +259,8 @@ void add_end_steps(const EndSteps& steps, const Graph& graph, const Stage& stage
   }
   if (steps.window_values == 0) return;
   const double weight_words = words_per_element(graph.ring.compute, false);
+  // Some of a long unit's weights are on their way while all its values wait. Real units do better to spill a few.
+  if (stage.is_complex) work.extra_registers += std::max(0, work.radix * work.vector * work.words - 32) / 2;
   // A vector of weights wider than one access takes several strided ones, and each costs L1 as much as the whole.
   const double accesses = std::ceil(work.vector * weight_words * 4 / kWidestAccessBytes);
   work.other_instructions += work.radix * accesses / work.vector;
@@ -278,6 +280,11 @@ StageWork stage_work(const Graph& graph, const PassOutline& pass, size_t s, cons
   work.extra_registers = prime > 2 && stage.pinned.empty() ? static_cast<int>(prime) * work.words / 2 : 0;
   // The tensor cores' operands, which wider data has room for among its working registers.
   if (stage.quad != kNoDim && bytes_of(graph.ring.data) == 2) work.extra_registers = 24;
+  // So it has for the products of a 2x2 matrix.
+  const auto has_matrix = [](const Step& step) {
+    return step.kind == Step::Kind::pairs && step.rule == PairRule::matrix;
+  };
+  if (bytes_of(graph.ring.data) == 2 && std::ranges::any_of(stage.steps, has_matrix)) work.extra_registers = 16;
   for (const Step& step : stage.steps) {
     add_step(step, graph, options, work);
     work.table_footprint += table_footprint(step, graph, options, work.radix);

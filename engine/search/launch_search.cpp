@@ -376,7 +376,9 @@ std::vector<LaunchChoice> best_launches(const Graph& graph, const LaunchOutline&
   // Complex units fill the registers by themselves. Real ones have room to move 4 to 16 bytes at a time.
   const int bytes = bytes_of(launch.passes[0].source.scalar);
   const bool is_all_real = std::ranges::none_of(graph.stages, [](const Stage& s) { return s.is_complex; });
-  const int widest = is_all_real ? std::max(1, kWidestAccessBytes / std::max(bytes, 2)) : 1;
+  // Eight 16-bit values at a time take some 3% longer than four, unless that keeps more of a scale group in a thread.
+  const int least_bytes = measured_steps(graph, launch.passes.back()) != nullptr ? 2 : 4;
+  const int widest = is_all_real ? std::max(1, kWidestAccessBytes / std::max(bytes, least_bytes)) : 1;
   const int split = table_limit(graph, launch);
   const int narrowest = is_all_real ? std::max(1, 4 / bytes) : 1;
   for (int vector = narrowest; vector <= widest; vector *= 2) {
