@@ -161,6 +161,15 @@ TEST_SUITE("plan") {
     }
   }
 
+  TEST_CASE("kernels that call a function for each operation have registers to spare") {
+    for (const char* problem : {"fft 4096 f32 compute=e8m10", "fft 2^16 f32 compute=e5m7",
+                                "hadamard 4096 bf16 instrument", "fft 1024 f32 instrument"}) {
+      INFO(problem);
+      for (const LaunchPlan& launch : design(fmt::format("{} batch=65536", problem), "", 90).schedule.launches)
+        CHECK(registers_allowed(launch.options.threads, launch.least_blocks) >= 96);
+    }
+  }
+
   TEST_CASE("CUDA 12.0 gets other code where it lacks an instruction") {
     const auto is_unchanged_by_version = [](const char* problem, const char* mapping, int target) {
       const KernelSource source = design(problem, mapping, target).kernels.at(0);
