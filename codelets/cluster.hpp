@@ -20,7 +20,7 @@ struct ClusterHandOver {
   WB_INLINE void open_gates(const Block& block) const {
     if (block.slot > 0) return;
     if (thread_index() == 0) {
-      make_gate(full_gate, kSendsAreCounted ? 1 : blocks);
+      make_gate(full_gate, sends_are_counted() ? 1 : blocks);
       make_gate(free_gate(), blocks);
     }
     meet_cluster();
@@ -37,7 +37,7 @@ struct ClusterHandOver {
   WB_INLINE void await_inbox(const Block& block, int pass, unsigned extent, unsigned columns, unsigned bytes) const {
     const unsigned first = lesser(block.tile * columns, extent);
     const unsigned thread = thread_index();
-    if constexpr (kSendsAreCounted) {
+    if constexpr (sends_are_counted()) {
       if (thread == 0) arrive_expecting(full_gate, lesser(extent - first, columns) * bytes);
     } else {
       barrier();

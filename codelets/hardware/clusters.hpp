@@ -28,7 +28,7 @@
 
 namespace wb {
 
-inline constexpr bool kSendsAreCounted = WB_SENDS_ARE_COUNTED;
+WB_INLINE constexpr bool sends_are_counted() { return WB_SENDS_ARE_COUNTED; }
 
 namespace hardware {
 

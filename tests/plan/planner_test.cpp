@@ -161,6 +161,17 @@ TEST_SUITE("plan") {
     }
   }
 
+  TEST_CASE("software arithmetic plans the small primes that it has no units for") {
+    for (const char* type : {"f32x2", "f64x2", "f32 compute=e8m10"}) {
+      for (const int prime : {17, 19, 23}) {
+        for (const std::string& shape : {fmt::format("rfft {}", 2 * prime), fmt::format("rfft {}", 1024 * prime),
+                                         fmt::format("dct1 {}", prime + 1), fmt::format("dst1 4x{}", prime - 1),
+                                         fmt::format("dct2 {}", 2 * prime), fmt::format("fft {}", 2048 * prime)})
+          check_fits(fmt::format("{} {}", shape, type), 90);
+      }
+    }
+  }
+
   TEST_CASE("kernels that call a function for each operation have registers to spare") {
     for (const char* problem : {"fft 4096 f32 compute=e8m10", "fft 2^16 f32 compute=e5m7",
                                 "hadamard 4096 bf16 instrument", "fft 1024 f32 instrument"}) {

@@ -53,9 +53,9 @@ class Factorer {
     std::vector<Formula> factorings;
     const int64_t prime = largest_prime_factor(n);
     if (prime <= limits_.unit_prime) add_after(std::nullopt, {}, n, in_one_pass, factorings);
-    if (prime <= kLargestCheapPrime && !in_one_pass) add_for_clusters(n, factorings);
-    if (prime <= kLargestCheapPrime && !factorings.empty()) return factorings;
-    if (prime <= kLargestCheapPrime && in_one_pass) return {};
+    if (is_cheap(prime) && !in_one_pass) add_for_clusters(n, factorings);
+    if (is_cheap(prime) && !factorings.empty()) return factorings;
+    if (is_cheap(prime) && in_one_pass) return {};
 
     const int64_t rough = std::max(rough_part(n, limits_.unit_prime), prime);
     if (rough == prime && prime > 3 && largest_prime_factor(prime - 1) <= kUsualCap) {
@@ -99,7 +99,7 @@ class Factorer {
         append_later_runs(runs, factorings.back());
       }
     }
-    if (largest_prime_factor(n) <= kLargestCheapPrime && !factorings.empty()) return factorings;
+    if (is_cheap(largest_prime_factor(n)) && !factorings.empty()) return factorings;
     for (Formula& half : complex_factorings(n / 2, false)) {
       if (!cuts_of(half).empty()) factorings.push_back({{Kind::real, 0, std::move(half)}});
     }
@@ -124,6 +124,8 @@ class Factorer {
   }
 
  private:
+  bool is_cheap(int64_t prime) const { return prime <= std::min(kLargestCheapPrime, limits_.unit_prime); }
+
   void add_after(const std::optional<Node>& first, const Head& head, int64_t rest, bool in_one_pass,
                  std::vector<Formula>& factorings) const {
     for (const Lengths& runs : splits(rest, head, 1, in_one_pass ? 1 : kMaxRuns)) {

@@ -163,7 +163,7 @@ WB_INLINE void await_shared(int byte, unsigned count, WB_CALLER) {
   emulated::hooks.await_shared(byte, count, {file, line});
 }
 
-inline constexpr bool kSendsAreCounted = true;
+WB_INLINE constexpr bool sends_are_counted() { return true; }
 
 WB_INLINE void make_gate(int byte, unsigned arrivals, WB_CALLER) {
   emulated::hooks.make_gate(byte, arrivals, {file, line});
