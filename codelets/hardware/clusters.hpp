@@ -68,7 +68,8 @@ WB_INLINE void arrive_at(unsigned rank, int gate_byte) {
                 : "memory");
 }
 
-// Stores 4, 8 or 16 aligned bytes in a block's shared memory, some time later, and may count them at its gate.
+// Stores 4, 8 or 16 aligned bytes in a block's shared memory, some time later, and counts them at its gate.
+// Unless `sends_are_counted()`, a barrier and `arrive_at` must tell the gate instead.
 template <class T>
 WB_INLINE void send(unsigned rank, int byte, const T& value, int gate_byte) {
   static_assert(sizeof(T) == 4 || sizeof(T) == 8 || sizeof(T) == 16);

@@ -13,7 +13,8 @@ int working_registers(const Ring& ring, bool is_joined) {
   if (is_emulated(ring.precision)) return 64;
   if (ring.compute == Scalar::u256 || ring.compute == Scalar::f64x2) return 56;
   if (bytes_of(ring.compute) == 8) return 36;
-  // Real units have no twiddles to hold, and 16-bit values stay packed until their turn. Those from L2 are widened.
+  // Real units have no twiddles to hold, and 16-bit values stay packed until their turn. Joined passes hand over wider
+  // ones.
   return !ring.is_complex && bytes_of(ring.data) == 2 && !is_joined ? 8 : 24;
 }
 

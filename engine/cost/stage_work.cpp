@@ -280,7 +280,7 @@ StageWork stage_work(const Graph& graph, const PassOutline& pass, size_t s, cons
   work.extra_registers = prime > 2 && stage.pinned.empty() ? static_cast<int>(prime) * work.words / 2 : 0;
   // The tensor cores' operands, which wider data has room for among its working registers.
   if (stage.quad != kNoDim && bytes_of(graph.ring.data) == 2) work.extra_registers = 24;
-  // So it has for the products of a 2x2 matrix.
+  // A 2x2 matrix's products need room too.
   const auto has_matrix = [](const Step& step) {
     return step.kind == Step::Kind::pairs && step.rule == PairRule::matrix;
   };

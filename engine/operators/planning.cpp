@@ -82,6 +82,20 @@ SpaceOfBreadth space_of(const GenericForm& typical, const DeviceSpec& spec, std:
   };
 }
 
+// A line that fits a tile is not cut, and yet its stages may need more registers than a block has. If no mapping fits,
+// this searches the factorings that a smaller tile would have.
+template <class Search>
+auto searched(const GenericForm& typical, const DeviceSpec& spec, const Search& search) {
+  try {
+    return search(space_of(typical, spec));
+  } catch (const Error& error) {
+    if (error.fault() != Fault::bad_request) throw;
+  }
+  DeviceSpec smaller = spec;
+  smaller.shared_bytes_per_block /= 4;
+  return search(space_of(typical, smaller));
+}
+
 // Batches that are laid out in several axes change size from call to call, so they have few classes: the nearest of
 // 512 MiB, 32 MiB and 2 MiB.
 int64_t coarse_class(const Problem& form) {
@@ -246,7 +260,8 @@ Mapping best_mapping(const Problem& form, const Machine& machine) {
   const DeviceSpec& spec = machine.card.spec;
   const GenericForm typical = typical_form(form);
   if (auto mapping = has_cosets_as_rows(form) ? mapping_of_cosets(typical, machine) : std::nullopt) return *mapping;
-  if (!keeps_bits_in_any_batch(form)) return fitted(best_mapping(space_of(typical, spec), machine), form);
+  const auto best = [&](const SpaceOfBreadth& space) { return best_mapping(space, machine); };
+  if (!keeps_bits_in_any_batch(form)) return fitted(searched(typical, spec, best), form);
   const GenericForm leader = leader_of(form);
   Mapping leading = best_mapping(space_of(leader, spec), machine);
   if (leader.problem == typical.problem && typical.shape.row_axes == 0) return leading;
@@ -258,7 +273,9 @@ std::vector<Mapping> ranked_mappings(const Problem& form, const Machine& machine
   std::vector<Formula> alike;
   if (keeps_bits_in_any_batch(form))
     alike = regroupings(best_mapping(space_of(leader_of(form), spec), machine).formula);
-  std::vector<Mapping> ranked = ranked_mappings(space_of(with_its_class(form), spec, alike), machine);
+  const GenericForm typical = with_its_class(form);
+  const auto rank = [&](const SpaceOfBreadth& space) { return ranked_mappings(space, machine); };
+  std::vector<Mapping> ranked = alike.empty() ? searched(typical, spec, rank) : rank(space_of(typical, spec, alike));
   if (bluestein_length(form) == 0 && alike.empty() && !has_cosets_as_rows(form)) return ranked;
   const Mapping usual = best_mapping(form, machine);
   std::erase_if(ranked, [&](const Mapping& mapping) { return to_text(mapping) == to_text(usual); });

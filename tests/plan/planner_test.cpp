@@ -172,6 +172,12 @@ TEST_SUITE("plan") {
     }
   }
 
+  TEST_CASE("a line that fits a tile, but not its registers, is cut") {
+    check_fits("dct2 64x8432 f64 inverse batch=7", 75);
+    check_fits("rfft 3848x377x28 f32x2", 75);
+    check_fits("dht 9272 f32 compute=e8m10 batch=7", 80);
+  }
+
   TEST_CASE("kernels that call a function for each operation have registers to spare") {
     for (const char* problem : {"fft 4096 f32 compute=e8m10", "fft 2^16 f32 compute=e5m7",
                                 "hadamard 4096 bf16 instrument", "fft 1024 f32 instrument"}) {
