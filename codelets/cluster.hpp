@@ -3,7 +3,7 @@
 // Block r of a cluster does tile r of every pass. A pass sends each value straight to the inbox of the block whose tile
 // of the next pass holds it. Each block has two gates: `full` counts the bytes that land in its inbox, and `free` the
 // blocks that have emptied theirs. Both go through one phase for each hop. Clusters never wait for one another.
-// Where sends are not counted, `full` counts the blocks that have finished sending.
+// Where sends are not counted, the cluster's barrier stands for each gate in turn.
 #pragma once
 
 #include "codelets/memory.hpp"
@@ -20,7 +20,7 @@ struct ClusterHandOver {
   WB_INLINE void open_gates(const Block& block) const {
     if (block.slot > 0) return;
     if (thread_index() == 0) {
-      make_gate(full_gate, sends_are_counted() ? 1 : blocks);
+      make_gate(full_gate, 1);
       make_gate(free_gate(), blocks);
     }
     meet_cluster();
@@ -29,29 +29,37 @@ struct ClusterHandOver {
   // Before a pass sends.
   template <class Block>
   WB_INLINE void claim_inboxes(const Block& block, int pass) const {
-    if (phase(block, pass) > 0) await_gate(free_gate(), phase(block, pass) - 1);
+    if (phase(block, pass) == 0) return;
+    if constexpr (sends_are_counted()) {
+      await_gate(free_gate(), phase(block, pass) - 1);
+    } else {
+      await_cluster();
+    }
   }
 
   // Before a pass loads. Its `extent` columns, of so many bytes each, are dealt to the blocks `columns` at a time.
   template <class Block>
   WB_INLINE void await_inbox(const Block& block, int pass, unsigned extent, unsigned columns, unsigned bytes) const {
-    const unsigned first = lesser(block.tile * columns, extent);
-    const unsigned thread = thread_index();
     if constexpr (sends_are_counted()) {
-      if (thread == 0) arrive_expecting(full_gate, lesser(extent - first, columns) * bytes);
+      const unsigned first = lesser(block.tile * columns, extent);
+      if (thread_index() == 0) arrive_expecting(full_gate, lesser(extent - first, columns) * bytes);
+      await_gate(full_gate, phase(block, pass - 1));
     } else {
-      barrier();
-      if (thread < blocks) arrive_at(thread, full_gate);
+      arrive_in_cluster();
+      await_cluster();
     }
-    await_gate(full_gate, phase(block, pass - 1));
   }
 
   // A barrier must precede this. After the last hop nobody would await it.
   template <class Block>
   WB_INLINE void free_inbox(const Block& block, int pass) const {
     const bool is_last = pass == hops && block.group + grid_blocks() / blocks >= block.arguments.groups;
-    const unsigned thread = thread_index();
-    if (!is_last && thread < blocks) arrive_at(thread, free_gate());
+    if constexpr (sends_are_counted()) {
+      const unsigned thread = thread_index();
+      if (!is_last && thread < blocks) arrive_at(thread, free_gate());
+    } else if (!is_last) {
+      arrive_in_cluster();
+    }
   }
 
  private:

@@ -14,20 +14,17 @@
 #define WB_IN_CLUSTER(...)
 #endif
 
-// CUDA 12.0 has no store that counts itself at a gate. There a send is a plain store, which an arrival releases.
+// CUDA 12.0 has no store that counts itself at a gate.
 #define WB_SENDS_ARE_COUNTED (100 * __CUDACC_VER_MAJOR__ + __CUDACC_VER_MINOR__ >= 1201)
 #if WB_SENDS_ARE_COUNTED
 #define WB_SEND(type, words) "st.async.weak.shared::cluster.mbarrier::complete_tx::bytes" type " [%0], " words ", [%1];"
-#define WB_RELEASE ""
-#define WB_ACQUIRE ""
 #else
 #define WB_SEND(type, words) "st.shared::cluster" type " [%0], " words ";"
-#define WB_RELEASE ".release.cluster"
-#define WB_ACQUIRE ".acquire.cluster"
 #endif
 
 namespace wb {
 
+// If not, a send is a plain store, and the cluster's barrier must do the work of gates.
 WB_INLINE constexpr bool sends_are_counted() { return WB_SENDS_ARE_COUNTED; }
 
 namespace hardware {
@@ -54,6 +51,10 @@ WB_INLINE void make_gate(int byte, unsigned arrivals) {
 // L1, which is why tiles are handed over through gates instead.
 WB_INLINE void meet_cluster() { WB_IN_CLUSTER("barrier.cluster.arrive.relaxed; barrier.cluster.wait;" ::: "memory"); }
 
+// The halves of a barrier that orders all accesses. Every thread of the cluster makes both calls, in turn.
+WB_INLINE void arrive_in_cluster() { WB_IN_CLUSTER("barrier.cluster.arrive;" ::: "memory"); }
+WB_INLINE void await_cluster() { WB_IN_CLUSTER("barrier.cluster.wait;" ::: "memory"); }
+
 // One arrival at this block's own gate, whose phase then also waits for so many bytes.
 WB_INLINE void arrive_expecting(int gate_byte, unsigned bytes) {
   WB_IN_CLUSTER("mbarrier.arrive.expect_tx.shared.b64 _, [%0], %1;" ::"r"(hardware::shared_address(gate_byte)),
@@ -63,13 +64,11 @@ WB_INLINE void arrive_expecting(int gate_byte, unsigned bytes) {
 
 // One arrival at a block's gate, after every access to shared memory that happened before it in this block.
 WB_INLINE void arrive_at(unsigned rank, int gate_byte) {
-  WB_IN_CLUSTER("mbarrier.arrive" WB_RELEASE
-                ".shared::cluster.b64 _, [%0];" ::"r"(hardware::remote_address(rank, gate_byte))
+  WB_IN_CLUSTER("mbarrier.arrive.shared::cluster.b64 _, [%0];" ::"r"(hardware::remote_address(rank, gate_byte))
                 : "memory");
 }
 
 // Stores 4, 8 or 16 aligned bytes in a block's shared memory, some time later, and counts them at its gate.
-// Unless `sends_are_counted()`, a barrier and `arrive_at` must tell the gate instead.
 template <class T>
 WB_INLINE void send(unsigned rank, int byte, const T& value, int gate_byte) {
   static_assert(sizeof(T) == 4 || sizeof(T) == 8 || sizeof(T) == 16);
@@ -89,10 +88,11 @@ WB_INLINE void send(unsigned rank, int byte, const T& value, int gate_byte) {
 // Returns once this phase of the block's own gate has opened, counting from 0, and sees the bytes that were sent in it.
 // The gate must be in that phase or the next.
 WB_INLINE void await_gate(int byte, unsigned phase) {
-  WB_IN_CLUSTER("{ .reg .pred is_open; again: mbarrier.try_wait.parity" WB_ACQUIRE
-                ".shared.b64 is_open, [%0], %1; @!is_open bra again; }" ::"r"(hardware::shared_address(byte)),
-                "r"(phase & 1)
-                : "memory");
+  WB_IN_CLUSTER(
+      "{ .reg .pred is_open; again: mbarrier.try_wait.parity.shared.b64 is_open, [%0], %1;"
+      " @!is_open bra again; }" ::"r"(hardware::shared_address(byte)),
+      "r"(phase & 1)
+      : "memory");
 }
 
 }  // namespace wb
@@ -100,5 +100,3 @@ WB_INLINE void await_gate(int byte, unsigned phase) {
 #undef WB_IN_CLUSTER
 #undef WB_SEND
 #undef WB_SENDS_ARE_COUNTED
-#undef WB_RELEASE
-#undef WB_ACQUIRE

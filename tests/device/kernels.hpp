@@ -61,7 +61,7 @@ inline engine::KernelSource hopping_kernel(int cluster) {
     return;
   }
   if (slip == 2) meet_cluster();
-  if (t == 0) make_gate(kFull, sends_are_counted() ? 1 : blocks), make_gate(kFree, blocks);
+  if (t == 0) make_gate(kFull, 1), make_gate(kFree, blocks);
   if (slip != 1 && slip != 2 && (slip != 15 || t != 9)) meet_cluster();
   if (slip == 15 && t == 9) return;
   for (unsigned group = block_index() / blocks, hop = 0; group < kGroups; group += step, ++hop) {
@@ -72,12 +72,9 @@ inline engine::KernelSource hopping_kernel(int cluster) {
     if (hop > 0 && slip != 4) await_gate(kFree, hop - 1);
     if (t == 0 && sends_are_counted()) arrive_expecting(kFull, slip == 10 ? 252 : slip == 11 && rank == 1 ? 260 : 256);
     send(slip == 14 ? blocks : (rank + t) % blocks, kInbox + 4 * t, word, kFull);
-    if (!sends_are_counted()) {
-      barrier();
-      if (t < blocks) arrive_at(t, kFull);
-    }
     if (slip == 7 && is_last) return;
-    if (slip != 3) await_gate(kFull, slip == 8 ? hop + 1 : hop);
+    if constexpr (!sends_are_counted()) arrive_in_cluster(), await_cluster();
+    else if (slip != 3) await_gate(kFull, slip == 8 ? hop + 1 : hop);
     if (slip == 9) await_gate(kFull, 0);
     // It overwrites the word that the sender loaded.
     const unsigned sender = (rank + 64 * blocks - t) % blocks;
