@@ -164,8 +164,9 @@ WB_INLINE void await_shared(int byte, unsigned count, WB_CALLER) {
 }
 
 WB_INLINE constexpr bool sends_are_counted() { return true; }
-void arrive_in_cluster();  // Only uncounted sends need these two, so they have no bodies.
-void await_cluster();
+// Only uncounted sends need these two, so no kernel reaches them here.
+WB_INLINE void arrive_in_cluster() { __builtin_trap(); }
+WB_INLINE void await_cluster() { __builtin_trap(); }
 
 WB_INLINE void make_gate(int byte, unsigned arrivals, WB_CALLER) {
   emulated::hooks.make_gate(byte, arrivals, {file, line});
