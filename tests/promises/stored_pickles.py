@@ -8,7 +8,8 @@ import wingbeat
 from numpy.testing import assert_allclose, assert_array_equal
 from wingbeat import Problem
 
-WINDOWED = Problem("rfft 64 f32 batch=4 power", window=numpy.hanning(64))
+# The very numpy.hanning(64) that was pickled: its last bits differ between versions of NumPy.
+WINDOWED = Problem("rfft 64 f32 batch=4 power", window=numpy.load("window-20575138f312af03.npy"))
 noise = numpy.random.default_rng(0)
 
 
